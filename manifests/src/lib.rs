@@ -1,0 +1,120 @@
+//! Reads Kubernetes manifests as kubectl does, and remembers where each field was written.
+//!
+//! [`decode`] turns a file's bytes into text, and [`read`] turns the text into JSON, one
+//! [`Manifest`] for each object. A broken document costs only itself.
+
+mod json;
+mod manifest;
+mod scalar;
+mod variables;
+mod yaml;
+
+use std::ops::Range;
+
+pub use manifest::{Manifest, Step};
+pub use variables::has_variable;
+
+pub const MAX_FILE_BYTES: usize = 64 << 20;
+/// policy-server refuses a request nested 128 deep.
+pub const MAX_DEPTH: usize = 100;
+/// For all the anchors and aliases of one file together.
+pub const MAX_ALIAS_BYTES: usize = 16 << 20;
+
+/// None of these quotes the file, which may hold secrets.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+    #[error("not UTF-8, nor UTF-16 with a byte order mark")]
+    Encoding,
+    #[error("nested more than {MAX_DEPTH} deep")]
+    TooDeep,
+    #[error("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES >> 20)]
+    TooManyAliases,
+    #[error("invalid YAML: {0}")]
+    Yaml(String),
+    #[error("invalid JSON: {0}")]
+    Json(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{problem}")]
+pub struct ReadError {
+    /// In bytes, from the start of the decoded text.
+    pub offset: usize,
+    pub problem: Problem,
+}
+
+pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(Problem::TooLarge);
+    }
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => Err(Problem::Encoding),
+    }
+}
+
+/// Every document of a YAML stream, a JSON file or JSON Lines, with each `List` replaced
+/// by its items and empty documents left out.
+pub fn read(text: &str) -> Vec<Result<Manifest, ReadError>> {
+    let mut alias_budget = MAX_ALIAS_BYTES;
+    let mut results = Vec::new();
+    for range in document_ranges(text) {
+        for document in read_document(&text[range.clone()], range.start, &mut alias_budget) {
+            match document.and_then(Manifest::checked_for_depth) {
+                Ok(manifest) => results.extend(manifest.into_items().into_iter().map(Ok)),
+                Err(error) => results.push(Err(error)),
+            }
+        }
+    }
+    results
+}
+
+/// [`decode`] and [`read`] for a program that needs no positions and stops at the first error.
+pub fn read_values(bytes: &[u8]) -> Result<Vec<serde_json::Value>, String> {
+    let text = decode(bytes).map_err(|problem| problem.to_string())?;
+    let at = |offset: usize, cause: &dyn std::fmt::Display| {
+        format!("line {}: {cause}", text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1)
+    };
+    let to_value = |result: Result<Manifest, ReadError>| {
+        let manifest = result.map_err(|error| at(error.offset, &error))?;
+        serde_json::from_str(manifest.json()).map_err(|error| at(manifest.locate(&[]), &error))
+    };
+    read(&text).into_iter().map(to_value).collect()
+}
+
+fn read_document(text: &str, start: usize, alias_budget: &mut usize) -> Vec<Result<Manifest, ReadError>> {
+    let as_json = text.trim_start().starts_with('{').then(|| json::read(text, start));
+    if as_json.as_ref().is_some_and(|values| values.iter().all(Result::is_ok)) {
+        return as_json.unwrap_or_default();
+    }
+    let as_yaml = yaml::read(text, start, alias_budget).or_else(|error| match error.problem {
+        Problem::Yaml(_) if has_variable(text) => yaml::read(&variables::masked(text), start, alias_budget),
+        _ => Err(error),
+    });
+    match as_yaml {
+        Ok(manifests) => manifests.into_iter().map(Ok).collect(),
+        Err(error) => as_json.unwrap_or_else(|| vec![Err(error)]),
+    }
+}
+
+/// Splits before each `---` line, as kubectl does, so that an error stays in its document.
+fn document_ranges(text: &str) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let (mut start, mut offset, mut after_directive) = (0, 0, false);
+    for line in text.split_inclusive('\n') {
+        // Concatenated files bring their byte order marks along.
+        let content = line.trim_start_matches('\u{feff}');
+        let is_separator =
+            content.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
+        if is_separator && !std::mem::take(&mut after_directive) {
+            ranges.push(start..offset);
+            start = offset + line.len() - content.len();
+        }
+        after_directive |= content.starts_with("%YAML") || content.starts_with("%TAG");
+        offset += line.len();
+    }
+    ranges.push(start..text.len());
+    ranges
+}

@@ -1,0 +1,111 @@
+//! The markers of a hold. They end up in users' backups, so they are a stored format.
+
+use crate::json::Edit;
+use crate::kind::GroupKind;
+use crate::object::Object;
+
+pub const HELD_LABEL: &str = "capi-guard/held";
+/// Says that a Cluster's `spec.paused` is ours.
+pub const PAUSED_SPEC_LABEL: &str = "capi-guard/paused-spec";
+/// The value that makes a pause annotation ours. A marker in a separate annotation would
+/// be copied from a MachineDeployment to its sets once the pause is gone.
+pub const OUR_PAUSE: &str = "capi-guard";
+
+pub const HELD: &[&str] = &["metadata", "labels", HELD_LABEL];
+pub const PAUSED_SPEC: &[&str] = &["metadata", "labels", PAUSED_SPEC_LABEL];
+pub const PAUSED: &[&str] = &["metadata", "annotations", "cluster.x-k8s.io/paused"];
+pub const HOST_PAUSED: &[&str] = &["metadata", "annotations", "baremetalhost.metal3.io/paused"];
+pub const SPEC_PAUSED: &[&str] = &["spec", "paused"];
+
+pub fn is_held(object: &Object<'_>) -> bool {
+    object.kind().is_holdable() && object.label(HELD_LABEL).as_deref() == Some("true")
+}
+
+pub fn pause_annotation(kind: GroupKind<'_>) -> &'static [&'static str] {
+    if kind.is_bare_metal_host() { HOST_PAUSED } else { PAUSED }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    None,
+    Ours,
+    Foreign,
+}
+
+/// All that holding and releasing need to know about an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Markers {
+    pub held: bool,
+    pub annotation: Pause,
+    /// Only a Cluster's counts.
+    pub spec_paused: bool,
+    pub owns_spec: bool,
+    /// The held label is there, with whatever value.
+    has_held_label: bool,
+    is_cluster: bool,
+    annotation_path: &'static [&'static str],
+}
+
+impl Markers {
+    pub fn of(object: &Object<'_>) -> Self {
+        let is_cluster = object.kind().is_core("Cluster");
+        let annotation_path = pause_annotation(object.kind());
+        let pause = object.peek(annotation_path);
+        let held = object.label(HELD_LABEL);
+        Markers {
+            held: held.as_deref() == Some("true"),
+            annotation: match pause.text().as_deref() {
+                Some(OUR_PAUSE) => Pause::Ours,
+                _ if pause.is_null() => Pause::None,
+                _ => Pause::Foreign,
+            },
+            spec_paused: is_cluster && object.peek(SPEC_PAUSED).boolean() == Some(true),
+            owns_spec: object.label(PAUSED_SPEC_LABEL).as_deref() == Some("true"),
+            has_held_label: held.is_some(),
+            is_cluster,
+            annotation_path,
+        }
+    }
+
+    /// The edits that make the object held; none if it is. `owned_spec` says that
+    /// `spec.paused` was ours before this write.
+    pub fn hold(&self, owned_spec: bool) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        if !self.held {
+            edits.push(Edit::set_text(HELD, "true"));
+        }
+        if self.annotation == Pause::None {
+            edits.push(Edit::set_text(self.annotation_path, OUR_PAUSE));
+        }
+        if self.is_cluster && !self.spec_paused {
+            edits.push(Edit::set_true(SPEC_PAUSED));
+        }
+        if self.is_cluster && !self.owns_spec && (owned_spec || !self.spec_paused) {
+            edits.push(Edit::set_text(PAUSED_SPEC, "true"));
+        }
+        edits
+    }
+
+    /// The edits that take off our pauses and markers, and only ours.
+    pub fn release(&self, owned_spec: bool) -> Vec<Edit> {
+        let ours = [
+            (self.has_held_label, HELD),
+            (self.owns_spec, PAUSED_SPEC),
+            (self.annotation == Pause::Ours, self.annotation_path),
+            (self.spec_paused && (self.owns_spec || owned_spec), SPEC_PAUSED),
+        ];
+        removals(&ours)
+    }
+
+    /// The edits that take off the pauses that a release leaves.
+    pub fn lift_foreign_pauses(&self) -> Vec<Edit> {
+        removals(&[
+            (self.annotation == Pause::Foreign, self.annotation_path),
+            (self.spec_paused && !self.owns_spec, SPEC_PAUSED),
+        ])
+    }
+}
+
+fn removals(fields: &[(bool, &'static [&'static str])]) -> Vec<Edit> {
+    fields.iter().filter(|(present, _)| *present).map(|(_, path)| Edit::remove(path)).collect()
+}

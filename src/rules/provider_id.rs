@@ -1,0 +1,163 @@
+//! A providerID must be in a form that its provider writes, or Machine and Node never pair.
+
+mod form;
+pub mod hetzner;
+mod providers;
+
+use crate::field::{Field, WrongType};
+use crate::finding::{Mistake, Report};
+use crate::object::{Object, Reference};
+use crate::settings::Settings;
+use crate::text::{escaped, is_unprintable, plain, quoted};
+
+pub use form::is_scheme;
+use form::{Form, scheme_of};
+
+pub const ID: &str = "provider-id";
+
+const MAX_LENGTH: usize = 512;
+const NEVER_PAIRS: &str = "its Machine would never pair with a Node";
+
+pub(super) fn check(object: &Object<'_>, settings: &Settings, report: &mut Report) -> Result<(), WrongType> {
+    let kind = object.kind();
+    let reference_path: Option<&[&'static str]> = if kind.is_core("Machine") {
+        Some(&["spec", "infrastructureRef"])
+    } else if kind.is_core("MachinePool") {
+        Some(&["spec", "template", "spec", "infrastructureRef"])
+    } else if kind.is_infrastructure() {
+        None
+    } else {
+        return Ok(());
+    };
+    let is_exempt = |kind: &str| settings.provider_id.exempt_kinds.iter().any(|exempt| exempt == kind);
+    if is_exempt(kind.kind) {
+        return Ok(());
+    }
+    let (id, list) = (object.at(&["spec", "providerID"])?, object.at(&["spec", "providerIDList"])?);
+    if !id.is_set() && !list.is_set() {
+        return Ok(());
+    }
+
+    let reference = match reference_path {
+        Some(path) => report.readable(object.at(path).and_then(|field| Reference::read(&field))).flatten(),
+        None => None,
+    };
+    let judged_as = reference.as_ref().map_or(kind, Reference::group_kind);
+    if is_exempt(judged_as.kind) {
+        return Ok(());
+    }
+    let provider = providers::of_kind(judged_as);
+    let members = provider.map_or(&[][..], |provider| provider.writes);
+    let judge = |forms| Judge { kind: judged_as.kind, forms, schemes: &settings.provider_id.schemes };
+
+    // A pool's own ID names the pool, and is never copied to a Machine.
+    let own = provider.filter(|_| !kind.is_core("Machine")).map_or(&[][..], |provider| provider.pool_id);
+    judge([own, members].concat()).check("providerID", &id, report);
+    let judge = judge(members.to_vec());
+    for entry in list.items()? {
+        judge.check("providerIDList", &entry, report);
+    }
+    Ok(())
+}
+
+/// Whether an ID passes for a kind that has no forms of its own. Every real Node's ID does.
+pub fn is_well_formed(id: &str) -> bool {
+    Judge { kind: "", forms: Vec::new(), schemes: &[] }.fault(id).is_none()
+}
+
+enum Fault {
+    TooLong,
+    WhiteSpace,
+    WrongForm,
+    SchemeNotAllowed,
+}
+
+struct Judge<'a> {
+    kind: &'a str,
+    /// Empty where the kind is unknown or can carry any provider's ID.
+    forms: Vec<Form>,
+    schemes: &'a [String],
+}
+
+impl Judge<'_> {
+    fn check(&self, name: &str, field: &Field<'_>, report: &mut Report) {
+        if let Some(id) = report.readable(field.non_empty_text()).flatten()
+            && let Some(fault) = self.fault(&id)
+        {
+            report.add((name, &id), || self.describe(field, &id, &fault));
+        }
+    }
+
+    fn fault(&self, id: &str) -> Option<Fault> {
+        if id.len() > MAX_LENGTH && id.chars().count() > MAX_LENGTH {
+            Some(Fault::TooLong)
+        } else if !id.bytes().all(|byte| byte.is_ascii_graphic())
+            && id.chars().any(|c| c.is_whitespace() || is_unprintable(c))
+        {
+            Some(Fault::WhiteSpace)
+        } else if !self.has_right_form(id) {
+            Some(Fault::WrongForm)
+        } else if !self.schemes.is_empty()
+            && !self.schemes.iter().any(|allowed| Some(allowed.as_str()) == scheme_of(id))
+        {
+            Some(Fault::SchemeNotAllowed)
+        } else {
+            None
+        }
+    }
+
+    fn has_right_form(&self, id: &str) -> bool {
+        if !self.forms.is_empty() {
+            return self.forms.iter().any(|form| form.matches(id));
+        }
+        let Some(scheme) = scheme_of(id) else { return false };
+        let mut known = providers::forms_of_scheme(scheme).peekable();
+        match known.peek() {
+            Some(_) => known.any(|form| form.matches(id)),
+            None => id.len() > scheme.len() + "://".len(),
+        }
+    }
+
+    fn describe(&self, field: &Field<'_>, id: &str, fault: &Fault) -> Mistake {
+        let (problem, consequence, mut fix) = match fault {
+            Fault::TooLong => (format!("is longer than {MAX_LENGTH} characters"), NEVER_PAIRS, self.form_advice(id)),
+            Fault::WhiteSpace => {
+                (format!("{} has white space or a control character", quoted(id)), NEVER_PAIRS, self.form_advice(id))
+            }
+            Fault::WrongForm if self.forms.is_empty() => {
+                (format!("{} is not in a known form", quoted(id)), NEVER_PAIRS, self.form_advice(id))
+            }
+            Fault::WrongForm => (
+                format!("{} is not a form that {} writes", quoted(id), plain(self.kind)),
+                NEVER_PAIRS,
+                self.form_advice(id),
+            ),
+            Fault::SchemeNotAllowed => (
+                format!("{} has a scheme that providerID.schemes does not list", quoted(id)),
+                "it is not allowed in this cluster",
+                format!("use one of {}", plain(&self.schemes.join(", "))),
+            ),
+        };
+        if self.forms.is_empty() {
+            fix += &format!(", or add {} to providerID.exemptKinds", plain(self.kind));
+        }
+        Mistake { path: field.path.clone(), problem, consequence, fix }
+    }
+
+    fn form_advice(&self, id: &str) -> String {
+        let mut expected = self.forms.clone();
+        if expected.is_empty() {
+            for form in scheme_of(id.trim()).into_iter().flat_map(providers::forms_of_scheme) {
+                if !expected.contains(&form) {
+                    expected.push(form);
+                }
+            }
+        }
+        let corrected = expected.iter().find_map(|form| Some((form.correct(id)?, form)));
+        match corrected.filter(|(corrected, _)| self.fault(corrected).is_none()) {
+            Some((corrected, form)) => format!("use \"{}\" (the form is {})", escaped(&corrected), form.0),
+            None if expected.is_empty() => "use the form <scheme>://<id>".to_owned(),
+            None => format!("use the form {}", expected.iter().map(|form| form.0).collect::<Vec<_>>().join(" or ")),
+        }
+    }
+}

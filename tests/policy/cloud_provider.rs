@@ -1,0 +1,47 @@
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::support::{test, *};
+
+fn control_plane(machines: &str, config: Value) -> Value {
+    let template =
+        json!({"spec": {"infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": machines}}});
+    object(
+        "controlplane.cluster.x-k8s.io/v1beta2",
+        "KubeadmControlPlane",
+        json!({"machineTemplate": template, "kubeadmConfigSpec": config}),
+    )
+}
+
+fn kubelets(init: Value, join: Value) -> Value {
+    let section = |arguments| json!({"nodeRegistration": {"kubeletExtraArgs": arguments}});
+    json!({"initConfiguration": section(init), "joinConfiguration": section(join)})
+}
+
+fn external() -> Value {
+    json!({"cloud-provider": "external"})
+}
+
+#[rstest]
+#[case::no_config(json!(null), "initConfiguration")]
+#[case::in_tree(kubelets(json!({"cloud-provider": "aws"}), external()), "initConfiguration")]
+#[case::first_machine_only(kubelets(external(), json!([{"name": "v", "value": "2"}])), "joinConfiguration")]
+fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section: &str) {
+    let path = format!("spec.kubeadmConfigSpec.{section}.nodeRegistration.kubeletExtraArgs");
+    let object = control_plane("AWSMachineTemplate", config);
+    create(&object).send().assert_warned(&path, "add cloud-provider: external");
+    create(&object)
+        .settings(json!({"rules": {"cloud-provider": "deny"}}))
+        .send()
+        .assert_denied(&path, "for AWSMachine,");
+    update(&object, &object).send().assert_silent();
+}
+
+#[rstest]
+#[case::both_spellings("AWSMachineTemplate", kubelets(external(), json!([{"name": "cloud-provider", "value": "external"}])))]
+#[case::id_given("OpenStackMachineTemplate", kubelets(json!({"provider-id": "x"}), json!([{"name": "provider-id"}])))]
+#[case::id_set_by_a_script("AWSMachineTemplate", json!({"files": [{"content": "a \"b\"\nproviderID: $ID"}]}))]
+#[case::provider_sets_it("DockerMachineTemplate", json!({}))]
+fn a_node_that_gets_its_id_passes(#[case] machines: &str, #[case] config: Value) {
+    create(&control_plane(machines, config)).send().assert_silent();
+}

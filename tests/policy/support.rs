@@ -1,0 +1,111 @@
+use serde::Deserialize;
+use serde_json::{Value, json};
+#[cfg(not(target_arch = "wasm32"))]
+pub use std::prelude::v1::test;
+#[cfg(target_arch = "wasm32")]
+pub use wasm_bindgen_test::wasm_bindgen_test as test;
+
+pub const CORE: &str = "cluster.x-k8s.io/v1beta1";
+pub const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta1";
+pub const VELERO: &str = "system:serviceaccount:velero:velero";
+
+pub fn object(api_version: &str, kind: &str, spec: Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a", "namespace": "prod"}, "spec": spec})
+}
+
+pub fn labelled(mut object: Value, key: &str, value: &str) -> Value {
+    object["metadata"]["labels"][key] = json!(value);
+    object
+}
+
+pub fn annotated(mut object: Value, key: &str, value: &str) -> Value {
+    object["metadata"]["annotations"][key] = json!(value);
+    object
+}
+
+/// The object without the field at a JSON pointer.
+pub fn without(mut object: Value, pointer: &str) -> Value {
+    let (parent, key) = pointer.rsplit_once('/').unwrap();
+    if let Some(Value::Object(members)) = object.pointer_mut(parent) {
+        members.remove(&key.replace("~1", "/"));
+    }
+    object
+}
+
+pub struct Request(pub Value);
+
+pub fn create(object: &Value) -> Request {
+    Request(
+        json!({"request": {"operation": "CREATE", "object": object, "userInfo": {"username": "alice"}}, "settings": {}}),
+    )
+}
+
+pub fn update(old: &Value, object: &Value) -> Request {
+    let mut request = create(object);
+    request.0["request"]["operation"] = json!("UPDATE");
+    request.0["request"]["oldObject"] = old.clone();
+    request
+}
+
+pub fn delete(old: &Value) -> Request {
+    Request(json!({"request": {"operation": "DELETE", "oldObject": old, "userInfo": {}}, "settings": {}}))
+}
+
+impl Request {
+    pub fn settings(mut self, settings: Value) -> Self {
+        self.0["settings"] = settings;
+        self
+    }
+
+    pub fn by_velero(mut self) -> Self {
+        self.0["request"]["userInfo"]["username"] = json!(VELERO);
+        self.0["settings"]["restore"]["users"] = json!([VELERO]);
+        self
+    }
+
+    pub fn send(&self) -> Verdict {
+        send(self.0.to_string().as_bytes())
+    }
+
+    /// The object as it would be stored.
+    pub fn stored(&self) -> Value {
+        let verdict = self.send();
+        assert!(verdict.accepted, "{verdict:?}");
+        verdict.mutated_object.unwrap_or_else(|| self.0["request"]["object"].clone())
+    }
+}
+
+pub fn send(payload: &[u8]) -> Verdict {
+    serde_json::from_slice(&capi_guard::validate(payload)).unwrap()
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Verdict {
+    pub accepted: bool,
+    pub message: String,
+    pub code: u16,
+    pub mutated_object: Option<Value>,
+    pub warnings: Vec<String>,
+}
+
+impl Verdict {
+    #[track_caller]
+    pub fn assert_silent(&self) {
+        assert_eq!(*self, Verdict { accepted: true, ..Verdict::default() });
+    }
+
+    #[track_caller]
+    pub fn assert_denied(&self, path: &str, reason: &str) {
+        assert_eq!((self.accepted, self.code, &self.mutated_object), (false, 400, &None), "{self:?}");
+        assert!(self.message.starts_with(&format!("{path}: ")) && self.message.contains(reason), "{}", self.message);
+    }
+
+    /// Accepted with exactly one warning.
+    #[track_caller]
+    pub fn assert_warned(&self, start: &str, reason: &str) {
+        assert!(self.accepted, "{self:?}");
+        let [warning] = &self.warnings[..] else { panic!("expected one warning: {self:?}") };
+        assert!(warning.starts_with(start) && warning.contains(reason) && warning.len() <= 256, "{warning}");
+    }
+}
