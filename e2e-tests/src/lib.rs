@@ -1,0 +1,11 @@
+//! A small Kubewarden host, and the real programs that tests put around it.
+#![forbid(unsafe_code)]
+
+pub mod cluster;
+pub mod corpus;
+pub mod daemon;
+pub mod host;
+pub mod module;
+pub mod project;
+pub mod request;
+pub mod store;

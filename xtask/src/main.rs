@@ -1,1 +1,39 @@
-fn main(){}
+//! Packages the policy without kwctl, which no package registry carries. The Makefile runs this.
+
+mod artifacthub;
+#[cfg(test)]
+mod drift;
+mod metadata;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use metadata::Metadata;
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let metadata = Metadata::read()?;
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["annotate", from, to] => {
+            let module = fs::read(from).with_context(|| format!("cannot read {from}"))?;
+            fs::write(to, metadata.annotate(module, &project_file("README.md")?)?)?;
+        }
+        ["oci-annotations"] => println!("{}", metadata.oci_annotations()),
+        ["artifacthub", created_at] => print!("{}", artifacthub::package(&metadata, created_at)?),
+        _ => bail!("usage: xtask annotate FROM TO | oci-annotations | artifacthub CREATED_AT"),
+    }
+    Ok(())
+}
+
+fn project_file(name: &str) -> Result<String> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(name);
+    // Git on Windows may have changed the line ends, which must not change the module.
+    Ok(fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?.replace("\r\n", "\n"))
+}
+
+fn project_yaml(name: &str) -> Result<serde_json::Value> {
+    let documents = capi_guard_manifests::read_values(project_file(name)?.as_bytes());
+    documents.map_err(anyhow::Error::msg).context(name.to_owned())?.pop().with_context(|| format!("{name} is empty"))
+}

@@ -1,0 +1,118 @@
+SHELL := bash
+.SHELLFLAGS := -euo pipefail -c
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.NOTPARALLEL:
+
+# What the targets install goes into .tools, and nowhere else.
+export PATH := $(CURDIR)/.tools/rust/bin:$(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(CURDIR)/.tools/bin:$(PATH)
+export CARGO_TARGET_DIR := $(CURDIR)/target
+# Recipes read these from the environment, so that a shell never parses them.
+export FILE SETTINGS REGISTRY
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
+PREFIX ?= $(HOME)/.local
+FUZZ_SECONDS ?= 600
+
+WASM := wasm32-unknown-unknown
+BUILT := target/$(WASM)/policy
+NEED := scripts/install-programs.sh
+XTASK := cargo run --quiet --locked --package xtask --
+# Asking for the whole workspace every time keeps the features, and so the builds, the same.
+TEST := cargo test --locked --workspace
+CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
+# Panic messages name source files; their paths must not depend on who builds.
+BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/cargo" \
+	cargo build --locked --target $(WASM) --profile policy
+
+.PHONY: help rust policy.wasm annotated-policy.wasm demo cli install push fmt lint test test-build \
+	wasm-tests e2e-tests drill controllers bench fuzz clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+rust:
+	@scripts/install-rust.sh
+
+demo: policy.wasm ## Run the module on examples/, or on FILE=my.yaml [SETTINGS=settings.yaml]
+	@cargo build --locked --workspace --example demo
+	@target/debug/examples/demo $${SETTINGS:+--settings "$$SETTINGS"} $${FILE:+"$$FILE"}
+
+policy.wasm: rust ## Build the module
+	@$(BUILD_WASM) --package capi-guard
+	@cp $(BUILT)/capi_guard.wasm $@
+
+annotated-policy.wasm: policy.wasm ## Add the metadata that policy-server demands
+	@$(XTASK) annotate policy.wasm $@
+
+artifacthub-pkg.yml: metadata.yml questions-ui.yml xtask/src/artifacthub.rs | rust ## Rewrite the Artifact Hub entry
+	@$(XTASK) artifacthub "$$(date -u +%FT%TZ)" >$@
+
+push: annotated-policy.wasm ## Publish to REGISTRY=host/path, and point policies/ at it
+	@$(NEED) oras
+	@$(XTASK) oci-annotations >target/oci-annotations.json
+	@scripts/push.sh "$${REGISTRY:-}" $(VERSION) target/oci-annotations.json
+
+cli: rust ## Build target/release/capi-guard
+	cargo build --locked --release --package capi-guard-cli
+
+install: cli ## Install the CLI and its kubectl plugin link into PREFIX/bin
+	install -d "$(PREFIX)/bin"
+	install target/release/capi-guard "$(PREFIX)/bin/capi-guard"
+	ln -sf capi-guard "$(PREFIX)/bin/kubectl-capi_guard"
+
+fmt: rust ## Format the code
+	cargo fmt --all
+	if command -v gofmt >/dev/null; then gofmt -w e2e-tests/controllers; fi
+
+lint: rust ## Check format, lints, workflows and licences
+	@CI=true $(NEED) actionlint cargo-deny go shellcheck
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
+	cargo check --locked --target $(WASM) --package capi-guard
+	cargo deny --locked --all-features check --hide-inclusion-graph licenses bans sources
+	cd e2e-tests/controllers && go vet ./... && test -z "$$(go fmt ./...)"
+	shellcheck .ci/run scripts/*.sh
+	actionlint .github/workflows/*.yml
+
+test: test-build controllers wasm-tests ## Run every test
+	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager oras docker-registry
+	$(TEST)
+
+test-build: annotated-policy.wasm
+	$(TEST) --no-run
+
+wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
+	@$(NEED) node wasm-bindgen-test-runner
+	@if command -v node >/dev/null && command -v wasm-bindgen-test-runner >/dev/null; then \
+		NODE_PATH="$(CURDIR)/e2e-tests/node" CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER=wasm-bindgen-test-runner \
+		cargo test --locked --target $(WASM) --package capi-guard --test policy -- --format terse; \
+	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
+
+e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
+	@$(NEED) $(CLUSTER_PROGRAMS) oras docker-registry
+	$(TEST) --test module --test cluster
+
+drill: test-build controllers ## Restore clusters under Cluster API's own controllers
+	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
+	$(TEST) --test drill -- --nocapture
+
+controllers:
+	@$(NEED) go
+	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/controllers .; fi
+
+bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|latency|scale picks one
+	@$(NEED) $(CLUSTER_PROGRAMS)
+	@for baseline in floor usual mutate; do \
+		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \
+		cp $(BUILT)/capi_guard_baselines.wasm target/baseline-$$baseline.wasm; \
+	done
+	cargo build --locked --release --workspace --bin bench --bin capi-guard
+	target/release/bench $(BENCH)
+
+fuzz: ## Run each fuzz target for FUZZ_SECONDS; needs a nightly Rust and cargo-fuzz
+	scripts/fuzz.sh $(FUZZ_SECONDS)
+
+clean: ## Remove what was built; .tools stays
+	rm -rf target fuzz/target policy.wasm annotated-policy.wasm

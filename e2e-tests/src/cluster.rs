@@ -1,0 +1,104 @@
+//! A real etcd and kube-apiserver on loopback.
+
+pub mod api;
+pub mod crds;
+pub mod pki;
+pub mod policies;
+pub mod terminal;
+pub mod webhook;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use crate::daemon::{Daemon, free_port};
+use crate::project::{self, program};
+use api::Api;
+use pki::Pki;
+
+pub const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
+
+pub const ADMIN: &str = "operator";
+pub const CONTROLLERS: &str = "system:serviceaccount:capi-system:capi-manager";
+pub const VELERO: &str = "system:serviceaccount:velero:velero";
+
+pub struct Cluster {
+    pub folder: PathBuf,
+    pub pki: Pki,
+    /// As [`ADMIN`].
+    pub api: Api,
+    pub port: u16,
+    /// Unguessable, since other users of the machine can reach loopback.
+    token_prefix: String,
+    _servers: [Daemon; 2],
+}
+
+impl Cluster {
+    /// With `audit`, every write is logged to `audit.log`.
+    pub fn start(name: &str, audit: bool) -> Result<Self> {
+        let folder = project::scratch(name)?;
+        let file = |name: &str| folder.join(name).display().to_string();
+        let pki = Pki::create(&folder)?;
+        let token_prefix = pki::random_token()?;
+        let tokens = [ADMIN, CONTROLLERS].map(|user| format!("{token_prefix}{user},{user},{user},system:masters\n"));
+        fs::write(file("tokens.csv"), tokens.concat())?;
+
+        let (clients, peers) =
+            (format!("http://127.0.0.1:{}", free_port()?), format!("http://127.0.0.1:{}", free_port()?));
+        let mut etcd = program("etcd")?;
+        etcd.args(["--data-dir", &file("etcd"), "--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
+        etcd.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
+        etcd.args(["--initial-cluster", &format!("default={peers}")]);
+        let etcd = Daemon::start(&etcd, &folder.join("etcd.log"))?;
+
+        let port = free_port()?;
+        let mut server = program("kube-apiserver")?;
+        server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", &format!("--secure-port={port}")]);
+        server.args(["--etcd-servers", &clients, "--endpoint-reconciler-type=none"]);
+        server.args(["--tls-cert-file", &file("tls.crt"), "--tls-private-key-file", &file("tls.key")]);
+        server.args(["--client-ca-file", &file("ca.crt"), "--token-auth-file", &file("tokens.csv")]);
+        server.args(["--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24"]);
+        server.args(["--service-account-issuer=https://127.0.0.1", "--service-account-key-file", &file("tls.pub")]);
+        server.args(["--service-account-signing-key-file", &file("tls.key")]);
+        if audit {
+            let rules = json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "list"]}]);
+            let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules});
+            fs::write(file("audit.json"), policy.to_string())?;
+            server.args(["--audit-policy-file", &file("audit.json"), "--audit-log-path", &file("audit.log")]);
+        }
+        let server = Daemon::start(&server, &folder.join("kube-apiserver.log"))?;
+
+        let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
+        server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
+        let cluster = Cluster { folder, pki, api, port, token_prefix, _servers: [server, etcd] };
+        for (user, name) in [(ADMIN, "kubeconfig"), (CONTROLLERS, "controllers.kubeconfig")] {
+            fs::write(cluster.folder.join(name), cluster.kubeconfig(user).to_string())?;
+        }
+        Ok(cluster)
+    }
+
+    pub fn kubeconfig(&self, user: &str) -> Value {
+        let server = format!("https://127.0.0.1:{}", self.port);
+        json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "test",
+            "clusters": [{"name": "test", "cluster": {"server": server, "certificate-authority-data": BASE64_STANDARD.encode(&self.pki.ca)}}],
+            "users": [{"name": "test", "user": {"token": format!("{}{user}", self.token_prefix)}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        })
+    }
+
+    pub fn create_namespace(&self, name: &str) -> Result<()> {
+        self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).map(drop)
+    }
+
+    /// The audit log's events so far.
+    pub fn audit_events(&self) -> Result<Vec<Value>> {
+        let log = fs::read_to_string(self.folder.join("audit.log"))?;
+        // The last line may be half written.
+        Ok(log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+    }
+}

@@ -1,0 +1,45 @@
+//! CRDs that accept any fields, for tests in which no controller has to read them.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::api::Api;
+use crate::daemon::wait_until;
+use crate::request::plural;
+
+const CLUSTER_SCOPED: [&str; 2] = ["ExtensionConfig", "AWSClusterStaticIdentity"];
+
+/// Each entry is a group and its kinds. Every kind is served in all of `versions`.
+pub fn install(api: &Api, versions: &[&str], groups: &[(&str, &[&str])]) -> Result<()> {
+    let kinds = || groups.iter().flat_map(|(group, kinds)| kinds.iter().map(move |kind| (*group, *kind)));
+    for (group, kind) in kinds() {
+        api.create(&definition(group, kind, versions))?;
+    }
+    for (group, kind) in kinds() {
+        wait_until(kind, || {
+            let served = api.call("GET", &format!("/apis/{group}/{}", versions[0]), None)?;
+            Ok(served["resources"].as_array().is_some_and(|all| all.iter().any(|resource| resource["kind"] == kind)))
+        })?;
+    }
+    Ok(())
+}
+
+fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let served = |version: &&str| json!({"name": version, "served": true, "storage": *version == versions[0], "schema": schema, "subresources": {"status": {}}});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": format!("{}.{group}", plural(kind)),
+            "labels": {"cluster.x-k8s.io/v1beta2": versions[0]},
+            "annotations": {"api-approved.kubernetes.io": "unapproved, for tests only"},
+        },
+        "spec": {
+            "group": group,
+            "names": {"kind": kind, "plural": plural(kind)},
+            "scope": if CLUSTER_SCOPED.contains(&kind) { "Cluster" } else { "Namespaced" },
+            "versions": versions.iter().map(served).collect::<Vec<_>>(),
+        },
+    })
+}

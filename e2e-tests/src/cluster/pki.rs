@@ -1,0 +1,52 @@
+//! A throwaway certificate authority, and one certificate for everything on loopback.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
+
+/// All in PEM.
+pub struct Pki {
+    pub ca: String,
+    pub ca_key: String,
+    pub certificate: String,
+    pub key: String,
+}
+
+impl Pki {
+    pub fn create(folder: &Path) -> Result<Self> {
+        let mut authority = CertificateParams::default();
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        authority.distinguished_name.push(DnType::CommonName, "capi-guard tests");
+        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
+        let key = KeyPair::generate()?;
+        let certificate = CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &authority)?;
+        fs::write(folder.join("tls.pub"), key.public_key_pem())?;
+        let pki = Pki {
+            ca: authority.pem(),
+            ca_key: authority.key().serialize_pem(),
+            certificate: certificate.pem(),
+            key: key.serialize_pem(),
+        };
+        for (name, pem) in [("ca.crt", &pki.ca), ("tls.crt", &pki.certificate), ("tls.key", &pki.key)] {
+            fs::write(folder.join(name), pem)?;
+        }
+        Ok(pki)
+    }
+}
+
+#[allow(deprecated, reason = "the alternative adds minutes of C to each build, for keys that live on loopback")]
+pub fn cryptography() -> Arc<CryptoProvider> {
+    Arc::new(ring::default_provider())
+}
+
+pub fn random_token() -> Result<String> {
+    let mut bytes = [0; 18];
+    cryptography().secure_random.fill(&mut bytes).map_err(|_| anyhow!("no source of randomness"))?;
+    Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
+}

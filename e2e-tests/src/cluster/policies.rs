@@ -1,0 +1,99 @@
+//! Turns the manifests in `policies/` into webhooks, as Kubewarden's controller does.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use super::Cluster;
+use super::api::{Api, collection_path, named, object_path};
+use super::webhook::WebhookServer;
+use crate::daemon::wait_until;
+use crate::host::Policy;
+use crate::module::Module;
+use crate::project::{self, output_of, program};
+use crate::request::text;
+
+/// What `kubectl apply -k` would send for a folder of the project.
+pub fn build(folder: &str) -> Result<Vec<Value>> {
+    let yaml = output_of(program("kubectl")?.arg("kustomize").arg(project::path(folder)))?;
+    capi_guard_manifests::read_values(yaml.as_bytes()).map_err(anyhow::Error::msg)
+}
+
+pub struct Installation {
+    pub server: WebhookServer,
+    pub registration: Registration,
+}
+
+pub struct Registration {
+    api: Api,
+    configurations: Vec<Value>,
+}
+
+/// Serves and registers each ClusterAdmissionPolicy among the manifests, and waits until they apply.
+/// The cluster must serve Cluster API's `Cluster` at v1beta2.
+pub fn install(cluster: &Cluster, manifests: &[Value]) -> Result<Installation> {
+    let manifests = || manifests.iter().filter(|manifest| manifest["kind"] == "ClusterAdmissionPolicy");
+    let mut policies = HashMap::new();
+    for manifest in manifests() {
+        let (settings, mutating) = (manifest["spec"]["settings"].clone(), manifest["spec"]["mutating"] == true);
+        policies.insert(id(manifest), Policy::new(Module::annotated()?, settings, mutating)?);
+    }
+    let server = WebhookServer::start(&cluster.pki, policies)?;
+    let mut configurations: Vec<Value> =
+        manifests().map(|manifest| configuration(manifest, server.port, &cluster.pki.ca)).collect();
+    // The API server learns of them in order, so once the main policy applies, all do.
+    configurations.sort_by_key(|configuration| configuration["metadata"]["name"] == "clusterwide-capi-guard");
+    for configuration in &configurations {
+        cluster.api.create(configuration)?;
+    }
+    wait_until("the webhooks to apply", || probe(&cluster.api).map(|_| !server.arrivals().is_empty()))?;
+    Ok(Installation { server, registration: Registration { api: cluster.api.clone(), configurations } })
+}
+
+impl Registration {
+    /// Removes the webhooks, and waits until the API server has noticed.
+    pub fn remove(self) -> Result<()> {
+        for configuration in &self.configurations {
+            self.api.call("DELETE", &object_path(configuration), None)?;
+        }
+        wait_until("the webhooks to go", || probe(&self.api))
+    }
+}
+
+/// Tries a create that every main policy speaks up about, and says whether it passed in silence.
+fn probe(api: &Api) -> Result<bool> {
+    let mut cluster = named("cluster.x-k8s.io/v1beta2", "Cluster", "default", "probe");
+    cluster["metadata"]["annotations"] = json!({"cluster.x-k8s.io/paused": "false"});
+    cluster["spec"] = json!({"infrastructureRef": {"apiGroup": "example.com", "kind": "Probe", "name": "probe"}});
+    let reply = api.send("POST", &format!("{}?dryRun=All", collection_path(&cluster)), Some(&cluster))?;
+    Ok(reply.status < 300 && reply.warnings.is_empty())
+}
+
+fn id(manifest: &Value) -> String {
+    format!("clusterwide-{}", text(manifest, "/metadata/name"))
+}
+
+fn configuration(manifest: &Value, port: u16, ca: &str) -> Value {
+    let (id, spec) = (id(manifest), &manifest["spec"]);
+    // Kubewarden leaves out its own namespace, and keeps only the selector's expressions.
+    let mut namespaces =
+        vec![json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kubewarden"]})];
+    namespaces.extend(spec["namespaceSelector"]["matchExpressions"].as_array().into_iter().flatten().cloned());
+    let mut webhook = json!({
+        "name": format!("{id}.kubewarden.admission"),
+        "clientConfig": {"url": format!("https://127.0.0.1:{port}/validate/{id}"), "caBundle": BASE64_STANDARD.encode(ca)},
+        "namespaceSelector": {"matchExpressions": namespaces},
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    });
+    for key in ["rules", "failurePolicy", "matchPolicy", "matchConditions", "objectSelector", "timeoutSeconds"] {
+        webhook[key] = spec[key].clone();
+    }
+    let kind = if spec["mutating"] == true { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" };
+    let mut configuration = named("admissionregistration.k8s.io/v1", kind, "", &id);
+    configuration["webhooks"] = json!([webhook]);
+    configuration
+}

@@ -1,0 +1,45 @@
+//! A compiled waPC module, run as policy-server runs it: a fresh instance for every call.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use wapc::WapcHost;
+use wasmtime::{Config, Engine};
+use wasmtime_provider::{EpochDeadlines, WasmtimeEngineProviderBuilder, WasmtimeEngineProviderPre};
+
+use crate::project;
+
+/// policy-server's default: two ticks of a one-second clock.
+const DEADLINES: EpochDeadlines = EpochDeadlines { wapc_init: 2, wapc_func: 2 };
+
+#[derive(Clone)]
+pub struct Module(Arc<WasmtimeEngineProviderPre>);
+
+impl Module {
+    pub fn load(file: &Path) -> Result<Self> {
+        let bytes = std::fs::read(file).with_context(|| format!("cannot read {}; run make", file.display()))?;
+        let engine = Engine::new(Config::new().epoch_interruption(true))?;
+        let clock = engine.weak();
+        std::thread::spawn(move || {
+            while clock.upgrade().inspect(Engine::increment_epoch).is_some() {
+                std::thread::sleep(Duration::from_secs(1));
+            }
+        });
+        let module = wasmtime::Module::new(&engine, bytes)?;
+        Ok(Module(Arc::new(WasmtimeEngineProviderBuilder::new().engine(engine).module(module).build_pre()?)))
+    }
+
+    /// `annotated-policy.wasm`, compiled once for all the tests of a process.
+    pub fn annotated() -> Result<Self> {
+        static LOADED: OnceLock<Result<Module, String>> = OnceLock::new();
+        let load = || Module::load(&project::path("annotated-policy.wasm")).map_err(|error| format!("{error:#}"));
+        LOADED.get_or_init(load).clone().map_err(anyhow::Error::msg)
+    }
+
+    pub fn call(&self, function: &str, payload: &[u8]) -> Result<Vec<u8>> {
+        let instance = WapcHost::new(Box::new(self.0.rehydrate(Some(DEADLINES))?), None)?;
+        Ok(instance.call(function, payload)?)
+    }
+}

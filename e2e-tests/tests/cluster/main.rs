@@ -1,0 +1,75 @@
+//! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has those.
+
+mod holds;
+mod match_conditions;
+mod overlays;
+mod registry;
+mod rules;
+
+use std::sync::OnceLock;
+
+use capi_guard_e2e::cluster::api::named;
+use capi_guard_e2e::cluster::policies::{self, Installation};
+use capi_guard_e2e::cluster::terminal::Terminal;
+use capi_guard_e2e::cluster::{Cluster, PROGRAMS, crds};
+use capi_guard_e2e::project::has_programs;
+use serde_json::{Value, json};
+
+const CORE: &str = "cluster.x-k8s.io/v1beta2";
+const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
+const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta2";
+const RESTORE_MODE: &str = "capi-guard/restore-mode";
+const PAUSED: &str = "cluster.x-k8s.io/paused";
+const AS_VELERO: &str = "--as system:serviceaccount:velero:velero --as-group system:masters";
+
+#[rustfmt::skip]
+const KINDS: &[(&str, &[&str])] = &[
+    ("cluster.x-k8s.io", &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"]),
+    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HetznerBareMetalMachine"]),
+    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane"]),
+    ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
+    ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
+    ("runtime.cluster.x-k8s.io", &["ExtensionConfig"]),
+    ("metal3.io", &["BareMetalHost"]),
+];
+
+/// A cluster with the kinds and no policy; `None` if the test has to be skipped.
+fn bare_cluster(name: &str) -> Option<Cluster> {
+    has_programs(&PROGRAMS).then(|| {
+        let cluster = Cluster::start(name, false).unwrap();
+        crds::install(&cluster.api, &["v1beta2", "v1beta1"], KINDS).unwrap();
+        cluster
+    })
+}
+
+/// One cluster with `policies/` installed, which most tests share.
+fn guarded() -> Option<&'static (Cluster, Installation)> {
+    static SHARED: OnceLock<(Cluster, Installation)> = OnceLock::new();
+    has_programs(&PROGRAMS).then(|| {
+        SHARED.get_or_init(|| {
+            let cluster = bare_cluster("guarded").unwrap();
+            let installation = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
+            (cluster, installation)
+        })
+    })
+}
+
+/// A new namespace in the shared cluster.
+fn terminal(namespace: &str) -> Option<Terminal<'static>> {
+    Some(Terminal::open(&guarded()?.0, namespace).unwrap())
+}
+
+fn object(terminal: &Terminal<'_>, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    let mut object = named(api_version, kind, &terminal.namespace, name);
+    object["spec"] = spec;
+    object
+}
+
+fn with(mut object: Value, section: &str, key: &str, value: &str) -> Value {
+    object["metadata"][section][key] = json!(value);
+    object
+}
+
+fn is_held(terminal: &Terminal<'_>, object: &Value) -> bool {
+    terminal.cluster.api.get(object).unwrap()["metadata"]["labels"]["capi-guard/held"] == "true"
+}

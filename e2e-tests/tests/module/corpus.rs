@@ -1,0 +1,63 @@
+use capi_guard_e2e::corpus;
+use capi_guard_e2e::host::Verdict;
+use capi_guard_e2e::request::{create, delete, group_and_version, text, update};
+use serde_json::{Value, json};
+
+use crate::policy;
+
+#[test]
+fn every_real_object_is_accepted_unchanged() {
+    let policy = policy(json!({}));
+    for corpus::Entry { source, object } in corpus::entries().unwrap() {
+        let verdict = policy.review(&create(&object));
+        assert!(verdict.allowed && verdict.patch.is_empty(), "{source}: {verdict:?}");
+        assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
+        assert_eq!(policy.review(&delete(&object)), Verdict::silent(), "{source}");
+    }
+}
+
+/// The design's markers, spelled out here so that the policy's own code is not the oracle.
+fn held(mut object: Value) -> Value {
+    let (group, kind) = (group_and_version(&object).0.to_owned(), text(&object, "/kind").to_owned());
+    if !group.ends_with("cluster.x-k8s.io") || kind.ends_with("Template") || kind == "PooledRemoteMachine" {
+        return object;
+    }
+    object["metadata"]["labels"]["capi-guard/held"] = json!("true");
+    if object["metadata"]["annotations"]["cluster.x-k8s.io/paused"].is_null() {
+        object["metadata"]["annotations"]["cluster.x-k8s.io/paused"] = json!("capi-guard");
+    }
+    if (group.as_str(), kind.as_str()) == ("cluster.x-k8s.io", "Cluster") && object["spec"]["paused"] != true {
+        object["spec"]["paused"] = json!(true);
+        object["metadata"]["labels"]["capi-guard/paused-spec"] = json!("true");
+    }
+    object
+}
+
+/// The API server stores neither an empty nor a null map of labels or annotations.
+fn as_stored(mut object: Value) -> Value {
+    let metadata = object["metadata"].as_object_mut().unwrap();
+    metadata.retain(|_, value| !value.is_null() && *value != json!({}));
+    object
+}
+
+#[test]
+fn every_real_object_is_held_once_and_released_to_what_it_was() {
+    let policy = policy(json!({}));
+    let stored = |request: Value| policy.review(&request).patched(&request["object"]).unwrap();
+    for corpus::Entry { source, object: original } in corpus::entries().unwrap() {
+        let mut labelled = original.clone();
+        labelled["metadata"]["labels"]["capi-guard/restore-mode"] = json!("true");
+        let object = stored(create(&labelled));
+        assert_eq!(object, held(labelled.clone()), "{source}");
+        assert!(policy.review(&create(&object)).patch.is_empty(), "{source}");
+        assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
+        if object == labelled {
+            continue;
+        }
+
+        let mut release = object.clone();
+        release["metadata"]["labels"]["capi-guard/held"] = json!("false");
+        release["metadata"]["labels"].as_object_mut().unwrap().remove("capi-guard/restore-mode");
+        assert_eq!(as_stored(stored(update(&object, &release))), as_stored(original), "{source}");
+    }
+}

@@ -1,0 +1,2 @@
+providerID:
+  hetznerBareMetal: hrobot

@@ -1,0 +1,41 @@
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    apiVersions: ["*"]
+    resources: [clusters, clusterclasses, machinedeployments, machinesets, machines, machinepools, machinehealthchecks]
+    operations: [CREATE, UPDATE, DELETE]
+  - apiGroups:
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+    apiVersions: ["*"]
+    resources: ["*"]
+    operations: [CREATE, UPDATE, DELETE]
+  - apiGroups: [runtime.cluster.x-k8s.io]
+    apiVersions: ["*"]
+    resources: [extensionconfigs]
+    operations: [CREATE, UPDATE, DELETE]
+  - apiGroups: [metal3.io]
+    apiVersions: ["*"]
+    resources: [baremetalhosts]
+    operations: [CREATE, UPDATE, DELETE]
+mutating: true
+backgroundAudit: true
+contextAwareResources: []
+executionMode: kubewarden-wapc
+annotations:
+  io.artifacthub.displayName: Cluster API Guard
+  io.artifacthub.keywords: cluster-api, restore, velero, gitops, providerID
+  io.artifacthub.resources: Cluster, ClusterClass, Machine, MachineDeployment, MachinePool, MachineSet
+  io.kubewarden.policy.title: capi-guard
+  io.kubewarden.policy.version: 0.1.0
+  io.kubewarden.policy.description: Stops Cluster API's silent mistakes, and holds restored clusters until they are whole
+  io.kubewarden.policy.license: Apache-2.0
+  # A placeholder: the project has no published home.
+  io.kubewarden.policy.ociUrl: registry.example/capi-guard
+  io.kubewarden.policy.category: Cluster API
+  io.kubewarden.policy.severity: high
