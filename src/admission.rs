@@ -1,6 +1,8 @@
 //! Decides one request: change the object, then judge it as it would be stored.
 
-use crate::finding::Severity;
+use std::borrow::Cow;
+
+use crate::finding::{Finding, Severity};
 use crate::hold::{self, Outcome};
 use crate::object::Object;
 use crate::request::Request;
@@ -17,6 +19,16 @@ pub fn decide<'a>(request: Request<'a>, settings: &Settings) -> Response<'a> {
         Request::Delete { object } => Response::new(&rules::judge_deletion(&object, settings), Vec::new(), None),
         Request::Write { .. } | Request::Other => Response::accept(),
     }
+}
+
+/// Every finding that creating the object would bring, for a check of files.
+pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
+    let edits = hold::decide(object, None, false, &settings.restore).edits;
+    let mut stored = Cow::Borrowed(object);
+    if !edits.is_empty() {
+        stored.to_mut().apply(&edits);
+    }
+    rules::judge(&stored, None, settings, usize::MAX).findings
 }
 
 fn decide_write<'a>(

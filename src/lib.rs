@@ -19,6 +19,7 @@ pub mod text;
 #[cfg(target_arch = "wasm32")]
 mod wapc;
 
+pub use admission::preview;
 use json::Json;
 use request::Request;
 use response::{Response, SettingsResponse};

@@ -12,7 +12,7 @@ mod yaml;
 use std::ops::Range;
 
 pub use manifest::{Manifest, Step};
-pub use variables::has_variable;
+pub use variables::{VARIABLE_STARTS, has_variable};
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// policy-server refuses a request nested 128 deep.

@@ -1,8 +1,10 @@
 //! `${VARIABLES}` that clusterctl, envsubst or Flux have yet to fill in.
 
-/// Also true of `$(NAME)`, which is kustomize's spelling and what masking leaves.
+/// `$(NAME)` is kustomize's spelling, and what masking leaves.
+pub const VARIABLE_STARTS: [&str; 2] = ["${", "$("];
+
 pub fn has_variable(text: &str) -> bool {
-    text.contains("${") || text.contains("$(")
+    VARIABLE_STARTS.iter().any(|start| text.contains(start))
 }
 
 /// The same text, byte for byte as long, with each variable made harmless to YAML:

@@ -67,6 +67,16 @@ impl Markers {
         }
     }
 
+    /// Held, or left with a pause of ours by a write that the policy did not see.
+    pub fn is_marked(&self) -> bool {
+        self.held || self.owns_spec || self.annotation == Pause::Ours
+    }
+
+    /// Paused in a way that a release leaves.
+    pub fn has_foreign_pause(&self) -> bool {
+        !self.lift_foreign_pauses().is_empty()
+    }
+
     /// The edits that make the object held; none if it is. `owned_spec` says that
     /// `spec.paused` was ours before this write.
     pub fn hold(&self, owned_spec: bool) -> Vec<Edit> {

@@ -45,7 +45,7 @@ pub(super) fn check(object: &Object<'_>, _: &Settings, report: &mut Report) -> R
 }
 
 /// The machine template of any control plane that has Machines.
-pub fn control_plane_machines(control_plane: &Object<'_>) -> Result<Option<Reference>, WrongType> {
+fn control_plane_machines(control_plane: &Object<'_>) -> Result<Option<Reference>, WrongType> {
     let template = control_plane.at(&["spec", "machineTemplate"])?.opened();
     let template = template.field();
     match Reference::read(&template.get("infrastructureRef")?)? {
@@ -107,10 +107,14 @@ pub fn mentions_provider_id(part: View<'_>) -> bool {
 }
 
 pub fn kubeadm_mistake(path: FieldPath, machines: GroupKind<'_>) -> Mistake {
+    unset_mistake(path, machines, "add cloud-provider: external, or a provider-id")
+}
+
+pub fn unset_mistake(path: FieldPath, machines: GroupKind<'_>, fix: &str) -> Mistake {
     Mistake {
         path,
         problem: format!("no cloud provider is set for {}", without_template(machines.kind)),
         consequence: "Nodes get no providerID and never pair",
-        fix: "add cloud-provider: external, or a provider-id".to_owned(),
+        fix: fix.to_owned(),
     }
 }

@@ -10,8 +10,8 @@ use crate::object::{Object, Reference};
 use crate::settings::Settings;
 use crate::text::{escaped, is_unprintable, plain, quoted};
 
-pub use form::is_scheme;
 use form::{Form, scheme_of};
+pub use form::{is_scheme, is_uuid};
 
 pub const ID: &str = "provider-id";
 

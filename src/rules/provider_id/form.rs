@@ -75,7 +75,7 @@ fn fills(placeholder: &[u8], value: &[u8]) -> bool {
 }
 
 /// Any version and letter case: BIOS UUIDs follow no RFC.
-fn is_uuid(value: &[u8]) -> bool {
+pub fn is_uuid(value: &[u8]) -> bool {
     value.len() == 36
         && value.iter().enumerate().all(|(position, byte)| match position {
             8 | 13 | 18 | 23 => *byte == b'-',

@@ -1,0 +1,63 @@
+//! Finds and reads the files behind the paths on the command line.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, anyhow};
+use capi_guard_manifests::{MAX_FILE_BYTES, decode};
+use walkdir::{DirEntry, WalkDir};
+
+use super::source::Source;
+
+const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
+
+/// A file that cannot be read costs only itself.
+pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<Error>) {
+    let (mut sources, mut errors) = (Vec::new(), Vec::new());
+    let mut seen = HashSet::new();
+    for file in paths.iter().flat_map(|path| files_in(path)) {
+        match file {
+            Ok(file) if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) => {}
+            Ok(file) => match read_file(&file) {
+                Ok(source) => sources.push(source),
+                Err(error) => errors.push(error),
+            },
+            Err(error) => errors.push(error),
+        }
+    }
+    (sources, errors)
+}
+
+pub fn read_file(file: &Path) -> Result<Source> {
+    let is_stdin = file == Path::new("-");
+    let name = if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() };
+    let read = || -> Result<String> {
+        let reader: Box<dyn Read> = if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+        let mut bytes = Vec::new();
+        reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(decode(&bytes)?)
+    };
+    let text = read().with_context(|| name.clone())?;
+    Ok(Source::new(name, text))
+}
+
+fn files_in(path: &Path) -> Vec<Result<PathBuf>> {
+    if path == Path::new("-") || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    let files = entries.filter_map(|entry| match entry {
+        Ok(entry) => (entry.file_type().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
+        // A link that leads in a circle, or nowhere, hides no manifest unless it is named like one.
+        Err(error) if error.path().is_some_and(|path| path.is_symlink() && !is_manifest(path)) => None,
+        Err(error) => Some(Err(anyhow!("{error}"))),
+    });
+    files.collect()
+}
+
+fn is_manifest(path: &Path) -> bool {
+    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}

@@ -1,0 +1,54 @@
+//! Output. Colour is dropped where it is not wanted, and a closed pipe is no error.
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use capi_guard::text::escaped;
+use serde_json::Value;
+
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+
+/// Users' text in `text` must be escaped already.
+pub fn print(text: &str) {
+    let _ = writeln!(anstream::stdout(), "{text}");
+}
+
+pub fn print_json(value: &Value) {
+    let _ = writeln!(std::io::stdout(), "{value:#}");
+}
+
+pub fn styled(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", escaped(text))
+}
+
+pub fn note(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", escaped(text));
+}
+
+pub fn report_error(error: &anyhow::Error) {
+    // Many libraries' errors already quote their causes.
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    let _ = writeln!(anstream::stderr(), "{}: {}", styled(BAD, "error"), escaped(&message));
+}
+
+/// "1 Machine", "2 Machines".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 5;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
