@@ -70,7 +70,7 @@ impl Cluster {
             fs::write(file("audit.json"), policy.to_string())?;
             server.args(["--audit-policy-file", &file("audit.json"), "--audit-log-path", &file("audit.log")]);
         }
-        let server = Daemon::start(&server, &folder.join("kube-apiserver.log"))?;
+        let mut server = Daemon::start(&server, &folder.join("kube-apiserver.log"))?;
 
         let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
         server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
@@ -95,10 +95,10 @@ impl Cluster {
         self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).map(drop)
     }
 
-    /// The audit log's events so far.
-    pub fn audit_events(&self) -> Result<Vec<Value>> {
+    /// The audit log's events so far that have this text in them.
+    pub fn audit_events(&self, with: &str) -> Result<Vec<Value>> {
         let log = fs::read_to_string(self.folder.join("audit.log"))?;
         // The last line may be half written.
-        Ok(log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+        Ok(log.lines().filter(|line| line.contains(with)).filter_map(|line| serde_json::from_str(line).ok()).collect())
     }
 }

@@ -6,10 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
 /// Runs its arguments until its input closes, which happens even if the test is killed.
-const WATCHDOG: &str = r#"trap '' INT TERM; "$@" </dev/null & read -r _; kill -9 $!; wait"#;
+const WATCHDOG: &str = r#"
+trap '' INT TERM
+exec 3<&0
+"$@" </dev/null & server=$!
+{ read -r _ <&3; kill -9 $server; } & reader=$!
+wait $server
+kill -9 $reader 2>/dev/null
+"#;
 
 pub struct Daemon {
     watchdog: Child,
@@ -30,8 +37,14 @@ impl Daemon {
         Ok(Daemon { watchdog, log: log.to_owned() })
     }
 
-    pub fn wait_until_ready(&self, probe: impl FnMut() -> Result<bool>) -> Result<()> {
-        wait_until("a server to start", probe).with_context(|| {
+    pub fn wait_until_ready(&mut self, mut probe: impl FnMut() -> Result<bool>) -> Result<()> {
+        let mut has_exited = false;
+        let waited = wait_until("a server to start", || {
+            has_exited = self.watchdog.try_wait()?.is_some();
+            Ok(has_exited || probe()?)
+        });
+        let outcome = if has_exited { Err(anyhow!("a server has exited")) } else { waited };
+        outcome.with_context(|| {
             let log = fs::read_to_string(&self.log).unwrap_or_default();
             let lines: Vec<&str> = log.lines().collect();
             format!("{} ends with:\n{}", self.log.display(), lines[lines.len().saturating_sub(10)..].join("\n"))

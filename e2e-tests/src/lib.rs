@@ -4,6 +4,7 @@
 pub mod cluster;
 pub mod corpus;
 pub mod daemon;
+pub mod fleet;
 pub mod host;
 pub mod module;
 pub mod project;

@@ -80,7 +80,8 @@ pub struct Release<'a> {
     pub inventory: &'a Inventory,
     pub families: &'a Families<'a>,
     pub targets: &'a [&'a Family<'a>],
-    pub with_unattached: bool,
+    /// What is released although it belongs to no Cluster.
+    pub unattached: &'a [&'a Record],
     pub restore_label: &'a str,
     pub unpause: bool,
     pub force: bool,
@@ -129,7 +130,7 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        for record in release.families.unattached.iter().filter(|_| release.with_unattached) {
+        for record in release.unattached {
             namespaces.insert(&record.key.namespace);
             plan.add_release(release, record, record.is_held());
         }
@@ -169,10 +170,10 @@ impl Release<'_> {
     fn awaited_clusters(&self, add_on: &Record) -> Vec<String> {
         let held =
             self.families.users_of(add_on).filter(|user| user.cluster.is_held() && !is_among(user, self.targets));
-        let strays =
-            self.families.unattached.iter().filter(|stray| {
-                !self.with_unattached && stray.is_held() && stray.key.namespace == add_on.key.namespace
-            });
+        let strays = self.families.unattached.iter().filter(|stray| {
+            let is_released = || self.unattached.iter().any(|released| released.key == stray.key);
+            stray.is_held() && stray.key.namespace == add_on.key.namespace && !is_released()
+        });
         let absent = strays.filter_map(|stray| named_cluster(stray)).map(|cluster| cluster.name);
         let mut names: Vec<String> = held.map(|user| user.cluster.key.name.clone()).chain(absent).collect();
         names.sort();

@@ -31,7 +31,7 @@ pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
         inventory: &inventory,
         families: &families,
         targets: &selection.families,
-        with_unattached: options.targets.all,
+        unattached: if options.targets.all { &families.unattached } else { &selection.strays },
         restore_label,
         unpause: options.unpause,
         force: options.force,

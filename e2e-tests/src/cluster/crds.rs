@@ -7,6 +7,17 @@ use super::api::Api;
 use crate::daemon::wait_until;
 use crate::request::plural;
 
+#[rustfmt::skip]
+pub const COMMON_KINDS: &[(&str, &[&str])] = &[
+    ("cluster.x-k8s.io", &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"]),
+    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HetznerBareMetalMachine"]),
+    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane"]),
+    ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
+    ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
+    ("runtime.cluster.x-k8s.io", &["ExtensionConfig"]),
+    ("metal3.io", &["BareMetalHost"]),
+];
+
 const CLUSTER_SCOPED: [&str; 2] = ["ExtensionConfig", "AWSClusterStaticIdentity"];
 
 /// Each entry is a group and its kinds. Every kind is served in all of `versions`.

@@ -1,9 +1,15 @@
 //! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has those.
 
+mod access;
+mod blockers;
 mod holds;
 mod match_conditions;
+mod nodes;
 mod overlays;
+mod reader;
 mod registry;
+mod restored;
+mod resume;
 mod rules;
 
 use std::sync::OnceLock;
@@ -22,22 +28,11 @@ const RESTORE_MODE: &str = "capi-guard/restore-mode";
 const PAUSED: &str = "cluster.x-k8s.io/paused";
 const AS_VELERO: &str = "--as system:serviceaccount:velero:velero --as-group system:masters";
 
-#[rustfmt::skip]
-const KINDS: &[(&str, &[&str])] = &[
-    ("cluster.x-k8s.io", &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"]),
-    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HetznerBareMetalMachine"]),
-    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane"]),
-    ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
-    ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
-    ("runtime.cluster.x-k8s.io", &["ExtensionConfig"]),
-    ("metal3.io", &["BareMetalHost"]),
-];
-
 /// A cluster with the kinds and no policy; `None` if the test has to be skipped.
 fn bare_cluster(name: &str) -> Option<Cluster> {
     has_programs(&PROGRAMS).then(|| {
         let cluster = Cluster::start(name, false).unwrap();
-        crds::install(&cluster.api, &["v1beta2", "v1beta1"], KINDS).unwrap();
+        crds::install(&cluster.api, &["v1beta2", "v1beta1"], crds::COMMON_KINDS).unwrap();
         cluster
     })
 }

@@ -21,7 +21,7 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
     let config = json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
     fs::write(folder.join("config.yml"), config.to_string()).unwrap();
     let mut serve = program("docker-registry").unwrap();
-    let registry = Daemon::start(serve.arg("serve").arg(folder.join("config.yml")), &folder.join("log")).unwrap();
+    let mut registry = Daemon::start(serve.arg("serve").arg(folder.join("config.yml")), &folder.join("log")).unwrap();
     registry.wait_until_ready(|| Ok(TcpStream::connect(&address).is_ok())).unwrap();
 
     output_of(Command::new("cp").arg("-R").arg(path("policies")).arg(&folder)).unwrap();

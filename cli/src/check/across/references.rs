@@ -38,13 +38,18 @@ pub fn unresolved<'a>(items: &'a Items<'a>, is_dump: bool) -> Mistakes<'a> {
             holdings.unused.entry(&key.namespace).or_insert(key);
         }
     }
+    let has_workers = by_kind.contains_key("machinedeployment");
 
     let mut mistakes = Vec::new();
     for (item, Link { path, target, .. }) in links().filter(|(_, link)| items.resolve(&link.target).is_none()) {
         let holdings = by_kind.get(&target.kind.to_lowercase());
         let is_unknown = [&target.group, &target.kind, &target.name].iter().any(|part| has_variable(part))
             || holdings.is_some_and(|holdings| holdings.has_variable_name);
-        let fix = match holdings.and_then(|holdings| holdings.likely_meant(target)) {
+        // Beside a control plane alone, an unused machine template is for workers that are kept elsewhere.
+        let trusts_unused = has_workers || !item.key.kind().is_control_plane();
+        let unused =
+            || holdings?.unused.values().copied().find(|key| trusts_unused && may_share_namespace(key, target));
+        let fix = match holdings.and_then(|holdings| holdings.almost_named(target)).or_else(unused) {
             _ if is_unknown => continue,
             Some(meant) if meant.name == target.name => {
                 format!("correct the ref: the input has {} in {}", plain(&meant.to_string()), plain(&meant.group))
@@ -61,8 +66,7 @@ pub fn unresolved<'a>(items: &'a Items<'a>, is_dump: bool) -> Mistakes<'a> {
 }
 
 impl Holdings<'_> {
-    /// One with almost that name, or one that nothing uses.
-    fn likely_meant(&self, target: &Key) -> Option<&Key> {
+    fn almost_named(&self, target: &Key) -> Option<&Key> {
         let from = (target.name.as_str(), "");
         let before = self.by_name.range(..from).rev().take(NEIGHBOURS);
         let neighbours = self.by_name.range(from..).take(NEIGHBOURS).chain(before).map(|(_, key)| *key);
@@ -70,7 +74,6 @@ impl Holdings<'_> {
             // Kubernetes allows 253 characters, and the cost grows with the square.
             target.name.len().max(key.name.len()) <= 253 && strsim::osa_distance(&key.name, &target.name) <= MAX_TYPOS
         };
-        let is_near = |key: &&Key| may_share_namespace(key, target);
-        neighbours.filter(is_near).find(is_typo).or_else(|| self.unused.values().copied().find(is_near))
+        neighbours.filter(|key| may_share_namespace(key, target)).find(is_typo)
     }
 }

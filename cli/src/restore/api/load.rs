@@ -11,11 +11,15 @@ use crate::key::Key;
 use crate::restore::inventory::{Inventory, Listing, NAMESPACE, SECRET};
 use crate::restore::record::Record;
 
+/// Their objects describe the management cluster's own providers.
+const INSTALLERS: [&str; 2] = ["clusterctl.cluster.x-k8s.io", "operator.cluster.x-k8s.io"];
+
 impl Management {
     pub async fn load(&mut self) -> Result<Inventory> {
         let mut inventory = Inventory { scope: self.scope.clone(), ..Inventory::default() };
         let served = self.resources.keys().map(|(group, kind)| GroupKind { group, kind });
-        let kinds = served.filter(|kind| kind.is_guarded()).chain([SECRET, NAMESPACE]);
+        let kinds =
+            served.filter(|kind| kind.is_guarded() && !INSTALLERS.contains(&kind.group)).chain([SECRET, NAMESPACE]);
         let mut wanted: BTreeSet<Listing> =
             kinds.map(|kind| Key::new(kind, self.scope.as_deref().unwrap_or(""), "")).collect();
         while !wanted.is_empty() {

@@ -1,0 +1,102 @@
+//! A backup to bend, and the namespace that it is restored into.
+
+use capi_guard_e2e::cluster::VELERO;
+use capi_guard_e2e::cluster::terminal::{Printed, Terminal};
+use capi_guard_e2e::fleet::{Fleet, SECRET_DATA};
+use serde_json::{Value, json};
+
+use crate::{CORE, object};
+
+pub struct Backup<'a> {
+    pub terminal: Terminal<'a>,
+    pub objects: Vec<Value>,
+}
+
+impl<'a> Backup<'a> {
+    /// Of the cluster `shop`, with two workers.
+    pub fn of(terminal: Terminal<'a>) -> Self {
+        let mut backup = Backup { terminal, objects: Vec::new() };
+        backup.add_cluster("shop", "v1beta2", 2);
+        backup
+    }
+
+    pub fn add_cluster(&mut self, name: &str, version: &str, workers: usize) {
+        self.objects.extend(
+            Fleet { namespace: &self.terminal.namespace, name, version, workers, kubeconfig: SECRET_DATA }.objects(),
+        );
+    }
+
+    pub fn add(&mut self, api_version: &str, kind: &str, name: &str, spec: Value) -> &mut Value {
+        self.objects.push(object(&self.terminal, api_version, kind, name, spec));
+        self.objects.last_mut().unwrap()
+    }
+
+    /// Makes `shop` a cluster of the class `standard`.
+    pub fn add_class(&mut self) -> &mut Value {
+        let topology = json!({"classRef": {"name": "standard"}, "workers": {"machineDeployments": [{"name": "main"}]}});
+        self.find("Cluster", "shop")["spec"]["topology"] = topology;
+        self.find("MachineDeployment", "shop")["metadata"]["labels"]["topology.cluster.x-k8s.io/deployment-name"] =
+            json!("main");
+        self.add(CORE, "ClusterClass", "standard", json!({}))
+    }
+
+    pub fn find(&mut self, kind: &str, name: &str) -> &mut Value {
+        self.objects.iter_mut().find(|object| object["kind"] == kind && object["metadata"]["name"] == name).unwrap()
+    }
+
+    pub fn remove(&mut self, kind: &str, name: &str) {
+        let found = self.find(kind, name).clone();
+        self.objects.retain(|object| *object != found);
+    }
+
+    pub fn keep_kinds(&mut self, kinds: &[&str]) {
+        self.objects.retain(|object| kinds.iter().any(|kind| object["kind"] == *kind));
+    }
+
+    pub fn restore(&self) {
+        self.create_as(VELERO);
+    }
+
+    pub fn create_as(&self, user: &str) {
+        let api = self.terminal.cluster.api.impersonating(user);
+        self.objects.iter().for_each(|object| drop(api.create(object).unwrap()));
+    }
+
+    pub fn cli(&self, arguments: &str) -> Printed {
+        let printed = self.terminal.cli(arguments).unwrap();
+        assert!(!printed.stdout.contains(SECRET_DATA) && !printed.stderr.contains(SECRET_DATA), "{printed:?}");
+        printed
+    }
+
+    pub fn stored(&self) -> Vec<Value> {
+        self.objects.iter().map(|object| self.terminal.cluster.api.get(object).unwrap()).collect()
+    }
+
+    /// "Kind name" of each object that has the held label, with whatever value.
+    pub fn held(&self) -> Vec<String> {
+        let held =
+            self.stored().into_iter().filter(|object| !object["metadata"]["labels"]["capi-guard/held"].is_null());
+        held.map(|object| {
+            format!("{} {}", object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap())
+        })
+        .collect()
+    }
+
+    /// Labels, annotations, owners and spec are those of `objects`.
+    #[track_caller]
+    pub fn assert_as_backed_up(&self) {
+        for (stored, original) in self.stored().iter().zip(&self.objects) {
+            for field in ["/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences", "/spec"] {
+                assert_eq!(stored.pointer(field), original.pointer(field), "{}", original["kind"]);
+            }
+        }
+    }
+
+    /// The command exits with 1, says these things, and writes nothing.
+    #[track_caller]
+    pub fn assert_refused(&self, arguments: &str, fragments: &[&str]) {
+        let before = self.stored();
+        self.cli(arguments).assert(1, fragments).assert(1, &["Nothing was changed"]);
+        assert_eq!(self.stored(), before);
+    }
+}

@@ -1,0 +1,57 @@
+# The least that the CLI needs. Bind capi-guard-read for `status`, and both for `hold` and `resume`.
+# A provider in an API group of its own must be added to both.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-read
+rules:
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+    resources: ["*"]
+    verbs: [list]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list]
+  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig, to compare Nodes.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-write
+rules:
+  # `get` is for trying again after a conflict.
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+    resources: ["*"]
+    verbs: [get, patch]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [get, patch]
+  # To take the restore-mode label off a Namespace, and stale ownerReferences off a Secret.
+  - apiGroups: [""]
+    resources: [namespaces, secrets]
+    verbs: [get, patch]
