@@ -71,7 +71,7 @@ lint: rust ## Check format, lints, workflows and licences
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard
-	cargo deny --locked --all-features check --hide-inclusion-graph licenses bans sources
+	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
 	cd e2e-tests/controllers && go vet ./... && test -z "$$(go fmt ./...)"
 	shellcheck .ci/run scripts/*.sh
 	actionlint .github/workflows/*.yml

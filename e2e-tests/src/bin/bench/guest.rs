@@ -1,0 +1,98 @@
+//! The module beside its baselines, with a fresh instance for each request.
+
+use anyhow::Result;
+use capi_guard_e2e::host::{Policy, payload};
+use capi_guard_e2e::module::Module;
+use capi_guard_e2e::project::{path, read_objects};
+use capi_guard_e2e::request::{create, update};
+use capi_guard_e2e::{corpus, store};
+use serde_json::{Value, json};
+
+use crate::measure::{Timings, heading};
+use crate::meter::Meter;
+
+const TIMED_CALLS: usize = 3000;
+
+struct Contender {
+    module: Module,
+    meter: Meter,
+}
+
+impl Contender {
+    fn load(file: &str) -> Result<Self> {
+        Ok(Contender { module: Module::load(&path(file))?, meter: Meter::load(&path(file))? })
+    }
+}
+
+pub fn run() -> Result<()> {
+    let [floor, usual, mutate] =
+        ["floor", "usual", "mutate"].map(|name| Contender::load(&format!("target/baseline-{name}.wasm")));
+    let (floor, usual, mutate, ours) = (floor?, usual?, mutate?, Contender::load("annotated-policy.wasm")?);
+    let policy = Policy::new(ours.module.clone(), json!({}), true)?;
+    let shipped = read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
+    let examples =
+        store::EXAMPLES.iter().map(|name| read_objects(&path("examples").join(name))).collect::<Result<Vec<_>>>()?;
+    let real = corpus::entries()?.into_iter().map(|entry| entry.object).collect();
+
+    heading(&["Requests", "Fuel: floor", "usual", "ours", "ours / usual", "µs (median / p99): floor", "usual", "ours"]);
+    for (set, objects) in [("examples", examples.concat()), ("corpus", real)] {
+        let is_allowed = |request: &Value| policy.review(request).allowed;
+        let good: Vec<&Value> = objects.iter().filter(|object| is_allowed(&create(object))).collect();
+        let each = |request: fn(&Value) -> Value| good.iter().map(|object| request(object)).collect::<Vec<_>>();
+        let bad = objects.iter().map(|object| create(&broken(object))).filter(|request| !is_allowed(request));
+        let rows = [
+            ("accept", each(create), &usual, json!({})),
+            ("accept, with the settings of policies/", each(create), &usual, shipped.clone()),
+            ("update", each(|object| update(object, &labelled(object, "team"))), &usual, json!({})),
+            ("hold", each(|object| create(&labelled(object, "capi-guard/restore-mode"))), &mutate, json!({})),
+            ("deny", bad.collect(), &usual, json!({})),
+        ];
+        for (name, requests, usual, settings) in rows.iter().filter(|(_, requests, ..)| !requests.is_empty()) {
+            let payloads: Vec<Vec<u8>> = requests.iter().map(|request| payload(request, settings)).collect();
+            println!("| {set}: {name} ({}) | {} |", payloads.len(), compare([&floor, usual, &ours], &payloads)?);
+        }
+    }
+    let size = |file| std::fs::metadata(path(file)).map(|metadata| metadata.len());
+    println!(
+        "\nannotated-policy.wasm: {} bytes; the usual way: {}",
+        size("annotated-policy.wasm")?,
+        size("target/baseline-usual.wasm")?
+    );
+    Ok(())
+}
+
+/// The contenders take turns, so that the machine's noise falls on all alike.
+fn compare(contenders: [&Contender; 3], payloads: &[Vec<u8>]) -> Result<String> {
+    let (mut fuel, mut timings) = ([0; 3], [(); 3].map(|()| Timings::default()));
+    for (turn, payload) in payloads.iter().cycle().take(TIMED_CALLS.max(payloads.len())).enumerate() {
+        for (index, contender) in contenders.iter().enumerate() {
+            if turn < payloads.len() {
+                fuel[index] += contender.meter.read(payload)?.fuel;
+            }
+            timings[index].time(|| contender.module.call("validate", payload))?;
+        }
+    }
+    let means = fuel.map(|total| (total / payloads.len() as u64).to_string()).join(" | ");
+    Ok(format!(
+        "{means} | {:.2}× | {}",
+        fuel[2] as f64 / fuel[1] as f64,
+        timings.map(|timings| timings.micros()).join(" | ")
+    ))
+}
+
+fn labelled(object: &Value, label: &str) -> Value {
+    let mut object = object.clone();
+    object["metadata"]["labels"][label] = json!("true");
+    object
+}
+
+/// With the mistake that its kind can have.
+fn broken(object: &Value) -> Value {
+    let mut object = object.clone();
+    if object["kind"] == "ClusterClass" {
+        object["spec"]["infrastructure"] = object["spec"]["controlPlane"].clone();
+    } else if object["kind"].as_str().is_some_and(|kind| kind.contains("Machine")) {
+        object["spec"]["providerID"] = json!("aws://eu-west-1a/i-0a1b2c3d4e5f60718");
+    }
+    object
+}

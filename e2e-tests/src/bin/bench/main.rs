@@ -1,0 +1,34 @@
+//! `make bench`: prints the tables of `docs/performance.md`, and the scale figures of the CLI.
+
+mod check;
+mod guest;
+mod latency;
+mod limits;
+mod measure;
+mod meter;
+mod scale;
+
+use anyhow::{Result, ensure};
+
+type Benchmark = fn() -> Result<()>;
+
+const BENCHMARKS: [(&str, Benchmark); 5] = [
+    ("guest", guest::run),
+    ("limits", limits::run),
+    ("check", check::run),
+    ("latency", latency::run),
+    ("scale", scale::run),
+];
+
+fn main() -> Result<()> {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    for name in &asked {
+        ensure!(BENCHMARKS.iter().any(|(known, _)| known == name), "no benchmark is called {name}");
+    }
+    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
+    {
+        println!("\n## {name}\n");
+        run()?;
+    }
+    Ok(())
+}
