@@ -22,8 +22,9 @@ XTASK := cargo run --quiet --locked --package xtask --
 TEST := cargo test --locked --workspace
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
+# Built along with an rlib, the module would get no link-time optimisation.
 BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/cargo" \
-	cargo build --locked --target $(WASM) --profile policy
+	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm demo cli install push fmt lint test test-build \
 	wasm-tests e2e-tests drill controllers bench fuzz clean

@@ -6,31 +6,44 @@
 
 mod edit;
 mod parse;
+mod scan;
 
 use std::borrow::Cow;
 
-use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
-
 pub use edit::{Edit, NewValue};
 pub use parse::NotJson;
+use parse::as_text;
 
 /// A JSON value that borrows from its text and can be edited.
 #[derive(Debug, Clone)]
 pub enum Json<'a> {
-    /// Well-formed text that has not been opened.
-    Raw(&'a RawValue),
+    Raw(Raw<'a>),
     Mapping(Vec<Member<'a>>),
     /// A string that an edit put there.
     Text(String),
 }
 
-type Member<'a> = (Cow<'a, str>, Json<'a>);
+/// The well-formed text of one value, with no white space around it.
+#[derive(Debug, Clone, Copy)]
+pub struct Raw<'a>(&'a [u8]);
+
+impl<'a> Raw<'a> {
+    const NULL: Raw<'static> = Raw(b"null");
+    const TRUE: Raw<'static> = Raw(b"true");
+
+    pub fn get(self) -> &'a [u8] {
+        self.0
+    }
+}
+
+/// Bytes, since most keys are only compared. A borrowed one needs no escapes.
+type Key<'a> = Cow<'a, [u8]>;
+type Member<'a> = (Key<'a>, Json<'a>);
 
 /// A read-only handle on a [`Json`] value, or on a value inside its unopened text.
 #[derive(Debug, Clone, Copy)]
 pub enum View<'a> {
-    Raw(&'a RawValue),
+    Raw(Raw<'a>),
     Mapping(&'a [Member<'a>]),
     Text(&'a str),
 }
@@ -60,11 +73,11 @@ impl Type {
 }
 
 impl<'a> Json<'a> {
-    pub const NULL: Json<'static> = Json::Raw(RawValue::NULL);
+    pub const NULL: Json<'static> = Json::Raw(Raw::NULL);
 
     pub fn view(&self) -> View<'_> {
         match self {
-            Json::Raw(raw) => View::Raw(raw),
+            Json::Raw(raw) => View::Raw(*raw),
             Json::Mapping(members) => View::Mapping(members),
             Json::Text(text) => View::Text(text),
         }
@@ -73,13 +86,38 @@ impl<'a> Json<'a> {
     /// Moves a member out. Whatever has no such member gives `null`.
     pub fn take(&mut self, key: &str) -> Json<'a> {
         self.open()
-            .and_then(|members| members.iter_mut().rfind(|(name, _)| name == key))
+            .and_then(|members| members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()))
             .map_or(Json::NULL, |(_, value)| std::mem::replace(value, Json::NULL))
+    }
+
+    /// Appends this value. What was never opened comes out as it went in.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        // Writing a string to memory cannot fail.
+        let write_text = |text: &str, out: &mut Vec<u8>| drop(serde_json::to_writer(out, text));
+        match self {
+            Json::Raw(raw) => out.extend_from_slice(raw.0),
+            Json::Text(text) => write_text(text, out),
+            Json::Mapping(members) => {
+                out.push(b'{');
+                for (position, (name, value)) in members.iter().enumerate() {
+                    out.extend((position > 0).then_some(b','));
+                    match name {
+                        Cow::Borrowed(plain) => {
+                            [b"\"", *plain, b"\""].iter().for_each(|part| out.extend_from_slice(part))
+                        }
+                        Cow::Owned(name) => write_text(&as_text(name.into()), out),
+                    }
+                    out.push(b':');
+                    value.write(out);
+                }
+                out.push(b'}');
+            }
+        }
     }
 
     fn open(&mut self) -> Option<&mut Vec<Member<'a>>> {
         if let Json::Raw(raw) = self {
-            *self = Json::Mapping(parse::members(raw)?);
+            *self = Json::Mapping(raw.members()?);
         }
         match self {
             Json::Mapping(members) => Some(members),
@@ -89,13 +127,13 @@ impl<'a> Json<'a> {
 }
 
 impl<'a> View<'a> {
-    pub const NULL: View<'static> = View::Raw(RawValue::NULL);
+    pub const NULL: View<'static> = View::Raw(Raw::NULL);
 
     pub fn type_of(self) -> Type {
         match self {
             View::Mapping(_) => Type::Mapping,
             View::Text(_) => Type::String,
-            View::Raw(raw) => match raw.get().as_bytes().first() {
+            View::Raw(raw) => match raw.0.first() {
                 Some(b'{') => Type::Mapping,
                 Some(b'[') => Type::List,
                 Some(b'"') => Type::String,
@@ -113,22 +151,29 @@ impl<'a> View<'a> {
     /// A member, or `null`. Of repeated keys the last counts, as in Kubernetes.
     pub fn get(self, key: &str) -> View<'a> {
         match self {
-            View::Mapping(members) => {
-                members.iter().rfind(|(name, _)| name == key).map_or(View::NULL, |(_, value)| value.view())
+            View::Mapping(members) => members
+                .iter()
+                .rfind(|(name, _)| **name == *key.as_bytes())
+                .map_or(View::NULL, |(_, value)| value.view()),
+            View::Raw(raw) => {
+                let mut found = Raw::NULL;
+                raw.each_member(|name, value| found = if *name == *key.as_bytes() { value } else { found });
+                View::Raw(found)
             }
-            _ => {
-                let found = self.members().and_then(|all| all.into_iter().rfind(|(name, _)| name == key));
-                found.map_or(View::NULL, |(_, value)| value)
-            }
+            View::Text(_) => View::NULL,
         }
     }
 
     pub fn members(self) -> Option<Vec<(Cow<'a, str>, View<'a>)>> {
         match self {
             View::Mapping(members) => {
-                Some(members.iter().map(|(name, value)| (Cow::from(name.as_ref()), value.view())).collect())
+                Some(members.iter().map(|(name, value)| (as_text(Cow::Borrowed(name)), value.view())).collect())
             }
-            View::Raw(raw) => parse::member_views(raw),
+            View::Raw(raw) => {
+                let mut members = Vec::new();
+                raw.each_member(|name, value| members.push((as_text(name), View::Raw(value))))?;
+                Some(members)
+            }
             View::Text(_) => None,
         }
     }
@@ -136,21 +181,21 @@ impl<'a> View<'a> {
     /// `None` unless this is a mapping that is still text.
     pub(crate) fn opened(self) -> Option<Json<'a>> {
         match self {
-            View::Raw(raw) => parse::members(raw).map(Json::Mapping),
+            View::Raw(raw) => raw.members().map(Json::Mapping),
             _ => None,
         }
     }
 
     pub fn items(self) -> Option<impl Iterator<Item = View<'a>>> {
         match self {
-            View::Raw(raw) => Some(parse::items(raw)?.into_iter().map(View::Raw)),
+            View::Raw(raw) => Some(raw.items()?.into_iter().map(View::Raw)),
             _ => None,
         }
     }
 
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
-            View::Raw(raw) => parse::text(raw),
+            View::Raw(raw) => raw.text(),
             View::Text(text) => Some(Cow::Borrowed(text)),
             View::Mapping(_) => None,
         }
@@ -160,28 +205,19 @@ impl<'a> View<'a> {
     pub fn mentions(self, words: &[&str]) -> bool {
         let has_word = |text: &str| words.iter().any(|word| text.contains(word));
         match self {
-            View::Raw(raw) => parse::any_string(raw, has_word),
-            View::Mapping(members) => {
-                members.iter().any(|(name, value)| has_word(name) || value.view().mentions(words))
-            }
+            View::Raw(raw) => raw.any_string(has_word),
+            View::Mapping(members) => members
+                .iter()
+                .any(|(name, value)| has_word(&as_text(Cow::Borrowed(name))) || value.view().mentions(words)),
             View::Text(text) => has_word(text),
         }
     }
 
     pub fn boolean(self) -> Option<bool> {
         match self {
-            View::Raw(raw) => raw.get().parse().ok(),
+            View::Raw(Raw(b"true")) => Some(true),
+            View::Raw(Raw(b"false")) => Some(false),
             _ => None,
-        }
-    }
-}
-
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Json::Raw(raw) => raw.serialize(serializer),
-            Json::Mapping(members) => serializer.collect_map(members.iter().map(|(name, value)| (name, value))),
-            Json::Text(text) => serializer.serialize_str(text),
         }
     }
 }

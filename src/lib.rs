@@ -31,7 +31,7 @@ pub fn validate(payload: &[u8]) -> Vec<u8> {
         Ok((request, settings)) => admission::decide(request, &settings),
         Err(cause) => Response::unreadable(&cause),
     };
-    response::encode(&response)
+    response.to_bytes()
 }
 
 /// Answers Kubewarden's `validate_settings` call.

@@ -23,7 +23,7 @@ pub struct Response<'a> {
     message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<u16>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip)]
     mutated_object: Option<Json<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
@@ -47,6 +47,18 @@ impl<'a> Response<'a> {
         }
         let warnings = warnings(notices, of(Severity::Warn), judgement.count(Severity::Warn));
         Response { mutated_object, warnings, ..Response::accept() }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = encode(self);
+        if let Some(object) = &self.mutated_object {
+            // In place of the closing brace.
+            bytes.pop();
+            bytes.extend_from_slice(br#","mutated_object":"#);
+            object.write(&mut bytes);
+            bytes.push(b'}');
+        }
+        bytes
     }
 
     fn deny(message: String, warnings: Vec<String>) -> Self {

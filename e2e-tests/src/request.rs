@@ -17,14 +17,21 @@ pub fn delete(old: &Value) -> Value {
 fn request(operation: &str, subject: &Value, objects: &[(&str, &Value)]) -> Value {
     let (group, version) = group_and_version(subject);
     let kind = text(subject, "/kind");
+    let resource = json!({"group": group, "version": version, "resource": plural(kind)});
+    let kind = json!({"group": group, "version": version, "kind": kind});
+    let options = format!("{}{}Options", &operation[..1], operation[1..].to_lowercase());
     let mut request = json!({
         "uid": "00000000-0000-0000-0000-000000000000",
-        "kind": {"group": group, "version": version, "kind": kind},
-        "resource": {"group": group, "version": version, "resource": plural(kind)},
+        "kind": kind,
+        "requestKind": kind,
+        "resource": resource,
+        "requestResource": resource,
         "name": text(subject, "/metadata/name"),
         "namespace": text(subject, "/metadata/namespace"),
         "operation": operation,
-        "userInfo": {"username": "operator"},
+        "options": {"apiVersion": "meta.k8s.io/v1", "kind": options},
+        "dryRun": false,
+        "userInfo": {"username": "operator", "groups": ["system:authenticated"]},
     });
     for (key, object) in objects {
         request[*key] = (*object).clone();

@@ -3,6 +3,7 @@
 use capi_guard::json::{Json, View};
 use capi_guard::text::is_unprintable;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 /// All that a mutation may touch.
 const OURS: [&str; 6] = [
@@ -16,7 +17,8 @@ const OURS: [&str; 6] = [
 
 pub fn check(payload: &[u8]) {
     let response = capi_guard::validate(payload);
-    assert!(serde_json::from_slice::<&serde_json::value::RawValue>(&response).is_ok());
+    assert!(serde_json::from_slice::<&RawValue>(&response).is_ok());
+    assert!(Json::parse(payload).is_err() || serde_json::from_slice::<&RawValue>(payload).is_ok());
     // The host sends only what serde_json has written.
     let Ok(parsed) = serde_json::from_slice::<Value>(payload) else { return };
     assert_reads_as(Json::parse(payload).expect("serde_json reads it").view(), &parsed);

@@ -11,6 +11,8 @@ mod yaml;
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 pub use manifest::{Manifest, Step};
 pub use variables::{VARIABLE_STARTS, has_variable};
 
@@ -58,14 +60,26 @@ pub fn decode(bytes: &[u8]) -> Result<String, Problem> {
 /// Every document of a YAML stream, a JSON file or JSON Lines, with each `List` replaced
 /// by its items and empty documents left out.
 pub fn read(text: &str) -> Vec<Result<Manifest, ReadError>> {
+    let ranges = document_ranges(text);
+    // All documents share one budget for aliases. So that no result depends on a race, they are
+    // first read side by side with none, and those that need some are read again in order.
+    let first_pass = ranges.par_iter().with_min_len(64).map(|range| read_range(text, range, &mut 0));
+    let needs_budget = |result: &Result<Manifest, ReadError>| {
+        result.as_ref().is_err_and(|error| error.problem == Problem::TooManyAliases)
+    };
     let mut alias_budget = MAX_ALIAS_BYTES;
+    let completed = first_pass.collect::<Vec<_>>().into_iter().zip(&ranges).flat_map(|(results, range)| {
+        if results.iter().any(needs_budget) { read_range(text, range, &mut alias_budget) } else { results }
+    });
+    completed.collect()
+}
+
+fn read_range(text: &str, range: &Range<usize>, alias_budget: &mut usize) -> Vec<Result<Manifest, ReadError>> {
     let mut results = Vec::new();
-    for range in document_ranges(text) {
-        for document in read_document(&text[range.clone()], range.start, &mut alias_budget) {
-            match document.and_then(Manifest::checked_for_depth) {
-                Ok(manifest) => results.extend(manifest.into_items().into_iter().map(Ok)),
-                Err(error) => results.push(Err(error)),
-            }
+    for document in read_document(&text[range.clone()], range.start, alias_budget) {
+        match document.and_then(Manifest::checked_for_depth) {
+            Ok(manifest) => results.extend(manifest.into_items().into_iter().map(Ok)),
+            Err(error) => results.push(Err(error)),
         }
     }
     results
@@ -95,7 +109,8 @@ fn read_document(text: &str, start: usize, alias_budget: &mut usize) -> Vec<Resu
     });
     match as_yaml {
         Ok(manifests) => manifests.into_iter().map(Ok).collect(),
-        Err(error) => as_json.unwrap_or_else(|| vec![Err(error)]),
+        // If it looked like JSON, the JSON parser's complaint is the one that helps.
+        Err(error) => as_json.filter(|_| matches!(error.problem, Problem::Yaml(_))).unwrap_or_else(|| vec![Err(error)]),
     }
 }
 

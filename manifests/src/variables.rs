@@ -4,7 +4,7 @@
 pub const VARIABLE_STARTS: [&str; 2] = ["${", "$("];
 
 pub fn has_variable(text: &str) -> bool {
-    VARIABLE_STARTS.iter().any(|start| text.contains(start))
+    text.contains('$') && VARIABLE_STARTS.iter().any(|start| text.contains(start))
 }
 
 /// The same text, byte for byte as long, with each variable made harmless to YAML:

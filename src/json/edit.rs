@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
-use super::Json;
+use super::{Json, Raw};
 
 /// Sets or removes one field. The policy applies it to the object; the CLI turns it into a patch.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,7 +36,7 @@ impl<'a> Json<'a> {
     /// Applies an edit. A path that runs through anything but mappings is left alone.
     pub fn apply(&mut self, edit: &Edit) {
         match &edit.value {
-            Some(NewValue::True) => self.set(edit.path, Json::Raw(RawValue::TRUE)),
+            Some(NewValue::True) => self.set(edit.path, Json::Raw(Raw::TRUE)),
             Some(NewValue::Text(text)) => self.set(edit.path, Json::Text(text.clone())),
             None => self.remove(edit.path),
         }
@@ -53,10 +51,10 @@ impl<'a> Json<'a> {
             *self = Json::Mapping(Vec::new());
         }
         let Some(members) = self.open() else { return };
-        if !members.iter().any(|(name, _)| name == key) {
-            members.push((Cow::Borrowed(key), Json::NULL));
+        if !members.iter().any(|(name, _)| **name == *key.as_bytes()) {
+            members.push((Cow::Borrowed(key.as_bytes()), Json::NULL));
         }
-        if let Some((_, child)) = members.iter_mut().rfind(|(name, _)| name == key) {
+        if let Some((_, child)) = members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()) {
             child.set(rest, value);
         }
     }
@@ -64,7 +62,7 @@ impl<'a> Json<'a> {
     /// Also removes the mappings that this empties, so that it undoes [`Json::set`].
     fn remove(&mut self, path: &[&str]) {
         let (Some((key, rest)), Some(members)) = (path.split_first(), self.open()) else { return };
-        let Some((_, child)) = members.iter_mut().rfind(|(name, _)| name == key) else { return };
+        let Some((_, child)) = members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()) else { return };
         if !rest.is_empty() {
             let was_empty = child.open().is_none_or(|members| members.is_empty());
             child.remove(rest);
@@ -72,6 +70,6 @@ impl<'a> Json<'a> {
                 return;
             }
         }
-        members.retain(|(name, _)| name != key);
+        members.retain(|(name, _)| **name != *key.as_bytes());
     }
 }

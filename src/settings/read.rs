@@ -37,6 +37,9 @@ impl Settings {
     /// An absent or `null` value keeps its default.
     pub fn read(json: View<'_>) -> Result<Self, InvalidSettings> {
         let mut settings = Settings::default();
+        if json.is_null() || json.members().is_some_and(|members| members.is_empty()) {
+            return Ok(settings);
+        }
         let mut check = InvalidSettings::default();
         let root = Entry { section: "", key: "", value: json };
         let [rules, refs, ids, restore] = check.section(root, ["rules", "duplicateRefs", "providerID", "restore"]);

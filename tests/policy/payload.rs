@@ -44,7 +44,11 @@ fn a_subresource_passes_untouched() {
 
 #[test]
 fn deep_nesting_neither_overflows_nor_hides_a_finding() {
-    let deep = format!("{}1{}", r#"{"spec":"#.repeat(50_000), "}".repeat(50_000));
-    let payload = create(&object(INFRA, "AWSMachine", json!({"providerID": "x", "spec": "DEEP"}))).0.to_string();
-    send(payload.replace("\"DEEP\"", &deep).as_bytes()).assert_denied("spec.providerID", "AWSMachine");
+    let nested = |depth: usize| {
+        let deep = format!("{}1{}", r#"{"spec":"#.repeat(depth), "}".repeat(depth));
+        let payload = create(&object(INFRA, "AWSMachine", json!({"providerID": "x", "spec": "DEEP"}))).0.to_string();
+        send(payload.replace("\"DEEP\"", &deep).as_bytes())
+    };
+    nested(990).assert_denied("spec.providerID", "AWSMachine");
+    nested(50_000).assert_denied("capi-guard cannot judge this request", "nested more than 1000 deep");
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow};
 use capi_guard_manifests::{MAX_FILE_BYTES, decode};
+use rayon::iter::{Either, IntoParallelIterator, ParallelIterator};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::Source;
@@ -15,19 +16,13 @@ const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 /// A file that cannot be read costs only itself.
 pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<Error>) {
-    let (mut sources, mut errors) = (Vec::new(), Vec::new());
+    let mut files: Vec<Result<PathBuf>> = paths.iter().flat_map(|path| files_in(path)).collect();
     let mut seen = HashSet::new();
-    for file in paths.iter().flat_map(|path| files_in(path)) {
-        match file {
-            Ok(file) if !seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) => {}
-            Ok(file) => match read_file(&file) {
-                Ok(source) => sources.push(source),
-                Err(error) => errors.push(error),
-            },
-            Err(error) => errors.push(error),
-        }
-    }
-    (sources, errors)
+    files.retain(|file| file.iter().all(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone()))));
+    files.into_par_iter().partition_map(|file| match file.and_then(|file| read_file(&file)) {
+        Ok(source) => Either::Left(source),
+        Err(error) => Either::Right(error),
+    })
 }
 
 pub fn read_file(file: &Path) -> Result<Source> {

@@ -27,8 +27,10 @@ impl Source {
 
     pub fn position(&self, offset: usize) -> Position<'_> {
         let starts = self.line_starts.get_or_init(|| {
-            let ends = self.text.match_indices(['\n', '\r']).filter(|(at, _)| !self.text[*at..].starts_with("\r\n"));
-            [0].into_iter().chain(ends.map(|(at, _)| at + 1)).collect()
+            let bytes = self.text.as_bytes();
+            let ends_line =
+                |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+            [0].into_iter().chain((0..bytes.len()).filter(ends_line).map(|at| at + 1)).collect()
         });
         let offset = self.text.floor_char_boundary(offset);
         let line = starts.partition_point(|start| *start <= offset);

@@ -17,6 +17,7 @@ use kube::{Client, Config};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio::sync::Semaphore;
 
 use super::inventory::{Listing, NAMESPACE};
 use super::record::Record;
@@ -36,6 +37,8 @@ pub struct Management {
     /// `None` for all namespaces.
     scope: Option<String>,
     resources: HashMap<(String, String), Resource>,
+    /// Workload clusters are visited all at once, but their Secrets need not each cost a new connection.
+    secret_readers: Semaphore,
 }
 
 /// The API server's answer to a request that it did not carry out.
@@ -67,7 +70,12 @@ impl Management {
         anyhow::ensure!(is_name, "{namespace:?} is not a namespace's name");
         let server = config.cluster_url.to_string();
         let scope = (!connection.all_namespaces).then_some(namespace);
-        let mut management = Management { client: Client::try_from(config)?, scope, resources: HashMap::new() };
+        let mut management = Management {
+            client: Client::try_from(config)?,
+            scope,
+            resources: HashMap::new(),
+            secret_readers: Semaphore::new(CONCURRENCY),
+        };
         management.discover_cluster_api().await.with_context(|| format!("cannot use {server}"))?;
         Ok(management)
     }

@@ -154,7 +154,7 @@ fn text(view: View<'_>) -> Option<String> {
 fn typed<T: DeserializeOwned>(view: View<'_>) -> Option<T> {
     match view {
         _ if view.is_null() => None,
-        View::Raw(raw) => serde_json::from_str(raw.get()).ok(),
+        View::Raw(raw) => serde_json::from_slice(raw.get()).ok(),
         _ => None,
     }
 }

@@ -5,13 +5,13 @@ mod backup;
 mod lab;
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use capi_guard_e2e::cluster::CONTROLLERS;
 use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::terminal::Terminal;
 use capi_guard_e2e::daemon::wait_until;
-use capi_guard_e2e::project::has_programs;
+use capi_guard_e2e::project::{find_program, has_programs, output_of, path};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
@@ -46,6 +46,7 @@ fn drill() {
         scope.spawn(|| git_first_and_then_the_restore(&lab, classy));
         scope.spawn(|| killed_again_and_again(&lab, classy));
         scope.spawn(|| with_stale_owners(&lab, plain, &installation));
+        scope.spawn(|| giving_up(&lab, classy));
         scope.spawn(|| holding_a_live_cluster(&lab, &origins[1].1));
     });
 
@@ -147,11 +148,6 @@ fn with_a_hole(lab: &Lab, backup: &Backup) {
         };
         terminal.cli(RESUME).unwrap().assert(1, &[&named, said, "Nothing was changed"]);
         assert_eq!((markers(lab, &namespace), audit::machines(lab, &namespace)), (held, (0, 0)));
-        std::fs::write(
-            lab.cluster.folder.join(format!("status-{namespace}.txt")),
-            terminal.cli("status").unwrap().stdout,
-        )
-        .unwrap();
     }
     println!("a Machine or the CA missing: resume refused, and named it");
 }
@@ -247,4 +243,25 @@ fn holding_a_live_cluster(lab: &Lab, terminal: &Terminal<'_>) {
     lab.wait_for_machines(&terminal.namespace, 4);
     assert_eq!((markers(lab, &terminal.namespace).len(), audit::machines(lab, &terminal.namespace)), (0, (4, 0)));
     println!("hold and resume of a live cluster: 0 Machines created or deleted");
+}
+
+/// Runs the commands of the runbook itself.
+fn giving_up(lab: &Lab, backup: &Backup) {
+    restored(lab, backup, "given-up");
+    let manual = std::fs::read_to_string(path("docs/restore.md")).unwrap();
+    let section = manual.split_once("## Giving up a restore").unwrap().1;
+    let commands = section.split("```").nth(1).unwrap().trim_start_matches("sh");
+    let mut shell = Command::new("bash");
+    shell.args(["-euc", &format!("PATH=$(dirname \"$KUBECTL\"):$PATH; {commands}")]);
+    shell
+        .env("KUBECTL", find_program("kubectl").unwrap())
+        .env("KUBECONFIG", "kubeconfig")
+        .env("KUBECACHEDIR", "cache")
+        .env("NAMESPACE", "given-up");
+    output_of(shell.current_dir(&lab.cluster.folder)).unwrap();
+
+    assert_eq!(markers(lab, "given-up"), Vec::<String>::new());
+    let nodes = lab.cluster.api.list("v1", "Node", "").unwrap();
+    assert_eq!(nodes.iter().filter(|node| text(node, "/metadata/name").starts_with("given-up-")).count(), 3);
+    println!("giving up by the runbook: every held record dropped, and every Node left");
 }

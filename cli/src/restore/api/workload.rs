@@ -38,6 +38,7 @@ impl Management {
 
     async fn kubeconfig(&self, secret: &Key) -> Result<String, Unreachable> {
         let fetch = async {
+            let _turn = self.secret_readers.acquire().await?;
             let request = self.requests_for(secret)?.1.get(&path_segment(&secret.name), &GetParams::default())?;
             anyhow::Ok(serde_json::from_str::<Secret>(&send(&self.client, request).await?)?)
         };

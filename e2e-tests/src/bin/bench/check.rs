@@ -37,10 +37,12 @@ pub fn run() -> Result<()> {
         }
         let file = project::scratch("bench-check")?.join("all.yaml");
         std::fs::write(&file, &yaml)?;
-        let (mut timings, mut peak) = (Timings::default(), 0.0);
+        let (mut check, mut timings) = (Command::new(project::cli()?), Timings::default());
+        check.arg("check").arg(&file);
         for _ in 0..5 {
-            peak = timings.time(|| peak_memory(Command::new(project::cli()?).arg("check").arg(&file)))?.max(peak);
+            timings.time(|| project::output_of(&mut check))?;
         }
+        let peak = peak_memory(&mut check)?;
         println!("| {name} | {:.1} | {:.0} | {peak:.0} |", yaml.len() as f64 / 1e6, timings.millis(50));
     }
     Ok(())
