@@ -16,6 +16,11 @@ pub fn is_cluster_api_group(group: &str) -> bool {
     is_within(group, CORE_GROUP) || is_rancher_group(group)
 }
 
+/// Whether a kind could be spelled so.
+pub fn is_kind(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_uppercase()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
 fn is_rancher_group(group: &str) -> bool {
     matches!(group, "rke.cattle.io" | "rke-machine.cattle.io")
 }

@@ -2,6 +2,8 @@
 //!
 //! The policy is a pure function of request and settings: [`validate`] is all that the
 //! wasm module runs. The CLI uses the same [`rules`] and [`hold`] markers.
+// On wasm32 the workspace denies it instead, since `wapc` has to export a symbol.
+#![cfg_attr(not(target_arch = "wasm32"), forbid(unsafe_code))]
 
 mod admission;
 pub mod class_slots;

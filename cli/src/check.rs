@@ -38,7 +38,8 @@ pub fn run(options: &Check) -> Result<Outcome> {
     output::print(&found, options.output);
 
     let denials = found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
-    terminal::note(&summary(items.guarded().count(), sources.len(), denials, found.len() - denials));
+    let unread = if errors.is_empty() { "" } else { " Some input could not be read." };
+    terminal::note(&(summary(items.guarded().count(), sources.len(), denials, found.len() - denials) + unread));
     Ok(match () {
         () if !errors.is_empty() => Outcome::Failed,
         () if denials > 0 || (options.deny_warnings && !found.is_empty()) => Outcome::Refused,

@@ -45,6 +45,9 @@ fn places(kind: GroupKind<'_>) -> &'static [Place] {
         _ if kind.is_control_plane() => &[
             (Infrastructure, &["spec", "machineTemplate", "infrastructureRef"]),
             (Infrastructure, &["spec", "machineTemplate", "spec", "infrastructureRef"]),
+            // Talos, and older RKE2.
+            (Infrastructure, &["spec", "infrastructureTemplate"]),
+            (Infrastructure, &["spec", "infrastructureRef"]),
         ],
         _ => &[],
     }

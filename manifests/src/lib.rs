@@ -2,6 +2,7 @@
 //!
 //! [`decode`] turns a file's bytes into text, and [`read`] turns the text into JSON, one
 //! [`Manifest`] for each object. A broken document costs only itself.
+#![forbid(unsafe_code)]
 
 mod json;
 mod manifest;

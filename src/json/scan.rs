@@ -6,7 +6,7 @@
 //! Each function takes the offset at which its part starts, and returns the one after it.
 
 /// Bounds the recursion. policy-server itself stops at 128.
-pub const MAX_DEPTH: usize = 1000;
+pub const MAX_DEPTH: usize = 256;
 
 #[inline(always)]
 pub fn space(text: &[u8], mut at: usize) -> usize {

@@ -6,6 +6,7 @@ use super::{HetznerForm, Settings};
 use crate::finding::Severity;
 use crate::hold::markers::{HELD_LABEL, PAUSED_SPEC_LABEL};
 use crate::json::{Type, View};
+use crate::kind::is_kind;
 use crate::rules::RULES;
 use crate::rules::provider_id::is_scheme;
 use crate::text::{plain, quoted};
@@ -155,10 +156,6 @@ impl InvalidSettings {
 
 fn dotted(section: &str, key: &str) -> String {
     if section.is_empty() { key.to_owned() } else { format!("{section}.{key}") }
-}
-
-fn is_kind(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_uppercase()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// A wildcard would match nobody, and the restore would run unprotected.

@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 fn control_plane(machines: &str, config: Value) -> Value {
     let template =
@@ -26,6 +26,7 @@ fn external() -> Value {
 #[case::no_config(json!(null), "initConfiguration")]
 #[case::in_tree(kubelets(json!({"cloud-provider": "aws"}), external()), "initConfiguration")]
 #[case::first_machine_only(kubelets(external(), json!([{"name": "v", "value": "2"}])), "joinConfiguration")]
+#[crate::test]
 fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section: &str) {
     let path = format!("spec.kubeadmConfigSpec.{section}.nodeRegistration.kubeletExtraArgs");
     let object = control_plane("AWSMachineTemplate", config);
@@ -42,6 +43,7 @@ fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section
 #[case::id_given("OpenStackMachineTemplate", kubelets(json!({"provider-id": "x"}), json!([{"name": "provider-id"}])))]
 #[case::id_set_by_a_script("AWSMachineTemplate", json!({"files": [{"content": "a \"b\"\nproviderID: $ID"}]}))]
 #[case::provider_sets_it("DockerMachineTemplate", json!({}))]
+#[crate::test]
 fn a_node_that_gets_its_id_passes(#[case] machines: &str, #[case] config: Value) {
     create(&control_plane(machines, config)).send().assert_silent();
 }

@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 fn template(kind: &str, name: &str) -> Value {
     json!({"apiVersion": INFRA, "kind": format!("{kind}Template"), "name": name})
@@ -28,7 +28,7 @@ fn class_with(pointer: &str, value: Value) -> Value {
     class
 }
 
-#[test]
+#[crate::test]
 fn sharing_within_a_role_passes_unless_strict() {
     create(&class()).send().assert_silent();
     let verdict = create(&class()).settings(json!({"duplicateRefs": {"strict": true}})).send();
@@ -40,6 +40,7 @@ fn sharing_within_a_role_passes_unless_strict() {
 #[case::v1alpha4("v1alpha4", "ref")]
 #[case::v1beta1("v1beta1", "ref")]
 #[case::v1beta2("v1beta2", "templateRef")]
+#[crate::test]
 fn one_kind_as_control_plane_and_infrastructure_is_denied(#[case] version: &str, #[case] key: &str) {
     let eks = |version: &str, name: &str| json!({key: {"apiVersion": format!("controlplane.cluster.x-k8s.io/{version}"), "kind": "AWSManagedControlPlaneTemplate", "name": name}});
     for (other_version, other_name) in [("v1beta1", "a"), ("v1beta2", "b")] {
@@ -81,6 +82,7 @@ fn one_kind_as_control_plane_and_infrastructure_is_denied(#[case] version: &str,
 #[case::workers_are_a_string("/spec/workers", json!("x"), "spec.workers", "make it a mapping")]
 #[case::pools_are_a_mapping("/spec/workers/machinePools", json!({}), "spec.workers.machinePools", "make it a list")]
 #[case::spec_is_a_number("/spec", json!(1), "spec", "make it a mapping")]
+#[crate::test]
 fn a_mistake_is_one_finding_at_its_path(
     #[case] pointer: &str,
     #[case] value: Value,
@@ -97,11 +99,12 @@ fn a_mistake_is_one_finding_at_its_path(
 #[case::no_spec(class_with("/spec", json!(null)))]
 #[case::plain_cluster(object(CORE, "Cluster", json!({"controlPlaneRef": template("A", "a"), "infrastructureRef": template("A", "a")})))]
 #[case::another_projects_kind(object("example.io/v1", "ClusterClass", json!(1)))]
+#[crate::test]
 fn look_alikes_pass(#[case] object: Value) {
     create(&object).send().assert_silent();
 }
 
-#[test]
+#[crate::test]
 fn an_update_is_judged_on_what_it_brings_in() {
     let bad = class_with("/spec/workers/machineDeployments/0/template/bootstrap/ref", template("Machine", "m"));
     update(&class(), &bad).send().assert_denied("spec.workers.machineDeployments[0].template.bootstrap.ref", "is also");
@@ -115,7 +118,7 @@ fn an_update_is_judged_on_what_it_brings_in() {
     update(&bad, &worse).send().assert_denied("spec.workers.machinePools[0].template.bootstrap.ref", "is also");
 }
 
-#[test]
+#[crate::test]
 fn a_restore_tool_is_warned_but_a_label_weakens_nothing() {
     let bad = class_with("/spec/infrastructure/ref", template("ControlPlane", "a"));
     let restored = create(&bad).by_velero().send();

@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 fn held(kind: &str, finalizers: Value) -> Value {
     let mut object = labelled(object(CORE, kind, json!({})), "capi-guard/held", "true");
@@ -13,6 +13,7 @@ fn held(kind: &str, finalizers: Value) -> Value {
 #[case::machine(delete(&held("Machine", json!(null))))]
 #[case::cluster_with_a_finalizer(delete(&held("Cluster", json!(["cluster.cluster.x-k8s.io"]))))]
 #[case::restore_tool(delete(&held("Machine", json!(null))).by_velero())]
+#[crate::test]
 fn deleting_a_held_object_is_denied_with_both_ways_out(#[case] request: Request) {
     let verdict = request.send();
     verdict.assert_denied("metadata.labels[capi-guard/held]", "release it (label capi-guard/held=false) and delete it");
@@ -26,11 +27,12 @@ fn deleting_a_held_object_is_denied_with_both_ways_out(#[case] request: Request)
 #[case::being_moved(annotated(held("Machine", json!(["f"])), "clusterctl.cluster.x-k8s.io/delete-for-move", ""))]
 #[case::cluster_without_a_finalizer(held("Cluster", json!([])))]
 #[case::template_with_a_copied_label(held("MachineTemplate", json!(null)))]
+#[crate::test]
 fn other_deletions_pass(#[case] object: Value) {
     delete(&object).send().assert_silent();
 }
 
-#[test]
+#[crate::test]
 fn as_a_warning_it_is_split_rather_than_cut() {
     let verdict = delete(&held("Machine", json!(null))).settings(json!({"rules": {"held-deletion": "warn"}})).send();
     assert!(verdict.accepted && verdict.warnings.iter().all(|warning| warning.len() <= 256));

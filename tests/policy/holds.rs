@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 const MODE: &str = "capi-guard/restore-mode";
 const HELD: &str = "capi-guard/held";
@@ -32,6 +32,7 @@ fn release(held: &Value) -> Request {
 #[case::deployment(object(CORE, "MachineDeployment", json!({})), json!({HELD: "true"}), json!({PAUSED: "capi-guard"}), json!(null))]
 #[case::rancher(object("rke-machine.cattle.io/v1", "Amazonec2Machine", json!({})), json!({HELD: "true"}), json!({PAUSED: "capi-guard"}), json!(null))]
 #[case::host(object("metal3.io/v1alpha1", "BareMetalHost", json!({})), json!({HELD: "true"}), json!({"baremetalhost.metal3.io/paused": "capi-guard"}), json!(null))]
+#[crate::test]
 fn holding_sets_the_markers_and_release_undoes_it(
     #[case] object: Value,
     #[case] labels: Value,
@@ -61,6 +62,7 @@ fn holding_sets_the_markers_and_release_undoes_it(
 #[case::held_label_of_another_value(labelled(machine(), HELD, "True"), json!({}), false, false)]
 #[case::velero_label(labelled(machine(), "velero.io/restore-name", "r"), json!({}), false, false)]
 #[case::disabled(labelled(machine(), MODE, "true"), json!({"enabled": false, "holdAll": true}), false, false)]
+#[crate::test]
 fn triggers(#[case] object: Value, #[case] restore: Value, #[case] on_create: bool, #[case] on_update: bool) {
     for (request, holds) in [(create(&object), on_create), (update(&machine(), &object), on_update)] {
         let verdict = request.settings(json!({"restore": restore})).send();
@@ -79,6 +81,7 @@ fn triggers(#[case] object: Value, #[case] restore: Value, #[case] on_create: bo
 #[case::secret("v1", "Secret")]
 #[case::look_alike_group("notcluster.x-k8s.io/v1", "Cluster")]
 #[case::other_metal3_kind("metal3.io/v1alpha1", "HardwareData")]
+#[crate::test]
 fn some_kinds_are_never_held(#[case] api_version: &str, #[case] kind: &str) {
     create(&labelled(object(api_version, kind, json!({})), MODE, "true")).by_velero().send().assert_silent();
 }
@@ -89,6 +92,7 @@ fn some_kinds_are_never_held(#[case] api_version: &str, #[case] kind: &str) {
 #[case::spec_label("/metadata/labels/capi-guard~1paused-spec")]
 #[case::all_labels("/metadata/labels")]
 #[case::spec_paused("/spec/paused")]
+#[crate::test]
 fn a_hold_sticks(#[case] dropped: &str) {
     let held = held(&cluster());
     let request = update(&held, &without(held.clone(), dropped));
@@ -96,7 +100,7 @@ fn a_hold_sticks(#[case] dropped: &str) {
     assert_eq!(request.stored(), held);
 }
 
-#[test]
+#[crate::test]
 fn a_pause_that_we_put_back_is_ours() {
     let before = held(&annotated(object(CORE, "Cluster", json!({"paused": true, "x": 1})), PAUSED, "theirs"));
     let unpaused = object(CORE, "Cluster", json!({"paused": false, "x": 1}));
@@ -104,7 +108,7 @@ fn a_pause_that_we_put_back_is_ours() {
     assert_eq!(release(&after).stored(), without(unpaused, "/spec/paused"));
 }
 
-#[test]
+#[crate::test]
 fn taking_the_label_off_releases_nothing() {
     let held = create(&labelled(machine(), MODE, "true")).stored();
     let verdict = update(&held, &without(held.clone(), "/metadata/labels/capi-guard~1restore-mode")).send();
@@ -112,7 +116,7 @@ fn taking_the_label_off_releases_nothing() {
     assert_eq!(verdict.mutated_object, None);
 }
 
-#[test]
+#[crate::test]
 fn a_release_fails_while_a_trigger_applies() {
     let by_label = create(&labelled(cluster(), MODE, "true")).stored();
     release(&by_label).send().assert_warned("still held", "the label capi-guard/restore-mode holds it again");
@@ -123,7 +127,7 @@ fn a_release_fails_while_a_trigger_applies() {
     assert_eq!(release(&create(&in_git).stored()).settings(json!({"restore": {"holdAll": true}})).stored(), in_git);
 }
 
-#[test]
+#[crate::test]
 fn no_rule_stands_in_the_way_of_a_hold_or_a_release() {
     let strict = json!({"rules": {"ineffective-pause": "deny"}});
     let ours = held(&cluster());
@@ -136,6 +140,7 @@ fn no_rule_stands_in_the_way_of_a_hold_or_a_release() {
 #[case::no_metadata(json!({"apiVersion": CORE, "kind": "Cluster"}))]
 #[case::nulls(json!({"apiVersion": CORE, "kind": "Cluster", "metadata": null, "spec": null}))]
 #[case::null_labels(json!({"apiVersion": CORE, "kind": "Cluster", "metadata": {"labels": null, "annotations": null}}))]
+#[crate::test]
 fn missing_parts_are_ordinary(#[case] object: Value) {
     create(&object).send().assert_silent();
     let held = held(&object);
@@ -147,12 +152,13 @@ fn missing_parts_are_ordinary(#[case] object: Value) {
 #[case::unquoted_trigger(json!({"labels": {MODE: true}}), json!({}), "metadata.labels")]
 #[case::annotations(json!({"labels": {MODE: "1"}, "annotations": []}), json!({}), "metadata.annotations")]
 #[case::spec(json!({"labels": {MODE: "1"}}), json!(1), "spec")]
+#[crate::test]
 fn what_cannot_be_held_is_not_let_in_unheld(#[case] metadata: Value, #[case] spec: Value, #[case] path: &str) {
     let cluster = json!({"apiVersion": CORE, "kind": "Cluster", "metadata": metadata, "spec": spec});
     create(&cluster).send().assert_denied(path, "cannot be read");
 }
 
-#[test]
+#[crate::test]
 fn numbers_survive_a_hold_exactly() {
     let numbers = "[18446744073709551616123,1.10,-0.0,1E400]";
     let payload = create(&object(CORE, "Cluster", json!({"x": "NUMBERS"}))).by_velero().0.to_string();
@@ -160,7 +166,7 @@ fn numbers_survive_a_hold_exactly() {
     assert!(String::from_utf8(response).unwrap().contains(&format!("\"x\":{numbers},\"paused\":true")));
 }
 
-#[test]
+#[crate::test]
 fn a_name_never_becomes_part_of_a_command() {
     let machine = object(CORE, "Machine", json!({"clusterName": "a; reboot"}));
     create(&machine).by_velero().send().assert_warned("held (", "resume CLUSTER -n prod");

@@ -10,3 +10,10 @@ mod provider_id;
 mod settings;
 mod stalls;
 mod support;
+
+// Tests are marked `#[crate::test]`, which is the target's own attribute.
+#[cfg(not(target_arch = "wasm32"))]
+use std::prelude::v1::test;
+
+#[cfg(target_arch = "wasm32")]
+use wasm_bindgen_test::wasm_bindgen_test as test;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Map, Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 const MODE: &str = "capi-guard/restore-mode";
 const HELD: &str = "capi-guard/held";
@@ -69,7 +69,7 @@ fn for_seeds(count: u64, property: impl Fn(&mut Rng, &str)) {
     }
 }
 
-#[test]
+#[crate::test]
 fn any_json_gets_a_bounded_printable_answer() {
     for_seeds(1500, |rng, seed| {
         let payload = if rng.u8(..4) == 0 { any_json(rng, 4) } else { any_request(rng).0 };
@@ -98,7 +98,7 @@ fn outside_the_design(object: &Value) -> Value {
     rest
 }
 
-#[test]
+#[crate::test]
 fn a_patch_touches_only_the_designs_fields() {
     let patched = std::cell::Cell::new(0);
     for_seeds(1500, |rng, seed| {
@@ -111,7 +111,7 @@ fn a_patch_touches_only_the_designs_fields() {
     assert!(patched.get() > 300, "only {} requests were patched", patched.get());
 }
 
-#[test]
+#[crate::test]
 fn an_update_that_changes_nothing_is_never_denied() {
     for_seeds(1000, |rng, seed| {
         let (api_version, kind) = pick(rng, &KINDS);
@@ -147,7 +147,7 @@ fn respelled(value: &Value, rng: &mut Rng) -> String {
     }
 }
 
-#[test]
+#[crate::test]
 fn key_order_and_escapes_never_change_a_verdict() {
     for_seeds(1000, |rng, seed| {
         let request = any_request(rng);
@@ -179,7 +179,7 @@ fn any_write(current: &Value, original: &Value, rng: &mut Rng) -> Request {
     if rng.bool() { request.by_velero() } else { request }
 }
 
-#[test]
+#[crate::test]
 fn a_held_object_stays_paused_through_any_writes_until_its_release() {
     for_seeds(200, |rng, seed| {
         let kind = pick(rng, &["Cluster", "MachineSet"]);
@@ -199,7 +199,7 @@ fn a_held_object_stays_paused_through_any_writes_until_its_release() {
     });
 }
 
-#[test]
+#[crate::test]
 fn release_undoes_hold_and_leaves_others_pauses() {
     for_seeds(500, |rng, seed| {
         let (api_version, kind) = pick(rng, &KINDS);

@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 const UUID: &str = "0b1c2d3e-4f50-6172-8394-A5B6C7D8E9F0";
 
@@ -33,6 +33,7 @@ fn pool(ids: Value) -> Value {
 #[case::unknown_kind_with_node_form("NewMachine", "aws:////i-0abc")]
 #[case::unknown_kind_with_ocid("NewMachine", "ocid1.instance.oc1.a")]
 #[case::template("AWSMachineTemplate", "anything")]
+#[crate::test]
 fn a_form_that_the_provider_writes_passes(#[case] kind: &str, #[case] id: &str) {
     create(&machine(kind, id)).send().assert_silent();
 }
@@ -59,11 +60,12 @@ fn a_form_that_the_provider_writes_passes(#[case] kind: &str, #[case] id: &str) 
 )]
 #[case::no_scheme("NewMachine", "server-7", "use the form <scheme>://<id>")]
 #[case::scheme_alone("NewMachine", "new://", "is not in a known form")]
+#[crate::test]
 fn another_form_is_denied(#[case] kind: &str, #[case] id: &str, #[case] reason: &str) {
     create(&machine(kind, id)).send().assert_denied("spec.providerID", reason);
 }
 
-#[test]
+#[crate::test]
 fn the_limit_is_512_characters() {
     create(&machine("NewMachine", &format!("x://{}", "é".repeat(508)))).send().assert_silent();
     let too_long = machine("NewMachine", &format!("x://{}", "a".repeat(509)));
@@ -73,6 +75,7 @@ fn the_limit_is_512_characters() {
 #[rstest]
 #[case::v1beta1(json!({"apiVersion": INFRA, "kind": "HCloudMachine"}))]
 #[case::v1beta2(json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "HCloudMachine"}))]
+#[crate::test]
 fn core_kinds_are_judged_by_their_infrastructure(#[case] reference: Value) {
     let machine = object(CORE, "Machine", json!({"providerID": "hrobot://7", "infrastructureRef": reference}));
     create(&machine).send().assert_denied("spec.providerID", "that HCloudMachine writes");
@@ -89,12 +92,13 @@ fn core_kinds_are_judged_by_their_infrastructure(#[case] reference: Value) {
 #[case::number(object(INFRA, "AWSMachine", json!({"providerID": 7})), "spec.providerID")]
 #[case::list_is_a_string(pool(json!("aws:///a/i-1")), "spec.providerIDList")]
 #[case::entry_is_a_list(pool(json!([null, "", []])), "spec.providerIDList[2]")]
+#[crate::test]
 fn a_wrong_type_is_a_finding(#[case] object: Value, #[case] path: &str) {
     create(&object).send().assert_denied(path, "cannot be read");
     update(&object, &object).send().assert_silent();
 }
 
-#[test]
+#[crate::test]
 fn only_new_entries_of_a_list_are_judged() {
     let old = pool(json!(["old-and-bad", "aws:///a/i-1"]));
     update(&old, &pool(json!(["aws:///a/i-2", "old-and-bad"]))).send().assert_silent();
@@ -103,7 +107,7 @@ fn only_new_entries_of_a_list_are_judged() {
     assert!(!verdict.message.contains("old-and-bad"));
 }
 
-#[test]
+#[crate::test]
 fn schemes_limit_what_is_allowed() {
     let only = json!({"providerID": {"schemes": ["hrobot", "oci"]}});
     create(&machine("OCIMachine", "ocid1.instance.a")).settings(only.clone()).send().assert_silent();
@@ -116,6 +120,7 @@ fn schemes_limit_what_is_allowed() {
 #[rstest]
 #[case::deny("deny")]
 #[case::warn("warn")]
+#[crate::test]
 fn ten_thousand_bad_ids_get_a_short_answer(#[case] action: &str) {
     let ids: Vec<String> = (0..10_000).map(|n| format!("{n}{}", "\u{1}".repeat(100))).collect();
     let request = create(&pool(json!(ids))).settings(json!({"rules": {"provider-id": action}}));
@@ -135,6 +140,7 @@ fn bare_metal(id: &str) -> Value {
 #[rstest]
 #[case::to_hrobot("hrobot", "hcloud://bm-7", "hrobot://7")]
 #[case::to_hcloud("hcloud-bm", "hrobot://7", "hcloud://bm-7")]
+#[crate::test]
 fn hetzner_ids_are_rewritten_when_first_set(#[case] form: &str, #[case] written: &str, #[case] stored: &str) {
     let request =
         update(&without(bare_metal(""), "/spec/providerID"), &bare_metal(written)).settings(rewriting_to(form));
@@ -142,7 +148,7 @@ fn hetzner_ids_are_rewritten_when_first_set(#[case] form: &str, #[case] written:
     assert_eq!(request.stored(), bare_metal(stored));
 }
 
-#[test]
+#[crate::test]
 fn the_rewritten_id_is_the_one_judged() {
     let settings = json!({"providerID": {"hetznerBareMetal": "hrobot", "schemes": ["hrobot"]}});
     assert_eq!(
@@ -156,11 +162,12 @@ fn the_rewritten_id_is_the_one_judged() {
 #[case::later(update(&bare_metal("hcloud://bm-7"), &bare_metal("hcloud://bm-7")))]
 #[case::already_right(update(&bare_metal(""), &bare_metal("hrobot://7")))]
 #[case::another_kind(update(&machine("NewMachine", ""), &machine("NewMachine", "hcloud://bm-7")))]
+#[crate::test]
 fn hetzner_ids_are_otherwise_left_alone(#[case] request: Request) {
     request.settings(rewriting_to("hrobot")).send().assert_silent();
 }
 
-#[test]
+#[crate::test]
 fn a_restore_tools_id_is_never_rewritten() {
     let request = update(&bare_metal(""), &bare_metal("hcloud://bm-7")).settings(rewriting_to("hrobot")).by_velero();
     assert_eq!(request.stored()["spec"]["providerID"], "hcloud://bm-7");

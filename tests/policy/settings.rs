@@ -1,8 +1,6 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::test;
-
 fn validate(settings: &str) -> Value {
     serde_json::from_slice(&capi_guard::validate_settings(settings.as_bytes())).unwrap()
 }
@@ -15,6 +13,7 @@ fn validate(settings: &str) -> Value {
     "providerID": {"schemes": ["aws"], "exemptKinds": ["DOMachine"], "hetznerBareMetal": "hcloud-bm"},
     "restore": {"enabled": false, "label": "example.io/dr", "users": ["velero"], "holdAll": true}}"#
 )]
+#[crate::test]
 fn valid_settings_are_accepted(#[case] settings: &str) {
     assert_eq!(validate(settings), json!({"valid": true}));
 }
@@ -34,13 +33,14 @@ fn valid_settings_are_accepted(#[case] settings: &str) {
 #[case::label(json!({"restore": {"label": "a b"}}), "restore.label: \"a b\" is not valid, use a label key")]
 #[case::marker_as_label(json!({"restore": {"label": "capi-guard/held"}}), "restore.label: \"capi-guard/held\" is not valid")]
 #[case::not_a_mapping(json!([]), "settings: a list is not valid, use a mapping")]
+#[crate::test]
 fn a_refusal_names_the_key_and_the_choices(#[case] settings: Value, #[case] expected: &str) {
     let response = validate(&settings.to_string());
     assert_eq!(response["valid"], false);
     assert!(response["message"].as_str().unwrap().starts_with(expected), "{response}");
 }
 
-#[test]
+#[crate::test]
 fn all_problems_are_reported_together() {
     let response = validate(r#"{"a": 1, "restore": {"b": 1}}"#);
     assert!(response["message"].as_str().unwrap().contains("restore; restore.b: unknown key"), "{response}");

@@ -1,7 +1,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::support::{test, *};
+use crate::support::*;
 
 const MANAGED_BY: &str = "cluster.x-k8s.io/managed-by";
 const PAUSED: &str = "cluster.x-k8s.io/paused";
@@ -46,6 +46,7 @@ fn bare(api_version: &str, kind: &str) -> Value {
     "metadata.annotations[cluster.x-k8s.io/paused]",
     "remove the annotation"
 )]
+#[crate::test]
 fn a_stall_warns_once_and_can_be_denied_or_ignored(
     #[case] object: Value,
     #[case] rule: &str,
@@ -68,11 +69,12 @@ fn a_stall_warns_once_and_can_be_denied_or_ignored(
 #[case::generated_set_name(without(selecting("MachineSet", json!({"matchLabels": {SET_NAME: "b"}})), "/metadata/name"))]
 #[case::paused_both_ways(annotated(object(CORE, "Cluster", json!({"paused": true})), PAUSED, ""))]
 #[case::paused_machine(annotated(bare(CORE, "Machine"), PAUSED, "true"))]
+#[crate::test]
 fn look_alikes_pass(#[case] object: Value) {
     create(&object).send().assert_silent();
 }
 
-#[test]
+#[crate::test]
 fn a_new_manager_is_no_new_finding() {
     let by = |manager| annotated(bare(INFRA, "AWSCluster"), MANAGED_BY, manager);
     update(&by("a"), &by("b")).send().assert_silent();

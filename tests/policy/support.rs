@@ -1,9 +1,5 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
-#[cfg(not(target_arch = "wasm32"))]
-pub use std::prelude::v1::test;
-#[cfg(target_arch = "wasm32")]
-pub use wasm_bindgen_test::wasm_bindgen_test as test;
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta1";
 pub const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta1";

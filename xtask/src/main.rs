@@ -1,4 +1,5 @@
 //! Packages the policy without kwctl, which no package registry carries. The Makefile runs this.
+#![forbid(unsafe_code)]
 
 mod artifacthub;
 #[cfg(test)]

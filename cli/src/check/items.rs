@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use anyhow::{Error, anyhow};
 use capi_guard::field::{FieldPath, Step};
 use capi_guard::json::Json;
-use capi_guard::kind::{group_of, is_cluster_api_group};
+use capi_guard::kind::{CORE_GROUP, GroupKind, group_of, is_cluster_api_group, is_kind};
 use capi_guard::object::Object;
+use capi_guard::text::quoted;
 use capi_guard_manifests::{self as manifests, Manifest, has_variable};
 
 use super::source::Source;
@@ -70,6 +71,9 @@ impl<'a> Items<'a> {
             Err(json) if is_meant_for_us(&json) => return Err("not an object with an apiVersion and a kind".to_owned()),
             Err(_) => return Ok(()),
         };
+        if object.kind().is_guarded() && is_misspelled(object.kind()) {
+            return Err(format!("{} is not a kind that the API server would know", quoted(object.kind().kind)));
+        }
         let (number, key) = (self.all.len(), Key::of(&object));
         self.by_key.entry(key.clone()).or_insert(number);
         self.by_name.entry(in_no_namespace(&key)).or_insert(number);
@@ -102,6 +106,14 @@ pub fn may_share_namespace(one: &Key, other: &Key) -> bool {
 
 fn in_no_namespace(key: &Key) -> Key {
     Key::new(key.kind(), "", &key.name)
+}
+
+/// No rule would apply to it, so it would pass in silence.
+fn is_misspelled(GroupKind { group, kind }: GroupKind<'_>) -> bool {
+    const JUDGED: [&str; 6] = ["Cluster", "ClusterClass", "Machine", "MachineDeployment", "MachinePool", "MachineSet"];
+    let has_wrong_case =
+        group == CORE_GROUP && JUDGED.iter().any(|known| *known != kind && known.eq_ignore_ascii_case(kind));
+    has_wrong_case || !(is_kind(kind) || has_variable(kind))
 }
 
 /// A Cluster API manifest that has lost its kind, or the spaces after its colons.

@@ -14,7 +14,7 @@ use super::record::Record;
 use crate::key::Key;
 
 const MAX_CONFLICTS: u32 = 20;
-const POLL: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_secs(1);
 
 pub async fn apply(management: &Management, steps: &[&Step<'_>]) -> Result<()> {
     let apply_one = async |step: &Step<'_>| {

@@ -1,6 +1,6 @@
 //! `hold`: puts the policy's markers on live clusters, the Cluster first.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::api::Management;
 use super::family::Families;
@@ -23,6 +23,9 @@ pub async fn run(connection: &Connection, targets: &Targets) -> Result<Outcome> 
         let families = Families::of(&inventory);
         let selection = survey::select(&inventory, &families, &targets.clusters)?;
         selection.ensure_unambiguous(&targets.clusters)?;
+        if let (Some(stray), false) = (selection.strays.first(), targets.all) {
+            bail!("{} names a Cluster that is not there", stray.key);
+        }
         let plan = Plan::hold(&inventory, &families, &selection.families);
         for (stage, steps) in &plan.stages {
             let steps: Vec<_> = steps.values().collect();

@@ -122,17 +122,24 @@ impl<'a> Plan<'a> {
         for family in release.targets {
             namespaces.insert(&family.cluster.key.namespace);
             for (position, record) in family.all().enumerate() {
+                let is_member = position < family.members.len();
                 // Others may have their reasons to pause what is shared.
-                let may_unpause = position < family.members.len() || record.is_held();
+                let may_unpause = is_member || record.is_held();
                 match release.reason_to_wait(family, record) {
                     Some(reason) => plan.notes.push(Problem::warning("left-held", &record.key, reason)),
                     None => plan.add_release(release, record, may_unpause),
+                }
+                if record.is_held() || (is_member && !family.is_running()) {
+                    plan.drop_stale_owners(release.inventory, record);
                 }
             }
         }
         for record in release.unattached {
             namespaces.insert(&record.key.namespace);
             plan.add_release(release, record, record.is_held());
+            if record.is_held() {
+                plan.drop_stale_owners(release.inventory, record);
+            }
         }
         for namespace in namespaces.into_iter().filter_map(|name| release.inventory.namespace(name)) {
             plan.add_release(release, namespace, false);
@@ -140,9 +147,13 @@ impl<'a> Plan<'a> {
         plan
     }
 
+    /// Only for what is stopped. Elsewhere the garbage collector is right to take what has lost its owner.
+    fn drop_stale_owners(&mut self, inventory: &Inventory, record: &'a Record) {
+        let stale = inventory.stale_owners(record).map(|owner| owner.uid.clone());
+        self.add(Stage::StaleOwners, record, Change::DropOwners(stale.collect()));
+    }
+
     fn add_release(&mut self, release: &Release<'a>, record: &'a Record, may_unpause: bool) {
-        let stale: Vec<String> = release.inventory.stale_owners(record).map(|owner| owner.uid.clone()).collect();
-        self.add(Stage::StaleOwners, record, Change::DropOwners(stale));
         if record.key.kind().is_guarded() || record.key.kind() == NAMESPACE {
             let change =
                 Change::Release { restore_label: release.restore_label, unpause: release.unpause && may_unpause };

@@ -39,6 +39,9 @@ impl Report {
 
     /// Announces a stage. A dry run names each object.
     pub fn stage(&mut self, stage: Stage, steps: &[&Step<'_>]) {
+        if steps.is_empty() {
+            return;
+        }
         let keys = || steps.iter().map(|step| &step.record.key);
         self.steps.push(json!({"action": stage.title(), "objects": keys().collect::<Vec<_>>()}));
         let would = if self.dry_run { "would " } else { "" };

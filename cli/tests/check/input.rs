@@ -54,6 +54,14 @@ fn variables_are_not_judged() {
     "# a\napiVersion: cluster.x-k8s.io/v1beta1\n",
     "<stdin>:2: not an object with an apiVersion and a kind"
 )]
+#[case::kind_in_lower_case(
+    "apiVersion: cluster.x-k8s.io/v1beta1\nkind: Clusterclass\n",
+    "<stdin>:1: \"Clusterclass\" is not a kind"
+)]
+#[case::kind_with_a_space(
+    "{apiVersion: cluster.x-k8s.io/v1beta1, kind: 'Cluster '}\n",
+    "<stdin>:1: \"Cluster \" is not a kind"
+)]
 #[case::no_spaces("apiVersion:cluster.x-k8s.io/v1beta1\nkind:Cluster\n", "<stdin>:1: not an object")]
 #[case::deep(&format!("a: {}{}\n", "[".repeat(200), "]".repeat(200)), "<stdin>:1: nested more than 100 deep")]
 #[case::aliases(&(1..40).fold("a0: &a0 x\n".to_owned(), |all, n| format!("{all}a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)), "aliases expand past")]

@@ -88,15 +88,25 @@ fn kwctl_annotates_the_module_and_agrees_with_our_host() {
     let folder = project::scratch("kwctl").unwrap();
     let kwctl = |arguments: &[&str]| {
         let mut command = Command::new(&kwctl);
-        output_of(command.args(arguments).current_dir(path("")).env("XDG_CACHE_HOME", &folder)).unwrap()
+        output_of(
+            command
+                .args(arguments)
+                .current_dir(path(""))
+                .envs([("XDG_CACHE_HOME", &folder), ("XDG_CONFIG_HOME", &folder)]),
+        )
+        .unwrap()
     };
     let (theirs, request_file) = (folder.join("annotated.wasm"), folder.join("request.json"));
     let (theirs, request_file) = (theirs.to_str().unwrap(), request_file.to_str().unwrap());
     kwctl(&["annotate", "-m", "metadata.yml", "-o", theirs, "policy.wasm"]);
+    // Given no trust config, `run` downloads Sigstore's. Given a missing one, it only warns.
+    let offline =
+        kwctl(&["run", "--help"]).contains("--sigstore-trust-config").then_some("--sigstore-trust-config=absent");
     for (example, request, ours) in applied() {
         fs::write(request_file, request.to_string()).unwrap();
         let module = if example == EXAMPLES[0] { theirs } else { "annotated-policy.wasm" };
-        let printed = kwctl(&["run", "-r", request_file, "-s", "examples/settings.yaml", module]);
+        let printed =
+            kwctl(&[&["run", "-r", request_file, "-s", "examples/settings.yaml", module], offline.as_slice()].concat());
         assert_eq!(Verdict::from_admission_response(&serde_json::from_str(&printed).unwrap()).unwrap(), ours);
     }
 }

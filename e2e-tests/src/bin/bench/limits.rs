@@ -35,6 +35,8 @@ pub fn run() -> Result<()> {
     heading(&["Request", "KiB", "ms (median / max)", "MiB", "Fuel", "From a tenth of it", "To ten times it"]);
     for (name, is_accepted, request) in CASES {
         let [small, full, large] = [1, 10, 100].map(|tenths| payload(&request(tenths), &json!({})));
+        // Untimed, since it pays for the memory that building the payloads has freed.
+        module.call("validate", &full)?;
         let mut timings = Timings::default();
         for _ in 0..30 {
             let response: Value = serde_json::from_slice(&timings.time(|| module.call("validate", &full))?)?;

@@ -1,4 +1,5 @@
 //! `make bench`: prints the tables of `docs/performance.md`, and the scale figures of the CLI.
+#![forbid(unsafe_code)]
 
 mod check;
 mod guest;
