@@ -40,11 +40,11 @@ pub fn run(options: &Check) -> Result<Outcome> {
     let denials = found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
     let unread = if errors.is_empty() { "" } else { " Some input could not be read." };
     terminal::note(&(summary(items.guarded().count(), sources.len(), denials, found.len() - denials) + unread));
-    Ok(match () {
-        () if !errors.is_empty() => Outcome::Failed,
-        () if denials > 0 || (options.deny_warnings && !found.is_empty()) => Outcome::Refused,
-        () => Outcome::Fine,
-    })
+    if !errors.is_empty() {
+        return Ok(Outcome::Failed);
+    }
+    let is_refused = denials > 0 || (options.deny_warnings && !found.is_empty());
+    Ok(if is_refused { Outcome::Refused } else { Outcome::Fine })
 }
 
 fn judge_alone<'a>(item: &'a Item<'a>, settings: &Settings) -> impl Iterator<Item = Found<'a>> + use<'a> {

@@ -55,6 +55,8 @@ fn diagnose(text: &[u8]) -> NotJson {
 
 /// Mappings to open along with their parent, so that their bulk (`managedFields`, `status`,
 /// bootstrap files) is scanned once. The choice affects speed alone, never a result.
+///
+/// The root is a payload in the policy, and an object in the CLI.
 fn is_usually_read(key: &[u8], depth: usize) -> bool {
     match depth {
         0 => matches!(key, b"request" | b"settings" | b"metadata" | b"spec"),
@@ -65,7 +67,7 @@ fn is_usually_read(key: &[u8], depth: usize) -> bool {
     }
 }
 
-/// A depth at which nothing more is opened unasked.
+/// From this depth on, nothing is opened unasked.
 const MAX_OPENED_DEPTH: usize = 4;
 
 /// The members of the mapping that starts at `start`, and where it ends.

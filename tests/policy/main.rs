@@ -7,6 +7,7 @@ mod holds;
 mod payload;
 mod properties;
 mod provider_id;
+mod scanner;
 mod settings;
 mod stalls;
 mod support;

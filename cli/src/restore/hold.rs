@@ -37,14 +37,10 @@ pub async fn run(connection: &Connection, targets: &Targets) -> Result<Outcome> 
         if plan.stages.is_empty() || targets.dry_run {
             let problems = checks::of_listings(&inventory);
             report.problems(&problems);
-            let clusters = counted(selection.families.len(), "cluster");
-            return Ok(match () {
-                () if problems.iter().any(Problem::blocks) => {
-                    report.finish(Outcome::Refused, "Some objects may not be held.")
-                }
-                () if targets.dry_run => report.finish(Outcome::Fine, "Dry run: nothing was changed."),
-                () => report.finish(Outcome::Fine, &format!("Held {clusters}.")),
-            });
+            if problems.iter().any(Problem::blocks) {
+                return Ok(report.finish(Outcome::Refused, "Some objects may not be held."));
+            }
+            return Ok(report.finish(Outcome::Fine, &format!("Held {}.", counted(selection.families.len(), "cluster"))));
         }
     }
     Ok(report.finish(Outcome::Refused, "New objects keep appearing: some controller ignores the pause."))

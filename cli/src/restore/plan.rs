@@ -7,6 +7,7 @@ use super::family::{Families, Family, is_add_on, named_cluster};
 use super::inventory::{Inventory, NAMESPACE};
 use super::problem::Problem;
 use super::record::Record;
+use crate::arguments::Resume;
 use crate::key::Key;
 use crate::terminal::listed;
 
@@ -83,8 +84,7 @@ pub struct Release<'a> {
     /// What is released although it belongs to no Cluster.
     pub unattached: &'a [&'a Record],
     pub restore_label: &'a str,
-    pub unpause: bool,
-    pub force: bool,
+    pub options: &'a Resume,
 }
 
 impl<'a> Plan<'a> {
@@ -121,10 +121,11 @@ impl<'a> Plan<'a> {
         let mut namespaces = HashSet::new();
         for family in release.targets {
             namespaces.insert(&family.cluster.key.namespace);
+            // `--all` may reach a cluster only because it shares something that is held.
+            let is_meant = !release.options.targets.all || family.members.iter().any(|member| member.is_held());
             for (position, record) in family.all().enumerate() {
                 let is_member = position < family.members.len();
-                // Others may have their reasons to pause what is shared.
-                let may_unpause = is_member || record.is_held();
+                let may_unpause = (is_member && is_meant) || record.is_held();
                 match release.reason_to_wait(family, record) {
                     Some(reason) => plan.notes.push(Problem::warning("left-held", &record.key, reason)),
                     None => plan.add_release(release, record, may_unpause),
@@ -155,8 +156,10 @@ impl<'a> Plan<'a> {
 
     fn add_release(&mut self, release: &Release<'a>, record: &'a Record, may_unpause: bool) {
         if record.key.kind().is_guarded() || record.key.kind() == NAMESPACE {
-            let change =
-                Change::Release { restore_label: release.restore_label, unpause: release.unpause && may_unpause };
+            let change = Change::Release {
+                restore_label: release.restore_label,
+                unpause: release.options.unpause && may_unpause,
+            };
             self.add(Stage::of_release(record), record, change);
         }
     }
@@ -167,8 +170,8 @@ impl Release<'_> {
         if !record.is_held() {
             return None;
         }
-        if record.is("MachineHealthCheck") && !self.force && !self.unpause && family.cluster.markers.has_foreign_pause()
-        {
+        let stays_paused = family.cluster.markers.has_foreign_pause() && !self.options.unpause;
+        if record.is("MachineHealthCheck") && stays_paused && !self.options.force {
             return Some(
                 "stays held until the cluster is unpaused and its Machines have Nodes; resume again then".to_owned(),
             );

@@ -50,7 +50,7 @@ impl Report {
     }
 
     pub fn finish(self, outcome: Outcome, summary: &str) -> Outcome {
-        self.say(summary);
+        self.say(if self.dry_run && outcome == Outcome::Fine { "Dry run: nothing was changed." } else { summary });
         if self.format == Format::Json {
             let ok = outcome == Outcome::Fine;
             terminal::print_json(

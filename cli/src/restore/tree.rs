@@ -42,11 +42,8 @@ pub fn of_strays(strays: &[&Record]) -> String {
 
 fn heading(family: &Family<'_>, is_ready: bool) -> String {
     let held = family.all().filter(|record| record.is_held()).count();
-    let state = match () {
-        () if family.cluster.is_held() => "held",
-        () if family.is_running() => "running",
-        () => "paused by others",
-    };
+    let stopped = if family.cluster.is_held() { "held" } else { "paused by others" };
+    let state = if family.is_running() { "running" } else { stopped };
     let verdict = match (held, is_ready) {
         (0, true) => String::new(),
         (_, true) => format!(", {}", styled(GOOD, "ready to resume")),

@@ -132,6 +132,13 @@ fn pauses_that_came_with_the_backup_stay_until_unpause() {
         .assert(0, &["Cluster foreign/shop: has a pause that is not", "Machine foreign/shop-1: has a pause"]);
     backup.assert_as_backed_up();
     backup.cli("resume --all --unpause").assert(0, &["Nothing to release."]);
+    let spec =
+        json!({"strategy": "Reconcile", "clusterSelector": {"matchLabels": {"cluster.x-k8s.io/cluster-name": "shop"}}});
+    let add_on =
+        with(object(&backup.terminal, ADD_ONS, "ClusterResourceSet", "cni", spec), "labels", "capi-guard/held", "true");
+    backup.terminal.cluster.api.create(&add_on).unwrap();
+    backup.cli("resume --all --unpause").assert(0, &["1. release add-ons: 1 object"]);
+    backup.assert_as_backed_up();
     backup.cli("resume shop --unpause").assert(0, &["Resumed 1 cluster."]);
     backup.objects = unpaused;
     backup.assert_as_backed_up();
