@@ -26,7 +26,7 @@ pub fn masked(text: &str) -> String {
                 depth = 0;
                 character
             }
-            _ if depth > 0 && character.is_ascii() && !character.is_ascii_alphanumeric() => '_',
+            _ if depth > 0 && (character == ' ' || character.is_ascii_punctuation()) => '_',
             _ => character,
         });
     }
