@@ -23,13 +23,10 @@ pub struct Subject<'a> {
 impl Subject<'_> {
     /// What a release would wake: all of a stopped cluster, and the held objects of a running one.
     fn sleepers(&self) -> impl Iterator<Item = &Record> {
+        let Family { members, shared, add_ons, .. } = self.family;
         let is_running = self.family.is_running();
-        self.family
-            .members
-            .iter()
-            .chain(&self.family.shared)
-            .copied()
-            .filter(move |record| !is_running || record.is_held())
+        let own = members.iter().chain(shared).filter(move |record| !is_running || record.is_held());
+        own.chain(add_ons.iter().filter(|add_on| add_on.is_held())).copied()
     }
 }
 

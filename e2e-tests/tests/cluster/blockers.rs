@@ -45,16 +45,19 @@ fn a_hole_blocks_until_it_is_forced(#[case] name: &str, #[case] bend: fn(&mut Ba
     assert_eq!(backup.held(), [""; 0]);
 }
 
-#[test]
-fn an_object_that_is_being_deleted_blocks() {
-    let Some(mut backup) = terminal("deleting").map(Backup::of) else { return };
-    let machine = backup.find("Machine", "shop-1");
-    machine["metadata"]["finalizers"] = json!(["example.com/controller"]);
-    let path = object_path(machine);
+#[rstest]
+#[case::machine("Machine", "shop-1")]
+#[case::add_on("ClusterResourceSet", "cni")]
+fn an_object_that_is_being_deleted_blocks(#[case] kind: &str, #[case] name: &str) {
+    let Some(mut backup) = terminal(&format!("deleting-{name}")).map(Backup::of) else { return };
+    resource_set(&mut backup);
+    let doomed = backup.find(kind, name);
+    doomed["metadata"]["finalizers"] = json!(["example.com/controller"]);
+    let path = object_path(doomed);
     backup.create_as("operator");
     backup.terminal.cluster.api.call("DELETE", &path, None).unwrap();
     backup.cli("hold shop").assert(0, &[]);
-    backup.assert_refused("resume shop", &["Machine deleting/shop-1: is being deleted"]);
+    backup.assert_refused("resume shop", &[&format!("{kind} deleting-{name}/{name}: is being deleted")]);
 }
 
 #[test]
@@ -102,6 +105,15 @@ fn git_alone_needs_new_cluster_and_not_force() {
     );
     backup.cli("resume shop --new-cluster").assert(0, &["Resumed 1 cluster."]);
     backup.assert_as_backed_up();
+}
+
+#[test]
+fn an_endpoint_alone_does_not_make_a_cluster_without_a_control_plane_a_built_one() {
+    let Some(mut backup) = terminal("endpoint-alone").map(Backup::of) else { return };
+    backup.keep_kinds(&["Cluster", "AWSCluster"]);
+    backup.find("Cluster", "shop")["spec"]["controlPlaneRef"] = Value::Null;
+    backup.restore();
+    backup.assert_refused("resume shop", &["no Machines and no certificate Secrets"]);
 }
 
 #[rstest]

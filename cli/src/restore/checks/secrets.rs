@@ -57,13 +57,13 @@ pub fn new_cluster(Subject { inventory, family, .. }: &Subject<'_>) -> Option<Pr
     if family.is_running() || family.of_kind("Machine").any(is_built) {
         return None;
     }
-    let is_unbuilt_control_plane =
-        cluster.link(Purpose::ControlPlane).and_then(|key| inventory.get(key)).is_some_and(|control_plane| {
-            control_plane.link(Purpose::Infrastructure).is_some() && inventory.lacks(&secret_of(&cluster.key, "ca"))
-        });
+    // A control plane that is not in the table counts as managed, unless it makes Machines.
+    let control_plane = cluster.link(Purpose::ControlPlane).and_then(|key| inventory.get(key));
+    let is_managed =
+        control_plane_kind(inventory, family).is_some() && control_plane.is_none_or(|found| found.links.is_empty());
     let lacks = match &certificates[..] {
         [] if !cluster.has_endpoint => "no controlPlaneEndpoint",
-        [] if is_unbuilt_control_plane => "no certificate Secrets",
+        [] if !is_managed && inventory.lacks(&secret_of(&cluster.key, "ca")) => "no certificate Secrets",
         [_, ..] if certificates.iter().all(|secret| inventory.lacks(secret)) => "no certificate Secrets",
         _ => return None,
     };
