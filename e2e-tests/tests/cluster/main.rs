@@ -37,16 +37,17 @@ fn bare_cluster(name: &str) -> Option<Cluster> {
     })
 }
 
-/// One cluster with `policies/` installed, which most tests share.
+/// With `policies/` installed. For a test that holds cluster-scoped objects, which every namespace would see.
+fn own_guarded_cluster(name: &str) -> Option<(Cluster, Installation)> {
+    let cluster = bare_cluster(name)?;
+    let installation = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
+    Some((cluster, installation))
+}
+
+/// The one such cluster that most tests share.
 fn guarded() -> Option<&'static (Cluster, Installation)> {
     static SHARED: OnceLock<(Cluster, Installation)> = OnceLock::new();
-    has_programs(&PROGRAMS).then(|| {
-        SHARED.get_or_init(|| {
-            let cluster = bare_cluster("guarded").unwrap();
-            let installation = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
-            (cluster, installation)
-        })
-    })
+    has_programs(&PROGRAMS).then(|| SHARED.get_or_init(|| own_guarded_cluster("guarded").unwrap()))
 }
 
 /// A new namespace in the shared cluster.

@@ -62,8 +62,7 @@ fn status_as_json_says_what_is_missing() {
 
 #[test]
 fn a_dry_run_prints_the_safe_order_and_writes_nothing() {
-    let Some(cluster) = bare_cluster("order") else { return };
-    let installation = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
+    let Some((cluster, installation)) = own_guarded_cluster("order") else { return };
     let mut backup = Backup::of(Terminal::open(&cluster, "order").unwrap());
     backup.add_class();
     backup.add("runtime.cluster.x-k8s.io/v1beta2", "ExtensionConfig", "hooks", json!({}))["metadata"]["namespace"] =
@@ -160,8 +159,9 @@ fn only_stale_owners_are_taken_off() {
 
 #[test]
 fn what_a_cluster_uses_goes_with_it_and_add_ons_wait_for_the_last() {
-    let Some(mut backup) = terminal("shared").map(Backup::of) else { return };
-    backup.terminal.cluster.create_namespace("classes").unwrap();
+    let Some((cluster, _installation)) = own_guarded_cluster("shared") else { return };
+    let mut backup = Backup::of(Terminal::open(&cluster, "shared").unwrap());
+    cluster.create_namespace("classes").unwrap();
     backup.add_cluster("mail", "v1beta2", 1);
     backup.add_class()["metadata"]["namespace"] = json!("classes");
     backup.find("Cluster", "shop")["spec"]["topology"]["classRef"]["namespace"] = json!("classes");
