@@ -27,6 +27,12 @@ pub struct ProviderIdSettings {
     pub hetzner_bare_metal: Option<HetznerForm>,
 }
 
+impl ProviderIdSettings {
+    pub fn is_exempt(&self, kind: &str) -> bool {
+        self.exempt_kinds.iter().any(|exempt| exempt == kind)
+    }
+}
+
 /// The two spellings of a Hetzner bare-metal server's ID.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HetznerForm {

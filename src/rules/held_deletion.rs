@@ -8,7 +8,7 @@ use crate::settings::Settings;
 
 pub const ID: &str = "held-deletion";
 
-pub const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+const DELETE_FOR_MOVE: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
 
 pub(super) fn check(object: &Object<'_>, _: &Settings, report: &mut Report) -> Result<(), WrongType> {
     if !is_held(object) || object.annotation(DELETE_FOR_MOVE).is_some() {

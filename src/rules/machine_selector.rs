@@ -12,7 +12,7 @@ pub const SET_NAME_LABEL: &str = "cluster.x-k8s.io/set-name";
 pub const DEPLOYMENT_NAME_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 
 /// Cluster API hashes a longer name to make it fit a label.
-pub const MAX_LABEL_LENGTH: usize = 63;
+const MAX_LABEL_LENGTH: usize = 63;
 
 pub(super) fn check(object: &Object<'_>, _: &Settings, report: &mut Report) -> Result<(), WrongType> {
     if object.kind().is_core("MachineDeployment") {

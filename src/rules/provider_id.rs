@@ -29,8 +29,7 @@ pub(super) fn check(object: &Object<'_>, settings: &Settings, report: &mut Repor
     } else {
         return Ok(());
     };
-    let is_exempt = |kind: &str| settings.provider_id.exempt_kinds.iter().any(|exempt| exempt == kind);
-    if is_exempt(kind.kind) {
+    if settings.provider_id.is_exempt(kind.kind) {
         return Ok(());
     }
     let (id, list) = (object.at(&["spec", "providerID"])?, object.at(&["spec", "providerIDList"])?);
@@ -43,7 +42,7 @@ pub(super) fn check(object: &Object<'_>, settings: &Settings, report: &mut Repor
         None => None,
     };
     let judged_as = reference.as_ref().map_or(kind, Reference::group_kind);
-    if is_exempt(judged_as.kind) {
+    if settings.provider_id.is_exempt(judged_as.kind) {
         return Ok(());
     }
     let provider = providers::of_kind(judged_as);
@@ -58,11 +57,6 @@ pub(super) fn check(object: &Object<'_>, settings: &Settings, report: &mut Repor
         judge.check("providerIDList", &entry, report);
     }
     Ok(())
-}
-
-/// Whether an ID passes for a kind that has no forms of its own. Every real Node's ID does.
-pub fn is_well_formed(id: &str) -> bool {
-    Judge { kind: "", forms: Vec::new(), schemes: &[] }.fault(id).is_none()
 }
 
 enum Fault {

@@ -13,6 +13,8 @@ use super::inventory::{Inventory, Listing, NAMESPACE, SECRET};
 use super::problem::Problem;
 use super::record::Record;
 
+pub const FORBIDDEN: &str = "forbidden";
+
 /// One cluster under examination.
 pub struct Subject<'a> {
     pub inventory: &'a Inventory,
@@ -78,9 +80,9 @@ pub fn of_listings(inventory: &Inventory) -> Vec<Problem> {
         if kind.is_guarded() || kind == SECRET || kind == NAMESPACE {
             let text = "you may not list this kind, so nobody can tell what is missing or held; \
                         ask for the role in policies/rbac.yaml";
-            Problem::blocker("forbidden", listing, text)
+            Problem::blocker(FORBIDDEN, listing, text)
         } else {
-            Problem::warning("forbidden", listing, "you may not list this kind, so ownerReferences to it go unchecked")
+            Problem::warning(FORBIDDEN, listing, "you may not list this kind, so ownerReferences to it go unchecked")
         }
     };
     inventory.forbidden.iter().map(problem).collect()

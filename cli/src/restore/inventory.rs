@@ -38,7 +38,7 @@ impl Inventory {
         self.get(key).is_none() && !listings_of(key).iter().any(|listing| self.forbidden.contains(listing))
     }
 
-    pub fn has_listed(&self, key: &Key) -> bool {
+    fn has_listed(&self, key: &Key) -> bool {
         listings_of(key).iter().any(|listing| self.listed.contains(listing))
     }
 

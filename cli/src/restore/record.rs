@@ -127,6 +127,11 @@ impl Record {
         self.selector.as_ref().is_none_or(|selector| selector.matches(&other.labels))
     }
 
+    /// Managed and hosted control planes have no machine template.
+    pub fn is_control_plane_with_machines(&self) -> bool {
+        self.key.kind().is_control_plane() && self.link(Purpose::Infrastructure).is_some()
+    }
+
     /// Scaled to nothing by a rollout. Its templates are deleted in the normal course.
     pub fn is_retired_set(&self) -> bool {
         self.is("MachineSet") && self.replicas == Some(0)

@@ -8,7 +8,7 @@ use super::family::{Families, Family};
 use super::problem::Problem;
 use super::record::Record;
 use super::report::{problem_json, problem_lines};
-use super::{survey, tree};
+use super::{checks, survey, tree};
 use crate::Outcome;
 use crate::arguments::{Connection, Format, Status};
 use crate::terminal;
@@ -21,7 +21,7 @@ pub async fn run(connection: &Connection, options: &Status) -> Result<Outcome> {
     let general = selection.general_problems(&inventory);
     let problems = survey::examine(&management, &inventory, &selection.families, &connection.restore_label).await;
 
-    let is_blind = general.iter().any(|problem| problem.blocks() && problem.check == "forbidden");
+    let is_blind = general.iter().any(|problem| problem.blocks() && problem.check == checks::FORBIDDEN);
     let is_ready = |problems: &[Problem]| !is_blind && !problems.iter().any(Problem::blocks);
     let clusters = selection.families.iter().zip(&problems);
     if options.output == Format::Json {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use capi_guard::text::escaped;
 use termtree::Tree;
 
-use super::checks::secrets::needed_certificates;
+use super::checks::secrets::missing_certificates;
 use super::family::Family;
 use super::inventory::Inventory;
 use super::record::Record;
@@ -24,11 +24,7 @@ pub fn of_cluster(inventory: &Inventory, family: &Family<'_>, is_ready: bool) ->
             .unwrap_or(usize::MAX)
     });
     tree.extend(rest.into_iter().filter_map(|record| drawing.branch(record)));
-    if !family.is_running() {
-        tree.extend(
-            needed_certificates(inventory, family).iter().filter(|secret| inventory.lacks(secret)).map(missing),
-        );
-    }
+    tree.extend(missing_certificates(inventory, family).iter().map(missing));
     tree.to_string()
 }
 
@@ -86,9 +82,8 @@ impl<'a> Drawing<'a> {
     fn line(&self, record: &Record) -> String {
         let is_elsewhere = record.key.namespace != self.family.cluster.key.namespace;
         let mut parts = vec![escaped(&if is_elsewhere { record.key.to_string() } else { record.key.short() })];
-        if let Some(wanted) = record
-            .replicas
-            .filter(|_| record.is("MachineSet") || (record.key.kind().is_control_plane() && !record.links.is_empty()))
+        if let Some(wanted) =
+            record.replicas.filter(|_| record.is("MachineSet") || record.is_control_plane_with_machines())
         {
             parts.push(format!("{}/{wanted} Machines", self.family.selected_by(record).len()));
         }

@@ -43,7 +43,7 @@ pub fn shared<'a>(items: &'a Items<'a>, settings: &Settings) -> Mistakes<'a> {
 fn is_judged(item: &Item<'_>, settings: &Settings) -> bool {
     let kind = item.key.kind();
     let judged_as = links::find(&item.links, Purpose::Infrastructure).map_or(kind.kind, |target| &target.kind);
-    let is_exempt = settings.provider_id.exempt_kinds.iter().any(|exempt| exempt == judged_as || exempt == kind.kind);
+    let is_exempt = settings.provider_id.is_exempt(judged_as) || settings.provider_id.is_exempt(kind.kind);
     !is_exempt && (kind.is_core("Machine") || (kind.is_infrastructure() && !kind.kind.ends_with("Pool")))
 }
 

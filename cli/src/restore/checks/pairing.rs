@@ -50,8 +50,7 @@ pub fn compare(family: &Family<'_>, nodes: &[Node]) -> Vec<Problem> {
         }
     }
 
-    let has_own_control_plane =
-        family.members.iter().any(|member| member.key.kind().is_control_plane() && !member.links.is_empty());
+    let has_own_control_plane = family.members.iter().any(|member| member.is_control_plane_with_machines());
     let etcd_at_risk = if has_own_control_plane && !family.is_running() { Weight::Blocker } else { Weight::Warning };
     let groups = [
         (

@@ -36,7 +36,7 @@ fn control_plane_kind<'a>(inventory: &'a Inventory, family: &Family<'a>) -> Opti
     family.cluster.link(Purpose::ControlPlane).map(|key| key.kind.as_str()).or_else(from_class)
 }
 
-pub fn needed_certificates(inventory: &Inventory, family: &Family<'_>) -> Vec<Key> {
+fn needed_certificates(inventory: &Inventory, family: &Family<'_>) -> Vec<Key> {
     let purposes = match control_plane_kind(inventory, family) {
         Some(kind) => CERTIFICATES.iter().find(|(known, _)| *known == kind).map_or(&[][..], |(_, purposes)| purposes),
         // Without a control plane, the first Machine's bootstrap config makes them.
@@ -44,6 +44,12 @@ pub fn needed_certificates(inventory: &Inventory, family: &Family<'_>) -> Vec<Ke
         None => &[],
     };
     purposes.iter().map(|purpose| secret_of(&family.cluster.key, purpose)).collect()
+}
+
+/// None in a running cluster, whose control plane is not about to wake.
+pub fn missing_certificates(inventory: &Inventory, family: &Family<'_>) -> Vec<Key> {
+    let needed = needed_certificates(inventory, family).into_iter();
+    needed.filter(|secret| !family.is_running() && inventory.lacks(secret)).collect()
 }
 
 /// What Git alone gives.
@@ -76,10 +82,10 @@ pub fn new_cluster(Subject { inventory, family, .. }: &Subject<'_>) -> Option<Pr
 
 pub fn certificates(Subject { inventory, family, .. }: &Subject<'_>) -> Vec<Problem> {
     let text = "missing, so the control plane would generate a new one that no running server trusts; restore it";
-    let missing = needed_certificates(inventory, family)
-        .into_iter()
-        .filter(|secret| !family.is_running() && inventory.lacks(secret));
-    missing.map(|secret| Problem::blocker("missing-secret", &secret, text)).collect()
+    missing_certificates(inventory, family)
+        .iter()
+        .map(|secret| Problem::blocker("missing-secret", secret, text))
+        .collect()
 }
 
 pub fn kubeconfig(Subject { inventory, family, .. }: &Subject<'_>) -> Vec<Problem> {
