@@ -20,6 +20,9 @@ NEED := scripts/install-programs.sh
 XTASK := cargo run --quiet --locked --package xtask --
 # Asking for the whole workspace every time keeps the features, and so the builds, the same.
 TEST := cargo test --locked --workspace
+# Tests that need ../shared or kwctl are marked as ignored, and are asked for by name where those exist.
+OPTIONAL_TESTS := $(if $(wildcard ../shared/corpus),shared) $(if $(shell command -v kwctl),kwctl)
+RUN_OPTIONAL_TESTS := $(if $(strip $(OPTIONAL_TESTS)),$(TEST) --test module --test cluster -- --ignored $(OPTIONAL_TESTS))
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -73,13 +76,14 @@ lint: rust ## Check format, lints, workflows and licences
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard
 	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
-	cd e2e-tests/controllers && go vet ./... && test -z "$$(go fmt ./...)"
+	cd e2e-tests/controllers && go vet ./... && test -z "$$(gofmt -l . | tee /dev/stderr)"
 	shellcheck .ci/run scripts/*.sh
 	actionlint .github/workflows/*.yml
 
 test: test-build controllers wasm-tests ## Run every test
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager oras docker-registry
 	$(TEST)
+	$(RUN_OPTIONAL_TESTS)
 
 test-build: annotated-policy.wasm
 	$(TEST) --no-run
@@ -94,6 +98,7 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
 	@$(NEED) $(CLUSTER_PROGRAMS) oras docker-registry
 	$(TEST) --test module --test cluster
+	$(RUN_OPTIONAL_TESTS)
 
 drill: test-build controllers ## Restore clusters under Cluster API's own controllers
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager

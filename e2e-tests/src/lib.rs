@@ -2,11 +2,11 @@
 #![forbid(unsafe_code)]
 
 pub mod cluster;
-pub mod corpus;
 pub mod daemon;
 pub mod fleet;
 pub mod host;
 pub mod module;
 pub mod project;
 pub mod request;
+pub mod samples;
 pub mod store;

@@ -57,7 +57,7 @@ pub fn has_programs(names: &[&str]) -> bool {
     missing.is_empty()
 }
 
-pub fn say_skipped(reason: &str) {
+fn say_skipped(reason: &str) {
     let test = std::thread::current();
     // Written past the test runner, which hides what a passing test prints.
     let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", test.name().unwrap_or_default());
@@ -68,4 +68,13 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
     ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// What the released commit answered, from `tests/released/`. With `RECORD_RELEASED` set, `now` is saved there first.
+pub fn recorded(name: &str, now: &str) -> Result<String> {
+    let file = path("tests/released").join(name);
+    if env::var_os("RECORD_RELEASED").is_some() {
+        fs::write(&file, now)?;
+    }
+    Ok(fs::read_to_string(&file).with_context(|| file.display().to_string())?.replace("\r\n", "\n"))
 }

@@ -8,6 +8,7 @@ mod nodes;
 mod overlays;
 mod reader;
 mod registry;
+mod released;
 mod restored;
 mod resume;
 mod rules;

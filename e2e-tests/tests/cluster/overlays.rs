@@ -2,10 +2,10 @@
 
 use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::terminal::Terminal;
-use capi_guard_e2e::corpus;
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::project::{self, has_programs};
+use capi_guard_e2e::samples;
 use serde_json::json;
 
 use crate::*;
@@ -17,8 +17,9 @@ fn folders() -> Vec<String> {
 }
 
 #[test]
-fn every_overlay_fits_kubewardens_schema() {
-    let Some(schema) = corpus::shared("reference/clusteradmissionpolicy-crd.yaml") else { return };
+#[ignore = "needs ../shared"]
+fn every_overlay_fits_the_shared_copy_of_kubewardens_schema() {
+    let schema = samples::shared("reference/clusteradmissionpolicy-crd.yaml").unwrap();
     let Some(terminal) = terminal("schema") else { return };
     terminal.cluster.api.create(&project::read_objects(&schema).unwrap()[0]).unwrap();
     terminal

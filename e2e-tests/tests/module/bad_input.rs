@@ -1,9 +1,11 @@
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::project::{path, read_objects};
 use capi_guard_e2e::request::{create, text, update};
-use capi_guard_e2e::{corpus, store};
+use capi_guard_e2e::samples::{self, Sample};
+use capi_guard_e2e::store;
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -55,23 +57,36 @@ fn is_bootstrap_data(object: &Value, pointer: &str) -> bool {
 }
 
 /// The largest object of each kind and version.
-fn samples() -> Vec<Value> {
+fn largest(samples: Vec<Sample>) -> Vec<Value> {
     let examples = store::EXAMPLES.iter().flat_map(|name| read_objects(&path("examples").join(name)).unwrap());
-    let mut all: Vec<Value> =
-        corpus::entries().unwrap().into_iter().map(|entry| entry.object).chain(examples).collect();
+    let mut all: Vec<Value> = samples.into_iter().map(|entry| entry.object).chain(examples).collect();
     all.sort_by_cached_key(|object| object.to_string().len());
     let by_kind = all.into_iter().map(|object| (format!("{}{}", object["apiVersion"], object["kind"]), object));
     by_kind.collect::<BTreeMap<_, _>>().into_values().collect()
 }
 
+const REPLACEMENTS: [fn(&Value) -> Value; 4] = [
+    |_| Value::Null,
+    |value| if value.is_string() { json!([SECRET]) } else { json!(7) },
+    |value| match value {
+        Value::Object(_) => json!({}),
+        Value::Array(_) => json!([]),
+        _ => json!(""),
+    },
+    |_| json!("é\u{1b}".repeat(2000)),
+];
+
 #[rstest]
-#[case::null(|_: &Value| Value::Null)]
-#[case::wrong_type(|value: &Value| if value.is_string() { json!([SECRET]) } else { json!(7) })]
-#[case::empty(|value: &Value| match value { Value::Object(_) => json!({}), Value::Array(_) => json!([]), _ => json!("") })]
-#[case::long(|_: &Value| json!("é\u{1b}".repeat(2000)))]
-fn no_field_of_a_real_object_can_trap_the_module_or_leak_bootstrap_data(#[case] replace: fn(&Value) -> Value) {
+#[case::own(samples::own())]
+#[ignore = "needs ../shared"]
+#[case::shared(samples::corpus())]
+fn no_field_can_trap_the_module_or_leak_bootstrap_data(
+    #[case] samples: Result<Vec<Sample>>,
+    #[values(0, 1, 2, 3)] replacement: usize,
+) {
+    let replace = REPLACEMENTS[replacement];
     let policy = policy(json!({"duplicateRefs": {"strict": true}, "providerID": {"hetznerBareMetal": "hrobot"}}));
-    for mut sample in samples() {
+    for mut sample in largest(samples.unwrap()) {
         sample["metadata"]["labels"]["capi-guard/restore-mode"] = json!("true");
         let mut fields = Vec::new();
         pointers(&sample, "", &mut fields);

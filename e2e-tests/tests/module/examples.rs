@@ -81,10 +81,9 @@ fn the_request_files_are_those_of_the_examples() {
 }
 
 #[test]
+#[ignore = "needs kwctl on PATH"]
 fn kwctl_annotates_the_module_and_agrees_with_our_host() {
-    let Some(kwctl) = project::find_program("kwctl") else {
-        return project::say_skipped("kwctl is not on PATH, so the examples were not run through it");
-    };
+    let kwctl = project::find_program("kwctl").unwrap();
     let folder = project::scratch("kwctl").unwrap();
     let kwctl = |arguments: &[&str]| {
         let mut command = Command::new(&kwctl);

@@ -3,9 +3,10 @@
 mod agreement;
 mod artifact;
 mod bad_input;
-mod corpus;
 mod examples;
 mod provider_ids;
+mod released;
+mod working_manifests;
 
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;

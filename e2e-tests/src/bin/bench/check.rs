@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use capi_guard_e2e::fleet::Fleet;
-use capi_guard_e2e::{corpus, project};
+use capi_guard_e2e::{project, samples};
 use serde_json::{Value, json};
 
 use crate::measure::{Timings, heading, peak_memory};
@@ -16,7 +16,7 @@ pub fn run() -> Result<()> {
         Fleet { namespace: "prod", name: &format!("c{number}"), version: "v1beta2", workers: 30, kubeconfig: "" }
             .objects()
     };
-    let real = corpus::entries()?;
+    let real = samples::corpus().inspect_err(|absent| eprintln!("No row for the corpus: {absent}")).unwrap_or_default();
     let copies = real.iter().cycle().enumerate().map(|(number, entry)| {
         let mut object = entry.object.clone();
         object["metadata"]["namespace"] = json!(format!("{}-{}", entry.source, number / real.len()));

@@ -5,7 +5,7 @@ use capi_guard_e2e::host::{Policy, payload};
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::project::{path, read_objects};
 use capi_guard_e2e::request::{create, update};
-use capi_guard_e2e::{corpus, store};
+use capi_guard_e2e::samples;
 use serde_json::{Value, json};
 
 use crate::measure::{Timings, heading};
@@ -30,12 +30,12 @@ pub fn run() -> Result<()> {
     let (floor, usual, mutate, ours) = (floor?, usual?, mutate?, Contender::load("annotated-policy.wasm")?);
     let policy = Policy::new(ours.module.clone(), json!({}), true)?;
     let shipped = read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
-    let examples =
-        store::EXAMPLES.iter().map(|name| read_objects(&path("examples").join(name))).collect::<Result<Vec<_>>>()?;
-    let real = corpus::entries()?.into_iter().map(|entry| entry.object).collect();
+    let objects = |samples: Vec<samples::Sample>| samples.into_iter().map(|sample| sample.object).collect::<Vec<_>>();
+    let real =
+        samples::corpus().inspect_err(|absent| eprintln!("No rows for the corpus: {absent}")).unwrap_or_default();
 
     heading(&["Requests", "Fuel: floor", "usual", "ours", "ours / usual", "µs (median / p99): floor", "usual", "ours"]);
-    for (set, objects) in [("examples", examples.concat()), ("corpus", real)] {
+    for (set, objects) in [("our manifests", objects(samples::own()?)), ("corpus", objects(real))] {
         let is_allowed = |request: &Value| policy.review(request).allowed;
         let good: Vec<&Value> = objects.iter().filter(|object| is_allowed(&create(object))).collect();
         let each = |request: fn(&Value) -> Value| good.iter().map(|object| request(object)).collect::<Vec<_>>();

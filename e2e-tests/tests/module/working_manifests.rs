@@ -1,14 +1,21 @@
-use capi_guard_e2e::corpus;
+//! Manifests that work are accepted, and a hold leaves no trace on them.
+
+use anyhow::Result;
 use capi_guard_e2e::host::Verdict;
 use capi_guard_e2e::request::{create, delete, group_and_version, text, update};
+use capi_guard_e2e::samples::{self, Sample};
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::policy;
 
-#[test]
-fn every_real_object_is_accepted_unchanged() {
+#[rstest]
+#[case::own(samples::own())]
+#[ignore = "needs ../shared"]
+#[case::shared(samples::corpus())]
+fn every_object_is_accepted_unchanged(#[case] samples: Result<Vec<Sample>>) {
     let policy = policy(json!({}));
-    for corpus::Entry { source, object } in corpus::entries().unwrap() {
+    for Sample { source, object } in samples.unwrap() {
         let verdict = policy.review(&create(&object));
         assert!(verdict.allowed && verdict.patch.is_empty(), "{source}: {verdict:?}");
         assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
@@ -19,12 +26,14 @@ fn every_real_object_is_accepted_unchanged() {
 /// The design's markers, spelled out here so that the policy's own code is not the oracle.
 fn held(mut object: Value) -> Value {
     let (group, kind) = (group_and_version(&object).0.to_owned(), text(&object, "/kind").to_owned());
-    if !group.ends_with("cluster.x-k8s.io") || kind.ends_with("Template") || kind == "PooledRemoteMachine" {
+    let is_ours = group.ends_with("cluster.x-k8s.io") || group == "rke.cattle.io" || kind == "BareMetalHost";
+    if kind.ends_with("Template") || kind == "PooledRemoteMachine" || !is_ours {
         return object;
     }
     object["metadata"]["labels"]["capi-guard/held"] = json!("true");
-    if object["metadata"]["annotations"]["cluster.x-k8s.io/paused"].is_null() {
-        object["metadata"]["annotations"]["cluster.x-k8s.io/paused"] = json!("capi-guard");
+    let pause = if kind == "BareMetalHost" { "baremetalhost.metal3.io/paused" } else { "cluster.x-k8s.io/paused" };
+    if object["metadata"]["annotations"][pause].is_null() {
+        object["metadata"]["annotations"][pause] = json!("capi-guard");
     }
     if (group.as_str(), kind.as_str()) == ("cluster.x-k8s.io", "Cluster") && object["spec"]["paused"] != true {
         object["spec"]["paused"] = json!(true);
@@ -40,11 +49,14 @@ fn as_stored(mut object: Value) -> Value {
     object
 }
 
-#[test]
-fn every_real_object_is_held_once_and_released_to_what_it_was() {
+#[rstest]
+#[case::own(samples::own())]
+#[ignore = "needs ../shared"]
+#[case::shared(samples::corpus())]
+fn every_object_is_held_once_and_released_to_what_it_was(#[case] samples: Result<Vec<Sample>>) {
     let policy = policy(json!({}));
     let stored = |request: Value| policy.review(&request).patched(&request["object"]).unwrap();
-    for corpus::Entry { source, object: original } in corpus::entries().unwrap() {
+    for Sample { source, object: original } in samples.unwrap() {
         let mut labelled = original.clone();
         labelled["metadata"]["labels"]["capi-guard/restore-mode"] = json!("true");
         let object = stored(create(&labelled));
