@@ -29,7 +29,7 @@ CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/cargo" \
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
-.PHONY: help rust policy.wasm annotated-policy.wasm demo cli install push fmt lint test test-build \
+.PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
 	wasm-tests e2e-tests drill controllers bench fuzz clean
 
 help: ## List these targets
@@ -49,7 +49,11 @@ policy.wasm: rust ## Build the module
 annotated-policy.wasm: policy.wasm ## Add the metadata that policy-server demands
 	@$(XTASK) annotate policy.wasm $@
 
-artifacthub-pkg.yml: metadata.yml questions-ui.yml xtask/src/artifacthub.rs | rust ## Rewrite the Artifact Hub entry
+policies: rust ## Rewrite policies/ and the metadata from the rules and policies/settings.yaml
+	@$(XTASK) policies
+	@$(MAKE) --no-print-directory artifacthub-pkg.yml
+
+artifacthub-pkg.yml: metadata.yml questions-ui.yml xtask/src/artifacthub.rs | rust
 	@$(XTASK) artifacthub "$$(date -u +%FT%TZ)" >$@
 
 push: annotated-policy.wasm ## Publish to REGISTRY=host/path, and point policies/ at it

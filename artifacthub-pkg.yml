@@ -1,8 +1,8 @@
-# Written by `make artifacthub-pkg.yml` from metadata.yml and questions-ui.yml.
+# Written by `make policies` from metadata.yml and questions-ui.yml.
 version: 0.1.0
 name: capi-guard
 displayName: Cluster API Guard
-createdAt: "2026-12-25T14:59:40Z"
+createdAt: "2026-12-26T09:20:26Z"
 description: "Stops Cluster API's silent mistakes, and holds restored clusters until they are whole"
 license: Apache-2.0
 containersImages:
@@ -32,9 +32,9 @@ annotations:
         - controlplane.cluster.x-k8s.io
         - infrastructure.cluster.x-k8s.io
         - ipam.cluster.x-k8s.io
-        - vmware.infrastructure.cluster.x-k8s.io
         - rke.cattle.io
         - rke-machine.cattle.io
+        - vmware.infrastructure.cluster.x-k8s.io
       apiVersions: ["*"]
       resources: ["*"]
       operations: [CREATE, UPDATE, DELETE]
@@ -55,7 +55,7 @@ annotations:
         options: [deny, warn, ignore]
         default: deny
         required: false
-        tooltip: A ClusterClass that uses one template for two jobs, or one worker class name twice.
+        tooltip: "A ClusterClass that uses one template for two jobs, or one worker class name twice."
       - variable: rules.provider-id
         label: provider-id
         group: Rules
@@ -63,7 +63,7 @@ annotations:
         options: [deny, warn, ignore]
         default: deny
         required: false
-        tooltip: A providerID in a form that its provider does not write.
+        tooltip: "A providerID in a form that its provider does not write."
       - variable: rules.held-deletion
         label: held-deletion
         group: Rules
@@ -71,7 +71,7 @@ annotations:
         options: [deny, warn, ignore]
         default: deny
         required: false
-        tooltip: Deleting a held object.
+        tooltip: "Deleting a held object."
       - variable: rules.externally-managed
         label: externally-managed
         group: Rules
@@ -79,7 +79,7 @@ annotations:
         options: [deny, warn, ignore]
         default: warn
         required: false
-        tooltip: An infrastructure cluster that gains the managed-by annotation.
+        tooltip: "An infrastructure cluster that gains the managed-by annotation."
       - variable: rules.cloud-provider
         label: cloud-provider
         group: Rules
@@ -87,7 +87,7 @@ annotations:
         options: [deny, warn, ignore]
         default: warn
         required: false
-        tooltip: A KubeadmControlPlane whose Nodes would get no providerID.
+        tooltip: "A KubeadmControlPlane whose Nodes would get no providerID."
       - variable: rules.machine-selector
         label: machine-selector
         group: Rules
@@ -95,7 +95,7 @@ annotations:
         options: [deny, warn, ignore]
         default: warn
         required: false
-        tooltip: A selector that claims another deployment's or set's objects.
+        tooltip: "A selector that claims another deployment's or set's objects."
       - variable: rules.ineffective-pause
         label: ineffective-pause
         group: Rules
@@ -103,7 +103,7 @@ annotations:
         options: [deny, warn, ignore]
         default: warn
         required: false
-        tooltip: A paused annotation that does not do what it seems to say.
+        tooltip: "A paused annotation that does not do what it seems to say."
       - variable: duplicateRefs.strict
         label: Refuse any reuse of a template
         group: Rules

@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 rules:
   - apiGroups: [cluster.x-k8s.io]
     apiVersions: ["*"]
@@ -9,9 +10,9 @@ rules:
       - controlplane.cluster.x-k8s.io
       - infrastructure.cluster.x-k8s.io
       - ipam.cluster.x-k8s.io
-      - vmware.infrastructure.cluster.x-k8s.io
       - rke.cattle.io
       - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
     apiVersions: ["*"]
     resources: ["*"]
     operations: [CREATE, UPDATE, DELETE]

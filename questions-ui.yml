@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 questions:
   - variable: rules.duplicate-refs
     label: duplicate-refs
@@ -6,7 +7,7 @@ questions:
     options: [deny, warn, ignore]
     default: deny
     required: false
-    tooltip: A ClusterClass that uses one template for two jobs, or one worker class name twice.
+    tooltip: "A ClusterClass that uses one template for two jobs, or one worker class name twice."
   - variable: rules.provider-id
     label: provider-id
     group: Rules
@@ -14,7 +15,7 @@ questions:
     options: [deny, warn, ignore]
     default: deny
     required: false
-    tooltip: A providerID in a form that its provider does not write.
+    tooltip: "A providerID in a form that its provider does not write."
   - variable: rules.held-deletion
     label: held-deletion
     group: Rules
@@ -22,7 +23,7 @@ questions:
     options: [deny, warn, ignore]
     default: deny
     required: false
-    tooltip: Deleting a held object.
+    tooltip: "Deleting a held object."
   - variable: rules.externally-managed
     label: externally-managed
     group: Rules
@@ -30,7 +31,7 @@ questions:
     options: [deny, warn, ignore]
     default: warn
     required: false
-    tooltip: An infrastructure cluster that gains the managed-by annotation.
+    tooltip: "An infrastructure cluster that gains the managed-by annotation."
   - variable: rules.cloud-provider
     label: cloud-provider
     group: Rules
@@ -38,7 +39,7 @@ questions:
     options: [deny, warn, ignore]
     default: warn
     required: false
-    tooltip: A KubeadmControlPlane whose Nodes would get no providerID.
+    tooltip: "A KubeadmControlPlane whose Nodes would get no providerID."
   - variable: rules.machine-selector
     label: machine-selector
     group: Rules
@@ -46,7 +47,7 @@ questions:
     options: [deny, warn, ignore]
     default: warn
     required: false
-    tooltip: A selector that claims another deployment's or set's objects.
+    tooltip: "A selector that claims another deployment's or set's objects."
   - variable: rules.ineffective-pause
     label: ineffective-pause
     group: Rules
@@ -54,7 +55,7 @@ questions:
     options: [deny, warn, ignore]
     default: warn
     required: false
-    tooltip: A paused annotation that does not do what it seems to say.
+    tooltip: "A paused annotation that does not do what it seems to say."
   - variable: duplicateRefs.strict
     label: Refuse any reuse of a template
     group: Rules

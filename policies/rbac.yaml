@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 # The least that the CLI needs. Bind capi-guard-read for `status`, and both for `hold` and `resume`.
 # A provider in an API group of its own must be added to both.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -12,10 +13,10 @@ rules:
       - controlplane.cluster.x-k8s.io
       - infrastructure.cluster.x-k8s.io
       - ipam.cluster.x-k8s.io
-      - runtime.cluster.x-k8s.io
-      - vmware.infrastructure.cluster.x-k8s.io
       - rke.cattle.io
       - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
     resources: ["*"]
     verbs: [list]
   - apiGroups: [metal3.io]
@@ -42,10 +43,10 @@ rules:
       - controlplane.cluster.x-k8s.io
       - infrastructure.cluster.x-k8s.io
       - ipam.cluster.x-k8s.io
-      - runtime.cluster.x-k8s.io
-      - vmware.infrastructure.cluster.x-k8s.io
       - rke.cattle.io
       - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
     resources: ["*"]
     verbs: [get, patch]
   - apiGroups: [metal3.io]

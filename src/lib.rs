@@ -1,46 +1,65 @@
 //! A Kubewarden policy that stops Cluster API's silent mistakes at admission.
 //!
-//! The policy is a pure function of request and settings: [`validate`] is all that the
-//! wasm module runs. The CLI uses the same [`rules`] and [`hold`] markers.
+//! The policy is a pure function of request and settings: [`validate`] is all that the wasm
+//! module runs. [`preview`] judges an [`Object`](object::Object) outside any request.
+//!
+//! ```
+//! use capi_guard::{object::Object, preview, settings::Settings};
+//!
+//! let machine = br#"{"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta2", "kind": "AWSMachine",
+//!                    "spec": {"providerID": "aws://eu-west-1a/i-0a1b"}}"#;
+//! let findings = preview(&Object::parse(machine)?, &Settings::parse(b"{}")?);
+//! assert_eq!(findings[0].rule, "provider-id");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 // On wasm32 the workspace denies it instead, since `wapc` has to export a symbol.
 #![cfg_attr(not(target_arch = "wasm32"), forbid(unsafe_code))]
 
-mod admission;
-pub mod class_slots;
-pub mod field;
-pub mod finding;
-pub mod hold;
-pub mod json;
-pub mod kind;
-pub mod object;
-mod request;
-mod response;
-pub mod rules;
-pub mod settings;
+mod compatibility;
+mod contract;
+mod kubernetes;
+mod names;
+mod packaging;
+mod policy;
+mod providers;
+#[doc(hidden)]
 pub mod text;
 #[cfg(target_arch = "wasm32")]
 mod wapc;
 
-pub use admission::preview;
-use json::Json;
-use request::Request;
-use response::{Response, SettingsResponse};
-use settings::Settings;
+#[doc(hidden)]
+pub use compatibility::{class_slots, field, hold, json, kind, rules};
+pub use policy::admission::{preview, validate, validate_settings};
 
-/// Answers Kubewarden's `validate` call. Any input gets a response.
-pub fn validate(payload: &[u8]) -> Vec<u8> {
-    let response = match Request::parse(payload) {
-        Ok((request, settings)) => admission::decide(request, &settings),
-        Err(cause) => Response::unreadable(&cause),
-    };
-    response.to_bytes()
+/// What the rules report.
+pub mod finding {
+    #[doc(hidden)]
+    pub use crate::compatibility::finding::*;
+    pub use crate::kubernetes::FieldPath;
+    pub use crate::policy::finding::{Finding, Mistake, Severity};
 }
 
-/// Answers Kubewarden's `validate_settings` call.
-pub fn validate_settings(payload: &[u8]) -> Vec<u8> {
-    let problem = match Json::parse(payload) {
-        Ok(json) => Settings::read(json.view()).err().map(|invalid| invalid.to_string()),
-        Err(cause) => Some(format!("the settings are {cause}")),
+/// What the rules judge.
+pub mod object {
+    #[doc(hidden)]
+    pub use crate::compatibility::object::*;
+    pub use crate::kubernetes::{GroupKind, NotAnObject, Object};
+}
+
+/// The policy's settings, as `docs/settings.md` describes them.
+pub mod settings {
+    pub use crate::policy::settings::{
+        DEFAULT_RESTORE_LABEL, InvalidSettings, ProviderIdSettings, RestoreSettings, Settings,
     };
-    response::encode(&SettingsResponse::new(problem))
+    pub use crate::providers::hetzner::HetznerForm;
+}
+
+/// For the other crates of this workspace. Nothing that is reached only through here is
+/// part of the library's interface, and any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    macro_rules! share {
+        ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
+    }
+    share!(contract, kubernetes, names, packaging, policy, providers);
 }

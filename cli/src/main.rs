@@ -1,12 +1,17 @@
 //! `capi-guard`, also linked as the kubectl plugin `kubectl-capi_guard`.
 #![forbid(unsafe_code)]
 
+mod api;
 mod arguments;
-mod check;
-mod key;
-mod links;
-mod restore;
-mod terminal;
+mod checks;
+mod commands;
+mod files;
+mod graph;
+mod render;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod words;
 
 use std::process::ExitCode;
 
@@ -14,17 +19,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use arguments::{Arguments, Command};
-
-/// The exit code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Outcome {
-    /// Fine, or only warnings.
-    Fine = 0,
-    /// A denial or a blocker.
-    Refused = 1,
-    /// Could not read or connect.
-    Failed = 2,
-}
+use commands::Outcome;
+use render::terminal;
 
 fn main() -> ExitCode {
     let outcome = run(Arguments::parse()).unwrap_or_else(|error| {
@@ -36,10 +32,10 @@ fn main() -> ExitCode {
 
 fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
     match command {
-        Command::Check(options) => check::run(&options),
-        Command::Hold(options) => block_on(restore::hold::run(&connection, &options)),
-        Command::Status(options) => block_on(restore::status::run(&connection, &options)),
-        Command::Resume(options) => block_on(restore::resume::run(&connection, &options)),
+        Command::Check(options) => commands::check::run(&options),
+        Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
+        Command::Status(options) => block_on(commands::status::run(&connection, &options)),
+        Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "capi-guard", &mut script);

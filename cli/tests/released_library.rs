@@ -59,7 +59,7 @@ fn json() {
         NotJson::TooDeep => 2,
         NotJson::Syntax { line, column } => line + column,
     };
-    let deep = "[".repeat(300) + &"]".repeat(300);
+    let deep = "[".repeat(3000) + &"]".repeat(3000);
     assert_eq!([b"\xff", b"{", deep.as_bytes(), b"[x]"].map(cause), [0, 1, 2, 3]);
     let types = [Type::Null, Type::Boolean, Type::Number, Type::String, Type::List, Type::Mapping];
     assert_eq!(types.map(Type::name).concat(), "nulla booleana numbera stringa lista mapping");

@@ -1,6 +1,6 @@
 //! The providerID grammars. An input is a kind, a space, and an ID.
 
-use capi_guard::rules::provider_id::hetzner;
+use capi_guard::internal::providers::hetzner;
 use serde_json::{Value, json};
 
 pub fn check(input: &[u8]) {

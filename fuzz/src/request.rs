@@ -1,6 +1,6 @@
 //! The whole request path, against plain `serde_json`.
 
-use capi_guard::json::{Json, View};
+use capi_guard::internal::kubernetes::{Json, View};
 use capi_guard::text::is_unprintable;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -31,12 +31,14 @@ pub fn check(payload: &[u8]) {
     {
         assert!(said.len() < 4096 && !said.contains(is_unprintable), "{said}");
     }
+    // Unknown settings are named in the order in which they were written, and a repeated key
+    // outside the objects is refused. The host sends neither.
+    if response["message"].as_str().is_some_and(|message| message.starts_with("capi-guard cannot judge")) {
+        return;
+    }
     let mutated = response["mutated_object"].take();
     assert_eq!(mutated.is_null(), canonical["mutated_object"].take().is_null());
-    // Unknown settings are named in the order in which they were written.
-    if !response["message"].as_str().is_some_and(|message| message.contains("settings are invalid")) {
-        assert_eq!(response, canonical);
-    }
+    assert_eq!(response, canonical);
     if !mutated.is_null() {
         assert_eq!(without_ours(mutated), without_ours(parsed["request"]["object"].clone()));
     }

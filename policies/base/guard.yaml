@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
@@ -11,7 +12,6 @@ spec:
   backgroundAudit: false
   settings:
     restore:
-      # Keep these users, and restore.label if you set it, the same in matchConditions below.
       users:
         - system:serviceaccount:velero:velero
         - system:serviceaccount:velero:velero-server
@@ -27,9 +27,9 @@ spec:
         - controlplane.cluster.x-k8s.io
         - infrastructure.cluster.x-k8s.io
         - ipam.cluster.x-k8s.io
-        - vmware.infrastructure.cluster.x-k8s.io
         - rke.cattle.io
         - rke-machine.cattle.io
+        - vmware.infrastructure.cluster.x-k8s.io
       apiVersions: ["*"]
       resources: ["*"]
       operations: [CREATE, UPDATE, DELETE]
@@ -44,7 +44,7 @@ spec:
   # Requests that can bring no finding and touch no hold stay in the API server.
   matchConditions:
     - name: delete-of-a-held-object
-      expression: >-
+      expression: |-
         request.operation != 'DELETE'
         || oldObject.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
     - name: update-that-matters
@@ -55,15 +55,31 @@ spec:
           'system:serviceaccount:velero:velero',
           'system:serviceaccount:velero:velero-server',
           'system:serviceaccount:cattle-resources-system:rancher-backup']
+        // The tests below would fail on a spec that is no mapping.
+        || [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)
         // It changes a trigger, a marker, a pause, or a field that a rule reads.
-        || ['capi-guard/restore-mode', 'capi-guard/held', 'capi-guard/paused-spec'].exists(key,
-          object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
-        || ['cluster.x-k8s.io/paused', 'baremetalhost.metal3.io/paused', 'cluster.x-k8s.io/managed-by'].exists(key,
-          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
-        || ['paused', 'providerID', 'providerIDList', 'infrastructureRef', 'selector'].exists(key,
+        || ['providerID', 'providerIDList'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key])
-        || (request.kind.kind in ['ClusterClass', 'KubeadmControlPlane', 'MachinePool']
-          && object.?spec != oldObject.?spec)
+        || ['cluster.x-k8s.io/managed-by', 'cluster.x-k8s.io/paused'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+        || ['capi-guard/held', 'capi-guard/paused-spec', 'capi-guard/restore-mode'].exists(key,
+          object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || (request.kind.kind == 'BareMetalHost' && ['baremetalhost.metal3.io/paused'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+        || (request.kind.kind == 'Cluster' && ['paused'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'ClusterClass' && ['controlPlane', 'infrastructure', 'workers'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'KubeadmControlPlane' && ['kubeadmConfigSpec', 'machineTemplate'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'Machine' && ['infrastructureRef'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'MachineDeployment' && ['selector'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'MachinePool' && ['template'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'MachineSet' && ['selector'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
         // It should be held and is not, having been stored while the policy was away.
         || (object.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
           ? !object.metadata.?annotations[?(request.kind.kind == 'BareMetalHost'

@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 # Holds whatever is created in a namespace that carries the restore-mode label.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
@@ -23,10 +24,10 @@ spec:
   # Kubewarden drops matchLabels from a cluster-wide policy's selector.
   namespaceSelector:
     matchExpressions:
-      - key: capi-guard/restore-mode
+      - key: "capi-guard/restore-mode"
         operator: Exists
       # kustomize puts the label that is meant for objects on their Namespace too.
-      - key: capi-guard/restore-mode
+      - key: "capi-guard/restore-mode"
         operator: NotIn
         values: [on-create, "false", "False", "FALSE"]
   # A namespace selector never skips cluster-scoped objects, hence the scope.
@@ -42,9 +43,9 @@ spec:
         - controlplane.cluster.x-k8s.io
         - infrastructure.cluster.x-k8s.io
         - ipam.cluster.x-k8s.io
-        - vmware.infrastructure.cluster.x-k8s.io
         - rke.cattle.io
         - rke-machine.cattle.io
+        - vmware.infrastructure.cluster.x-k8s.io
       apiVersions: ["*"]
       resources: ["*"]
       operations: [CREATE]

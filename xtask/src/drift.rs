@@ -1,14 +1,14 @@
 //! The packaging files against the code and each other.
 
-use capi_guard::json::Json;
+use capi_guard::internal::packaging;
 use capi_guard::settings::Settings;
 use serde_json::{Value, json};
 
 use crate::metadata::Metadata;
-use crate::{artifacthub, project_file, project_yaml};
+use crate::{artifacthub, policies, project_file, project_yaml};
 
 fn read(settings: &Value) -> Result<Settings, String> {
-    Settings::read(Json::parse(settings.to_string().as_bytes()).unwrap().view()).map_err(|error| error.to_string())
+    Settings::parse(settings.to_string().as_bytes()).map_err(|error| error.to_string())
 }
 
 fn set(settings: &mut Value, dotted: &str, value: Value) {
@@ -35,44 +35,32 @@ fn questions() -> Vec<Value> {
 }
 
 #[test]
-fn every_file_has_the_crates_version() {
-    let version = env!("CARGO_PKG_VERSION");
-    assert_eq!(Metadata::read().unwrap().annotation("io.kubewarden.policy.version").unwrap(), version);
-    assert_eq!(project_yaml("artifacthub-pkg.yml").unwrap()["version"], version);
-    for file in ["policies/base/guard.yaml", "policies/base/namespaces.yaml", "policies/overlays/audit/policy.yaml"] {
-        let module = &project_yaml(file).unwrap()["spec"]["module"];
-        assert!(module.as_str().unwrap().ends_with(&format!(":v{version}")), "{file}: {module}");
+fn the_generated_files_are_up_to_date() {
+    for file in policies::generate().unwrap() {
+        assert_eq!(project_file(file.path).unwrap(), file.text, "run: make policies");
     }
 }
 
 #[test]
-fn the_metadata_has_the_main_policys_rules() {
-    let (metadata, policy) = (Metadata::read().unwrap().0, project_yaml("policies/base/guard.yaml").unwrap());
-    assert_eq!(metadata["rules"], policy["spec"]["rules"]);
-    assert_eq!(metadata["mutating"], policy["spec"]["mutating"]);
-}
-
-#[test]
-fn the_namespace_policy_names_the_same_namespaced_resources() {
-    let mut expected = Metadata::read().unwrap().0["rules"].as_array().unwrap().clone();
-    expected.retain(|rule| rule["resources"] != json!(["extensionconfigs"]));
-    for rule in &mut expected {
-        (rule["operations"], rule["scope"]) = (json!(["CREATE"]), json!("Namespaced"));
-    }
-    let policy = project_yaml("policies/base/namespaces.yaml").unwrap();
-    assert_eq!(policy["spec"]["rules"], json!(expected));
-    let settings = read(&policy["spec"]["settings"]).unwrap();
-    assert!(capi_guard::rules::RULES.iter().all(|rule| settings.severity(rule.id).is_none()));
-}
-
-#[test]
-fn the_match_conditions_name_every_restore_user() {
-    let spec = &project_yaml("policies/base/guard.yaml").unwrap()["spec"];
-    let (restore, conditions) = (read(&spec["settings"]).unwrap().restore, spec["matchConditions"].to_string());
-    assert_eq!(restore.users.len(), 3);
-    for name in restore.users.iter().chain([&restore.label]) {
-        assert!(conditions.contains(&format!("'{name}'")), "{name}");
-    }
+fn another_user_or_label_reaches_every_place_that_names_it_as_text() {
+    let written = r#"{"restore": {"label": "example.io/dr", "users": ["o'neil\\$VERSION\nx"]}}"#;
+    let files = packaging::files(&Settings::parse(written.as_bytes()).unwrap(), written);
+    let spec = |path: &str| {
+        let file = files.iter().find(|file| file.path == path).unwrap();
+        assert!(!file.text.contains("capi-guard/restore-mode") && !file.text.contains("velero"), "{path}");
+        capi_guard_manifests::read_values(file.text.as_bytes()).unwrap()[0]["spec"].take()
+    };
+    let guard = spec("policies/base/guard.yaml");
+    assert_eq!(read(&guard["settings"]).unwrap().restore.users, ["o'neil\\$VERSION\nx"]);
+    let on_update = guard["matchConditions"][1]["expression"].as_str().unwrap();
+    assert!(
+        on_update.contains(r"'o\'neil\\$VERSION\U0000000ax'") && on_update.contains("'example.io/dr'"),
+        "{on_update}"
+    );
+    assert_eq!(
+        spec("policies/base/namespaces.yaml")["namespaceSelector"]["matchExpressions"][0]["key"],
+        "example.io/dr"
+    );
 }
 
 #[test]
@@ -103,7 +91,7 @@ fn the_manual_has_every_setting() {
 fn the_artifact_hub_entry_is_up_to_date() {
     let (metadata, entry) = (Metadata::read().unwrap(), project_yaml("artifacthub-pkg.yml").unwrap());
     let expected = artifacthub::package(&metadata, entry["createdAt"].as_str().unwrap()).unwrap();
-    assert_eq!(project_file("artifacthub-pkg.yml").unwrap(), expected, "run: make artifacthub-pkg.yml");
+    assert_eq!(project_file("artifacthub-pkg.yml").unwrap(), expected, "run: make policies");
     let embedded =
         |key: &str| capi_guard_manifests::read_values(entry["annotations"][key].as_str().unwrap().as_bytes()).unwrap();
     assert_eq!(json!(embedded("kubewarden/rules")), metadata.0["rules"]);

@@ -75,9 +75,11 @@ fn nothing_that_matters_is_skipped() {
         }
     }
     // An error in a condition would count as a denial.
-    let mut odd = named(CORE, "Machine", "default", "odd");
-    odd["spec"] = json!("not a mapping");
-    stored.push(cluster.api.create(&odd).unwrap());
+    for (name, spec) in [("text", json!("not a mapping")), ("list", json!([{"paused": true}]))] {
+        let mut odd = named(CORE, "Machine", "default", name);
+        odd["spec"] = spec;
+        stored.push(cluster.api.create(&odd).unwrap());
+    }
 
     let mut manifests = policies::build("policies/overlays/hetzner-hrobot").unwrap();
     let installation = policies::install(&cluster, &manifests).unwrap();

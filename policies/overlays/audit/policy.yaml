@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:

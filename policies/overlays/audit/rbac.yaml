@@ -1,3 +1,4 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
 # The scanner reads through the `view` role, which Cluster API does not extend.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,0 +1,12 @@
+//! The only code that talks to a cluster. Nothing here decides anything.
+
+mod apply;
+mod client;
+mod config;
+mod discovery;
+mod load;
+pub mod management;
+mod workload;
+
+/// Requests in flight to the management cluster.
+const CONCURRENCY: usize = 16;

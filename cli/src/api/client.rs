@@ -1,0 +1,102 @@
+//! Requests and paged lists, for management and workload clusters alike.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, bail};
+use kube::api::ListParams;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+const PAGE_SIZE: u32 = 500;
+
+pub type Request = http::Request<Vec<u8>>;
+
+pub struct Client {
+    pub kube: kube::Client,
+    /// For one request, with the waits that throttling asks for.
+    pub timeout: Duration,
+    /// So that no server can page for ever.
+    pub max_pages: usize,
+}
+
+/// The API server's answer to a request that it did not carry out.
+#[derive(Debug)]
+pub struct Refusal {
+    code: u16,
+    message: String,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// The HTTP status, if the API server answered.
+pub fn status_of(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.code)
+}
+
+/// The server answered, but not with what was asked for. serde's own error would quote the answer.
+#[derive(Debug)]
+pub struct NotAList;
+
+impl fmt::Display for NotAList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the answer is not a list")
+    }
+}
+
+impl std::error::Error for NotAList {}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+impl Client {
+    pub async fn call<T>(&self, call: impl AsyncFn(kube::Client) -> kube::Result<T>) -> Result<T> {
+        match tokio::time::timeout(self.timeout, call(self.kube.clone())).await {
+            Ok(Ok(answer)) => Ok(answer),
+            Ok(Err(kube::Error::Api(status))) => Err(Refusal { code: status.code, message: status.message }.into()),
+            Ok(Err(error)) => Err(error.into()),
+            Err(_) => Err(anyhow!("no answer within {}", humantime::format_duration(self.timeout))),
+        }
+    }
+
+    pub async fn send(&self, request: Request) -> Result<String> {
+        self.call(async |kube| kube.request_text(request.clone()).await).await
+    }
+
+    /// Reads each item of each page, so that only one page's text is in memory.
+    pub async fn list<T>(
+        &self,
+        request: impl Fn(ListParams) -> Result<Request, kube::core::request::Error>,
+        read: impl Fn(&str) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (mut items, mut parameters) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        for _ in 0..self.max_pages {
+            let body = self.send(request(parameters.clone())?).await?;
+            let page: Page<'_> = serde_json::from_str(&body).map_err(|_| NotAList)?;
+            for item in page.items.unwrap_or_default() {
+                items.push(read(item.get())?);
+            }
+            parameters.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if parameters.continue_token.is_none() {
+                return Ok(items);
+            }
+        }
+        bail!(NotAList)
+    }
+}
+
+/// Names come from users' refs, and must not reach another path.
+pub fn path_segment(name: &str) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC.remove(b'-');
+    percent_encoding::utf8_percent_encode(name, ESCAPED).to_string()
+}

@@ -1,0 +1,50 @@
+//! A control plane or infrastructure cluster that its Cluster does not name. The topology controller
+//! finds these by ref alone. It happens when Git creates the Cluster, and a restore then skips it.
+
+use capi_guard::internal::contract::refs::{Purpose};
+use capi_guard::internal::contract::{refs};
+use capi_guard::text::{argument};
+use serde_json::{json};
+
+use super::{Check, Run, Subject};
+use crate::checks::problem::{Level, Problem};
+use crate::graph::{Key, Resource};
+
+pub const ID: &str = "unreferenced";
+pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEveryCluster(run) };
+
+fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
+    let root = cluster.root;
+    let problem = |resource: &Resource| {
+        let (purpose, field) = match resource.kind() {
+            kind if kind.is_control_plane() => (Purpose::ControlPlane, "controlPlaneRef"),
+            kind if kind.is_infrastructure_cluster() => (Purpose::Infrastructure, "infrastructureRef"),
+            _ => return None,
+        };
+        if resource.cluster != root.cluster || root.links.iter().any(|link| link.target == resource.key) {
+            return None;
+        }
+        let text = match root.link(purpose) {
+            Some(other) => format!(
+                "has this cluster's label, but spec.{field} names {}, so there would be two; \
+                 drop the record of the wrong one, and point the ref at the other",
+                other.short()
+            ),
+            None => format!(
+                "has this cluster's label, but the Cluster has no spec.{field}, so a second one would be built; \
+                 mend the ref: {}",
+                mending_command(root, field, resource)
+            ),
+        };
+        Some(Level::Fatal.problem(ID, &resource.key, text))
+    };
+    cluster.stopped().filter_map(problem).collect()
+}
+
+fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String {
+    let (version, Key { kind, namespace, name, .. }) = (target.api_version(), &target.key);
+    let words = [argument(&version, "GROUP/VERSION"), argument(kind, "KIND"), argument(namespace, "NAMESPACE"), argument(name, "NAME")];
+    let patch = json!({"spec": {field: refs::spelled(&cluster.api_version(), words)}});
+    let (name, namespace) = (argument(&cluster.key.name, "CLUSTER"), argument(&cluster.key.namespace, "NAMESPACE"));
+    format!("kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --type merge -p '{patch}'")
+}

@@ -1,0 +1,46 @@
+//! Bootstrap configs and control planes whose Nodes would get no providerID. This is the
+//! `cloud-provider` rule, followed along refs.
+
+use std::collections::HashSet;
+
+use capi_guard::finding::Mistake;
+use capi_guard::internal::contract::kinds::MACHINE;
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::kubernetes::Keys;
+use capi_guard::internal::policy::rules::cloud_provider::{RULE, mistake};
+use capi_guard::internal::providers::{self, NodeConfig};
+use capi_guard_manifests::VARIABLE_STARTS;
+
+use super::{Check, Input, Mistakes};
+use crate::graph::{Graph, Resource};
+
+pub const CHECK: Check = Check { id: RULE.id, severity: |input| input.settings.severity(RULE.id), run };
+
+/// Several deployments may share one config, so each config is reported once.
+fn run<'a>(Input { graph, .. }: &Input<'a>) -> Mistakes<'a> {
+    let mut reported = HashSet::new();
+    graph.guarded().filter_map(|user| gap(graph, user)).filter(|(config, _)| reported.insert(config.number)).collect()
+}
+
+/// `user` is any object that names a machine or a machine template.
+fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistake)> {
+    let machines = Some(user.link(Purpose::Infrastructure)?.kind()).filter(|kind| providers::needs_cloud_controller(*kind))?;
+    let (config, find_gap) = if user.kind().is_control_plane() {
+        // Of a single object `check` says what the policy says, and it does not repeat the rule.
+        let is_left_to_the_rule = RULE.judges(user.kind()) || graph.all().len() == 1;
+        (user, providers::control_plane(&user.key.kind).filter(|_| !is_left_to_the_rule)?.cloud_provider_gap)
+    } else {
+        let config = graph.get(user.link(Purpose::Bootstrap)?)?;
+        (config, providers::bootstrap(&config.key.kind)?.cloud_provider_gap)
+    };
+    let spec: Keys = if config.kind().is_template() { &["spec", "template", "spec"] } else { &["spec"] };
+    let control_plane = || graph.get(graph.get(user.cluster.as_ref()?)?.link(Purpose::ControlPlane)?);
+    let node = NodeConfig {
+        spec: config.object().at(spec).ok()?,
+        control_plane: control_plane().map(Resource::object),
+        may_start_the_cluster: user.is(MACHINE) || user.kind().is_control_plane(),
+        variable_starts: &VARIABLE_STARTS,
+    };
+    let gap = find_gap(&node).ok()??;
+    Some((config, mistake(gap.path, machines, gap.fix)))
+}

@@ -1,0 +1,6 @@
+//! Reads users' files.
+
+pub mod documents;
+pub mod input;
+pub mod settings;
+pub mod source;

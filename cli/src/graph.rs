@@ -1,0 +1,90 @@
+//! Objects and the references between them, the same for files and for a live API server.
+
+pub mod cluster;
+mod coverage;
+mod key;
+pub mod pairing;
+mod resource;
+pub mod selection;
+pub mod workload;
+
+use std::collections::{BTreeMap, HashMap};
+
+use capi_guard::internal::kubernetes::NAMESPACE;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+
+pub use coverage::{Coverage, Listing};
+pub use key::Key;
+pub use resource::{Link, Resource};
+
+#[derive(Default)]
+pub struct Graph {
+    /// In the order of the input. Files may define one object twice.
+    resources: Vec<Resource>,
+    /// The first resource with each key.
+    by_key: BTreeMap<Key, usize>,
+    /// The same without namespaces. Only files need it.
+    by_name: HashMap<Key, usize>,
+    pub coverage: Coverage,
+}
+
+impl Graph {
+    pub fn new(coverage: Coverage) -> Self {
+        Graph { coverage, ..Graph::default() }
+    }
+
+    pub fn add(&mut self, mut resource: Resource) {
+        resource.number = self.resources.len();
+        self.by_key.entry(resource.key.clone()).or_insert(resource.number);
+        if self.coverage.is_from_files {
+            self.by_name.entry(resource.key.in_no_namespace()).or_insert(resource.number);
+        }
+        self.resources.push(resource);
+    }
+
+    pub fn all(&self) -> &[Resource] {
+        &self.resources
+    }
+
+    /// The objects of Cluster API and its providers, in the order of the input.
+    pub fn guarded(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(|resource| resource.kind().is_guarded())
+    }
+
+    /// In the order of their keys, without the objects of other namespaces that a ref has led to.
+    pub fn in_scope(&self) -> impl Iterator<Item = &Resource> {
+        let inside = self.by_key.iter().filter(|(key, _)| self.coverage.is_in_scope(&key.namespace));
+        inside.map(|(_, number)| &self.resources[*number])
+    }
+
+    pub fn first_with_key(&self, key: &Key) -> Option<&Resource> {
+        self.resources.get(*self.by_key.get(key)?)
+    }
+
+    /// The object that a ref leads to. A ref does not say whether its target has a namespace,
+    /// and in files a namespace that is yet to be filled in matches any.
+    pub fn get(&self, target: &Key) -> Option<&Resource> {
+        self.first_with_key(target).or_else(|| {
+            let bare = target.in_no_namespace();
+            let namesake = || self.resources.get(*self.by_name.get(&bare)?);
+            self.first_with_key(&bare).or_else(|| namesake().filter(|found| found.key.may_share_namespace(target)))
+        })
+    }
+
+    pub fn namespace(&self, name: &str) -> Option<&Resource> {
+        self.first_with_key(&Key::new(NAMESPACE, "", name))
+    }
+
+    /// Whether an object is absent, and not merely in a list that could not be read.
+    pub fn lacks(&self, key: &Key) -> bool {
+        self.get(key).is_none() && !self.coverage.may_hide(key)
+    }
+
+    /// The owners that are known to be gone, or to have come back with another UID.
+    pub fn stale_owners<'r>(&self, resource: &'r Resource) -> impl Iterator<Item = &'r OwnerReference> {
+        resource.owners().iter().filter(move |owner| {
+            let key = resource.owner_key(owner);
+            self.get(&key).map_or_else(|| self.coverage.has_listed(&key), |found| found.uid() != owner.uid)
+        })
+    }
+}

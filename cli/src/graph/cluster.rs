@@ -1,0 +1,207 @@
+//! What belongs to each Cluster. Restored objects have no owners and no status, so this
+//! goes by refs, selectors and the cluster's name.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use capi_guard::internal::contract::kinds::{self, *};
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::kubernetes::{GroupKind, SECRET};
+use capi_guard::internal::names::{CONTROL_PLANE_LABEL, DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
+use capi_guard::internal::providers;
+
+use super::{Graph, Key, Resource};
+
+pub struct Cluster<'a> {
+    /// The Cluster object.
+    pub root: &'a Resource,
+    /// What is this cluster's alone, the Cluster object first.
+    pub members: Vec<&'a Resource>,
+    /// What it uses and others may too: its class, identities, extensions.
+    pub shared: Vec<&'a Resource>,
+    /// The ClusterResourceSets and HelmChartProxies that select it.
+    pub add_ons: Vec<&'a Resource>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn key(&self) -> &'a Key {
+        &self.root.key
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &'a Resource> {
+        self.members.iter().chain(&self.shared).chain(&self.add_ons).copied()
+    }
+
+    pub fn of_kind(&self, kind: GroupKind<'static>) -> impl Iterator<Item = &'a Resource> {
+        self.members.iter().copied().filter(move |member| member.is(kind))
+    }
+
+    pub fn control_plane(&self) -> Option<&'a Resource> {
+        let key = self.root.link(Purpose::ControlPlane)?;
+        self.members.iter().copied().find(|member| member.key == *key)
+    }
+
+    /// The Secret `<cluster>-<purpose>`.
+    pub fn secret(&self, purpose: &str) -> Key {
+        self.key().beside(SECRET, &format!("{}-{purpose}", self.key().name))
+    }
+
+    /// By its ref or, before the topology controller has set that, by its class.
+    pub fn control_plane_kind(&self) -> Option<&'a str> {
+        let templates = self.shared.iter().filter(|shared| shared.is(CLUSTER_CLASS)).flat_map(|class| &class.links);
+        let mut kinds = templates.map(|link| providers::without_template(&link.target.kind));
+        self.root
+            .link(Purpose::ControlPlane)
+            .map(|key| key.kind.as_str())
+            .or_else(|| kinds.find(|kind| kind.ends_with("ControlPlane")))
+    }
+
+    /// The certificate Secrets that it needs. A managed control plane keeps none.
+    pub fn certificates(&self) -> Vec<Key> {
+        let purposes = match self.control_plane_kind() {
+            Some(kind) => providers::control_plane(kind).map(|known| known.secrets),
+            None => {
+                self.members.iter().find_map(|member| providers::bootstrap(&member.key.kind)).map(|known| known.secrets)
+            }
+        };
+        purposes.unwrap_or_default().iter().map(|purpose| self.secret(purpose)).collect()
+    }
+
+    /// A Machine that is only kept in Git has no ID, and no controller made it.
+    pub fn has_built_machines(&self) -> bool {
+        let has_a_maker = |machine: &Resource| {
+            [SET_NAME_LABEL, CONTROL_PLANE_LABEL].iter().any(|label| machine.label(label).is_some())
+        };
+        self.of_kind(MACHINE).any(|machine| has_a_maker(machine) || !machine.provider_ids().is_empty())
+    }
+
+    /// The Machines of a set or a control plane, or the sets of a deployment.
+    pub fn children_of(&self, parent: &Resource) -> Vec<&'a Resource> {
+        let (kind, name_label) = match parent.kind() {
+            MACHINE_DEPLOYMENT => (MACHINE_SET, DEPLOYMENT_NAME_LABEL),
+            MACHINE_SET => (MACHINE, SET_NAME_LABEL),
+            _ if self.root.link(Purpose::ControlPlane) == Some(&parent.key) => {
+                return self.of_kind(MACHINE).filter(|machine| machine.label(CONTROL_PLANE_LABEL).is_some()).collect();
+            }
+            _ => return Vec::new(),
+        };
+        let is_selected = |child: &&Resource| match child.controller() {
+            Some(owner) if child.owner_key(owner) != parent.key => false,
+            // Cluster API fills an empty selector with the name.
+            _ if parent.has_empty_selector() => child.label(name_label) == Some(&parent.key.name),
+            _ => parent.selects(child),
+        };
+        self.of_kind(kind).filter(is_selected).collect()
+    }
+
+    /// Neither held nor paused, so its controllers are at work.
+    pub fn is_running(&self) -> bool {
+        !self.root.is_held() && !self.root.markers.spec_paused
+    }
+
+    /// Whether no controller acts on this member or shared object now.
+    pub fn has_stopped(&self, resource: &Resource) -> bool {
+        !self.is_running() || resource.is_held()
+    }
+
+    /// What a release would set going: all of a stopped cluster, and the held objects of a running one.
+    pub fn stopped(&self) -> impl Iterator<Item = &'a Resource> {
+        let own = self.members.iter().chain(&self.shared).filter(|resource| self.has_stopped(resource));
+        own.chain(self.add_ons.iter().filter(|add_on| add_on.is_held())).copied()
+    }
+}
+
+pub struct Clusters<'a> {
+    pub all: Vec<Cluster<'a>>,
+    /// Objects in scope that no Cluster has or uses.
+    pub unattached: Vec<&'a Resource>,
+    /// For each shared object and add-on, the positions in `all` of those that use it.
+    users: HashMap<&'a Key, Vec<usize>>,
+}
+
+impl<'a> Clusters<'a> {
+    pub fn of(graph: &'a Graph) -> Self {
+        let index = Index::of(graph);
+        let all: Vec<Cluster<'_>> =
+            graph.in_scope().filter(|root| root.is(CLUSTER)).map(|root| index.cluster(root)).collect();
+        let mut users: HashMap<&Key, Vec<usize>> = HashMap::new();
+        for (position, cluster) in all.iter().enumerate() {
+            cluster
+                .shared
+                .iter()
+                .chain(&cluster.add_ons)
+                .for_each(|used| users.entry(&used.key).or_default().push(position));
+        }
+        let attached: HashSet<&Key> = all.iter().flat_map(Cluster::all).map(|resource| &resource.key).collect();
+        let is_unattached = |resource: &&Resource| resource.kind().is_guarded() && !attached.contains(&resource.key);
+        Clusters { unattached: graph.in_scope().filter(is_unattached).collect(), all, users }
+    }
+
+    pub fn users_of(&self, shared: &Resource) -> impl Iterator<Item = &Cluster<'a>> {
+        self.users.get(&shared.key).into_iter().flatten().map(|position| &self.all[*position])
+    }
+}
+
+struct Index<'a> {
+    graph: &'a Graph,
+    /// For each object, those that name it as their cluster, consumer or owner.
+    dependents: HashMap<Key, Vec<&'a Resource>>,
+    add_ons: Vec<&'a Resource>,
+    extensions: Vec<&'a Resource>,
+}
+
+impl<'a> Index<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let mut index = Index { graph, dependents: HashMap::new(), add_ons: Vec::new(), extensions: Vec::new() };
+        for resource in graph.in_scope().filter(|resource| resource.kind().is_guarded() || resource.is(SECRET)) {
+            if kinds::is_add_on(resource.kind()) {
+                index.add_ons.push(resource);
+            } else if resource.is(EXTENSION_CONFIG) {
+                index.extensions.push(resource);
+            } else if !kinds::is_shared(resource.kind()) && !resource.is(CLUSTER) {
+                let owners = resource.owners().iter().map(|owner| resource.owner_key(owner));
+                let parents: BTreeSet<Key> = match &resource.cluster {
+                    Some(cluster) => [cluster.clone()].into(),
+                    None => owners.chain(resource.consumer.clone()).collect(),
+                };
+                parents.into_iter().for_each(|parent| index.dependents.entry(parent).or_default().push(resource));
+            }
+        }
+        index
+    }
+
+    fn cluster(&self, root: &'a Resource) -> Cluster<'a> {
+        let mut seen = HashSet::from([&root.key]);
+        let (mut members, mut shared) = (vec![root], Vec::new());
+        let mut next = 0;
+        while let Some(member) = members.get(next).copied() {
+            next += 1;
+            let linked = member.links.iter().filter_map(|link| self.graph.get(&link.target));
+            let dependents = self.dependents.get(&member.key).into_iter().flatten().copied();
+            for found in linked.chain(dependents).filter(|found| seen.insert(&found.key)) {
+                if kinds::is_shared(found.kind()) { shared.push(found) } else { members.push(found) }
+            }
+        }
+
+        if root.link(Purpose::Class).is_some() {
+            shared.extend(&self.extensions);
+        }
+        let mut pending: Vec<&Resource> = members.iter().chain(&shared).copied().collect();
+        while let Some(user) = pending.pop() {
+            let targets =
+                user.links.iter().map(|link| &link.target).chain(&user.uses).filter_map(|key| self.graph.get(key));
+            let belongs_to_none = |used: &&Resource| used.kind().is_guarded() && used.cluster.is_none();
+            for used in targets.filter(belongs_to_none).filter(|used| seen.insert(&used.key)) {
+                shared.push(used);
+                pending.push(used);
+            }
+        }
+
+        // A ClusterResourceSet with an empty selector selects nothing.
+        let selects = |add_on: &&Resource| {
+            add_on.key.namespace == root.key.namespace
+                && add_on.selects(root)
+                && !(add_on.is(RESOURCE_SET) && add_on.has_empty_selector())
+        };
+        Cluster { root, members, shared, add_ons: self.add_ons.iter().copied().filter(selects).collect() }
+    }
+}

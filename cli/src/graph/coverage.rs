@@ -1,0 +1,44 @@
+//! How much of the truth a graph holds. A list that could not be read is not an empty one.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::key::Key;
+
+/// One kind in one namespace, or in all if that is empty. Its name is empty.
+pub type Listing = Key;
+
+#[derive(Debug, Default)]
+pub struct Coverage {
+    pub is_from_files: bool,
+    /// The namespace that was asked for, or `None` for all.
+    pub scope: Option<String>,
+    pub listed: HashSet<Listing>,
+    pub forbidden: BTreeSet<Listing>,
+}
+
+impl Coverage {
+    pub fn of_files() -> Self {
+        Coverage { is_from_files: true, ..Coverage::default() }
+    }
+
+    pub fn is_in_scope(&self, namespace: &str) -> bool {
+        namespace.is_empty() || self.scope.as_ref().is_none_or(|scope| scope == namespace)
+    }
+
+    pub fn has_listed(&self, key: &Key) -> bool {
+        listings_of(key).iter().any(|listing| self.listed.contains(listing))
+    }
+
+    pub fn may_hide(&self, key: &Key) -> bool {
+        listings_of(key).iter().any(|listing| self.forbidden.contains(listing))
+    }
+
+    pub fn has_tried(&self, listing: &Listing) -> bool {
+        self.listed.contains(listing) || self.forbidden.contains(listing)
+    }
+}
+
+/// The listings that would hold this object.
+fn listings_of(key: &Key) -> [Listing; 2] {
+    [Key::new(key.kind(), &key.namespace, ""), Key::new(key.kind(), "", "")]
+}

@@ -1,0 +1,52 @@
+//! Which of a workload cluster's Nodes belongs to which Machine or pool.
+
+use std::collections::{BTreeMap, HashSet};
+
+use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_POOL};
+use capi_guard::internal::contract::server::{Server, ServerMap};
+
+use super::Resource;
+use super::cluster::Cluster;
+use super::workload::Node;
+
+/// A providerID, and the Machine or pool that has it.
+pub struct Claim<'a> {
+    pub id: String,
+    pub holder: &'a Resource,
+}
+
+/// What does not pair. Nodes and Machines that have no ID are left out.
+#[derive(Default)]
+pub struct Pairing<'a> {
+    /// One server in two spellings.
+    pub misspelled: Vec<(Claim<'a>, &'a Node)>,
+    pub without_node: Vec<Claim<'a>>,
+    pub without_machine: Vec<&'a Node>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn of(cluster: &Cluster<'a>, nodes: &'a [Node]) -> Self {
+        let holders = cluster.of_kind(MACHINE_POOL).chain(cluster.of_kind(MACHINE));
+        let mut claims: BTreeMap<String, &Resource> =
+            holders.flat_map(|holder| holder.provider_ids().into_iter().map(move |id| (id, holder))).collect();
+        let with_ids = || nodes.iter().filter_map(|node| Some((node.provider_id()?, node)));
+        let unclaimed: Vec<_> = with_ids().filter(|(id, _)| !claims.contains_key(*id)).collect();
+        let node_ids: HashSet<&str> = with_ids().map(|(id, _)| id).collect();
+        claims.retain(|id, _| !node_ids.contains(id.as_str()));
+
+        let mut spellings = ServerMap::default();
+        claims
+            .keys()
+            .filter_map(|id| Some((Server::of(id)?, id.clone())))
+            .for_each(|(server, id)| spellings.insert((), server, id));
+        let mut pairing = Pairing::default();
+        for (id, node) in unclaimed {
+            match Server::of(id).and_then(|server| spellings.get((), &server).find_map(|id| claims.remove_entry(id))) {
+                Some((id, holder)) => pairing.misspelled.push((Claim { id, holder }, node)),
+                None => pairing.without_machine.push(node),
+            }
+        }
+        pairing.without_node = claims.into_iter().map(|(id, holder)| Claim { id, holder }).collect();
+        pairing
+    }
+}

@@ -1,0 +1,67 @@
+//! What `status` shows: each cluster as a tree, and whether it is ready to resume.
+
+use serde_json::{Value, json};
+
+use super::{problems, terminal, tree};
+use crate::arguments::Format;
+use crate::checks::problem::Problem;
+use crate::graph::cluster::Cluster;
+use crate::graph::{Graph, Resource};
+
+pub struct Status<'a> {
+    pub graph: &'a Graph,
+    pub clusters: Vec<Examined<'a>>,
+    pub unattached: &'a [&'a Resource],
+    pub problems: &'a [Problem],
+}
+
+pub struct Examined<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub problems: Vec<Problem>,
+    pub is_ready: bool,
+}
+
+impl Status<'_> {
+    pub fn print(&self, format: Format) {
+        match format {
+            Format::Json => terminal::print_json(&self.to_json()),
+            Format::Text => match self.to_text().trim_end() {
+                "" => terminal::note("No Cluster, and nothing held, here. Another namespace may have some: try -A."),
+                text => terminal::print(text),
+            },
+        }
+    }
+
+    fn to_text(&self) -> String {
+        let section = |tree: String, found| problems::lines(found).iter().fold(tree, |text, line| text + line + "\n");
+        let clusters =
+            self.clusters.iter().map(|of| section(tree::of_cluster(self.graph, of.cluster, of.is_ready), &of.problems));
+        clusters.chain([section(tree::of_unattached(self.unattached), self.problems)]).collect::<Vec<_>>().join("\n")
+    }
+
+    fn to_json(&self) -> Value {
+        json!({
+            "clusters": self.clusters.iter().map(cluster_json).collect::<Vec<_>>(),
+            "unattached": self.unattached.iter().copied().map(object_json).collect::<Vec<_>>(),
+            "problems": self.problems.iter().map(problems::to_json).collect::<Vec<_>>(),
+        })
+    }
+}
+
+fn cluster_json(Examined { cluster, problems, is_ready }: &Examined<'_>) -> Value {
+    json!({
+        "namespace": cluster.key().namespace,
+        "name": cluster.key().name,
+        "held": cluster.root.is_held(),
+        "ready": is_ready,
+        "objects": cluster.all().map(object_json).collect::<Vec<_>>(),
+        "problems": problems.iter().map(problems::to_json).collect::<Vec<_>>(),
+    })
+}
+
+fn object_json(resource: &Resource) -> Value {
+    let mut object = json!(resource.key);
+    object["held"] = json!(resource.is_held());
+    object["pausedByOthers"] = json!(resource.markers.has_foreign_pause());
+    object
+}

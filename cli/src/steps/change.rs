@@ -1,0 +1,88 @@
+//! What can be done to one object, as merge patches made from the policy's own edits.
+
+use capi_guard::internal::contract::machines::MACHINE_LABELS;
+use capi_guard::internal::kubernetes::{Edit, Keys, NewValue};
+use capi_guard::internal::policy::hold::trigger::RestoreMode;
+use capi_guard::internal::policy::markers::HELD;
+use serde_json::{Value, json};
+
+use crate::graph::Resource;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Change<'a> {
+    Hold,
+    /// Also takes off the restore-mode label, which is all that there is to do for a template.
+    Release {
+        restore_label: &'a str,
+        unpause: bool,
+    },
+    /// By UID.
+    DropOwners(Vec<String>),
+}
+
+impl Change<'_> {
+    /// The next patch, or `None` once the object is as it should be.
+    pub fn patch(&self, resource: &Resource) -> Option<Value> {
+        let mut patch = Value::Null;
+        match self {
+            Change::Hold => resource.markers.hold(false).iter().for_each(|edit| add(&mut patch, edit)),
+            Change::Release { restore_label, unpause } => {
+                release(resource, *unpause).iter().for_each(|edit| add(&mut patch, edit));
+                for labels in triggering_labels(resource, restore_label) {
+                    slot(&mut patch, labels)[*restore_label] = Value::Null;
+                }
+            }
+            Change::DropOwners(uids) => {
+                let kept: Vec<_> = resource.owners().iter().filter(|owner| !uids.contains(&owner.uid)).collect();
+                if kept.len() < resource.owners().len() {
+                    patch["metadata"]["ownerReferences"] = json!(kept);
+                }
+            }
+        }
+        if patch.is_null() {
+            return None;
+        }
+        // The patch is right only for the version that it was made from.
+        patch["metadata"]["resourceVersion"] = json!(resource.metadata.resource_version);
+        Some(patch)
+    }
+}
+
+/// The policy removes the label that asks for a release. Without the policy, the next patch does.
+fn release(resource: &Resource, unpause: bool) -> Vec<Edit> {
+    if !resource.kind().is_holdable() {
+        return Vec::new();
+    }
+    let mut edits = resource.markers.release(false);
+    if resource.is_held() {
+        edits.push(Edit::set_text(HELD, "false"));
+    }
+    if unpause {
+        edits.extend(resource.markers.lift_foreign_pauses());
+    }
+    edits
+}
+
+/// `on-create` may stay on the object itself, but not among the labels that its new Machines would get.
+fn triggering_labels(resource: &Resource, label: &str) -> Vec<Keys> {
+    let own =
+        (RestoreMode::from_value(resource.label(label)) == RestoreMode::Always).then_some(&["metadata", "labels"][..]);
+    // A template's spec cannot be changed, and labels that a selector needs must not be.
+    let may_change_spec = !resource.kind().is_template() && !resource.selects_on(label);
+    let is_triggering = |path: &Keys| {
+        RestoreMode::from_value(resource.object().peek(path).get(label).text().as_deref()) != RestoreMode::Off
+    };
+    own.into_iter().chain(MACHINE_LABELS.into_iter().filter(|path| may_change_spec && is_triggering(path))).collect()
+}
+
+fn add(patch: &mut Value, edit: &Edit) {
+    *slot(patch, edit.path) = match &edit.value {
+        Some(NewValue::True) => json!(true),
+        Some(NewValue::Text(text)) => json!(text),
+        None => Value::Null,
+    };
+}
+
+fn slot<'v>(patch: &'v mut Value, path: &[&str]) -> &'v mut Value {
+    path.iter().fold(patch, |parent, key| &mut parent[*key])
+}

@@ -1,0 +1,58 @@
+//! The stages of a plan.
+
+use capi_guard::internal::contract::kinds::*;
+use capi_guard::internal::names::ADD_ONS_GROUP;
+use capi_guard::object::GroupKind;
+
+/// In the order in which they are carried out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    HoldClusters,
+    HoldTheRest,
+    /// First, or the garbage collector would delete what is released.
+    StaleOwners,
+    Labels,
+    Extensions,
+    Classes,
+    /// Children go before their parents, since in a running cluster no `spec.paused` holds the parents back.
+    Machines,
+    Sets,
+    Deployments,
+    Clusters,
+    AddOns,
+    HealthChecks,
+}
+
+impl Stage {
+    pub fn title(self) -> &'static str {
+        match self {
+            Stage::HoldClusters => "hold Clusters",
+            Stage::HoldTheRest => "hold what belongs to them",
+            Stage::StaleOwners => "take off stale ownerReferences",
+            Stage::Labels => "take the restore-mode label off namespaces and templates",
+            Stage::Extensions => "release ExtensionConfigs",
+            Stage::Classes => "release ClusterClasses",
+            Stage::Machines => "release Machines and providers' objects",
+            Stage::Sets => "release MachineSets",
+            Stage::Deployments => "release deployments, pools and control planes",
+            Stage::Clusters => "release Clusters",
+            Stage::AddOns => "release add-ons",
+            Stage::HealthChecks => "release MachineHealthChecks",
+        }
+    }
+
+    pub(super) fn of_release(kind: GroupKind<'_>) -> Self {
+        match kind {
+            _ if !kind.is_holdable() => Stage::Labels,
+            _ if kind.group == ADD_ONS_GROUP => Stage::AddOns,
+            _ if kind.is_control_plane() => Stage::Deployments,
+            EXTENSION_CONFIG => Stage::Extensions,
+            CLUSTER_CLASS => Stage::Classes,
+            MACHINE_SET => Stage::Sets,
+            MACHINE_DEPLOYMENT | MACHINE_POOL => Stage::Deployments,
+            CLUSTER => Stage::Clusters,
+            HEALTH_CHECK => Stage::HealthChecks,
+            _ => Stage::Machines,
+        }
+    }
+}

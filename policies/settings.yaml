@@ -1,0 +1,5 @@
+restore:
+  users:
+    - system:serviceaccount:velero:velero
+    - system:serviceaccount:velero:velero-server
+    - system:serviceaccount:cattle-resources-system:rancher-backup

@@ -1,0 +1,8 @@
+//! Cluster API in every version. No other code needs to know how v1beta1 and v1beta2 differ.
+
+pub mod class_slots;
+pub mod cluster;
+pub mod kinds;
+pub mod machines;
+pub mod refs;
+pub mod server;

@@ -1,0 +1,38 @@
+//! Machines, and the deployments, sets, pools and control planes that make them.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+
+use crate::kubernetes::{Keys, Object};
+
+pub const PROVIDER_ID: Keys = &["spec", "providerID"];
+pub const PROVIDER_ID_LIST: Keys = &["spec", "providerIDList"];
+
+/// Where a group or a topology keeps the labels that its new Machines get.
+pub const MACHINE_LABELS: [Keys; 3] = [
+    &["spec", "template", "metadata", "labels"],
+    &["spec", "machineTemplate", "metadata", "labels"],
+    &["spec", "topology", "controlPlane", "metadata", "labels"],
+];
+
+pub fn replicas(group: &Object<'_>) -> Option<usize> {
+    group.peek(&["spec", "replicas"]).typed()
+}
+
+/// The selector of a deployment, set or health check, or the one with which an add-on picks Clusters.
+pub fn selector(object: &Object<'_>) -> Option<LabelSelector> {
+    ["selector", "clusterSelector"].iter().find_map(|key| object.peek(&["spec", key]).typed())
+}
+
+/// The ID of a machine's server, or those of a pool's servers.
+pub fn provider_ids(object: &Object<'_>) -> Vec<String> {
+    let ids: Vec<_> = match object.kind().kind.ends_with("Pool") {
+        true => object.peek(PROVIDER_ID_LIST).items().into_iter().flatten().collect(),
+        false => vec![object.peek(PROVIDER_ID)],
+    };
+    ids.into_iter().filter_map(|id| id.text()).filter(|id| !id.is_empty()).map(String::from).collect()
+}
+
+/// Whether a Machine has been paired with its Node.
+pub fn has_node(machine: &Object<'_>) -> bool {
+    !machine.peek(&["status", "nodeRef"]).is_null()
+}

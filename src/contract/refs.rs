@@ -1,0 +1,148 @@
+//! The references between objects, in either API version.
+
+use serde_json::{Value, json};
+
+use super::class_slots::{template_slots, worker_classes};
+use super::kinds::{
+    self, CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET,
+};
+use crate::kubernetes::{FieldPath, GroupKind, Keys, Object, Reference, Type, WrongType, group_of};
+use crate::names::INFRASTRUCTURE_GROUP;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Class,
+    ControlPlane,
+    Infrastructure,
+    Bootstrap,
+    /// Any template of a class, and a health check's remediation template.
+    Template,
+}
+
+/// An object that another names.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    pub reference: Reference,
+    /// `None` for the namespace of the object that names it.
+    pub namespace: Option<String>,
+}
+
+/// A ref that has to resolve for its object to work.
+#[derive(Debug, Clone)]
+pub struct Ref {
+    pub purpose: Purpose,
+    pub path: FieldPath,
+    pub target: Target,
+}
+
+pub const MACHINE_INFRASTRUCTURE: Keys = &["spec", "infrastructureRef"];
+pub const GROUP_INFRASTRUCTURE: Keys = &["spec", "template", "spec", "infrastructureRef"];
+/// Up to v1beta1, and from v1beta2.
+pub const CONTROL_PLANE_INFRASTRUCTURE: [Keys; 2] =
+    [&["spec", "machineTemplate", "infrastructureRef"], &["spec", "machineTemplate", "spec", "infrastructureRef"]];
+
+fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
+    use Purpose::{Bootstrap, ControlPlane, Infrastructure, Template};
+    match kind {
+        CLUSTER => &[(Infrastructure, &["spec", "infrastructureRef"]), (ControlPlane, &["spec", "controlPlaneRef"])],
+        MACHINE => &[(Infrastructure, MACHINE_INFRASTRUCTURE), (Bootstrap, &["spec", "bootstrap", "configRef"])],
+        MACHINE_DEPLOYMENT | MACHINE_SET | MACHINE_POOL => &[
+            (Infrastructure, GROUP_INFRASTRUCTURE),
+            (Bootstrap, &["spec", "template", "spec", "bootstrap", "configRef"]),
+        ],
+        HEALTH_CHECK => {
+            &[(Template, &["spec", "remediationTemplate"]), (Template, &["spec", "remediation", "templateRef"])]
+        }
+        _ if kind.is_control_plane() => &[
+            (Infrastructure, CONTROL_PLANE_INFRASTRUCTURE[0]),
+            (Infrastructure, CONTROL_PLANE_INFRASTRUCTURE[1]),
+            // Control planes that are older than the contract's `machineTemplate`.
+            (Infrastructure, &["spec", "infrastructureTemplate"]),
+            (Infrastructure, &["spec", "infrastructureRef"]),
+        ],
+        _ => &[],
+    }
+}
+
+/// The first of these fields that names a kind.
+pub fn first_reference(object: &Object<'_>, spellings: &[Keys]) -> Result<Option<Reference>, WrongType> {
+    spellings.iter().find_map(|keys| object.at(keys).and_then(|field| Reference::read(&field)).transpose()).transpose()
+}
+
+/// Refs that cannot be read are left out, since the rules and the API server report those.
+pub fn required(object: &Object<'_>) -> Vec<Ref> {
+    let beside = |purpose, path, reference| Ref { purpose, path, target: Target { reference, namespace: None } };
+    let at_place = |(purpose, keys): &(Purpose, Keys)| {
+        let field = object.at(keys).ok()?;
+        let reference = Reference::read(&field).ok()??;
+        Some(beside(*purpose, field.path, reference))
+    };
+    let mut refs: Vec<Ref> = places(object.kind()).iter().filter_map(at_place).collect();
+    match (object.kind(), object.at(&["spec"])) {
+        (CLUSTER, _) => refs.extend(class_of(object)),
+        (CLUSTER_CLASS, Ok(spec)) => {
+            let slots = template_slots(&spec, &worker_classes(&spec, &mut Vec::new()), &mut Vec::new());
+            refs.extend(slots.into_iter().map(|slot| beside(Purpose::Template, slot.path, slot.template)));
+        }
+        _ => {}
+    }
+    refs.retain(|found| !found.target.reference.name.is_empty());
+    refs
+}
+
+fn class_of(cluster: &Object<'_>) -> Option<Ref> {
+    const SPELLINGS: [[Keys; 2]; 2] = [
+        [&["spec", "topology", "class"], &["spec", "topology", "classNamespace"]],
+        [&["spec", "topology", "classRef", "name"], &["spec", "topology", "classRef", "namespace"]],
+    ];
+    SPELLINGS.iter().find_map(|[name, namespace]| {
+        let (group, kind) = (CLUSTER_CLASS.group.to_owned(), CLUSTER_CLASS.kind.to_owned());
+        let reference = Reference { group, kind, name: cluster.peek(name).typed()? };
+        let namespace = cluster.peek(namespace).typed::<String>().filter(|namespace| !namespace.is_empty());
+        Some(Ref { purpose: Purpose::Class, path: FieldPath::of(name), target: Target { reference, namespace } })
+    })
+}
+
+/// What the `…Ref` fields of any provider's kind name.
+#[derive(Debug, Default)]
+pub struct ProviderRefs {
+    /// The machine that a host serves, or the claim that an address fills.
+    pub consumer: Option<Target>,
+    /// Identities, address pools and the like.
+    pub used: Vec<Target>,
+}
+
+pub fn of_provider(object: &Object<'_>) -> ProviderRefs {
+    let spec = object.peek(if object.kind().is_template() { &["spec", "template", "spec"] } else { &["spec"] });
+    let mut refs = ProviderRefs::default();
+    for (field, value) in spec.members().unwrap_or_default() {
+        if !field.ends_with("Ref") || value.type_of() != Type::Mapping {
+            continue;
+        }
+        let parts = value.get_all(["kind", "name", "namespace", "apiGroup", "apiVersion"]);
+        let [kind, name, namespace, group, version] =
+            parts.map(|part| part.typed::<String>().filter(|text| !text.is_empty()));
+        let implied_kind = (field == "claimRef").then(|| "IPAddressClaim".to_owned());
+        let Some((kind, name)) = kind.or(implied_kind).zip(name) else { continue };
+        // Refs to identities leave their group out.
+        let is_identity = kinds::is_identity(GroupKind { group: "", kind: &kind });
+        let implied_group = if is_identity { INFRASTRUCTURE_GROUP } else { object.kind().group };
+        let group = group.unwrap_or_else(|| version.as_deref().map_or(implied_group, group_of).to_owned());
+        let target = Target { reference: Reference { group, kind, name }, namespace };
+        match &*field {
+            "consumerRef" | "claimRef" => refs.consumer = Some(target),
+            "infrastructureRef" | "controlPlaneRef" => {}
+            _ => refs.used.push(target),
+        }
+    }
+    refs
+}
+
+/// A ref as an object of `holder_version` spells it, for a target with these four properties.
+pub fn spelled(holder_version: &str, [api_version, kind, namespace, name]: [&str; 4]) -> Value {
+    if holder_version.ends_with("/v1beta1") {
+        json!({"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name})
+    } else {
+        json!({"apiGroup": group_of(api_version), "kind": kind, "name": name})
+    }
+}

@@ -1,0 +1,11 @@
+//! Any Kubernetes object and its fields. Nothing here knows of Cluster API.
+
+pub(crate) mod field;
+pub(crate) mod json;
+mod kind;
+mod object;
+
+pub use field::{Field, FieldPath, Keys, Step, WrongType};
+pub use json::{Edit, Json, NewValue, NotJson, Raw, Type, View};
+pub use kind::{GroupKind, NAMESPACE, SECRET, group_of, is_kind, is_label_key};
+pub use object::{NotAnObject, Object, Reference};

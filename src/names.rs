@@ -1,0 +1,19 @@
+//! The API groups, labels and annotations that Cluster API defines.
+
+pub const CORE_GROUP: &str = "cluster.x-k8s.io";
+pub const ADD_ONS_GROUP: &str = "addons.cluster.x-k8s.io";
+pub const BOOTSTRAP_GROUP: &str = "bootstrap.cluster.x-k8s.io";
+pub const CONTROL_PLANE_GROUP: &str = "controlplane.cluster.x-k8s.io";
+pub const INFRASTRUCTURE_GROUP: &str = "infrastructure.cluster.x-k8s.io";
+pub const IPAM_GROUP: &str = "ipam.cluster.x-k8s.io";
+pub const RUNTIME_GROUP: &str = "runtime.cluster.x-k8s.io";
+
+pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
+pub const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
+pub const DEPLOYMENT_NAME_LABEL: &str = "cluster.x-k8s.io/deployment-name";
+pub const POOL_NAME_LABEL: &str = "cluster.x-k8s.io/pool-name";
+pub const SET_NAME_LABEL: &str = "cluster.x-k8s.io/set-name";
+
+pub const DELETE_FOR_MOVE_ANNOTATION: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+pub const MANAGED_BY_ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
+pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";

@@ -1,0 +1,104 @@
+//! Fills the templates beside this file.
+
+use serde_json::json;
+
+use super::conditions;
+use super::webhook_rules::{self, named_core_resources, yaml_list};
+use crate::contract::kinds::{CORE_RESOURCES, is_cluster_api_group};
+use crate::policy::finding::Severity;
+use crate::policy::rule::Rule;
+use crate::policy::rules::RULES;
+use crate::policy::settings::Settings;
+use crate::providers;
+
+const NOTICE: &str = "# Written by `make policies` from the rules and policies/settings.yaml.\n";
+
+pub struct File {
+    /// From the project's root.
+    pub path: &'static str,
+    pub text: String,
+}
+
+macro_rules! templates {
+    ($($path:literal: $template:literal,)*) => { [$(($path, include_str!(concat!("templates/", $template)))),*] };
+}
+
+const TEMPLATES: [(&str, &str); 8] = templates! {
+    "metadata.yml": "metadata.yml",
+    "questions-ui.yml": "questions-ui.yml",
+    "policies/base/guard.yaml": "guard.yaml",
+    "policies/base/namespaces.yaml": "namespaces.yaml",
+    "policies/overlays/audit/policy.yaml": "audit-policy.yaml",
+    "policies/overlays/audit/rbac.yaml": "audit-rbac.yaml",
+    "policies/overlays/warn-only/kustomization.yaml": "warn-only.yaml",
+    "policies/rbac.yaml": "rbac.yaml",
+};
+
+/// `written` is the YAML that `settings` were read from.
+pub fn files(settings: &Settings, written: &str) -> Vec<File> {
+    let values = values(settings, written);
+    let file = |(path, template): (&'static str, &str)| File {
+        path,
+        text: template.lines().map(|line| fill(line, &values)).fold(NOTICE.to_owned(), |text, line| text + &line),
+    };
+    TEMPLATES.map(file).into()
+}
+
+/// A line has at most one `$NAME`. If nothing else is on it, each line of the value gets its indent.
+fn fill(line: &str, values: &[(&str, String)]) -> String {
+    match values.iter().find_map(|(name, value)| Some((line.split_once(name)?, value))) {
+        Some(((indent, ""), value)) if indent.trim().is_empty() => {
+            value.lines().flat_map(|line| [indent, line, "\n"]).collect()
+        }
+        Some(((before, after), value)) => format!("{before}{value}{after}\n"),
+        None => format!("{line}\n"),
+    }
+}
+
+fn values(settings: &Settings, written: &str) -> Vec<(&'static str, String)> {
+    let guarded = webhook_rules::guarded();
+    let namespaced = guarded.iter().filter(|resources| resources.is_namespaced);
+    let is_audited = |resource: &&str| RULES.iter().flat_map(named_core_resources).any(|named| named == *resource);
+    let audited: Vec<&str> = CORE_RESOURCES.map(|(_, resource)| resource).into_iter().filter(is_audited).collect();
+    let set = |action: &str, is_chosen: &dyn Fn(&Rule) -> bool| {
+        RULES.iter().filter(|rule| is_chosen(rule)).map(|rule| format!("{}: {action}\n", rule.id)).collect()
+    };
+    let rbac = |verbs: &str| {
+        let entry = |groups: &[&str], resources: &[&str]| {
+            format!("- apiGroups:{}\n  resources:{}\n  verbs: [{verbs}]\n", yaml_list(groups), yaml_list(resources))
+        };
+        // The CLI lists every kind that it discovers in these groups.
+        let groups: Vec<&str> =
+            guarded.iter().flat_map(|of| &of.groups).copied().filter(|group| is_cluster_api_group(group)).collect();
+        providers::hosts()
+            .fold(entry(&groups, &["*"]), |text, host| text + &entry(&[host.kind.group], &[host.resource]))
+    };
+    vec![
+        ("$VERSION", env!("CARGO_PKG_VERSION").to_owned()),
+        ("$SETTINGS", written.to_owned()),
+        ("$RESTORE_LABEL", json!(settings.restore.label).to_string()),
+        ("$WEBHOOK_RULES", guarded.iter().map(|of| of.to_yaml(webhook_rules::operations())).collect()),
+        ("$CREATE_RULES", namespaced.map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n").collect()),
+        ("$ON_DELETE", conditions::on_delete()),
+        ("$ON_UPDATE", conditions::on_update(settings)),
+        ("$IGNORE_ALL", set("ignore", &|_| true)),
+        ("$SOFTEN_DENIALS", set("warn", &|rule| settings.severity_of(rule) == Some(Severity::Deny))),
+        (
+            "$RAISE_AUDITED",
+            set("deny", &|rule| rule.default == Severity::Warn && named_core_resources(rule).count() > 0),
+        ),
+        ("$AUDITED", audited.join(", ")),
+        ("$READ_ACCESS", rbac("list")),
+        ("$WRITE_ACCESS", rbac("get, patch")),
+        ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
+    ]
+}
+
+fn question(Rule { id, default, summary, .. }: &Rule) -> String {
+    let default = if *default == Severity::Deny { "deny" } else { "warn" };
+    format!(
+        "- variable: rules.{id}\n  label: {id}\n  group: Rules\n  type: enum\n  options: [deny, warn, ignore]\n  \
+         default: {default}\n  required: false\n  tooltip: {}\n",
+        json!(summary)
+    )
+}

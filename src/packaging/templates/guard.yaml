@@ -1,0 +1,23 @@
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: capi-guard
+spec:
+  module: registry://registry.example/capi-guard:v$VERSION
+  mutating: true
+  # One unheld MachineSet in a restore builds a second fleet, so no write may slip past an outage.
+  failurePolicy: Fail
+  # The audit scanner skips rules with wildcards; overlays/audit has rules that it runs.
+  backgroundAudit: false
+  settings:
+    $SETTINGS
+  rules:
+    $WEBHOOK_RULES
+  # Requests that can bring no finding and touch no hold stay in the API server.
+  matchConditions:
+    - name: delete-of-a-held-object
+      expression: |-
+        $ON_DELETE
+    - name: update-that-matters
+      expression: |-
+        $ON_UPDATE

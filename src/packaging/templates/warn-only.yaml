@@ -1,0 +1,26 @@
+# For a first roll-out: nothing is refused or changed, even while policy-server is down.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+components:
+  - ../../module
+patches:
+  - patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard
+      spec:
+        failurePolicy: Ignore
+        settings:
+          rules:
+            $SOFTEN_DENIALS
+          restore:
+            enabled: false
+  - patch: |-
+      $patch: delete
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-namespaces

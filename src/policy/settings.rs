@@ -1,0 +1,129 @@
+//! The policy's settings. `docs/settings.md` describes them for users.
+
+mod strict;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer};
+
+use super::finding::Severity;
+use super::markers::{HELD_LABEL, PAUSED_SPEC_LABEL};
+use crate::kubernetes::{View, is_kind, is_label_key};
+use crate::providers::hetzner::HetznerForm;
+use crate::providers::id_form::is_scheme;
+pub use strict::InvalidSettings;
+use strict::TextRule;
+
+pub const DEFAULT_RESTORE_LABEL: &str = "capi-guard/restore-mode";
+
+/// Start from [`Settings::default`] or [`Settings::parse`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The rules that are not at their default.
+    pub(super) rules: BTreeMap<String, Action>,
+    #[serde(rename = "duplicateRefs", deserialize_with = "duplicate_refs")]
+    pub strict_duplicate_refs: bool,
+    #[serde(rename = "providerID")]
+    pub provider_id: ProviderIdSettings,
+    pub restore: RestoreSettings,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Action {
+    Deny,
+    Warn,
+    Ignore,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ProviderIdSettings {
+    /// If not empty, the only schemes allowed.
+    pub schemes: Vec<String>,
+    pub exempt_kinds: Vec<String>,
+    /// The form that the cloud controller writes. `None` is `keep`.
+    #[serde(deserialize_with = "hetzner_form")]
+    pub hetzner_bare_metal: Option<HetznerForm>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct RestoreSettings {
+    pub enabled: bool,
+    pub label: String,
+    pub users: Vec<String>,
+    pub hold_all: bool,
+}
+
+impl Default for RestoreSettings {
+    fn default() -> Self {
+        RestoreSettings { enabled: true, label: DEFAULT_RESTORE_LABEL.to_owned(), users: Vec::new(), hold_all: false }
+    }
+}
+
+/// What each setting that is text, or a list of texts, has to be.
+const TEXTS: &[TextRule] = &[
+    TextRule { setting: ["providerID", "schemes"], expected: "a scheme without ://, such as aws", is_valid: is_scheme },
+    TextRule { setting: ["providerID", "exemptKinds"], expected: "a kind, such as AWSMachine", is_valid: is_kind },
+    TextRule {
+        setting: ["restore", "users"],
+        expected: "an exact user name, without wildcards",
+        // A wildcard would match nobody, and the restore would run unprotected.
+        is_valid: |user| !user.is_empty() && user.trim().len() == user.len() && !user.contains('*'),
+    },
+    TextRule {
+        setting: ["restore", "label"],
+        expected: "a label key other than the hold markers, such as capi-guard/restore-mode",
+        is_valid: |key| is_label_key(key) && key != HELD_LABEL && key != PAUSED_SPEC_LABEL,
+    },
+];
+
+impl Settings {
+    /// An absent or `null` value keeps its default.
+    pub(super) fn read_with_rules(json: View<'_>, rule_ids: &[&'static str]) -> Result<Self, InvalidSettings> {
+        strict::read(json, rule_ids, TEXTS)
+    }
+}
+
+impl Action {
+    pub(super) fn severity(self) -> Option<Severity> {
+        match self {
+            Action::Deny => Some(Severity::Deny),
+            Action::Warn => Some(Severity::Warn),
+            Action::Ignore => None,
+        }
+    }
+}
+
+impl ProviderIdSettings {
+    pub fn is_exempt(&self, kind: &str) -> bool {
+        self.exempt_kinds.iter().any(|exempt| exempt == kind)
+    }
+}
+
+fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct DuplicateRefs {
+        strict: bool,
+    }
+    Ok(DuplicateRefs::deserialize(deserializer)?.strict)
+}
+
+fn hetzner_form<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<HetznerForm>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    enum Choice {
+        Keep,
+        Hrobot,
+        HcloudBm,
+    }
+    Ok(match Choice::deserialize(deserializer)? {
+        Choice::Keep => None,
+        Choice::Hrobot => Some(HetznerForm::Hrobot),
+        Choice::HcloudBm => Some(HetznerForm::HcloudBm),
+    })
+}

@@ -1,0 +1,104 @@
+//! What is particular to each provider. To add one, add its file and its name in the list.
+
+pub mod id_form;
+mod provider;
+
+use crate::kubernetes::GroupKind;
+use crate::names::INFRASTRUCTURE_GROUP;
+use id_form::{Form, scheme_of};
+pub use provider::*;
+
+macro_rules! providers {
+    ($($name:ident,)*) => {
+        $(pub mod $name;)*
+        pub static PROVIDERS: &[Provider] = &[$($name::PROVIDER),*];
+    };
+}
+
+providers! {
+    aws,
+    azure,
+    byoh,
+    cloudstack,
+    digitalocean,
+    docker,
+    elemental,
+    equinix,
+    gcp,
+    harvester,
+    hetzner,
+    hivelocity,
+    ibm,
+    ionos,
+    k0smotron,
+    k3s,
+    kind,
+    kubeadm,
+    kubevirt,
+    linode,
+    maas,
+    metal3,
+    microvm,
+    nutanix,
+    oci,
+    openstack,
+    outscale,
+    proxmox,
+    rancher,
+    rke2,
+    scaleway,
+    sidero,
+    talos,
+    tinkerbell,
+    vcd,
+    vsphere,
+    vultr,
+}
+
+/// A ref that leaves out its group is taken at its kind's word.
+pub fn machines(kind: GroupKind<'_>) -> Option<&'static Machines> {
+    let is_infrastructure = kind.group.is_empty() || kind.group.ends_with(INFRASTRUCTURE_GROUP);
+    machines_named(kind.kind).filter(|_| is_infrastructure)
+}
+
+fn machines_named(kind: &str) -> Option<&'static Machines> {
+    PROVIDERS.iter().flat_map(|provider| provider.machines).find(|machines| machines.kinds.contains(&kind))
+}
+
+/// Whether Nodes of this machine kind, or of machines made from this template kind, get their ID from elsewhere.
+pub fn needs_cloud_controller(machines: GroupKind<'_>) -> bool {
+    machines_named(without_template(machines.kind)).is_some_and(|machines| machines.needs_cloud_controller)
+}
+
+pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
+    PROVIDERS.iter().flat_map(|provider| provider.control_planes).find(|known| known.kind == kind)
+}
+
+/// By the kind of a config or of its template.
+pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
+    PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
+}
+
+pub fn hosts() -> impl Iterator<Item = &'static Host> {
+    PROVIDERS.iter().flat_map(|provider| &provider.host)
+}
+
+pub fn groups() -> impl Iterator<Item = &'static str> {
+    PROVIDERS.iter().flat_map(|provider| provider.groups).copied()
+}
+
+/// Every form with this scheme, whoever writes it.
+pub fn forms_of_scheme(scheme: &str) -> impl Iterator<Item = Form> {
+    let forms = PROVIDERS.iter().flat_map(|provider| {
+        let bound = provider.machines.iter().flat_map(|machines| machines.ids.iter().chain(machines.pool_ids));
+        bound.chain(provider.other_ids)
+    });
+    // The first letter rules out most forms before their scheme is parsed.
+    let first = scheme.as_bytes().first();
+    forms.copied().filter(move |form| form.0.as_bytes().first() == first && scheme_of(form.0) == Some(scheme))
+}
+
+/// The kind that a template kind makes.
+pub fn without_template(kind: &str) -> &str {
+    kind.strip_suffix("Template").unwrap_or(kind)
+}

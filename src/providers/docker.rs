@@ -1,0 +1,14 @@
+//! Cluster API's own development provider.
+
+use super::id_form::Form;
+use super::provider::{Machines, Provider};
+
+const IDS: &[Form] = &[Form("docker:////<name>"), Form("in-memory://<name>")];
+
+pub const PROVIDER: Provider = Provider {
+    machines: &[
+        Machines::new(&["DevMachine", "DockerMachine"], IDS),
+        Machines::new(&["DevMachinePool", "DockerMachinePool"], IDS).with_pool_ids(&[Form("dev:////<name>")]),
+    ],
+    ..Provider::DEFAULT
+};

@@ -1,0 +1,64 @@
+//! Hetzner, with cloud and bare-metal servers.
+
+use super::id_form::Form;
+use super::provider::{Identity, Machines, Provider};
+use crate::kubernetes::{Keys, Object};
+
+pub const CLUSTER: &str = "HetznerCluster";
+pub const BARE_METAL_MACHINE: &str = "HetznerBareMetalMachine";
+/// On a HetznerCluster, `"true"` makes the provider write `hrobot://N`.
+pub const USE_HROBOT: Keys = &["metadata", "annotations", "capi.syself.com/use-hrobot-provider-id-for-baremetal"];
+
+/// The names of each cloud controller's chart and image, and the form that it writes.
+pub const CLOUD_CONTROLLERS: [(&[&str], HetznerForm); 2] = [
+    (&["hcloud-cloud-controller-manager"], HetznerForm::Hrobot),
+    (&["hetzner-cloud-controller-manager", "ccm-hetzner"], HetznerForm::HcloudBm),
+];
+
+const HCLOUD_BM: Form = Form("hcloud://bm-<number>");
+const HROBOT: Form = Form("hrobot://<number>");
+
+pub const PROVIDER: Provider = Provider {
+    machines: &[
+        Machines::new(&["HCloudMachine"], &[Form("hcloud://<number>")]).needing_a_cloud_controller(),
+        Machines::new(&[BARE_METAL_MACHINE], &[HCLOUD_BM, HROBOT]).needing_a_cloud_controller(),
+    ],
+    identify: |id| HetznerForm::Hrobot.respell(id).map(Identity::SameAs),
+    ..Provider::DEFAULT
+};
+
+/// The two spellings of a Hetzner bare-metal server's ID.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HetznerForm {
+    Hrobot,
+    HcloudBm,
+}
+
+impl HetznerForm {
+    pub fn prefix(self) -> &'static str {
+        match self {
+            HetznerForm::Hrobot => "hrobot://",
+            HetznerForm::HcloudBm => "hcloud://bm-",
+        }
+    }
+
+    /// A bare-metal server's ID in this spelling.
+    pub(crate) fn respell(self, id: &str) -> Option<String> {
+        Some(format!("{}{}", self.prefix(), server_number(id)?))
+    }
+}
+
+/// The number of a bare-metal server, from either spelling of its ID.
+pub fn server_number(id: &str) -> Option<&str> {
+    let spellings = [(HROBOT, HetznerForm::Hrobot), (HCLOUD_BM, HetznerForm::HcloudBm)];
+    let (_, spelling) = spellings.into_iter().find(|(form, _)| form.matches(id))?;
+    id.strip_prefix(spelling.prefix())
+}
+
+/// The spelling that the provider writes for this HetznerCluster's machines.
+pub fn written_form(cluster: &Object<'_>) -> HetznerForm {
+    match cluster.peek(USE_HROBOT).text() {
+        Some(value) if value.trim().eq_ignore_ascii_case("true") => HetznerForm::Hrobot,
+        _ => HetznerForm::HcloudBm,
+    }
+}

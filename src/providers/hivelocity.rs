@@ -1,0 +1,9 @@
+//! Hivelocity.
+
+use super::id_form::Form;
+use super::provider::{Machines, Provider};
+
+pub const PROVIDER: Provider = Provider {
+    machines: &[Machines::new(&["HivelocityMachine"], &[Form("hivelocity://<number>")])],
+    ..Provider::DEFAULT
+};

@@ -1,0 +1,10 @@
+//! KubeVirt. Its machines can be preset to any ID.
+
+use super::id_form::Form;
+use super::provider::{Identity, Provider};
+
+pub const PROVIDER: Provider = Provider {
+    other_ids: &[Form("kubevirt://<name>")],
+    identify: |id| id.starts_with("kubevirt:").then_some(Identity::WithinItsCluster),
+    ..Provider::DEFAULT
+};

@@ -1,0 +1,18 @@
+//! Metal3. Its machines can be preset to any ID.
+
+use super::id_form::Form;
+use super::provider::{Host, Provider};
+use crate::kubernetes::GroupKind;
+
+pub const HOST: Host = Host {
+    kind: GroupKind { group: "metal3.io", kind: "BareMetalHost" },
+    resource: "baremetalhosts",
+    pause: &["metadata", "annotations", "baremetalhost.metal3.io/paused"],
+    status_annotation: "baremetalhost.metal3.io/status",
+};
+
+pub const PROVIDER: Provider = Provider {
+    other_ids: &[Form("metal3://<namespace>/<host>/<machine>"), Form("metal3://<uuid>")],
+    host: Some(HOST),
+    ..Provider::DEFAULT
+};

@@ -1,0 +1,37 @@
+//! RKE2.
+
+use super::id_form::Form;
+use super::provider::{Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
+use crate::kubernetes::{View, WrongType};
+
+pub const PROVIDER: Provider = Provider {
+    other_ids: &[Form("rke2://<node>")],
+    identify: |id| id.starts_with("rke2:").then_some(Identity::WithinItsCluster),
+    control_planes: &[ControlPlane { cloud_provider_gap: control_plane_gap, ..ControlPlane::new("RKE2ControlPlane", &["ca", "cca"]) }],
+    bootstrap: Some(Bootstrap { kind: "RKE2Config", secrets: &[], cloud_provider_gap: worker_gap }),
+    ..Provider::DEFAULT
+};
+
+fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
+    let name = config.spec.at(&["serverConfig", "cloudProviderName"])?;
+    let is_set = names_a_provider(config.spec.view) || configures_the_kubelet(config);
+    Ok((!is_set).then_some(Gap { path: name.path, fix: "set it to external" }))
+}
+
+/// Workers inherit their control plane's cloud provider, so nothing can be said without it.
+fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
+    let Some(control_plane) = config.control_plane else { return Ok(None) };
+    let arguments = config.spec.at(&["agentConfig", "kubelet", "extraArgs"])?;
+    let is_set = names_a_provider(control_plane.peek(&["spec"])) || configures_the_kubelet(config);
+    let fix = "add --cloud-provider=external, or set the control plane's serverConfig.cloudProviderName";
+    Ok((!is_set).then_some(Gap { path: arguments.path, fix }))
+}
+
+fn names_a_provider(spec: View<'_>) -> bool {
+    spec.get("serverConfig").get("cloudProviderName").text().is_some_and(|name| !name.is_empty())
+}
+
+fn configures_the_kubelet(config: &NodeConfig<'_>) -> bool {
+    let spec = config.spec.view;
+    spec.mentions(SIGNS_OF_A_PROVIDER_ID) || spec.get("agentConfig").get("kubelet").mentions(config.variable_starts)
+}

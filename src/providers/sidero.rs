@@ -1,0 +1,9 @@
+//! Sidero Metal.
+
+use super::id_form::Form;
+use super::provider::{Machines, Provider};
+
+pub const PROVIDER: Provider = Provider {
+    machines: &[Machines::new(&["MetalMachine"], &[Form("sidero://<uuid>")])],
+    ..Provider::DEFAULT
+};

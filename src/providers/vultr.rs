@@ -1,0 +1,9 @@
+//! Vultr.
+
+use super::id_form::Form;
+use super::provider::{Machines, Provider};
+
+pub const PROVIDER: Provider = Provider {
+    machines: &[Machines::new(&["VultrMachine"], &[Form("vultr://<uuid>")])],
+    ..Provider::DEFAULT
+};
