@@ -110,7 +110,7 @@ drill: test-build controllers ## Restore clusters under Cluster API's own contro
 
 controllers:
 	@$(NEED) go
-	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/controllers .; fi
+	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./...; fi
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS)

@@ -1,6 +1,6 @@
 # Written by `make policies` from the rules and policies/settings.yaml.
-# The least that the CLI needs. Bind capi-guard-read for `status`, and both for `hold` and `resume`.
-# A provider in an API group of its own must be added to both.
+# The least that the CLI needs. Bind capi-guard-read for `status`, capi-guard-write as well for `hold` and
+# `resume`, and all three for `discard`. A provider in an API group of its own must be added to each.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -22,10 +22,11 @@ rules:
   - apiGroups: [metal3.io]
     resources: [baremetalhosts]
     verbs: [list]
+  # Through a RoleBinding, only `get` works for its own Namespace.
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list]
-  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig, to compare Nodes.
+    verbs: [get, list]
+  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig and the certificates.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
@@ -56,3 +57,25 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, secrets]
     verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-discard
+rules:
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+    resources: ["*"]
+    verbs: [delete]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [delete]

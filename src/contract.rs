@@ -5,4 +5,6 @@ pub mod cluster;
 pub mod kinds;
 pub mod machines;
 pub mod refs;
+pub mod rollout;
 pub mod server;
+pub mod status;

@@ -13,7 +13,12 @@ pub const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
 pub const DEPLOYMENT_NAME_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 pub const POOL_NAME_LABEL: &str = "cluster.x-k8s.io/pool-name";
 pub const SET_NAME_LABEL: &str = "cluster.x-k8s.io/set-name";
+pub const TOPOLOGY_OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";
 
 pub const DELETE_FOR_MOVE_ANNOTATION: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+/// On a Node, the name of its Machine.
+pub const MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/machine";
+/// On a Node, the kind and the name of its Machine's owner, or of its pool.
+pub const OWNER_ANNOTATIONS: [&str; 2] = ["cluster.x-k8s.io/owner-kind", "cluster.x-k8s.io/owner-name"];
 pub const MANAGED_BY_ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";

@@ -3,7 +3,7 @@
 pub mod id_form;
 mod provider;
 
-use crate::kubernetes::GroupKind;
+use crate::kubernetes::{GroupKind, Object};
 use crate::names::INFRASTRUCTURE_GROUP;
 use id_form::{Form, scheme_of};
 pub use provider::*;
@@ -77,6 +77,27 @@ pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
 /// By the kind of a config or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
     PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
+}
+
+/// How the controller of this kind can act while it is paused.
+pub fn ignores_pauses(kind: GroupKind<'_>) -> Option<&'static str> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.ignore_pauses)
+        .find(|(known, _)| *known == kind.kind)
+        .map(|(_, how)| *how)
+}
+
+pub fn needs_of(kind: GroupKind<'_>) -> impl Iterator<Item = &'static Need> {
+    PROVIDERS.iter().flat_map(|provider| provider.needs).filter(move |need| need.users.contains(&kind.kind))
+}
+
+pub fn state_secret(object: &Object<'_>) -> Option<Secret> {
+    PROVIDERS.iter().find_map(|provider| (provider.state_secret)(object))
+}
+
+pub fn lost_status(object: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostStatus> {
+    PROVIDERS.iter().find_map(|provider| (provider.lost_status)(object, neighbours))
 }
 
 pub fn hosts() -> impl Iterator<Item = &'static Host> {

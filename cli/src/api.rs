@@ -6,7 +6,9 @@ mod config;
 mod discovery;
 mod load;
 pub mod management;
-mod workload;
+mod proxy;
+mod tls;
+pub mod workload;
 
 /// Requests in flight to the management cluster.
 const CONCURRENCY: usize = 16;

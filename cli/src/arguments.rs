@@ -4,12 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use capi_guard::settings::DEFAULT_RESTORE_LABEL;
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::checks::clusters as checks;
+use crate::checks::waivers::Waivers;
 
 /// Checks Cluster API manifests, and holds and resumes clusters around a restore.
 #[derive(Debug, Parser)]
 #[command(name = "capi-guard", version)]
-#[command(after_help = "Exit code: 0 fine or only warnings, 1 a denial or blocker, 2 could not read or connect.")]
+#[command(
+    after_help = "Exit code: 0 fine or only warnings, 1 a denial or blocker, 2 could not read, connect or write."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -22,17 +28,19 @@ pub enum Command {
     /// Run the policy's rules on files, and check the objects against each other
     Check(Check),
     /// Hold live clusters, before a backup or an in-place restore
-    Hold(Targets),
+    Hold(Hold),
     /// Show what is held, what is missing, and whether Machines and Nodes pair
     Status(Status),
     /// Check held clusters, then release them in the safe order
     Resume(Resume),
+    /// Drop the records of held clusters, touching no server and keeping their Secrets
+    Discard(Discard),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Options of hold, status and resume")]
+#[command(next_help_heading = "Options of the commands that use a cluster")]
 pub struct Connection {
     /// The namespace; by default the context's
     #[arg(short, long, global = true)]
@@ -46,6 +54,15 @@ pub struct Connection {
     /// The kubeconfig's context
     #[arg(long, global = true)]
     pub context: Option<String>,
+    /// The user to act as
+    #[arg(long = "as", global = true, value_name = "USER")]
+    pub impersonate: Option<String>,
+    /// A group to act as; may be repeated
+    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    pub impersonate_groups: Vec<String>,
+    /// The longest wait for one request, or 0 for no limit [default: 60s, and 3s for a workload cluster]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = request_timeout)]
+    pub request_timeout: Option<Duration>,
     /// The policy's restore.label setting
     #[arg(long, global = true, value_name = "KEY", default_value = DEFAULT_RESTORE_LABEL)]
     pub restore_label: String,
@@ -90,41 +107,137 @@ pub struct Status {
     /// By default, all
     #[arg(value_name = "CLUSTER")]
     pub clusters: Vec<String>,
+    /// Only the Clusters with these labels
+    #[arg(short = 'l', long, conflicts_with = "clusters")]
+    pub selector: Option<String>,
+    #[command(flatten)]
+    pub checking: Checking,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: Format,
 }
 
 #[derive(Debug, Args)]
-pub struct Targets {
-    /// Names of Clusters
-    #[arg(value_name = "CLUSTER", required_unless_present = "all")]
-    pub clusters: Vec<String>,
-    /// Every cluster in the namespace, or with -A in all
-    #[arg(long, conflicts_with = "clusters")]
-    pub all: bool,
-    /// Print the plan and change nothing
+pub struct Checking {
+    /// Treat risks as blockers
     #[arg(long)]
-    pub dry_run: bool,
+    pub strict: bool,
+    /// Go on despite what these checks find
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = check_ids(), hide_possible_values = true)]
+    pub accept: Vec<String>,
+    /// Your own way to the one workload cluster, plugins and proxies included
+    #[arg(long, value_name = "FILE")]
+    pub workload_kubeconfig: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Writing {
+    /// Print the plan and change nothing
+    #[arg(long, value_enum, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
+    dry_run: Option<DryRun>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum DryRun {
+    None,
+    Client,
+}
+
+#[derive(Debug, Args)]
+pub struct Targets {
+    /// Names of Clusters
+    #[arg(value_name = "CLUSTER", required_unless_present_any = ["all", "selector"])]
+    pub clusters: Vec<String>,
+    /// Every cluster in the namespace, or with -A in all
+    #[arg(long, conflicts_with = "clusters")]
+    all: bool,
+    /// The Clusters with these labels
+    #[arg(short = 'l', long, conflicts_with = "clusters", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub selector: Option<String>,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+#[derive(Debug, Args)]
+pub struct Hold {
+    #[command(flatten)]
+    pub targets: Targets,
+    /// The longest wait for controllers to note the pause
+    #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
+    pub timeout: Duration,
 }
 
 #[derive(Debug, Args)]
 pub struct Resume {
     #[command(flatten)]
     pub targets: Targets,
+    #[command(flatten)]
+    pub checking: Checking,
+    /// Accept every check, other than those whose findings always end in damage
+    #[arg(long)]
+    pub force: bool,
+    /// Do not ask about risks
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Release the clusters that have no blocker, and exit with 1
+    #[arg(long)]
+    pub keep_going: bool,
     /// Go on although there is nothing to adopt, so that a new cluster gets built
     #[arg(long)]
     pub new_cluster: bool,
     /// Also lift pauses that are not capi-guard's
     #[arg(long)]
     pub unpause: bool,
-    /// Go on despite blockers, other than those that always end in damage
-    #[arg(long)]
-    pub force: bool,
-    /// The longest wait for classes, and for Machines to find their Nodes
+    /// The longest of each wait: for classes, for Nodes, and for Machines to be adopted
     #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
+}
+
+#[derive(Debug, Args)]
+pub struct Discard {
+    /// Names of held Clusters
+    #[arg(value_name = "CLUSTER", required = true)]
+    pub clusters: Vec<String>,
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Go on despite what these checks find
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = check_ids(), hide_possible_values = true)]
+    pub accept: Vec<String>,
+    /// Accept every check. What is not held is still never dropped
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub writing: Writing,
+}
+
+impl Writing {
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run == Some(DryRun::Client)
+    }
+}
+
+impl Checking {
+    pub fn waivers(&self) -> Waivers<'_> {
+        Waivers { accepted: &self.accept, strict: self.strict, ..Waivers::default() }
+    }
+}
+
+impl Resume {
+    pub fn waivers(&self) -> Waivers<'_> {
+        Waivers { force: self.force, new_cluster: self.new_cluster, unpause: self.unpause, ..self.checking.waivers() }
+    }
+}
+
+fn check_ids() -> PossibleValuesParser {
+    PossibleValuesParser::new(checks::ids())
+}
+
+/// As kubectl reads it: a bare number is seconds, and zero is no limit.
+fn request_timeout(text: &str) -> Result<Duration, humantime::DurationError> {
+    let timeout = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
+    Ok(if timeout.is_zero() { Duration::from_secs(u32::MAX.into()) } else { timeout })
 }

@@ -1,5 +1,9 @@
 //! From a graph to what is wrong with it. Nothing here reads or prints anything.
 
+pub mod aftermath;
 pub mod clusters;
+pub mod coverage;
+pub mod discard;
 pub mod manifests;
 pub mod problem;
+pub mod waivers;

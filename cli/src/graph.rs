@@ -3,14 +3,17 @@
 pub mod cluster;
 mod coverage;
 mod key;
+pub mod owners;
 pub mod pairing;
 mod resource;
+pub mod rollouts;
 pub mod selection;
 pub mod workload;
 
 use std::collections::{BTreeMap, HashMap};
 
-use capi_guard::internal::kubernetes::NAMESPACE;
+use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE};
+use capi_guard::internal::providers::{self, LostStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 
 pub use coverage::{Coverage, Listing};
@@ -57,6 +60,15 @@ impl Graph {
         inside.map(|(_, number)| &self.resources[*number])
     }
 
+    /// The objects of one kind in one namespace, or with `""` in none.
+    pub fn beside(&self, kind: GroupKind<'_>, namespace: &str) -> impl Iterator<Item = &Resource> + use<'_> {
+        let first = Key::new(kind, namespace, "");
+        let from_there = self.by_key.range(first.clone()..);
+        from_there
+            .take_while(move |(key, _)| key.kind() == first.kind() && key.namespace == first.namespace)
+            .map(|(_, number)| &self.resources[*number])
+    }
+
     pub fn first_with_key(&self, key: &Key) -> Option<&Resource> {
         self.resources.get(*self.by_key.get(key)?)
     }
@@ -78,6 +90,20 @@ impl Graph {
     /// Whether an object is absent, and not merely in a list that could not be read.
     pub fn lacks(&self, key: &Key) -> bool {
         self.get(key).is_none() && !self.coverage.may_hide(key)
+    }
+
+    /// Whether its controlling owner is here, as it is once a restored object has been adopted.
+    pub fn has_live_controller(&self, resource: &Resource) -> bool {
+        resource
+            .controller()
+            .is_some_and(|owner| self.get(&resource.owner_key(owner)).is_some_and(|found| found.uid() == owner.uid))
+    }
+
+    /// What a provider's object has lost along with its status.
+    pub fn lost_status(&self, resource: &Resource) -> Option<LostStatus> {
+        providers::lost_status(resource.object(), &|kind| {
+            self.beside(kind, &resource.key.namespace).map(Resource::object).collect()
+        })
     }
 
     /// The owners that are known to be gone, or to have come back with another UID.

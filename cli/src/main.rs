@@ -7,6 +7,7 @@ mod checks;
 mod commands;
 mod files;
 mod graph;
+mod pki;
 mod render;
 mod steps;
 #[cfg(test)]
@@ -36,6 +37,7 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
+        Command::Discard(options) => block_on(commands::discard::run(&connection, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "capi-guard", &mut script);

@@ -1,8 +1,10 @@
 //! From a graph to what a command changes, and in which order. Nothing here reads or prints anything.
 
 pub mod change;
+pub mod discard;
 pub mod hold;
 pub mod release;
+mod repair;
 mod stage;
 
 use std::collections::BTreeMap;
@@ -23,7 +25,7 @@ pub struct Plan<'a>(BTreeMap<Stage, BTreeMap<&'a Key, Step<'a>>>);
 impl<'a> Plan<'a> {
     /// A change that the object does not need is left out.
     fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
-        if change.patch(resource).is_some() {
+        if change.next(resource).is_some() {
             self.0.entry(stage).or_default().insert(&resource.key, Step { resource, change });
         }
     }

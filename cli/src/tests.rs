@@ -1,1 +1,10 @@
+//! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster `shop`.
 
+mod aftermath;
+mod checks;
+mod graph;
+mod plans;
+mod providers;
+mod rollouts;
+mod support;
+mod workload;

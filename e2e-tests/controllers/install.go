@@ -46,8 +46,8 @@ func installCRDs(config *rest.Config, folder string) error {
 		crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
 			return !v.Storage
 		})
-		// Refs resolve through the contract label, which upstream adds with kustomize.
-		crd.Labels = map[string]string{"cluster.x-k8s.io/v1beta2": "v1beta2"}
+		// Refs resolve through the first label, which upstream adds with kustomize. clusterctl moves what has the second.
+		crd.Labels = map[string]string{"cluster.x-k8s.io/v1beta2": "v1beta2", "clusterctl.cluster.x-k8s.io": ""}
 	}
 	_, err := envtest.InstallCRDs(config, envtest.CRDInstallOptions{CRDs: found.CRDs})
 	return err

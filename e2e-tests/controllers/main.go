@@ -7,7 +7,9 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net"
 	"os"
+	"path/filepath"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
@@ -23,13 +25,15 @@ type options struct {
 	source      string
 	certDir     string
 	webhookPort int
+	etcd        string
 }
 
 func main() {
 	var opts options
 	flag.StringVar(&opts.source, "source", "", "folder of the cluster-api module, for its CRDs and webhook manifests")
-	flag.StringVar(&opts.certDir, "cert-dir", "", "folder with ca.crt, tls.crt and tls.key")
+	flag.StringVar(&opts.certDir, "cert-dir", "", "folder with ca.crt, tls.crt and tls.key; the servers are kept below it")
 	flag.IntVar(&opts.webhookPort, "webhook-port", 0, "loopback port to serve the webhooks on")
+	flag.StringVar(&opts.etcd, "etcd", "etcd", "the etcd program that control plane servers run")
 	flag.Parse()
 	ctrl.SetLogger(zap.New())
 
@@ -55,16 +59,26 @@ func run(ctx context.Context, opts options) error {
 		return err
 	}
 
+	kubelet, err := net.Listen("tcp", loopback+":0")
+	if err != nil {
+		return err
+	}
+	servers := &cloud{
+		folder:      filepath.Join(opts.certDir, "servers"),
+		etcdProgram: opts.etcd,
+		kubeletPort: int32(kubelet.Addr().(*net.TCPAddr).Port),
+	}
 	server := webhook.NewServer(webhook.Options{Host: loopback, Port: opts.webhookPort, CertDir: opts.certDir})
 	stopped := make(chan error)
 	var managers []manager.Manager
 	for _, p := range providers {
-		mgr, err := p.newManager(ctx, config, scheme, sharedServer{server})
+		mgr, err := p.newManager(ctx, config, scheme, sharedServer{server}, servers)
 		if err != nil {
 			return fmt.Errorf("setting up %s: %w", p.name, err)
 		}
 		managers = append(managers, mgr)
 	}
+	go func() { stopped <- servers.serveKubelet(kubelet, opts.certDir) }()
 	go func() { stopped <- server.Start(ctx) }()
 	for _, mgr := range managers {
 		go func() { stopped <- mgr.Start(ctx) }()

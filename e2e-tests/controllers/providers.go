@@ -42,6 +42,8 @@ import (
 	"sigs.k8s.io/cluster-api/core/reconcilers/machinehealthcheck"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machineset"
 	topology "sigs.k8s.io/cluster-api/core/reconcilers/topology/cluster"
+	topologydeployment "sigs.k8s.io/cluster-api/core/reconcilers/topology/machinedeployment"
+	topologyset "sigs.k8s.io/cluster-api/core/reconcilers/topology/machineset"
 	coresetup "sigs.k8s.io/cluster-api/core/setup"
 	"sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/cluster-api/util/index"
@@ -97,7 +99,7 @@ func newScheme() (*runtime.Scheme, error) {
 	return scheme, builder.AddToScheme(scheme)
 }
 
-func (p provider) newManager(ctx context.Context, cfg *rest.Config, scheme *runtime.Scheme, server webhook.Server) (ctrl.Manager, error) {
+func (p provider) newManager(ctx context.Context, cfg *rest.Config, scheme *runtime.Scheme, server webhook.Server, servers *cloud) (ctrl.Manager, error) {
 	mgr, err := ctrl.NewManager(cfg, ctrl.Options{
 		Scheme:        scheme,
 		Cache:         p.cache(scheme, p.name, "", resyncPeriod),
@@ -121,6 +123,11 @@ func (p provider) newManager(ctx context.Context, cfg *rest.Config, scheme *runt
 	if err != nil {
 		return nil, err
 	}
+	if p.folder == "core" {
+		if err := addInfrastructure(mgr, remote, servers); err != nil {
+			return nil, err
+		}
+	}
 	return mgr, p.addController(ctx, mgr, secrets, remote)
 }
 
@@ -141,13 +148,14 @@ func addCore(ctx context.Context, mgr ctrl.Manager, _ client.Client, remote clus
 		}).SetupWithManager(ctx, mgr, workers),
 		(&machinedeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&machinehealthcheck.Reconciler{Client: c, ClusterCache: remote}).SetupWithManager(ctx, mgr, workers),
+		(&topologydeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
+		(&topologyset.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&admission.ClusterClass{Client: c}).SetupWebhookWithManager(mgr),
 		(&admission.Cluster{Client: c, ClusterCacheReader: remote}).SetupWebhookWithManager(mgr),
 		(&admission.Machine{}).SetupWebhookWithManager(mgr),
 		(&admission.MachineSet{}).SetupWebhookWithManager(mgr),
 		(&admission.MachineDeployment{}).SetupWebhookWithManager(mgr),
 		(&admission.MachineHealthCheck{}).SetupWebhookWithManager(mgr),
-		addInfrastructure(mgr, remote),
 	)
 }
 
@@ -155,10 +163,11 @@ func addControlPlane(ctx context.Context, mgr ctrl.Manager, secrets client.Clien
 	return errors.Join(
 		(&kubeadmcontrolplane.Reconciler{
 			Client: mgr.GetClient(), APIReader: mgr.GetAPIReader(), SecretCachingClient: secrets, ClusterCache: remote,
-			EtcdDialTimeout: time.Second, EtcdCallTimeout: time.Second, EtcdLogger: zap.NewNop(),
+			EtcdDialTimeout: 10 * time.Second, EtcdCallTimeout: 15 * time.Second, EtcdLogger: zap.NewNop(),
 			RemoteConditionsGracePeriod: gracePeriod,
 		}).SetupWithManager(ctx, mgr, workers),
 		(&controlplaneadmission.KubeadmControlPlane{}).SetupWebhookWithManager(mgr),
+		(&controlplaneadmission.ScaleValidator{Client: mgr.GetClient()}).SetupWebhookWithManager(mgr),
 		(&controlplaneadmission.KubeadmControlPlaneTemplate{}).SetupWebhookWithManager(mgr),
 	)
 }

@@ -44,7 +44,8 @@ impl Cluster {
         let file = |name: &str| folder.join(name).display().to_string();
         let pki = Pki::create(&folder)?;
         let token_prefix = pki::random_token()?;
-        let tokens = [ADMIN, CONTROLLERS].map(|user| format!("{token_prefix}{user},{user},{user},system:masters\n"));
+        let tokens =
+            [ADMIN, CONTROLLERS, VELERO].map(|user| format!("{token_prefix}{user},{user},{user},system:masters\n"));
         fs::write(file("tokens.csv"), tokens.concat())?;
 
         let (clients, peers) =
@@ -53,6 +54,7 @@ impl Cluster {
         etcd.args(["--data-dir", &file("etcd"), "--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
         etcd.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
         etcd.args(["--initial-cluster", &format!("default={peers}")]);
+        etcd.arg("--unsafe-no-fsync");
         let etcd = Daemon::start(&etcd, &folder.join("etcd.log"))?;
 
         let port = free_port()?;
@@ -75,7 +77,9 @@ impl Cluster {
         let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
         server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
         let cluster = Cluster { folder, pki, api, port, token_prefix, _servers: [server, etcd] };
-        for (user, name) in [(ADMIN, "kubeconfig"), (CONTROLLERS, "controllers.kubeconfig")] {
+        for (user, name) in
+            [(ADMIN, "kubeconfig"), (CONTROLLERS, "controllers.kubeconfig"), (VELERO, "velero.kubeconfig")]
+        {
             fs::write(cluster.folder.join(name), cluster.kubeconfig(user).to_string())?;
         }
         Ok(cluster)
@@ -89,6 +93,11 @@ impl Cluster {
             "users": [{"name": "test", "user": {"token": format!("{}{user}", self.token_prefix)}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         })
+    }
+
+    /// As `controlPlaneEndpoint` names it.
+    pub fn endpoint(&self) -> Value {
+        json!({"host": "127.0.0.1", "port": self.port})
     }
 
     pub fn create_namespace(&self, name: &str) -> Result<()> {

@@ -1,5 +1,7 @@
 //! A running cluster's objects as a backup holds them, for where no controller has to build one.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
@@ -23,6 +25,10 @@ pub struct Fleet<'a> {
     pub kubeconfig: &'a str,
 }
 
+fn files() -> Value {
+    json!([{"path": "/etc/token", "content": SECRET_DATA}])
+}
+
 impl Fleet<'_> {
     /// Five Secrets, ten objects, and three more for each worker. Machine 0 is the control plane.
     pub fn objects(&self) -> Vec<Value> {
@@ -37,15 +43,14 @@ impl Fleet<'_> {
         let control_plane = json!({
             "replicas": 1,
             "machineTemplate": {"infrastructureRef": self.reference(INFRASTRUCTURE, "AWSMachineTemplate", name)},
-            "kubeadmConfigSpec": {"initConfiguration": external},
+            "kubeadmConfigSpec": {"initConfiguration": external, "files": files()},
         });
         let cluster = json!({
             "controlPlaneEndpoint": {"host": "api.example.com", "port": 6443},
             "controlPlaneRef": self.reference(CONTROL_PLANE, "KubeadmControlPlane", name),
             "infrastructureRef": self.reference(INFRASTRUCTURE, "AWSCluster", name),
         });
-        let mut objects: Vec<Value> =
-            ["ca", "etcd", "sa", "proxy"].map(|purpose| self.secret(purpose, SECRET_DATA)).into();
+        let mut objects: Vec<Value> = ["ca", "etcd", "sa", "proxy"].map(|purpose| self.certificate(purpose)).into();
         objects.push(self.secret("kubeconfig", self.kubeconfig));
         objects.extend((0..=self.workers).flat_map(|number| self.machine(number)));
         objects.extend([
@@ -72,10 +77,9 @@ impl Fleet<'_> {
         (machine["spec"]["clusterName"], machine["spec"]["providerID"]) = (json!(self.name), json!(id));
         let (label, value) = if number == 0 { ("cluster.x-k8s.io/control-plane", "") } else { ("pool", self.name) };
         machine["metadata"]["labels"][label] = json!(value);
-        let files = json!([{"path": "/etc/token", "content": SECRET_DATA}]);
         [
             self.object(INFRASTRUCTURE, "AWSMachine", &name, json!({"providerID": id, "instanceType": "m6i.large"})),
-            self.object(BOOTSTRAP, "KubeadmConfig", &name, json!({"files": files})),
+            self.object(BOOTSTRAP, "KubeadmConfig", &name, json!({"files": files()})),
             machine,
         ]
     }
@@ -103,6 +107,15 @@ impl Fleet<'_> {
     fn secret(&self, purpose: &str, value: &str) -> Value {
         let mut secret = self.labelled(named("v1", "Secret", self.namespace, &format!("{}-{purpose}", self.name)));
         secret["data"] = json!({"value": BASE64_STANDARD.encode(value)});
+        secret
+    }
+
+    /// With no key, as from an external CA, so that the CLI tries no other way to the endpoint.
+    fn certificate(&self, purpose: &str) -> Value {
+        static ANY: LazyLock<String> =
+            LazyLock::new(|| rcgen::generate_simple_self_signed([]).map(|made| made.cert.pem()).unwrap_or_default());
+        let mut secret = self.secret(purpose, SECRET_DATA);
+        secret["data"]["tls.crt"] = json!(BASE64_STANDARD.encode(&*ANY));
         secret
     }
 

@@ -58,22 +58,9 @@ impl WorkerList {
     }
 }
 
-/// Whether the topology controller can use this ClusterClass.
-pub fn is_class_ready(class: &Object<'_>) -> bool {
-    let generation = class.peek(&["metadata", "generation"]).typed::<i64>();
-    // The second is the condition's name up to v1beta1.
-    let is_ready = ["VariablesReady", "VariablesReconciled"].iter().any(|name| is_true(condition(class, name)));
-    is_ready && class.peek(&["status", "observedGeneration"]).typed() == generation
-}
-
-/// An entry of `status.conditions`, or `null`.
-pub fn condition<'a>(object: &'a Object<'_>, name: &str) -> View<'a> {
-    let mut conditions = object.peek(&["status", "conditions"]).items().into_iter().flatten();
-    conditions.find(|condition| condition.get("type").text().as_deref() == Some(name)).unwrap_or(View::NULL)
-}
-
-fn is_true(condition: View<'_>) -> bool {
-    condition.get("status").text().as_deref() == Some("True")
+/// The control plane's entry in a Cluster's topology.
+pub fn control_plane_entry<'a>(cluster: &'a Object<'_>) -> View<'a> {
+    cluster.peek(&["spec", "topology", "controlPlane"])
 }
 
 /// Whether a ClusterResourceSet relies on its binding to know what it has applied.

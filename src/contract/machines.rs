@@ -18,9 +18,10 @@ pub fn replicas(group: &Object<'_>) -> Option<usize> {
     group.peek(&["spec", "replicas"]).typed()
 }
 
-/// The selector of a deployment, set or health check, or the one with which an add-on picks Clusters.
+/// The selector of a deployment, set or health check, the one with which an add-on picks Clusters,
+/// or the one with which an extension picks Namespaces.
 pub fn selector(object: &Object<'_>) -> Option<LabelSelector> {
-    ["selector", "clusterSelector"].iter().find_map(|key| object.peek(&["spec", key]).typed())
+    ["selector", "clusterSelector", "namespaceSelector"].iter().find_map(|key| object.peek(&["spec", key]).typed())
 }
 
 /// The ID of a machine's server, or those of a pool's servers.
@@ -30,9 +31,4 @@ pub fn provider_ids(object: &Object<'_>) -> Vec<String> {
         false => vec![object.peek(PROVIDER_ID)],
     };
     ids.into_iter().filter_map(|id| id.text()).filter(|id| !id.is_empty()).map(String::from).collect()
-}
-
-/// Whether a Machine has been paired with its Node.
-pub fn has_node(machine: &Object<'_>) -> bool {
-    !machine.peek(&["status", "nodeRef"]).is_null()
 }

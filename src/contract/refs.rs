@@ -6,7 +6,7 @@ use super::class_slots::{template_slots, worker_classes};
 use super::kinds::{
     self, CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET,
 };
-use crate::kubernetes::{FieldPath, GroupKind, Keys, Object, Reference, Type, WrongType, group_of};
+use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, Reference, Type, View, WrongType, group_of};
 use crate::names::INFRASTRUCTURE_GROUP;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -135,7 +135,22 @@ pub fn of_provider(object: &Object<'_>) -> ProviderRefs {
             _ => refs.used.push(target),
         }
     }
+    if object.kind().group.ends_with(INFRASTRUCTURE_GROUP) && spec.mentions(&[ADDRESS_POOLS]) {
+        add_address_pools(spec, &mut refs.used);
+    }
     refs
+}
+
+const ADDRESS_POOLS: &str = "addressesFromPools";
+
+/// Providers keep these refs at different depths of their network settings.
+fn add_address_pools(part: View<'_>, used: &mut Vec<Target>) {
+    for pool in part.get(ADDRESS_POOLS).items().into_iter().flatten() {
+        let reference = Reference::read(&Field::root(pool)).ok().flatten();
+        used.extend(reference.map(|reference| Target { reference, namespace: None }));
+    }
+    let members = part.members().into_iter().flatten().map(|(_, value)| value);
+    members.chain(part.items().into_iter().flatten()).for_each(|inner| add_address_pools(inner, used));
 }
 
 /// A ref as an object of `holder_version` spells it, for a target with these four properties.

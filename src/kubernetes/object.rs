@@ -87,6 +87,11 @@ impl<'a> Object<'a> {
         self.peek(&["metadata", "annotations", key]).text()
     }
 
+    /// The entry of `status.conditions` with this type, or `null`.
+    pub(crate) fn condition(&self, name: &str) -> View<'_> {
+        find_condition(self.peek(&["status"]), name)
+    }
+
     #[doc(hidden)]
     pub fn apply(&mut self, edits: &[Edit]) {
         edits.iter().for_each(|edit| self.json.apply(edit));
@@ -96,6 +101,11 @@ impl<'a> Object<'a> {
     pub fn into_json(self) -> Json<'a> {
         self.json
     }
+}
+
+pub(crate) fn find_condition<'a>(status: View<'a>, name: &str) -> View<'a> {
+    let mut conditions = status.get("conditions").items().into_iter().flatten();
+    conditions.find(|condition| condition.get("type").text().as_deref() == Some(name)).unwrap_or(View::NULL)
 }
 
 /// A reference to another object, by `apiGroup` or by `apiVersion`. Unset parts are empty.

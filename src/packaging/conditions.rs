@@ -13,9 +13,9 @@ use crate::policy::settings::Settings;
 use crate::providers;
 
 pub fn on_delete() -> String {
-    let labels = RULES.iter().filter_map(|rule| match rule.on {
+    let labels = RULES.iter().flat_map(|rule| rule.on).filter_map(|on| match on {
         On::DeleteOfLabelled(label) => Some(label),
-        On::CreateAndUpdate => None,
+        On::CreateAndUpdate | On::UpdateByRestoreTool => None,
     });
     let tests =
         labels.map(|label| format!("\n|| oldObject.metadata.?labels[?{}].orValue('') == 'true'", literal(label)));
@@ -46,7 +46,7 @@ pub fn on_update(settings: &Settings) -> String {
 type Watched<'a> = BTreeMap<(Option<&'static str>, String), BTreeSet<&'a str>>;
 
 fn watched(restore_label: &str) -> Watched<'_> {
-    let on_update = RULES.iter().chain([&READABLE_MARKERS]).filter(|rule| rule.on == On::CreateAndUpdate);
+    let on_update = RULES.iter().chain([&READABLE_MARKERS]).filter(|rule| rule.judges_every_write());
     let declared = on_update.flat_map(|rule| rule.reads).chain([&rewrite::READS]).flat_map(|Reads(kinds, fields)| {
         let kind = if let Kinds::Only(only) = kinds { Some(only.kind) } else { None };
         fields.iter().map(move |field| (kind, *field))

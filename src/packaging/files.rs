@@ -90,6 +90,7 @@ fn values(settings: &Settings, written: &str) -> Vec<(&'static str, String)> {
         ("$AUDITED", audited.join(", ")),
         ("$READ_ACCESS", rbac("list")),
         ("$WRITE_ACCESS", rbac("get, patch")),
+        ("$DISCARD_ACCESS", rbac("delete")),
         ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
     ]
 }

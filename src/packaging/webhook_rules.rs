@@ -25,7 +25,7 @@ pub fn guarded() -> Vec<Resources> {
 }
 
 pub fn operations() -> &'static str {
-    let judges_deletes = RULES.iter().any(|rule| rule.on != On::CreateAndUpdate);
+    let judges_deletes = RULES.iter().flat_map(|rule| rule.on).any(|on| matches!(on, On::DeleteOfLabelled(_)));
     if judges_deletes { "CREATE, UPDATE, DELETE" } else { "CREATE, UPDATE" }
 }
 
@@ -34,7 +34,7 @@ pub fn named_core_resources(rule: &Rule) -> impl Iterator<Item = &'static str> {
     let is_named = |kind| rule.reads.iter().any(|Reads(kinds, _)| matches!(kinds, Kinds::Only(only) if *only == kind));
     CORE_RESOURCES
         .into_iter()
-        .filter(move |(kind, _)| rule.on == On::CreateAndUpdate && is_named(*kind))
+        .filter(move |(kind, _)| rule.judges_every_write() && is_named(*kind))
         .map(|(_, resource)| resource)
 }
 

@@ -11,7 +11,7 @@ use super::request::{Operation, Request};
 use super::response::{FINDINGS_SHOWN, Response, SettingsResponse, encode};
 use super::rewrite;
 use super::rule::Review;
-use super::rules::ineffective_pause;
+use super::rules::{held_deletion, ineffective_pause};
 use super::settings::Settings;
 use crate::kubernetes::Object;
 
@@ -68,7 +68,8 @@ fn decide_write<'a>(
     for finding in &mut judgement.findings {
         // A refused restore leaves a hole that controllers fill with new machines. And a
         // release must pass even where it lays bare someone else's ineffective pause.
-        if as_stored.is_by_restore_tool() || (is_release && finding.rule == ineffective_pause::RULE.id) {
+        let is_restoring = as_stored.is_by_restore_tool() && finding.rule != held_deletion::RULE.id;
+        if is_restoring || (is_release && finding.rule == ineffective_pause::RULE.id) {
             finding.severity = Severity::Warn;
         }
     }

@@ -13,7 +13,7 @@ fn mistakes(rule: &Rule, object: &Value) -> Vec<Mistake> {
     let text = object.to_string();
     let (object, mut report) = (Object::parse(text.as_bytes()).unwrap(), Report::new(usize::MAX));
     let review = Review {
-        is_deletion: false,
+        is_deletion: !rule.judges_every_write(),
         object: &object,
         old: None,
         user: &Default::default(),

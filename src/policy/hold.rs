@@ -19,7 +19,7 @@ pub(crate) const READABLE_MARKERS: Rule = Rule {
     id: ID,
     default: Severity::Deny,
     summary: "A marker or a pause that has the wrong type.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::Holdable, &[HELD, PAUSED_SPEC, PAUSED]), Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED])],
     check: check_readable,
 };

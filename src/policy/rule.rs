@@ -14,7 +14,7 @@ pub struct Rule {
     pub default: Severity,
     /// The mistake, in one sentence.
     pub(crate) summary: &'static str,
-    pub(crate) on: On,
+    pub(crate) on: &'static [On],
     /// The kinds that it judges. An UPDATE that changes none of the fields never reaches the policy.
     pub(crate) reads: &'static [Reads],
     /// Reports the mistakes. An error is reported as one more.
@@ -27,6 +27,8 @@ pub enum On {
     CreateAndUpdate,
     /// Only of objects on which this label is `"true"`, so that other deletes stay in the API server.
     DeleteOfLabelled(&'static str),
+    /// Every such UPDATE reaches the policy, so this adds no condition.
+    UpdateByRestoreTool,
 }
 
 /// The fields that are read on some kinds, besides the object's name and namespace.
@@ -75,11 +77,16 @@ impl Review<'_> {
 
 impl Rule {
     pub(super) fn applies_to(&self, review: &Review<'_>) -> bool {
-        let is_judged = match self.on {
+        let is_judged = self.on.iter().any(|on| match on {
             On::CreateAndUpdate => !review.is_deletion,
             On::DeleteOfLabelled(label) => review.is_deletion && review.object.label(label).as_deref() == Some("true"),
-        };
+            On::UpdateByRestoreTool => review.old.is_some() && review.is_by_restore_tool(),
+        });
         is_judged && self.judges(review.object.kind())
+    }
+
+    pub(crate) fn judges_every_write(&self) -> bool {
+        self.on.contains(&On::CreateAndUpdate)
     }
 
     #[doc(hidden)]

@@ -1,8 +1,11 @@
 //! Hetzner, with cloud and bare-metal servers.
 
+use serde_json::json;
+
 use super::id_form::Form;
-use super::provider::{Identity, Machines, Provider};
-use crate::kubernetes::{Keys, Object};
+use super::provider::{LostStatus, Need, Remedy, Identity, Machines, Provider};
+use crate::names::INFRASTRUCTURE_GROUP;
+use crate::kubernetes::{GroupKind, Keys, Object};
 
 pub const CLUSTER: &str = "HetznerCluster";
 pub const BARE_METAL_MACHINE: &str = "HetznerBareMetalMachine";
@@ -15,15 +18,19 @@ pub const CLOUD_CONTROLLERS: [(&[&str], HetznerForm); 2] = [
     (&["hetzner-cloud-controller-manager", "ccm-hetzner"], HetznerForm::HcloudBm),
 ];
 
+const CLOUD_MACHINE: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HCloudMachine" };
+const HOST: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HetznerBareMetalHost" };
 const HCLOUD_BM: Form = Form("hcloud://bm-<number>");
 const HROBOT: Form = Form("hrobot://<number>");
 
 pub const PROVIDER: Provider = Provider {
     machines: &[
-        Machines::new(&["HCloudMachine"], &[Form("hcloud://<number>")]).needing_a_cloud_controller(),
+        Machines::new(&[CLOUD_MACHINE.kind], &[Form("hcloud://<number>")]).needing_a_cloud_controller(),
         Machines::new(&[BARE_METAL_MACHINE], &[HCLOUD_BM, HROBOT]).needing_a_cloud_controller(),
     ],
     identify: |id| HetznerForm::Hrobot.respell(id).map(Identity::SameAs),
+    needs: &[Need::of_free_hosts(&[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"], HOST)],
+    lost_status: |object, _| lost_status(object),
     ..Provider::DEFAULT
 };
 
@@ -60,5 +67,20 @@ pub fn written_form(cluster: &Object<'_>) -> HetznerForm {
     match cluster.peek(USE_HROBOT).text() {
         Some(value) if value.trim().eq_ignore_ascii_case("true") => HetznerForm::Hrobot,
         _ => HetznerForm::HcloudBm,
+    }
+}
+
+fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
+    let has = |field: &[&str]| object.peek(field).text().is_some_and(|text| !text.is_empty());
+    match object.kind() {
+        // v1beta1 keeps the state in the spec, where a restore does not lose it.
+        HOST if has(&["spec", "consumerRef", "name"]) && !has(&["spec", "status", "provisioningState"]) && !has(&["status", "provisioningState"]) => {
+            Some(LostStatus { harm: "is in use and has no provisioningState, so the server would be installed again", remedy: Remedy::RestoreIt })
+        }
+        CLOUD_MACHINE if has(&["spec", "imageURL"]) && has(&["spec", "providerID"]) && !has(&["status", "bootState"]) => Some(LostStatus {
+            harm: "has a server and no status.bootState, so the server would be created or imaged again",
+            remedy: Remedy::Write { kind: CLOUD_MACHINE, name: object.name()?.into_owned(), status: json!({"bootState": "OperatingSystemRunning"}) },
+        }),
+        _ => None,
     }
 }

@@ -2,22 +2,50 @@
 
 use std::borrow::Cow;
 
-use super::provider::{Bootstrap, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
-use crate::kubernetes::{Field, Type, WrongType};
+use serde_json::{Value, json};
+
+use super::provider::{Content, Bootstrap, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret, other_version};
+use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
-pub const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
+const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 
 pub const PROVIDER: Provider = Provider {
     control_planes: &[ControlPlane {
-        rebuilds_kubeconfig: true,
+        outdates: |control_plane, machine, config| other_version(control_plane, machine).or_else(|| other_config(control_plane, config)),
         cloud_provider_gap: |config| gap(&config.spec.get("kubeadmConfigSpec")?, &["initConfiguration", "joinConfiguration"]),
-        ..ControlPlane::new(CONTROL_PLANE, SECRETS)
+        ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
     bootstrap: Some(Bootstrap { kind: "KubeadmConfig", secrets: SECRETS, cloud_provider_gap: worker_gap }),
     ..Provider::DEFAULT
 };
+
+fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
+    if control_plane.get("spec").get("kubeadmConfigSpec").get("clusterConfiguration").get("etcd").get("external").is_null() {
+        return Secret::generated(cluster, SECRETS);
+    }
+    let supplied = ["etcd", "apiserver-etcd-client"].map(|purpose| Secret {
+        name: format!("{cluster}-{purpose}"),
+        content: Content::KeyPair,
+        if_missing: "the control plane could not use its external etcd",
+    });
+    [Secret::generated(cluster, &["ca", "sa", "proxy"]), supplied.into()].concat()
+}
+
+/// Compares the parts that are copied to a Machine's config unchanged. The controller compares more.
+fn other_config(control_plane: View<'_>, config: View<'_>) -> Option<&'static str> {
+    const COPIED: [&str; 8] = ["files", "users", "mounts", "diskSetup", "ntp", "bootCommands", "preKubeadmCommands", "postKubeadmCommands"];
+    let (wanted, found) = (control_plane.get("spec").get("kubeadmConfigSpec"), config.get("spec"));
+    let value = |part: View<'_>| part.typed::<Value>().filter(|value| *value != json!([]) && *value != json!({}));
+    let [wanted_flags, found_flags] = [wanted, found].map(|spec| {
+        spec.get("clusterConfiguration").get_all(["apiServer", "controllerManager", "scheduler"]).map(|component| value(component.get("extraArgs")))
+    });
+    // Up to v1.11 only the first Machine's config has a clusterConfiguration.
+    let has_other_flags = !found.get("clusterConfiguration").is_null() && wanted_flags != found_flags;
+    let is_other = has_other_flags || wanted.get_all(COPIED).map(value) != found.get_all(COPIED).map(value);
+    (is_other && !wanted.is_null() && !found.is_null()).then_some("spec.kubeadmConfigSpec")
+}
 
 fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let sections = ["joinConfiguration", "initConfiguration"];

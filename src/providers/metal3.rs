@@ -1,7 +1,7 @@
 //! Metal3. Its machines can be preset to any ID.
 
 use super::id_form::Form;
-use super::provider::{Host, Provider};
+use super::provider::{Need, Host, Provider};
 use crate::kubernetes::GroupKind;
 
 pub const HOST: Host = Host {
@@ -14,5 +14,6 @@ pub const HOST: Host = Host {
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("metal3://<namespace>/<host>/<machine>"), Form("metal3://<uuid>")],
     host: Some(HOST),
+    needs: &[Need::of_free_hosts(&["Metal3Machine", "Metal3MachineTemplate"], HOST.kind)],
     ..Provider::DEFAULT
 };

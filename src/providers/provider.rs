@@ -1,7 +1,9 @@
 //! What can be known of a provider. Each provider's file fills in the parts that apply to it.
 
+use serde_json::Value;
+
 use super::id_form::Form;
-use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, WrongType};
+use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, View, WrongType};
 
 pub struct Provider {
     /// Its API groups, other than those that Cluster API sets up for all providers.
@@ -18,6 +20,14 @@ pub struct Provider {
     pub never_held: &'static [&'static str],
     /// Kinds whose `spec.clusterName` is the cluster's name at the cloud, and not a Cluster's.
     pub named_at_the_cloud: &'static [&'static str],
+    /// Kinds whose controller can act while they are paused, and how.
+    pub ignore_pauses: &'static [(&'static str, &'static str)],
+    /// Objects that no ref names, but without which a cluster stalls.
+    pub needs: &'static [Need],
+    /// The Secret in which one of its objects, other than a control plane's certificates, keeps its state.
+    pub state_secret: fn(&Object<'_>) -> Option<Secret>,
+    /// What one of its objects has lost, if it came back without its status.
+    pub lost_status: for<'a> fn(&Object<'_>, Neighbours<'a>) -> Option<LostStatus>,
 }
 
 impl Provider {
@@ -31,6 +41,10 @@ impl Provider {
         bootstrap: None,
         never_held: &[],
         named_at_the_cloud: &[],
+        ignore_pauses: &[],
+        needs: &[],
+        state_secret: |_| None,
+        lost_status: |_, _| None,
     };
 }
 
@@ -78,24 +92,108 @@ pub struct Host {
     pub status_annotation: &'static str,
 }
 
+pub struct Need {
+    /// The kinds that need it.
+    pub users: &'static [&'static str],
+    pub kind: GroupKind<'static>,
+    /// Given the user, and a candidate from its namespace or from none.
+    pub is_needed: fn(&Object<'_>, &Object<'_>) -> bool,
+}
+
+impl Need {
+    /// Any host that no machine has may be taken for the next one.
+    pub const fn of_free_hosts(users: &'static [&'static str], kind: GroupKind<'static>) -> Self {
+        Need { users, kind, is_needed: |_, host| host.peek(&["spec", "consumerRef"]).is_null() }
+    }
+}
+
+/// A Secret that a restore has to bring back.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Secret {
+    pub name: String,
+    pub content: Content,
+    /// Completes "missing, so …".
+    pub if_missing: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// `tls.crt` and `tls.key`.
+    KeyPair,
+    Other,
+    /// As `Other`, and a name over 63 characters is cut and ends in a hash.
+    OtherWithShortenedName,
+}
+
+impl Secret {
+    /// Key pairs, `<cluster>-<purpose>`, that a control plane generates if they are missing.
+    pub fn generated(cluster: &str, purposes: &[&str]) -> Vec<Secret> {
+        let if_missing = "the control plane would generate a new one that no running server trusts";
+        purposes
+            .iter()
+            .map(|purpose| Secret { name: format!("{cluster}-{purpose}"), content: Content::KeyPair, if_missing })
+            .collect()
+    }
+
+    pub fn other(name: String, if_missing: &'static str) -> Self {
+        Secret { name, content: Content::Other, if_missing }
+    }
+}
+
+/// The objects of a kind in the same namespace.
+pub type Neighbours<'a> = &'a dyn Fn(GroupKind<'_>) -> Vec<&'a Object<'a>>;
+
+pub struct LostStatus {
+    /// What is missing, and what the controller would do.
+    pub harm: &'static str,
+    pub remedy: Remedy,
+}
+
+pub enum Remedy {
+    /// Only the saved status will do.
+    RestoreIt,
+    /// No server is touched.
+    NoneNeeded,
+    /// This status is certainly right for this object in the same namespace.
+    Write { kind: GroupKind<'static>, name: String, status: Value },
+}
+
 pub struct ControlPlane {
     pub kind: &'static str,
-    /// The Secrets, `<cluster>-<purpose>`, that it generates anew if they are missing.
-    pub secrets: &'static [&'static str],
-    pub rebuilds_kubeconfig: bool,
+    /// Given the cluster's name, and the control plane or `null`.
+    pub secrets: fn(&str, View<'_>) -> Vec<Secret>,
+    /// The purpose of the Secret that signs the API server's clients.
+    pub client_authority: &'static str,
+    /// It takes over Machines that have its labels and no owner.
+    pub adopts_machines: bool,
+    /// The field in which the control plane differs from a Machine of its own, so that it would replace
+    /// that Machine. Given the control plane, the Machine, and its bootstrap config or `null`.
+    pub outdates: fn(View<'_>, View<'_>, View<'_>) -> Option<&'static str>,
     pub cloud_provider_gap: FindGap,
 }
 
 impl ControlPlane {
-    pub const fn new(kind: &'static str, secrets: &'static [&'static str]) -> Self {
-        ControlPlane { kind, secrets, rebuilds_kubeconfig: false, cloud_provider_gap: |_| Ok(None) }
+    pub const fn new(kind: &'static str, secrets: fn(&str, View<'_>) -> Vec<Secret>) -> Self {
+        ControlPlane {
+            kind,
+            secrets,
+            client_authority: "ca",
+            adopts_machines: true,
+            outdates: |control_plane, machine, _| other_version(control_plane, machine),
+            cloud_provider_gap: |_| Ok(None),
+        }
     }
+}
+
+pub fn other_version(control_plane: View<'_>, machine: View<'_>) -> Option<&'static str> {
+    let [wanted, found] = [control_plane, machine].map(|object| object.get("spec").get("version").text());
+    wanted.zip(found).filter(|(wanted, found)| wanted != found).map(|_| "spec.version")
 }
 
 pub struct Bootstrap {
     /// The config's kind. Its template's is the same with `Template` added.
     pub kind: &'static str,
-    /// The Secrets that the first Machine's config generates in a cluster with no control plane.
+    /// The key pairs that the first Machine's config generates in a cluster with no control plane.
     pub secrets: &'static [&'static str],
     pub cloud_provider_gap: FindGap,
 }

@@ -1,16 +1,23 @@
 //! RKE2.
 
 use super::id_form::Form;
-use super::provider::{Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
+use super::provider::{Secret, Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
 use crate::kubernetes::{View, WrongType};
 
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("rke2://<node>")],
     identify: |id| id.starts_with("rke2:").then_some(Identity::WithinItsCluster),
-    control_planes: &[ControlPlane { cloud_provider_gap: control_plane_gap, ..ControlPlane::new("RKE2ControlPlane", &["ca", "cca"]) }],
+    control_planes: &[ControlPlane { client_authority: "cca", adopts_machines: false, cloud_provider_gap: control_plane_gap, ..ControlPlane::new("RKE2ControlPlane", secrets) }],
     bootstrap: Some(Bootstrap { kind: "RKE2Config", secrets: &[], cloud_provider_gap: worker_gap }),
     ..Provider::DEFAULT
 };
+
+fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
+    let is_legacy = !control_plane.get("metadata").get("annotations").get("controlplane.cluster.x-k8s.io/legacy").is_null();
+    let mut secrets = Secret::generated(cluster, if is_legacy { &["ca", "cca"] } else { &["ca", "cca", "etcd", "peer-etcd"] });
+    secrets.push(Secret::other(format!("{cluster}-token"), "no new server could join"));
+    secrets
+}
 
 fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let name = config.spec.at(&["serverConfig", "cloudProviderName"])?;

@@ -8,16 +8,20 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::tls;
+
 const PAGE_SIZE: u32 = 500;
+/// After a server error or a lost connection. Throttling is waited out until the timeout.
+const MAX_RETRIES: usize = 4;
 
 pub type Request = http::Request<Vec<u8>>;
 
 pub struct Client {
-    pub kube: kube::Client,
-    /// For one request, with the waits that throttling asks for.
-    pub timeout: Duration,
+    kube: kube::Client,
+    /// For one request, with its retries.
+    timeout: Duration,
     /// So that no server can page for ever.
-    pub max_pages: usize,
+    max_pages: usize,
 }
 
 /// The API server's answer to a request that it did not carry out.
@@ -60,13 +64,40 @@ struct Page<'a> {
 }
 
 impl Client {
+    pub fn new(mut config: kube::Config, timeout: Duration, max_pages: usize) -> Result<Self> {
+        // kube would retry an APIService that is down for many minutes, and a 500 never.
+        config.default_retry = false;
+        config.connect_timeout = Some(Duration::from_secs(10));
+        Ok(Client { kube: tls::client(config)?, timeout, max_pages })
+    }
+
+    /// Every write of ours names the version that it is for, so any request is safe to repeat.
     pub async fn call<T>(&self, call: impl AsyncFn(kube::Client) -> kube::Result<T>) -> Result<T> {
-        match tokio::time::timeout(self.timeout, call(self.kube.clone())).await {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(kube::Error::Api(status))) => Err(Refusal { code: status.code, message: status.message }.into()),
-            Ok(Err(error)) => Err(error.into()),
-            Err(_) => Err(anyhow!("no answer within {}", humantime::format_duration(self.timeout))),
-        }
+        let attempts = async {
+            let (mut failures, mut pause) = (0, Duration::from_millis(100));
+            loop {
+                let (error, is_passing, is_throttled) = match call(self.kube.clone()).await {
+                    Ok(answer) => return Ok(answer),
+                    Err(kube::Error::Api(status)) => {
+                        // The API server also answers 429 while a broken webhook keeps its cache from filling.
+                        let is_throttled =
+                            status.code == 429 && !status.message.contains("storage is (re)initializing");
+                        let refusal = Refusal { code: status.code, message: status.message };
+                        (refusal.into(), matches!(status.code, 429 | 500..), is_throttled)
+                    }
+                    Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => (error.into(), true, false),
+                    Err(error) => (error.into(), false, false),
+                };
+                failures += usize::from(!is_throttled);
+                if !is_passing || failures > MAX_RETRIES || tls::cause(&error).is_some() {
+                    return Err(error);
+                }
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(Duration::from_secs(1));
+            }
+        };
+        let late = |_| anyhow!("no answer within {}", humantime::format_duration(self.timeout));
+        tokio::time::timeout(self.timeout, attempts).await.map_err(late)?
     }
 
     pub async fn send(&self, request: Request) -> Result<String> {

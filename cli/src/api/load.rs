@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use capi_guard::internal::contract::kinds::INSTALLER_GROUPS;
+use capi_guard::internal::contract::kinds::{CLUSTER, INSTALLER_GROUPS, MACHINE};
 use capi_guard::internal::kubernetes::{NAMESPACE, SECRET};
 use futures::{StreamExt, stream};
 
@@ -14,7 +14,7 @@ use crate::graph::{Coverage, Graph, Key, Listing, Resource};
 
 impl Management {
     pub async fn load(&self) -> Result<Graph> {
-        let mut graph = Graph::new(Coverage { scope: self.scope.clone(), ..Coverage::default() });
+        let mut graph = self.empty_graph();
         let guarded = self.served.kinds().filter(|kind| kind.is_guarded() && !INSTALLER_GROUPS.contains(&kind.group));
         let in_scope = |kind| self.listing_of(&Key::new(kind, self.scope.as_deref().unwrap_or(""), ""));
         let mut wanted: BTreeSet<Listing> = guarded.chain([SECRET, NAMESPACE]).map(in_scope).collect();
@@ -30,21 +30,55 @@ impl Management {
         Ok(graph)
     }
 
+    /// Adds the Machines of other namespaces too, which may claim the same servers.
+    pub async fn load_for_checks(&self) -> Result<Graph> {
+        let mut graph = self.load().await?;
+        if self.scope.is_some() && graph.in_scope().any(|resource| resource.is(MACHINE)) {
+            match self.list(&Key::new(MACHINE, "", "")).await {
+                Ok(machines) => add_new(
+                    &mut graph,
+                    machines.into_iter().filter(|found| Some(&found.key.namespace) != self.scope.as_ref()),
+                ),
+                Err(_) => graph.coverage.hides_other_machines = true,
+            }
+        }
+        Ok(graph)
+    }
+
+    /// Only the lists that hold these objects and their like, for a command that waits.
+    pub async fn load_like<'k>(&self, keys: impl Iterator<Item = &'k Key>) -> Result<Graph> {
+        let mut graph = self.empty_graph();
+        self.list_into(&mut graph, keys.map(|key| self.listing_of(key)).collect()).await?;
+        // An object that is missing from a list that was not read would look deleted.
+        let unread = graph.coverage.failed.iter().map(|(listing, cause)| (listing, cause.as_str()));
+        if let Some((listing, cause)) =
+            unread.chain(graph.coverage.forbidden.iter().map(|listing| (listing, "forbidden"))).next()
+        {
+            anyhow::bail!("cannot list {}: {cause}", listing.kind);
+        }
+        Ok(graph)
+    }
+
+    fn empty_graph(&self) -> Graph {
+        Graph::new(Coverage { scope: self.scope.clone(), ..Coverage::default() })
+    }
+
     async fn list_into(&self, graph: &mut Graph, listings: BTreeSet<Listing>) -> Result<()> {
         let mut lists = stream::iter(listings)
             .map(async |listing| (self.list(&listing).await, listing))
             .buffer_unordered(CONCURRENCY);
         while let Some((list, listing)) = lists.next().await {
-            if list.as_ref().is_err_and(|error| status_of(error) == Some(403)) {
-                graph.coverage.forbidden.insert(listing);
-                continue;
-            }
-            for resource in list.with_context(|| format!("cannot list {}", listing.kind))? {
-                if graph.first_with_key(&resource.key).is_none() {
-                    graph.add(resource);
+            match list.as_ref().err().and_then(|error| Some((status_of(error)?, error.to_string()))) {
+                Some((403, _)) => drop(graph.coverage.forbidden.insert(listing)),
+                // One provider's broken conversion webhook or APIService must not stop work on the others.
+                Some((404 | 429 | 500.., cause)) if listing.kind() != CLUSTER => {
+                    drop(graph.coverage.failed.insert(listing, cause))
+                }
+                _ => {
+                    add_new(graph, list.with_context(|| format!("cannot list {}", listing.kind))?);
+                    graph.coverage.listed.insert(listing);
                 }
             }
-            graph.coverage.listed.insert(listing);
         }
         Ok(())
     }
@@ -68,4 +102,12 @@ fn concerning_clusters(graph: &Graph) -> impl Iterator<Item = &Resource> {
         .all()
         .iter()
         .filter(|resource| resource.kind().is_guarded() || (resource.is(SECRET) && resource.cluster.is_some()))
+}
+
+fn add_new(graph: &mut Graph, resources: impl IntoIterator<Item = Resource>) {
+    for resource in resources {
+        if graph.first_with_key(&resource.key).is_none() {
+            graph.add(resource);
+        }
+    }
 }

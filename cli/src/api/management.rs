@@ -7,21 +7,24 @@ use capi_guard::internal::contract::kinds::CLUSTER;
 use capi_guard::internal::kubernetes::{Edit, Json, NAMESPACE};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Discovery;
-use kube::api::{GetParams, Patch, PatchParams};
-use serde_json::Value;
+use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, Preconditions};
 use tokio::sync::Semaphore;
 
-use super::client::{Client, Request, path_segment, status_of};
+use super::client::{Client, path_segment, status_of};
 use super::discovery::{Served, ServedKinds};
 use super::{CONCURRENCY, config};
 use crate::arguments::Connection;
+use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
+use crate::steps::change::Write;
 
 /// Flux removes the fields of any manager whose name starts with `kubectl`.
 const FIELD_MANAGER: &str = "capi-guard";
 
 pub struct Management {
     client: Client,
+    /// The user's own, which then counts for workload clusters too.
+    pub(super) request_timeout: Option<Duration>,
     /// `None` for all namespaces.
     pub(super) scope: Option<String>,
     pub(super) served: ServedKinds,
@@ -31,14 +34,14 @@ pub struct Management {
 
 impl Management {
     pub async fn connect(connection: &Connection) -> Result<Self> {
-        let mut config = config::load(connection).await.context("cannot load a kubeconfig")?;
-        config.connect_timeout = Some(Duration::from_secs(10));
+        let config = config::of_management(connection).await.context("cannot load a kubeconfig")?;
         let namespace = connection.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
         let is_name =
             !namespace.is_empty() && namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
         ensure!(is_name, "{namespace:?} is not a namespace's name");
         let server = config.cluster_url.to_string();
-        let client = Client { kube: config.try_into()?, timeout: Duration::from_secs(60), max_pages: usize::MAX };
+        let request_timeout = connection.request_timeout;
+        let client = Client::new(config, request_timeout.unwrap_or(Duration::from_secs(60)), usize::MAX)?;
         let discovery = client.call(async |kube| Discovery::new(kube).run_aggregated().await).await;
         let served = ServedKinds::of(&discovery.with_context(|| format!("cannot use {server}"))?);
         ensure!(
@@ -46,7 +49,7 @@ impl Management {
             "cannot use {server}: it does not serve Cluster API; is this the management cluster?"
         );
         let scope = (!connection.all_namespaces).then_some(namespace);
-        Ok(Management { client, scope, served, secret_readers: Semaphore::new(CONCURRENCY) })
+        Ok(Management { client, request_timeout, scope, served, secret_readers: Semaphore::new(CONCURRENCY) })
     }
 
     fn requests_for(&self, key: &Key) -> Result<(&Served, kube::core::Request)> {
@@ -60,16 +63,35 @@ impl Management {
         Key::new(key.kind(), if is_namespaced && self.scope.is_some() { &key.namespace } else { "" }, "")
     }
 
+    /// The API server itself reads a label selector, so that it means what it does to kubectl.
+    pub async fn wanted(&self, names: &[String], selector: Option<&str>) -> Result<Wanted> {
+        let Some(selector) = selector else {
+            return Ok(if names.is_empty() { Wanted::Everything } else { Wanted::Named(names.to_vec()) });
+        };
+        let (served, requests) = self.requests_for(&Key::new(CLUSTER, self.scope.as_deref().unwrap_or(""), ""))?;
+        let keys = self.client.list(
+            |parameters| requests.list_metadata(&parameters.labels(selector)),
+            |item| Ok(read(item, served)?.key),
+        );
+        Ok(Wanted::Exactly(keys.await.context("cannot select Clusters")?.into_iter().collect()))
+    }
+
     /// Of kinds that are not Cluster API's, Secrets among them, only the metadata is asked for.
     pub async fn list(&self, listing: &Listing) -> Result<Vec<Resource>> {
         let (served, requests) = self.requests_for(listing)?;
-        let request = |mut parameters: kube::api::ListParams| {
-            if let Some(name) = self.scope.as_ref().filter(|_| listing.kind() == NAMESPACE) {
-                parameters = parameters.fields(&format!("metadata.name={name}"));
-            }
-            if listing.kind().is_guarded() { requests.list(&parameters) } else { requests.list_metadata(&parameters) }
+        let own_namespace = self.scope.as_ref().filter(|_| listing.kind() == NAMESPACE);
+        let request = |parameters: ListParams| match own_namespace {
+            Some(name) => requests.list_metadata(&parameters.fields(&format!("metadata.name={name}"))),
+            None if listing.kind().is_guarded() => requests.list(&parameters),
+            None => requests.list_metadata(&parameters),
         };
-        self.client.list(request, |item| read(item, served)).await
+        match (self.client.list(request, |item| read(item, served)).await, own_namespace) {
+            // A role that is bound in a namespace may get that Namespace, but not list it.
+            (Err(error), Some(name)) if status_of(&error) == Some(403) => {
+                Ok(Vec::from_iter(self.get(&Key::new(NAMESPACE, "", name)).await?))
+            }
+            (listed, _) => listed,
+        }
     }
 
     /// `None` if it is gone.
@@ -81,14 +103,30 @@ impl Management {
         } else {
             requests.get_metadata(&name, &parameters)
         };
-        self.resource_from(request?, served).await
+        match self.client.send(request?).await {
+            Err(error) if status_of(&error) == Some(404) => Ok(None),
+            answer => read(&answer?, served).map(Some),
+        }
     }
 
-    /// The object as it was stored, or `None` if it is gone.
-    pub async fn patch(&self, key: &Key, patch: &Value) -> Result<Option<Resource>> {
-        let (served, requests) = self.requests_for(key)?;
+    /// The object as it is afterwards, or `None` if it is gone.
+    pub(super) async fn write(&self, resource: &Resource, write: &Write) -> Result<Option<Resource>> {
+        let (served, requests) = self.requests_for(&resource.key)?;
+        let name = path_segment(&resource.key.name);
         let parameters = PatchParams { field_manager: Some(FIELD_MANAGER.to_owned()), ..PatchParams::default() };
-        self.resource_from(requests.patch(&path_segment(&key.name), &parameters, &Patch::Merge(patch))?, served).await
+        let request = match write {
+            Write::Patch(patch) if resource.kind().is_guarded() => {
+                requests.patch(&name, &parameters, &Patch::Merge(patch))
+            }
+            Write::Patch(patch) => requests.patch_metadata(&name, &parameters, &Patch::Merge(patch)),
+            Write::PatchStatus(patch) => requests.patch_subresource("status", &name, &parameters, &Patch::Merge(patch)),
+            Write::Delete => {
+                let version = Preconditions { uid: None, resource_version: resource.metadata.resource_version.clone() };
+                self.client.send(requests.delete(&name, &DeleteParams::background().preconditions(version))?).await?;
+                return self.get(&resource.key).await;
+            }
+        };
+        read(&self.client.send(request?).await?, served).map(Some)
     }
 
     /// With its data.
@@ -97,14 +135,6 @@ impl Management {
         let request = self.requests_for(key)?.1.get(&path_segment(&key.name), &GetParams::default())?;
         // serde's own error could quote the data.
         serde_json::from_str(&self.client.send(request).await?).ok().context("the answer is not a Secret")
-    }
-
-    async fn resource_from(&self, request: Request, served: &Served) -> Result<Option<Resource>> {
-        match self.client.send(request).await {
-            Ok(body) => read(&body, served).map(Some),
-            Err(error) if status_of(&error) == Some(404) => Ok(None),
-            Err(error) => Err(error),
-        }
     }
 }
 

@@ -1,45 +1,151 @@
-//! A workload cluster's Nodes, through its kubeconfig Secret.
+//! Visits a workload cluster: its Nodes, and the CAs that it trusts.
 //!
-//! That kubeconfig is someone else's data, and secret. Only its inline credentials are used,
-//! and no error quotes any of it.
+//! A kubeconfig in a Secret is someone else's data, and secret. Only its inline credentials
+//! are used, and no error quotes any of it.
 
+use std::path::Path;
 use std::time::Duration;
 
-use kube::Config;
-use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig};
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use capi_guard::internal::kubernetes::SECRET;
+use capi_guard::internal::providers::Content;
+use futures::future::join_all;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::config::{AuthInfo, Kubeconfig};
+use kube::{Api, Config};
+use serde_json::json;
 
 use super::client::{Client, NotAList, status_of};
 use super::management::Management;
-use crate::graph::Key;
-use crate::graph::workload::{Node, Unreachable};
+use super::{config, tls};
+use crate::graph::cluster::Cluster;
+use crate::graph::workload::{Node, Unreachable, Workload};
+use crate::graph::{Graph, Key};
+use crate::pki::KeyPair;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
-/// Ten times the Nodes that Kubernetes supports, so that no server can page for ever.
+/// Ten times the Nodes that Kubernetes supports.
 const MAX_PAGES: usize = 100;
 
 const NO_KUBECONFIG: Unreachable = "its kubeconfig Secret holds no kubeconfig that can be read";
+const ANOTHER_AUTHORITY: Unreachable = "the workload cluster's certificate is from another CA";
+
+/// The user's own kubeconfig for one workload cluster, plugins and proxies included.
+pub struct OwnWay(Config);
+
+impl OwnWay {
+    pub async fn read(file: &Path) -> Result<Self> {
+        let read = async { config::resolve(config::read(file)?, None).await };
+        read.await.map(OwnWay).with_context(|| format!("cannot use {}", file.display()))
+    }
+}
 
 impl Management {
-    pub async fn nodes(&self, secret: &Key) -> Result<Vec<Node>, Unreachable> {
-        let text = self.kubeconfig(secret).await?;
-        let kubeconfig = inline_parts(Kubeconfig::from_yaml(&text).map_err(|_| NO_KUBECONFIG)?)?;
-        let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
-            .await
-            .map_err(|_| NO_KUBECONFIG)?;
-        config.default_retry = false;
-        list_nodes(&Client {
-            kube: config.try_into().map_err(|_| NO_KUBECONFIG)?,
-            timeout: TIMEOUT,
-            max_pages: MAX_PAGES,
-        })
-        .await
+    pub async fn visit(&self, graph: &Graph, cluster: &Cluster<'_>, own_way: Option<&OwnWay>) -> Workload {
+        let mut workload = Workload::default();
+        if cluster.has_stopped_control_plane() {
+            let pairs = cluster.control_plane_secrets().into_iter().filter(|secret| secret.content == Content::KeyPair);
+            let keys =
+                pairs.map(|secret| cluster.key().beside(SECRET, &secret.name)).filter(|key| graph.get(key).is_some());
+            workload.key_pairs =
+                join_all(keys.map(async |key| (key.clone(), self.key_pair(&key).await))).await.into_iter().collect();
+        }
+        if let Some(OwnWay(config)) = own_way {
+            self.look(cluster, Ok(config.clone()), &mut workload).await;
+            return workload;
+        }
+
+        let stored = match graph.get(&cluster.secret("kubeconfig")) {
+            Some(secret) => Some(self.stored_kubeconfig(&secret.key).await),
+            None => None,
+        };
+        // A kubeconfig that leads elsewhere may be another cluster's, so then the endpoint comes first.
+        let endpoint = endpoint_url(cluster);
+        let leads_there = |stored: &Result<Config, Unreachable>| {
+            stored.as_ref().is_ok_and(|config| is_same_server(config, endpoint.as_deref()))
+        };
+        let (first, last) = if stored.as_ref().is_some_and(leads_there) { (stored, None) } else { (None, stored) };
+        if let Some(stored) = first
+            && self.look(cluster, stored, &mut workload).await
+        {
+            return workload;
+        }
+        if let Some(issued) = issued_kubeconfig(cluster, endpoint, &workload) {
+            let is_reached = self.look(cluster, resolved(issued).await, &mut workload).await;
+            workload.has_another_authority = matches!(workload.nodes, Some(Err(ANOTHER_AUTHORITY)));
+            if is_reached || workload.has_another_authority {
+                return workload;
+            }
+        }
+        if let Some(stored) = last {
+            self.look(cluster, stored, &mut workload).await;
+        }
+        workload
     }
 
-    async fn kubeconfig(&self, secret: &Key) -> Result<String, Unreachable> {
+    /// Tries one way in, and says whether it led to the Nodes.
+    async fn look(&self, cluster: &Cluster<'_>, config: Result<Config, Unreachable>, workload: &mut Workload) -> bool {
+        let look = async {
+            let timeout = self.request_timeout.unwrap_or(TIMEOUT);
+            let client =
+                Client::new(config?, timeout, MAX_PAGES).map_err(|_| "its kubeconfig's credentials cannot be used")?;
+            let nodes = list_nodes(&client).await?;
+            if !workload.key_pairs.is_empty() {
+                workload.trusted = trusted_authorities(&client, cluster).await.into_iter().collect();
+            }
+            Ok(nodes)
+        };
+        let nodes = look.await;
+        workload.nodes.insert(nodes).is_ok()
+    }
+
+    async fn key_pair(&self, secret: &Key) -> Option<KeyPair> {
+        let mut data = self.secret(secret).await.ok()?.data.unwrap_or_default();
+        let mut part = |key| data.remove(key).map(|bytes| bytes.0).filter(|bytes| !bytes.is_empty());
+        Some(KeyPair { certificate: part("tls.crt")?, key: part("tls.key") })
+    }
+
+    async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {
         let secret = self.secret(secret).await.map_err(|_| "its kubeconfig Secret could not be fetched")?;
         let value = secret.data.and_then(|mut data| data.remove("value")).ok_or(NO_KUBECONFIG)?;
-        capi_guard_manifests::decode(&value.0).map_err(|_| NO_KUBECONFIG)
+        let text = capi_guard_manifests::decode(&value.0).map_err(|_| NO_KUBECONFIG)?;
+        let kubeconfig =
+            Kubeconfig::from_yaml(&text).ok().and_then(|parsed| config::without_empty_strings(parsed).ok());
+        resolved(inline_parts(kubeconfig.ok_or(NO_KUBECONFIG)?)?).await
     }
+}
+
+async fn resolved(kubeconfig: Kubeconfig) -> Result<Config, Unreachable> {
+    config::resolve(kubeconfig, None).await.map_err(|_| NO_KUBECONFIG)
+}
+
+fn endpoint_url(cluster: &Cluster<'_>) -> Option<String> {
+    let (host, port) = cluster.endpoint()?;
+    let is_host = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte));
+    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    is_host.then(|| format!("https://{host}:{}", port.unwrap_or(6443)))
+}
+
+fn is_same_server(config: &Config, endpoint: Option<&str>) -> bool {
+    let server = &config.cluster_url;
+    endpoint == Some(&format!("https://{}:{}", server.host().unwrap_or_default(), server.port_u16().unwrap_or(443)))
+}
+
+/// With a short-lived certificate that exists only in memory.
+fn issued_kubeconfig(cluster: &Cluster<'_>, endpoint: Option<String>, workload: &Workload) -> Option<Kubeconfig> {
+    let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref();
+    let (server, authority) = (endpoint?, pair(&cluster.secret("ca"))?);
+    let client = pair(&cluster.client_authority())?.issue_client()?;
+    let encoded = |pem: &[u8]| BASE64_STANDARD.encode(pem);
+    let kubeconfig = json!({
+        "clusters": [{"name": "a", "cluster": {"server": server, "certificate-authority-data": encoded(&authority.certificate)}}],
+        "users": [{"name": "a", "user": {"client-certificate-data": encoded(&client.certificate), "client-key-data": encoded(&client.key?)}}],
+        "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+        "current-context": "a",
+    });
+    serde_json::from_value(kubeconfig).ok()
 }
 
 /// Rebuilds it from the fields that can neither run a program nor read a file.
@@ -64,8 +170,19 @@ async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable> {
     let request = |parameters| kube::core::Request::new("/api/v1/nodes").list(&parameters);
     let nodes = client.list(request, |node| Ok(serde_json::from_str(node).map_err(|_| NotAList)?)).await;
     nodes.map_err(|error| match status_of(&error) {
-        Some(401 | 403) => "the workload cluster refused its kubeconfig",
+        Some(401 | 403) => "the workload cluster refused the credentials",
+        _ if tls::is_unknown_authority(&error) => ANOTHER_AUTHORITY,
         _ if error.is::<NotAList>() => "the workload cluster did not answer with a list of Nodes",
         _ => "the workload cluster is unreachable",
     })
+}
+
+/// The API server publishes the CAs of its clients and of its front proxy for other servers to use.
+async fn trusted_authorities(client: &Client, cluster: &Cluster<'_>) -> Vec<(Key, Vec<u8>)> {
+    let get =
+        async |kube| Api::<ConfigMap>::namespaced(kube, "kube-system").get("extension-apiserver-authentication").await;
+    let mut published = client.call(get).await.ok().and_then(|found| found.data).unwrap_or_default();
+    let bundles =
+        [(cluster.client_authority(), "client-ca-file"), (cluster.secret("proxy"), "requestheader-client-ca-file")];
+    bundles.into_iter().filter_map(|(secret, key)| Some((secret, published.remove(key)?.into_bytes()))).collect()
 }

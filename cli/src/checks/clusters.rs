@@ -1,7 +1,10 @@
 //! The checks before a release. To add one, add its file and its name in the list.
 
-use super::problem::{self, Level, Problem};
+use super::coverage;
+use super::problem::{self, Problem};
 use crate::graph::cluster::Cluster;
+use crate::graph::owners::ServerOwners;
+use crate::graph::rollouts::Rollouts;
 use crate::graph::workload::Workload;
 use crate::graph::{Graph, Resource};
 
@@ -14,10 +17,12 @@ macro_rules! checks {
 
 checks! {
     deleting,
+    endpoint,
     foreign_pause,
     host_status,
     kubeconfig,
     label_in_selector,
+    lost_status,
     missing_binding,
     missing_cluster,
     missing_machine,
@@ -26,70 +31,78 @@ checks! {
     namespace_label,
     new_cluster,
     nodes,
+    ownerless,
     replicas,
+    rollout,
+    second_owner,
     stale_owner,
     topology,
+    topology_replicas,
+    unpausable,
     unreachable,
     unreferenced,
+    wrong_certificate,
 }
-
-pub const FORBIDDEN: &str = "forbidden";
 
 pub struct Check {
     /// The IDs of the problems that it can find.
-    #[allow(dead_code)]
-    pub ids: &'static [&'static str],
+    ids: &'static [&'static str],
     run: Run,
 }
 
 enum Run {
-    OnEveryCluster(fn(&Subject<'_>) -> Vec<Problem>),
+    EveryCluster(fn(&Subject<'_>) -> Vec<Problem>),
     /// A cluster that is yet to be built would fail these.
-    OnBuiltClusters(fn(&Subject<'_>) -> Vec<Problem>),
+    BuiltClusters(fn(&Subject<'_>) -> Vec<Problem>),
     /// On each object that a release would set going, in a cluster or not.
-    OnEachObject(fn(&Graph, &Resource) -> Vec<Problem>),
+    StoppedObjects(fn(&Graph, &Resource) -> Vec<Problem>),
+}
+
+/// What is the same for every cluster that is checked.
+pub struct Context<'a> {
+    pub graph: &'a Graph,
+    pub owners: ServerOwners<'a>,
+    pub restore_label: &'a str,
+    /// The user has said that a cluster with no Machines is meant to be built.
+    pub builds_new_clusters: bool,
+    pub now: k8s_openapi::jiff::Timestamp,
 }
 
 /// One cluster under examination.
 pub struct Subject<'a> {
-    pub graph: &'a Graph,
-    pub cluster: &'a Cluster<'a>,
-    pub workload: &'a Workload,
-    pub restore_label: &'a str,
+    graph: &'a Graph,
+    context: &'a Context<'a>,
+    cluster: &'a Cluster<'a>,
+    workload: &'a Workload,
+    rollouts: Rollouts<'a>,
 }
 
-pub fn of_cluster(subject: &Subject<'_>) -> Vec<Problem> {
-    let is_built = !new_cluster::is_yet_to_be_built(subject);
-    problem::sorted(CHECKS.iter().flat_map(|check| match check.run {
-        Run::OnEveryCluster(run) => run(subject),
-        Run::OnBuiltClusters(run) if is_built => run(subject),
-        Run::OnBuiltClusters(_) => Vec::new(),
-        Run::OnEachObject(run) => subject.cluster.stopped().flat_map(|resource| run(subject.graph, resource)).collect(),
-    }))
+pub fn ids() -> impl Iterator<Item = &'static str> {
+    CHECKS.iter().flat_map(|check| check.ids).copied().chain([
+        coverage::FORBIDDEN,
+        coverage::UNLISTED,
+        problem::TIMEOUT,
+    ])
 }
 
-/// The problems that are no one cluster's: of held objects that belong to none, and of the lists.
-pub fn general(graph: &Graph, unattached: &[&Resource]) -> Vec<Problem> {
-    let of_objects = CHECKS.iter().flat_map(|check| match check.run {
-        Run::OnEachObject(run) => unattached.iter().flat_map(|resource| run(graph, resource)).collect(),
-        _ => Vec::new(),
+pub fn of_cluster<'a>(context: &'a Context<'a>, cluster: &'a Cluster<'a>, workload: &'a Workload) -> Vec<Problem> {
+    let graph = context.graph;
+    let subject = Subject { graph, context, cluster, workload, rollouts: Rollouts::of(graph, cluster, context.now) };
+    let is_built = !new_cluster::is_yet_to_be_built(&subject);
+    let staying: Vec<&Resource> = cluster.stopped().filter(|resource| !subject.rollouts.is_leaving(resource)).collect();
+    let found = CHECKS.iter().flat_map(|check| match check.run {
+        Run::EveryCluster(run) => run(&subject),
+        Run::BuiltClusters(run) if is_built => run(&subject),
+        Run::BuiltClusters(_) => Vec::new(),
+        Run::StoppedObjects(run) => staying.iter().flat_map(|resource| run(graph, resource)).collect(),
     });
-    problem::sorted(of_objects.chain(of_listings(graph)))
+    problem::sorted(found.chain(coverage::of_cluster(graph, cluster)))
 }
 
-fn of_listings(graph: &Graph) -> impl Iterator<Item = Problem> {
-    use capi_guard::internal::kubernetes::{NAMESPACE, SECRET};
-    graph.coverage.forbidden.iter().map(|listing| {
-        if listing.kind().is_guarded() || [SECRET, NAMESPACE].contains(&listing.kind()) {
-            let text = "you may not list this kind, so nobody can tell what is missing or held; \
-                        ask for the role in policies/rbac.yaml";
-            Level::Blocker.problem(FORBIDDEN, listing, text)
-        } else {
-            Level::Warning.problem(
-                FORBIDDEN,
-                listing,
-                "you may not list this kind, so ownerReferences to it go unchecked",
-            )
-        }
-    })
+/// The problems of held objects that belong to no cluster.
+pub fn of_unattached(graph: &Graph, unattached: &[&Resource]) -> Vec<Problem> {
+    problem::sorted(CHECKS.iter().flat_map(|check| match check.run {
+        Run::StoppedObjects(run) => unattached.iter().flat_map(|resource| run(graph, resource)).collect(),
+        _ => Vec::new(),
+    }))
 }

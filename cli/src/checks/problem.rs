@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::graph::Key;
 
+/// The ID of what a wait reports when its time is up.
+pub const TIMEOUT: &str = "timeout";
+
 /// The worst comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -13,6 +16,10 @@ pub enum Level {
     NewCluster,
     /// Damage is certain.
     Blocker,
+    /// A risk under `--strict`.
+    RefusedRisk,
+    /// Safety could not be shown, or machines will change as asked.
+    Risk,
     /// Worth knowing.
     Warning,
 }
@@ -35,7 +42,11 @@ impl Level {
 
 impl Problem {
     pub fn blocks(&self) -> bool {
-        self.level <= Level::Blocker
+        self.level <= Level::RefusedRisk
+    }
+
+    pub fn is_risk(&self) -> bool {
+        matches!(self.level, Level::RefusedRisk | Level::Risk)
     }
 }
 

@@ -1,30 +1,53 @@
 //! Visits the workload clusters, and runs the checks with what it saw there.
 
+use anyhow::{Result, ensure};
 use futures::{StreamExt, stream};
+use k8s_openapi::jiff::Timestamp;
 
 use crate::api::management::Management;
-use crate::checks::clusters::{self as checks, Subject};
+use crate::api::workload::OwnWay;
+use crate::arguments::Checking;
+use crate::checks::clusters::{self as checks, Context};
 use crate::checks::problem::Problem;
 use crate::graph::Graph;
 use crate::graph::cluster::Cluster;
-use crate::graph::workload::Workload;
+use crate::graph::owners::ServerOwners;
+use crate::words::counted;
 
 /// Unreachable clusters time out together.
 const AT_ONCE: usize = 128;
 
-/// Each cluster's problems, in the order of the clusters.
-pub async fn examine(
-    management: &Management,
-    graph: &Graph,
-    clusters: &[&Cluster<'_>],
-    restore_label: &str,
-) -> Vec<Vec<Problem>> {
-    let examine_one = async |cluster: &&Cluster<'_>| {
-        let mut workload = Workload::default();
-        if let Some(secret) = graph.get(&cluster.secret("kubeconfig")) {
-            workload.nodes = Some(management.nodes(&secret.key).await);
+pub struct Examination<'a> {
+    pub management: &'a Management,
+    pub graph: &'a Graph,
+    pub options: &'a Checking,
+    pub restore_label: &'a str,
+    pub builds_new_clusters: bool,
+}
+
+impl Examination<'_> {
+    /// Each cluster's problems, in the order of the clusters.
+    pub async fn of(self, clusters: &[&Cluster<'_>]) -> Result<Vec<Vec<Problem>>> {
+        let Examination { management, graph, options, restore_label, builds_new_clusters } = self;
+        let mut own_way = None;
+        if let Some(file) = &options.workload_kubeconfig {
+            let selected = counted(clusters.len(), "cluster");
+            ensure!(
+                clusters.len() <= 1,
+                "--workload-kubeconfig leads to one cluster, but {selected} are selected; name one"
+            );
+            own_way = Some(OwnWay::read(file).await?);
         }
-        checks::of_cluster(&Subject { graph, cluster, workload: &workload, restore_label })
-    };
-    stream::iter(clusters).map(examine_one).buffered(AT_ONCE).collect().await
+        let context = Context {
+            graph,
+            owners: ServerOwners::of(graph),
+            restore_label,
+            builds_new_clusters,
+            now: Timestamp::now(),
+        };
+        let examine = async |cluster: &&Cluster<'_>| {
+            checks::of_cluster(&context, cluster, &management.visit(graph, cluster, own_way.as_ref()).await)
+        };
+        Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).collect().await)
+    }
 }

@@ -1,46 +1,95 @@
 //! `hold`: puts the policy's markers on live clusters, the Cluster first.
 
-use anyhow::{Result, bail};
+use std::time::Duration;
 
-use super::{Outcome, finish};
-use crate::api::management::Management;
-use crate::arguments::{Connection, Targets};
-use crate::checks::clusters as checks;
-use crate::checks::problem::Problem;
-use crate::graph::cluster::Clusters;
-use crate::graph::selection::Selection;
-use crate::render::report::Report;
+use anyhow::{Result, bail};
+use capi_guard::internal::contract::status::is_paused;
+
+use super::outcome::Outcome;
+use super::wait::SIGN_OF_LIFE;
+use super::writing::{Ending, Session};
+use crate::arguments::{Connection, Hold};
+use crate::checks::clusters::unpausable;
+use crate::checks::coverage;
+use crate::checks::problem::{self, Level, Problem, TIMEOUT};
+use crate::graph::cluster::{Cluster, Clusters};
+use crate::graph::selection::{Selection, Wanted};
+use crate::graph::{Graph, Key};
 use crate::steps;
 use crate::words::counted;
 
 /// A controller that was at work as the Cluster paused may still create an object or two.
-const MAX_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 6;
 
-pub async fn run(connection: &Connection, targets: &Targets) -> Result<Outcome> {
-    let management = Management::connect(connection).await?;
-    let mut report = Report::new(targets);
-    for _ in 0..MAX_ROUNDS {
-        let graph = management.load().await?;
-        let all = Clusters::of(&graph);
-        let selection = Selection::of(&graph, &all, &targets.clusters)?.unambiguous(&targets.clusters)?;
-        if let (Some(held), false) = (selection.unattached.first(), targets.all) {
-            bail!("{} names a Cluster that is not there", held.key);
-        }
-        let plan = steps::hold::plan(&graph, &all, &selection.clusters);
-        for (stage, steps) in plan.stages() {
-            report.stage(stage, &steps);
-            if !targets.dry_run {
-                management.apply(&steps).await?;
+pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
+    Session::run(connection, &options.targets.writing, async |session| {
+        let wanted = session.management.wanted(&options.targets.clusters, options.targets.selector.as_deref()).await?;
+        session.hold(&wanted, Some(options.timeout)).await
+    })
+    .await
+}
+
+impl Session {
+    /// Lists again until nothing new appears. With a timeout, it also waits until controllers have noted the pause.
+    pub(super) async fn hold(&self, wanted: &Wanted, mut timeout: Option<Duration>) -> Result<Ending> {
+        for _ in 0..MAX_ROUNDS {
+            let graph = self.management.load().await?;
+            let all = Clusters::of(&graph);
+            let selection = Selection::to_change(&graph, &all, wanted)?;
+            if let (Some(held), Wanted::Named(_)) = (selection.unattached.first(), wanted) {
+                bail!("{} names a Cluster that is not there", held.key);
             }
-        }
-        if plan.is_empty() || targets.dry_run {
-            let problems = checks::general(&graph, &[]);
-            report.problems(&problems);
-            if problems.iter().any(Problem::blocks) {
-                return Ok(finish(report, false, "Some objects may not be held."));
+            let plan = steps::hold::plan(&graph, &all, &selection.clusters);
+            for (stage, steps) in plan.stages() {
+                self.carry_out(stage, &steps).await?;
             }
-            return Ok(finish(report, true, &format!("Held {}.", counted(selection.clusters.len(), "cluster"))));
+            if !plan.is_empty() && !self.is_dry_run {
+                continue;
+            }
+            // What a controller made before it noted the pause shows only in the next round.
+            if let Some(timeout) = timeout.take()
+                && self.wait_for_pauses(&selection.clusters, timeout).await?
+            {
+                continue;
+            }
+            return Ok(self.conclude_hold(&graph, &selection.clusters));
+        }
+        Ok(Ending::refused("New objects keep appearing: some controller ignores the pause."))
+    }
+
+    /// A controller notes a pause only once it has finished what it was doing. Returns whether there was any to wait for.
+    async fn wait_for_pauses(&self, clusters: &[&Cluster<'_>], timeout: Duration) -> Result<bool> {
+        let members = clusters.iter().flat_map(|cluster| &cluster.members);
+        let (noted, busy): (Vec<_>, Vec<_>) = members
+            .filter_map(|member| Some((&member.key, is_paused(member.object())?)))
+            .partition(|(_, is_paused)| *is_paused);
+        let all: Vec<&Key> = busy.into_iter().map(|(key, _)| key).collect();
+        if all.is_empty() || !self.announce_wait("controllers to note the pause", timeout) {
+            return Ok(false);
+        }
+        let mut busy = all.clone();
+        self.poll(&all, timeout, |graph, waited| {
+            busy.retain(|key| graph.get(key).is_some_and(|found| is_paused(found.object()) == Some(false)));
+            busy.is_empty() || (noted.is_empty() && busy.len() == all.len() && waited >= SIGN_OF_LIFE)
+        })
+        .await?;
+        let text =
+            "its controller has not noted the pause, so a backup may catch it halfway; is that controller running?";
+        self.report
+            .problems(&busy.into_iter().map(|key| Level::Warning.problem(TIMEOUT, key, text)).collect::<Vec<_>>());
+        Ok(true)
+    }
+
+    fn conclude_hold(&self, graph: &Graph, clusters: &[&Cluster<'_>]) -> Ending {
+        let of_cluster = |cluster: &&Cluster<'_>| {
+            [coverage::of_cluster(graph, cluster), unpausable::of(cluster, cluster.members.iter().copied())].concat()
+        };
+        let problems =
+            problem::sorted(coverage::general(graph).into_iter().chain(clusters.iter().flat_map(of_cluster)));
+        self.report.problems(&problems);
+        match problems.iter().any(Problem::blocks) {
+            true => Ending::refused("Some objects may not be held."),
+            false => Ending::fine(format!("Held {}.", counted(clusters.len(), "cluster"))),
         }
     }
-    Ok(finish(report, false, "New objects keep appearing: some controller ignores the pause."))
 }

@@ -1,78 +1,118 @@
 //! `resume`: checks first, and on a blocker changes nothing.
 
-mod run;
+mod release;
 
 use anyhow::{Context, Result};
 
-use super::examine::examine;
-use super::{Outcome, finish};
-use crate::api::management::Management;
+use super::examine::Examination;
+use super::outcome::Outcome;
+use super::writing::{Ending, Session};
 use crate::arguments::{Connection, Resume};
-use crate::checks::clusters::{self as checks, foreign_pause};
-use crate::checks::problem::{self, Level, Problem};
-use crate::graph::cluster::Clusters;
+use crate::checks::aftermath::Aftermath;
+use crate::checks::problem::{self, Level, Problem, TIMEOUT};
+use crate::checks::{clusters as checks, coverage};
+use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::selection::Selection;
-use crate::render::report::Report;
-use crate::steps::release::{self, Release};
+use crate::render::terminal;
+use crate::steps::release::{Options, Release, is_needed};
 use crate::words::counted;
-use run::Run;
+use release::Run;
 
 pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
-    let (names, restore_label) = (&options.targets.clusters, connection.restore_label.as_str());
-    let management = Management::connect(connection).await?;
-    let graph = management.load().await?;
-    let all = Clusters::of(&graph);
-    let mut selection = Selection::of(&graph, &all, names)?.unambiguous(names)?;
-    // `--all` leaves alone the clusters that no restore has touched, whoever paused them.
-    selection.clusters.retain(|cluster| !names.is_empty() || release::is_needed(cluster, restore_label));
+    Session::run(connection, &options.targets.writing, async |session| {
+        resume(session, options, &connection.restore_label).await
+    })
+    .await
+}
 
-    let is_of_everything = options.targets.all;
+async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Result<Ending> {
+    let (management, waivers) = (&session.management, options.waivers());
+    let wanted = management.wanted(&options.targets.clusters, options.targets.selector.as_deref()).await?;
+    let graph = management.load_for_checks().await?;
+    let all = Clusters::of(&graph);
+    let Selection { mut clusters, unattached } = Selection::to_change(&graph, &all, &wanted)?;
+    // Unless it is named, a cluster that no restore has touched is left alone, whoever paused it.
+    let are_named = !options.targets.clusters.is_empty();
+    clusters.retain(|cluster| are_named || is_needed(cluster, restore_label));
+
+    let examination = Examination {
+        management,
+        graph: &graph,
+        options: &options.checking,
+        restore_label,
+        builds_new_clusters: options.new_cluster,
+    };
+    let of_clusters: Vec<Vec<Problem>> =
+        examination.of(&clusters).await?.into_iter().map(|found| waivers.apply(found)).collect();
+    let of_lists = waivers.apply(coverage::general(&graph));
+    let of_unattached = waivers.apply(checks::of_unattached(&graph, &unattached));
+    let problems = || of_clusters.iter().flatten().chain(&of_lists).chain(&of_unattached).cloned();
+    let blocks = |problems: &[Problem]| problems.iter().any(Problem::blocks);
+    let is_clear = !problems().any(|problem| problem.blocks());
+    let (ready, blocked): (Vec<_>, Vec<_>) =
+        clusters.iter().zip(&of_clusters).partition(|(_, problems)| !blocks(problems));
+    let goes_on = is_clear || (options.keep_going && !blocks(&of_lists) && !ready.is_empty());
+
+    let targets: Vec<&Cluster<'_>> =
+        if goes_on { ready.iter().map(|(cluster, _)| **cluster).collect() } else { clusters.clone() };
+    // What belongs to no cluster may be a part that a blocked one has lost its ref to.
+    let takes_the_rest = is_clear || !goes_on;
     let release = Release {
         graph: &graph,
         clusters: &all,
-        targets: &selection.clusters,
-        unattached: if is_of_everything { &all.unattached } else { &selection.unattached },
-        options: release::Options {
+        targets: &targets,
+        unattached: if !takes_the_rest {
+            &[]
+        } else if wanted.is_everything() {
+            &all.unattached
+        } else {
+            &unattached
+        },
+        options: Options {
             restore_label,
-            is_of_everything,
+            are_named,
+            is_of_everything: wanted.is_everything() && takes_the_rest,
             unpause: options.unpause,
-            force_health_checks: options.force,
+            force_health_checks: waivers.accepts(TIMEOUT),
         },
     };
-    let (plan, mut problems) = release.plan();
-    problems.extend(checks::general(&graph, &selection.unattached));
-    problems.extend(examine(&management, &graph, &selection.clusters, restore_label).await.into_iter().flatten());
-    let problems = problem::sorted(problems.into_iter().filter_map(|problem| after_flags(problem, options)));
-
-    let mut report = Report::new(&options.targets);
-    report.problems(&problems);
-    let blockers: Vec<&Problem> = problems.iter().filter(|problem| problem.blocks()).collect();
-    if !blockers.is_empty() {
-        return Ok(finish(report, false, &refusal(&blockers)));
+    let (plan, left_held) = release.plan();
+    let shown = problem::sorted(problems().chain(left_held.iter().cloned()));
+    session.report.problems(&shown);
+    if let Some(refusal) = Ending::if_blocked(&shown).filter(|_| !goes_on) {
+        return Ok(refusal);
     }
-    if plan.is_empty() {
-        return Ok(finish(report, true, "Nothing to release."));
-    }
-    let run = Run { management: &management, options, targets: &selection.clusters, report };
-    run.carry_out(&plan).await.context("stopped halfway; run it again to finish")
-}
 
-fn after_flags(problem: Problem, options: &Resume) -> Option<Problem> {
-    match problem.level {
-        Level::NewCluster if options.new_cluster => {
-            Some(Level::Warning.problem(problem.check, &problem.subject, "a new cluster will be built"))
+    let mut ending = Ending::fine("Nothing to release.");
+    if !plan.is_empty() {
+        let risks = ready
+            .iter()
+            .flat_map(|(_, problems)| *problems)
+            .chain(&of_lists)
+            .filter(|problem| problem.level == Level::Risk);
+        if !options.yes && !session.is_dry_run && !are_accepted(session, &problem::sorted(risks.cloned())) {
+            return Ok(Ending::refused("Nothing was changed."));
         }
-        Level::Blocker if options.force => Some(Problem { level: Level::Warning, ..problem }),
-        _ if options.unpause && problem.check == foreign_pause::ID => None,
-        _ => Some(problem),
+        let watched = ready.iter().map(|(cluster, problems)| Aftermath::new(cluster, problems)).collect();
+        let run = Run { session, options, release: &release, watched, left_held };
+        ending = run.carry_out(&plan).await.context("stopped halfway; run it again to finish")?;
     }
+    if !is_clear {
+        let rest = if blocked.is_empty() {
+            "what belongs to no cluster".to_owned()
+        } else {
+            counted(blocked.len(), "cluster")
+        };
+        ending = Ending::refused(format!("{} Blockers keep {rest} held.", ending.summary));
+    }
+    Ok(ending)
 }
 
-fn refusal(blockers: &[&Problem]) -> String {
-    let advice = match blockers.iter().map(|blocker| blocker.level).min() {
-        Some(Level::Blocker) => " Mend them, or pass --force to accept what they describe.",
-        Some(Level::Fatal) => " --force does not override what always ends in damage.",
-        _ => "",
-    };
-    format!("Nothing was changed: {}.{advice}", counted(blockers.len(), "blocker"))
+/// With no terminal to ask on, a risk is only a warning.
+fn are_accepted(session: &Session, risks: &[Problem]) -> bool {
+    if risks.is_empty() || !terminal::can_ask() {
+        return true;
+    }
+    session.report.repeat_for_a_question(risks);
+    terminal::ask(&format!("Resume despite {}?", counted(risks.len(), "risk"))) == Some(true)
 }

@@ -2,32 +2,44 @@
 
 use anyhow::Result;
 
-use super::Outcome;
-use super::examine::examine;
+use super::examine::Examination;
+use super::outcome::Outcome;
 use crate::api::management::Management;
 use crate::arguments::{self, Connection};
-use crate::checks::clusters::{self as checks, FORBIDDEN};
 use crate::checks::problem::Problem;
+use crate::checks::{clusters as checks, coverage};
 use crate::graph::cluster::Clusters;
 use crate::graph::selection::Selection;
-use crate::render::status::{Examined, Status};
+use crate::render::status::{self, Examined, Status};
 
 pub async fn run(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
-    let management = Management::connect(connection).await?;
-    let graph = management.load().await?;
-    let all = Clusters::of(&graph);
-    let Selection { clusters, unattached } = Selection::of(&graph, &all, &options.clusters)?;
-    let general = checks::general(&graph, &unattached);
-    let problems = examine(&management, &graph, &clusters, &connection.restore_label).await;
+    show(connection, options).await.inspect_err(|error| status::print_failure(options.output, error))
+}
 
-    let is_fine = !problems.iter().flatten().chain(&general).any(Problem::blocks);
-    let sees_everything = !general.iter().any(|problem| problem.blocks() && problem.check == FORBIDDEN);
-    let examined = clusters.into_iter().zip(problems).map(|(cluster, problems)| Examined {
-        cluster,
-        is_ready: sees_everything && !problems.iter().any(Problem::blocks),
-        problems,
+async fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
+    let management = Management::connect(connection).await?;
+    let wanted = management.wanted(&options.clusters, options.selector.as_deref()).await?;
+    let graph = management.load_for_checks().await?;
+    let all = Clusters::of(&graph);
+    let Selection { clusters, unattached } = Selection::of(&graph, &all, &wanted)?;
+    let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
+    let examination = Examination {
+        management: &management,
+        graph: &graph,
+        options: &options.checking,
+        restore_label,
+        builds_new_clusters: false,
+    };
+    let problems = examination.of(&clusters).await?;
+
+    let of_lists = waivers.apply(coverage::general(&graph));
+    let sees_enough = !of_lists.iter().any(Problem::blocks);
+    let general = waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(of_lists));
+    let examined = clusters.into_iter().zip(problems).map(|(cluster, problems)| {
+        let problems = waivers.apply(problems);
+        Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems }
     });
-    Status { graph: &graph, clusters: examined.collect(), unattached: &unattached, problems: &general }
-        .print(options.output);
-    Ok(Outcome::fine_if(is_fine))
+    let status = Status { graph: &graph, clusters: examined.collect(), unattached: &unattached, problems: &general };
+    status.print(options.output);
+    Ok(Outcome::fine_if(status.clusters.iter().all(|cluster| cluster.is_ready) && !general.iter().any(Problem::blocks)))
 }

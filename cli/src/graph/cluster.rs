@@ -3,11 +3,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use capi_guard::internal::contract::cluster::{WORKER_LISTS, endpoint};
 use capi_guard::internal::contract::kinds::{self, *};
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::kubernetes::{GroupKind, SECRET};
+use capi_guard::internal::kubernetes::{GroupKind, SECRET, View};
 use capi_guard::internal::names::{CONTROL_PLANE_LABEL, DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
-use capi_guard::internal::providers;
+use capi_guard::internal::providers::{self, Secret};
 
 use super::{Graph, Key, Resource};
 
@@ -55,15 +56,44 @@ impl<'a> Cluster<'a> {
             .or_else(|| kinds.find(|kind| kind.ends_with("ControlPlane")))
     }
 
-    /// The certificate Secrets that it needs. A managed control plane keeps none.
-    pub fn certificates(&self) -> Vec<Key> {
-        let purposes = match self.control_plane_kind() {
-            Some(kind) => providers::control_plane(kind).map(|known| known.secrets),
-            None => {
-                self.members.iter().find_map(|member| providers::bootstrap(&member.key.kind)).map(|known| known.secrets)
-            }
+    /// The Secrets that its control plane needs. A managed one keeps none.
+    pub fn control_plane_secrets(&self) -> Vec<Secret> {
+        let name = &self.key().name;
+        let Some(kind) = self.control_plane_kind() else {
+            let bootstrap = self.members.iter().find_map(|member| providers::bootstrap(&member.key.kind));
+            return Secret::generated(name, bootstrap.map_or(&[], |known| known.secrets));
         };
-        purposes.unwrap_or_default().iter().map(|purpose| self.secret(purpose)).collect()
+        let control_plane = self.control_plane().map_or(View::NULL, |found| found.object().peek(&[]));
+        providers::control_plane(kind).map_or_else(Vec::new, |known| (known.secrets)(name, control_plane))
+    }
+
+    /// The Secret with the CA that signs the API server's clients.
+    pub fn client_authority(&self) -> Key {
+        self.secret(
+            self.control_plane_kind().and_then(providers::control_plane).map_or("ca", |known| known.client_authority),
+        )
+    }
+
+    /// The Cluster copies its endpoint from its infrastructure or its control plane while its own is unset.
+    pub fn endpoint(&self) -> Option<(String, Option<u16>)> {
+        let is_named = |member: &&&Resource| self.root.links.iter().any(|link| link.target == member.key);
+        [&self.root]
+            .into_iter()
+            .chain(self.members.iter().filter(is_named))
+            .find_map(|source| endpoint(source.object()))
+    }
+
+    /// The control plane, if a release would start it and it takes over no Machine by itself.
+    pub fn control_plane_that_never_adopts(&self) -> Option<&'a Resource> {
+        let never_adopts =
+            |found: &&Resource| providers::control_plane(&found.key.kind).is_some_and(|known| !known.adopts_machines);
+        self.control_plane().filter(never_adopts).filter(|found| self.has_stopped(found))
+    }
+
+    /// The Machines that have the labels of such a control plane, and no live owner.
+    pub fn orphans(&self, graph: &Graph) -> Vec<&'a Resource> {
+        let machines = self.control_plane_that_never_adopts().into_iter().flat_map(|found| self.children_of(found));
+        machines.filter(|machine| !graph.has_live_controller(machine)).collect()
     }
 
     /// A Machine that is only kept in Git has no ID, and no controller made it.
@@ -93,6 +123,21 @@ impl<'a> Cluster<'a> {
         self.of_kind(kind).filter(is_selected).collect()
     }
 
+    /// Each deployment and pool that the topology manages, with its entry there.
+    pub fn topology_workers(&self) -> Vec<(View<'a>, &'a Resource)> {
+        let mut workers = Vec::new();
+        for list in WORKER_LISTS {
+            for (name, entry) in list.entries(self.root.object()) {
+                workers.extend(
+                    self.of_kind(list.kind)
+                        .filter(|built| built.label(list.label) == Some(&name))
+                        .map(|built| (entry, built)),
+                );
+            }
+        }
+        workers
+    }
+
     /// Neither held nor paused, so its controllers are at work.
     pub fn is_running(&self) -> bool {
         !self.root.is_held() && !self.root.markers.spec_paused
@@ -101,6 +146,11 @@ impl<'a> Cluster<'a> {
     /// Whether no controller acts on this member or shared object now.
     pub fn has_stopped(&self, resource: &Resource) -> bool {
         !self.is_running() || resource.is_held()
+    }
+
+    /// Whether a release would set the control plane going, or whatever stands in for one.
+    pub fn has_stopped_control_plane(&self) -> bool {
+        self.has_stopped(self.control_plane().unwrap_or(self.root))
     }
 
     /// What a release would set going: all of a stopped cluster, and the held objects of a running one.
@@ -169,6 +219,14 @@ impl<'a> Index<'a> {
         index
     }
 
+    /// What a provider's object needs although no ref says so.
+    fn needed_by(&self, user: &'a Resource, root: &'a Resource) -> impl Iterator<Item = &'a Resource> {
+        providers::needs_of(user.kind()).flat_map(move |need| {
+            let candidates = self.graph.beside(need.kind, &root.key.namespace).chain(self.graph.beside(need.kind, ""));
+            candidates.filter(move |candidate| (need.is_needed)(user.object(), candidate.object()))
+        })
+    }
+
     fn cluster(&self, root: &'a Resource) -> Cluster<'a> {
         let mut seen = HashSet::from([&root.key]);
         let (mut members, mut shared) = (vec![root], Vec::new());
@@ -182,15 +240,20 @@ impl<'a> Index<'a> {
             }
         }
 
-        if root.link(Purpose::Class).is_some() {
-            shared.extend(&self.extensions);
-        }
+        // In-place updates use extensions in clusters that have no class too.
+        let namespace = self.graph.namespace(&root.key.namespace);
+        let applies = |extension: &&&Resource| {
+            root.link(Purpose::Class).is_some() || namespace.is_none_or(|namespace| extension.selects(namespace))
+        };
+        shared.extend(self.extensions.iter().filter(applies));
         let mut pending: Vec<&Resource> = members.iter().chain(&shared).copied().collect();
         while let Some(user) = pending.pop() {
             let targets =
                 user.links.iter().map(|link| &link.target).chain(&user.uses).filter_map(|key| self.graph.get(key));
             let belongs_to_none = |used: &&Resource| used.kind().is_guarded() && used.cluster.is_none();
-            for used in targets.filter(belongs_to_none).filter(|used| seen.insert(&used.key)) {
+            for used in
+                targets.chain(self.needed_by(user, root)).filter(belongs_to_none).filter(|used| seen.insert(&used.key))
+            {
                 shared.push(used);
                 pending.push(used);
             }

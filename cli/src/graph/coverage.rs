@@ -1,6 +1,6 @@
 //! How much of the truth a graph holds. A list that could not be read is not an empty one.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::key::Key;
 
@@ -14,6 +14,10 @@ pub struct Coverage {
     pub scope: Option<String>,
     pub listed: HashSet<Listing>,
     pub forbidden: BTreeSet<Listing>,
+    /// With the server's reason, such as a conversion webhook that is down.
+    pub failed: BTreeMap<Listing, String>,
+    /// The Machines of other namespaces could not be listed.
+    pub hides_other_machines: bool,
 }
 
 impl Coverage {
@@ -30,11 +34,15 @@ impl Coverage {
     }
 
     pub fn may_hide(&self, key: &Key) -> bool {
-        listings_of(key).iter().any(|listing| self.forbidden.contains(listing))
+        listings_of(key).iter().any(|listing| self.is_unread(listing))
     }
 
     pub fn has_tried(&self, listing: &Listing) -> bool {
-        self.listed.contains(listing) || self.forbidden.contains(listing)
+        self.listed.contains(listing) || self.is_unread(listing)
+    }
+
+    fn is_unread(&self, listing: &Listing) -> bool {
+        self.forbidden.contains(listing) || self.failed.contains_key(listing)
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_POOL};
+use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::contract::server::{Server, ServerMap};
 
-use super::Resource;
 use super::cluster::Cluster;
 use super::workload::Node;
+use super::{Graph, Resource};
 
 /// A providerID, and the Machine or pool that has it.
 pub struct Claim<'a> {
@@ -25,10 +26,10 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn of(cluster: &Cluster<'a>, nodes: &'a [Node]) -> Self {
+    pub fn of(graph: &Graph, cluster: &Cluster<'a>, nodes: &'a [Node]) -> Self {
         let holders = cluster.of_kind(MACHINE_POOL).chain(cluster.of_kind(MACHINE));
         let mut claims: BTreeMap<String, &Resource> =
-            holders.flat_map(|holder| holder.provider_ids().into_iter().map(move |id| (id, holder))).collect();
+            holders.flat_map(|holder| ids_of(graph, holder).into_iter().map(move |id| (id, holder))).collect();
         let with_ids = || nodes.iter().filter_map(|node| Some((node.provider_id()?, node)));
         let unclaimed: Vec<_> = with_ids().filter(|(id, _)| !claims.contains_key(*id)).collect();
         let node_ids: HashSet<&str> = with_ids().map(|(id, _)| id).collect();
@@ -48,5 +49,13 @@ impl<'a> Pairing<'a> {
         }
         pairing.without_node = claims.into_iter().map(|(id, holder)| Claim { id, holder }).collect();
         pairing
+    }
+}
+
+/// A new Machine gets its ID from its infrastructure machine a moment after that has it.
+pub fn ids_of(graph: &Graph, holder: &Resource) -> Vec<String> {
+    match (holder.provider_ids(), holder.link(Purpose::Infrastructure).and_then(|key| graph.get(key))) {
+        (none, Some(infrastructure)) if none.is_empty() => infrastructure.provider_ids(),
+        (own, _) => own,
     }
 }

@@ -13,7 +13,12 @@ const SHOWN_PER_CHECK: usize = 10;
 pub fn lines(problems: &[Problem]) -> Vec<String> {
     let mut lines = Vec::new();
     for alike in problems.chunk_by(|one, other| (one.level, one.check) == (other.level, other.check)) {
-        let label = if alike[0].blocks() { styled(BAD, "blocker") } else { styled(NOTABLE, "warning") };
+        let label = match alike[0].level {
+            Level::Warning => styled(NOTABLE, "warning"),
+            Level::Risk => styled(NOTABLE, "warning (risk)"),
+            Level::RefusedRisk => styled(BAD, "blocker (risk)"),
+            Level::Fatal | Level::NewCluster | Level::Blocker => styled(BAD, "blocker"),
+        };
         lines.extend(
             alike.iter().take(SHOWN_PER_CHECK).map(|problem| format!("{label}: {}", escaped(&problem.to_string()))),
         );
@@ -27,11 +32,12 @@ pub fn lines(problems: &[Problem]) -> Vec<String> {
 pub fn to_json(problem: &Problem) -> Value {
     let flag = match problem.level {
         Level::NewCluster => Some("--new-cluster"),
-        Level::Blocker => Some("--force"),
-        Level::Fatal | Level::Warning => None,
+        Level::Blocker | Level::RefusedRisk => Some("--force"),
+        Level::Fatal | Level::Risk | Level::Warning => None,
     };
     json!({
         "severity": if problem.blocks() { "blocker" } else { "warning" },
+        "risk": problem.is_risk(),
         "check": problem.check,
         "object": problem.subject,
         "message": problem.text,

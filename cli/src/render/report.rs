@@ -1,24 +1,46 @@
-//! What `hold` and `resume` tell: as it happens in text, or at the end in JSON.
+//! What a command that writes tells: as it happens in text, or at the end in JSON.
+
+use std::cell::RefCell;
 
 use capi_guard::text::escaped;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{problems, terminal};
-use crate::arguments::{Format, Targets};
+use crate::arguments::Format;
+use crate::checks::aftermath::Aftermath;
 use crate::checks::problem::Problem;
+use crate::graph::Key;
 use crate::steps::{Stage, Step};
 use crate::words::counted;
 
 pub struct Report {
     format: Format,
+    told: RefCell<Told>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Told {
+    ok: bool,
     dry_run: bool,
     problems: Vec<Value>,
-    steps: Vec<Value>,
+    steps: Vec<Done>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    machines: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Done {
+    action: &'static str,
+    objects: Vec<Key>,
 }
 
 impl Report {
-    pub fn new(targets: &Targets) -> Self {
-        Report { format: targets.output, dry_run: targets.dry_run, problems: Vec::new(), steps: Vec::new() }
+    pub fn new(format: Format, dry_run: bool) -> Self {
+        Report { format, told: RefCell::new(Told { dry_run, ..Told::default() }) }
     }
 
     pub fn say(&self, text: &str) {
@@ -27,31 +49,59 @@ impl Report {
         }
     }
 
-    pub fn problems(&mut self, problems: &[Problem]) {
-        self.problems.extend(problems.iter().map(problems::to_json));
-        if self.format == Format::Text {
-            problems::lines(problems).iter().for_each(|line| terminal::print(line));
+    pub fn problems(&self, found: &[Problem]) {
+        match self.format {
+            Format::Json => self.told.borrow_mut().problems.extend(found.iter().map(problems::to_json)),
+            Format::Text => problems::lines(found).iter().for_each(|line| terminal::print(line)),
+        }
+    }
+
+    /// Whoever is asked has to see these, even if the report goes to a file.
+    pub fn repeat_for_a_question(&self, found: &[Problem]) {
+        if self.format == Format::Json || !terminal::shows_output() {
+            found.iter().for_each(|problem| terminal::note(&problem.to_string()));
         }
     }
 
     /// Announces a stage. A dry run names each object.
-    pub fn stage(&mut self, stage: Stage, steps: &[&Step<'_>]) {
+    pub fn stage(&self, stage: Stage, steps: &[&Step<'_>]) {
         if steps.is_empty() {
             return;
         }
-        let keys = || steps.iter().map(|step| &step.resource.key);
-        self.steps.push(json!({"action": stage.title(), "objects": keys().collect::<Vec<_>>()}));
-        let would = if self.dry_run { "would " } else { "" };
-        self.say(&format!("{}. {would}{}: {}", self.steps.len(), stage.title(), counted(steps.len(), "object")));
-        keys().filter(|_| self.dry_run).for_each(|key| self.say(&format!("     {key}")));
+        let (mut told, objects) = (self.told.borrow_mut(), steps.iter().map(|step| &step.resource.key));
+        told.steps.push(Done { action: stage.title(), objects: objects.clone().cloned().collect() });
+        let would = if told.dry_run { "would " } else { "" };
+        self.say(&format!("{}. {would}{}: {}", told.steps.len(), stage.title(), counted(steps.len(), "object")));
+        objects.filter(|_| told.dry_run).for_each(|key| self.say(&format!("     {key}")));
     }
 
-    pub fn finish(self, is_fine: bool, summary: &str) {
-        self.say(if self.dry_run && is_fine { "Dry run: nothing was changed." } else { summary });
+    /// Notes what became of the Machines, and returns that as a sentence to follow another.
+    pub fn machines(&self, watched: &[Aftermath<'_>]) -> String {
+        let adopted: usize = watched.iter().map(|of| of.adopted).sum();
+        let created: Vec<&Key> = watched.iter().flat_map(|of| &of.created).collect();
+        let deleted: Vec<&Key> = watched.iter().flat_map(|of| &of.deleted).collect();
+        self.told.borrow_mut().machines = Some(json!({"adopted": adopted, "created": created, "deleted": deleted}));
+        let [created, deleted] =
+            [created, deleted].map(|keys| if keys.is_empty() { "none".to_owned() } else { keys.len().to_string() });
+        format!(" {} adopted, {created} created, {deleted} deleted.", counted(adopted, "Machine"))
+    }
+
+    pub fn finish(self, ok: bool, summary: &str) {
+        self.say(if ok && self.told.borrow().dry_run { "Dry run: nothing was changed." } else { summary });
+        self.print_json(|told| told.ok = ok);
+    }
+
+    /// A script gets what was done before the error.
+    pub fn fail(self, error: anyhow::Error) -> anyhow::Error {
+        self.print_json(|told| told.error = Some(terminal::describe(&error)));
+        error
+    }
+
+    fn print_json(self, complete: impl FnOnce(&mut Told)) {
+        let mut told = self.told.into_inner();
+        complete(&mut told);
         if self.format == Format::Json {
-            terminal::print_json(
-                &json!({"ok": is_fine, "dryRun": self.dry_run, "problems": self.problems, "steps": self.steps}),
-            );
+            terminal::print_json(&told);
         }
     }
 }

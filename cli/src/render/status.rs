@@ -48,6 +48,12 @@ impl Status<'_> {
     }
 }
 
+pub fn print_failure(format: Format, error: &anyhow::Error) {
+    if format == Format::Json {
+        terminal::print_json(&json!({"error": terminal::describe(error)}));
+    }
+}
+
 fn cluster_json(Examined { cluster, problems, is_ready }: &Examined<'_>) -> Value {
     json!({
         "namespace": cluster.key().namespace,

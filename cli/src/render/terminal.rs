@@ -1,10 +1,10 @@
 //! Output. Colour is dropped where it is not wanted, and a closed pipe is no error.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use capi_guard::text::escaped;
-use serde_json::Value;
+use capi_guard::text::{escaped, is_unprintable};
+use serde::Serialize;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
@@ -15,8 +15,33 @@ pub fn print(text: &str) {
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
-pub fn print_json(value: &Value) {
-    let _ = writeln!(std::io::stdout(), "{value:#}");
+/// JSON allows raw characters that a terminal would obey. They can only be in strings, where an escape means the same.
+pub fn print_json(value: &impl Serialize) {
+    let mut safe = String::new();
+    for character in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+        match character != '\n' && is_unprintable(character) {
+            true => safe += &format!("\\u{:04x}", u32::from(character)),
+            false => safe.push(character),
+        }
+    }
+    let _ = writeln!(std::io::stdout(), "{safe}");
+}
+
+pub fn shows_output() -> bool {
+    std::io::stdout().is_terminal()
+}
+
+pub fn can_ask() -> bool {
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+}
+
+/// `None` if there is no terminal to ask on. Anything but yes is no.
+pub fn ask(question: &str) -> Option<bool> {
+    can_ask().then(|| {
+        let _ = write!(std::io::stderr(), "{} [y/N] ", escaped(question));
+        let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    })
 }
 
 pub fn styled(style: Style, text: &str) -> String {
@@ -28,6 +53,10 @@ pub fn note(text: &str) {
 }
 
 pub fn report_error(error: &anyhow::Error) {
+    let _ = writeln!(anstream::stderr(), "{}: {}", styled(BAD, "error"), escaped(&describe(error)));
+}
+
+pub fn describe(error: &anyhow::Error) -> String {
     // Many libraries' errors already quote their causes.
     let mut message = error.to_string();
     for cause in error.chain().skip(1).map(ToString::to_string) {
@@ -35,5 +64,5 @@ pub fn report_error(error: &anyhow::Error) {
             message = format!("{message}: {cause}");
         }
     }
-    let _ = writeln!(anstream::stderr(), "{}: {}", styled(BAD, "error"), escaped(&message));
+    message
 }

@@ -24,7 +24,7 @@ pub fn of_cluster(graph: &Graph, cluster: &Cluster<'_>, is_ready: bool) -> Strin
             .unwrap_or(usize::MAX)
     });
     tree.extend(rest.into_iter().filter_map(|resource| drawing.branch(resource)));
-    tree.extend(missing_secret::missing(graph, cluster).iter().map(missing));
+    tree.extend(missing_secret::missing(graph, cluster).iter().map(|(secret, ..)| missing(secret)));
     tree.to_string()
 }
 

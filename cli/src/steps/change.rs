@@ -1,14 +1,16 @@
-//! What can be done to one object, as merge patches made from the policy's own edits.
+//! What can be done to one object, as writes that are safe to repeat. Holds and releases are the policy's own edits.
 
 use capi_guard::internal::contract::machines::MACHINE_LABELS;
 use capi_guard::internal::kubernetes::{Edit, Keys, NewValue};
+use capi_guard::internal::names::DELETE_FOR_MOVE_ANNOTATION;
 use capi_guard::internal::policy::hold::trigger::RestoreMode;
 use capi_guard::internal::policy::markers::HELD;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
 use crate::graph::Resource;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Change<'a> {
     Hold,
     /// Also takes off the restore-mode label, which is all that there is to do for a template.
@@ -18,11 +20,24 @@ pub enum Change<'a> {
     },
     /// By UID.
     DropOwners(Vec<String>),
+    SetController(OwnerReference),
+    /// These fields, through the status subresource.
+    WriteStatus(Value),
+    /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its finalizers.
+    Discard,
+}
+
+/// A request to the API server. The patches are merge patches.
+#[derive(Debug, PartialEq)]
+pub enum Write {
+    Patch(Value),
+    PatchStatus(Value),
+    Delete,
 }
 
 impl Change<'_> {
-    /// The next patch, or `None` once the object is as it should be.
-    pub fn patch(&self, resource: &Resource) -> Option<Value> {
+    /// The next write, or `None` once the object is as it should be.
+    pub fn next(&self, resource: &Resource) -> Option<Write> {
         let mut patch = Value::Null;
         match self {
             Change::Hold => resource.markers.hold(false).iter().for_each(|edit| add(&mut patch, edit)),
@@ -38,13 +53,29 @@ impl Change<'_> {
                     patch["metadata"]["ownerReferences"] = json!(kept);
                 }
             }
+            Change::SetController(owner) if !resource.owners().contains(owner) => {
+                let others =
+                    resource.owners().iter().filter(|other| other.controller != Some(true) && other.uid != owner.uid);
+                patch["metadata"]["ownerReferences"] = json!(others.chain([owner]).collect::<Vec<_>>());
+            }
+            Change::WriteStatus(status) if !has_status(resource, status) => patch["status"] = status.clone(),
+            // Someone may have released it since the checks.
+            Change::Discard if !resource.is_held() => {}
+            Change::Discard if resource.object().annotation(DELETE_FOR_MOVE_ANNOTATION).is_none() => {
+                patch["metadata"]["annotations"][DELETE_FOR_MOVE_ANNOTATION] = json!("");
+            }
+            Change::Discard if resource.is_being_deleted() && resource.metadata.finalizers.is_some() => {
+                patch["metadata"]["finalizers"] = Value::Null;
+            }
+            Change::Discard if !resource.is_being_deleted() => return Some(Write::Delete),
+            Change::SetController(_) | Change::WriteStatus(_) | Change::Discard => {}
         }
         if patch.is_null() {
             return None;
         }
         // The patch is right only for the version that it was made from.
         patch["metadata"]["resourceVersion"] = json!(resource.metadata.resource_version);
-        Some(patch)
+        Some(if matches!(self, Change::WriteStatus(_)) { Write::PatchStatus(patch) } else { Write::Patch(patch) })
     }
 }
 
@@ -73,6 +104,11 @@ fn triggering_labels(resource: &Resource, label: &str) -> Vec<Keys> {
         RestoreMode::from_value(resource.object().peek(path).get(label).text().as_deref()) != RestoreMode::Off
     };
     own.into_iter().chain(MACHINE_LABELS.into_iter().filter(|path| may_change_spec && is_triggering(path))).collect()
+}
+
+fn has_status(resource: &Resource, wanted: &Value) -> bool {
+    let mut fields = wanted.as_object().into_iter().flatten();
+    fields.all(|(key, value)| resource.object().peek(&["status", key]).typed::<Value>().as_ref() == Some(value))
 }
 
 fn add(patch: &mut Value, edit: &Edit) {

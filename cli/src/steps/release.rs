@@ -4,20 +4,24 @@ use std::collections::{BTreeSet, HashSet};
 
 use capi_guard::internal::contract::kinds::{HEALTH_CHECK, is_add_on};
 use capi_guard::internal::kubernetes::NAMESPACE;
+use capi_guard::internal::policy::hold::trigger::RestoreMode;
 
 use super::change::Change;
-use super::{Plan, Stage};
-use crate::checks::problem::{Level, Problem};
+use super::{Plan, Stage, repair};
+use crate::checks::problem::{self, Level, Problem};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::{Graph, Key, Resource};
 use crate::words::listed;
 
 pub const LEFT_HELD: &str = "left-held";
+pub const STILL_HELD: &str = "still-held";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options<'a> {
     pub restore_label: &'a str,
-    /// No cluster was named, so what belongs to none is released too.
+    /// The user named the clusters, and did not just select them.
+    pub are_named: bool,
+    /// All that is held in scope is meant.
     pub is_of_everything: bool,
     /// Lifts the pauses that others set too.
     pub unpause: bool,
@@ -37,7 +41,7 @@ pub struct Release<'a> {
 /// Whether a restore or a hold has left anything on this cluster that a release takes off.
 pub fn is_needed(cluster: &Cluster<'_>, restore_label: &str) -> bool {
     let release = Change::Release { restore_label, unpause: false };
-    cluster.all().any(|resource| resource.kind().is_guarded() && release.patch(resource).is_some())
+    cluster.all().any(|resource| resource.kind().is_guarded() && release.next(resource).is_some())
 }
 
 impl<'a> Release<'a> {
@@ -45,41 +49,47 @@ impl<'a> Release<'a> {
     pub fn plan(&self) -> (Plan<'a>, Vec<Problem>) {
         let (mut plan, mut notes) = (Plan::default(), Vec::new());
         let targeted: HashSet<&Key> = self.targets.iter().map(|cluster| cluster.key()).collect();
-        let (mut namespaces, mut seen) = (BTreeSet::new(), HashSet::new());
+        let mut considered = HashSet::new();
         for cluster in self.targets {
-            namespaces.insert(&cluster.key().namespace);
             // `--all` may reach a cluster only because it shares something that is held.
-            let is_meant = !self.options.is_of_everything || cluster.members.iter().any(|member| member.is_held());
-            let shared = cluster.shared.iter().chain(&cluster.add_ons).filter(|shared| seen.insert(&shared.key));
-            for (resource, is_member) in
-                cluster.members.iter().map(|own| (*own, true)).chain(shared.map(|other| (*other, false)))
+            let is_meant = self.options.are_named || cluster.members.iter().any(|member| member.is_held());
+            for (position, resource) in
+                cluster.all().enumerate().filter(|(_, resource)| considered.insert(&resource.key))
             {
+                let is_member = position < cluster.members.len();
                 match self.reason_to_wait(cluster, resource, &targeted) {
                     Some(reason) => notes.push(Level::Warning.problem(LEFT_HELD, &resource.key, reason)),
                     None => self.release(&mut plan, resource, (is_member && is_meant) || resource.is_held()),
                 }
                 if resource.is_held() || (is_member && !cluster.is_running()) {
-                    self.drop_stale_owners(&mut plan, resource);
+                    repair::of_object(&mut plan, self.graph, resource);
                 }
             }
+            repair::of_control_plane(&mut plan, self.graph, cluster);
         }
         for resource in self.unattached {
-            namespaces.insert(&resource.key.namespace);
+            considered.insert(&resource.key);
             self.release(&mut plan, resource, resource.is_held());
             if resource.is_held() {
-                self.drop_stale_owners(&mut plan, resource);
+                repair::of_object(&mut plan, self.graph, resource);
             }
         }
-        for namespace in namespaces.into_iter().filter_map(|name| self.graph.namespace(name)) {
-            self.release(&mut plan, namespace, false);
-        }
+        notes.extend(self.unlabel_namespaces(&mut plan, &considered));
+        notes.extend(self.left_unattached(&considered));
         (plan, notes)
     }
 
-    /// Only for what has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
-    fn drop_stale_owners(&self, plan: &mut Plan<'a>, resource: &'a Resource) {
-        let stale = self.graph.stale_owners(resource).map(|owner| owner.uid.clone());
-        plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
+    /// What this release was meant to leave running, and is held in a graph from after it.
+    pub fn still_held(&self, after: &Graph, excused: &HashSet<&Key>) -> Vec<Problem> {
+        let targeted: HashSet<&Key> = self.targets.iter().map(|cluster| cluster.key()).collect();
+        let clusters = Clusters::of(after);
+        let released = clusters.all.iter().filter(|cluster| targeted.contains(cluster.key())).flat_map(Cluster::all);
+        let others = after
+            .in_scope()
+            .filter(|found| self.options.is_of_everything || self.unattached.iter().any(|own| own.key == found.key));
+        let held = released.chain(others).filter(|resource| resource.is_held() && !excused.contains(&resource.key));
+        let text = "is still held, having come or changed since the checks; let the restore finish, and resume again";
+        problem::sorted(held.map(|resource| Level::Fatal.problem(STILL_HELD, &resource.key, text)))
     }
 
     fn release(&self, plan: &mut Plan<'a>, resource: &'a Resource, may_unpause: bool) {
@@ -91,6 +101,62 @@ impl<'a> Release<'a> {
                 Change::Release { restore_label, unpause: unpause && may_unpause },
             );
         }
+    }
+
+    /// While anything else in a namespace is held, more of it may be on its way, and the label has to hold that too.
+    fn unlabel_namespaces(&self, plan: &mut Plan<'a>, considered: &HashSet<&Key>) -> Vec<Problem> {
+        let is_concerned = |resource: &&Resource| {
+            resource.kind().is_guarded() && (self.options.is_of_everything || considered.contains(&resource.key))
+        };
+        let is_own = |resource: &&Resource| self.options.is_of_everything || resource.cluster.is_some();
+        let concerned: BTreeSet<&str> = self
+            .graph
+            .in_scope()
+            .filter(is_concerned)
+            .filter(is_own)
+            .map(|found| found.key.namespace.as_str())
+            .collect();
+        let holds_creates = |namespace: &&Resource| {
+            RestoreMode::from_value(namespace.label(self.options.restore_label)) == RestoreMode::Always
+        };
+        let staying: Vec<&Resource> = self
+            .graph
+            .in_scope()
+            .filter(|resource| resource.is_held() && !considered.contains(&resource.key))
+            .collect();
+        let mut notes = Vec::new();
+        for namespace in concerned.into_iter().filter_map(|name| self.graph.namespace(name)).filter(holds_creates) {
+            let Some(other) = staying.iter().find(|resource| resource.key.namespace == namespace.key.name) else {
+                self.release(plan, namespace, false);
+                continue;
+            };
+            let text = format!(
+                "keeps the label {}, since {} is held too; until that is resumed, each new Machine here is held",
+                self.options.restore_label,
+                other.cluster.as_ref().unwrap_or(&other.key).short()
+            );
+            notes.push(Level::Warning.problem(LEFT_HELD, &namespace.key, text));
+        }
+        notes
+    }
+
+    /// Held objects that no cluster has or uses, in the namespaces of this release or in none.
+    fn left_unattached(&self, considered: &HashSet<&Key>) -> Vec<Problem> {
+        let namespaces: HashSet<&str> =
+            self.targets.iter().map(|cluster| cluster.key().namespace.as_str()).chain([""]).collect();
+        let is_left = |resource: &&&Resource| {
+            resource.is_held()
+                && resource.cluster.is_none()
+                && !considered.contains(&resource.key)
+                && namespaces.contains(resource.key.namespace.as_str())
+        };
+        let text = "stays held, since no cluster is known to use it; resume --all releases it";
+        self.clusters
+            .unattached
+            .iter()
+            .filter(is_left)
+            .map(|resource| Level::Warning.problem(LEFT_HELD, &resource.key, text))
+            .collect()
     }
 
     fn reason_to_wait(&self, cluster: &Cluster<'_>, resource: &Resource, targeted: &HashSet<&Key>) -> Option<String> {

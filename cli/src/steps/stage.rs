@@ -11,6 +11,8 @@ pub enum Stage {
     HoldTheRest,
     /// First, or the garbage collector would delete what is released.
     StaleOwners,
+    Owners,
+    Status,
     Labels,
     Extensions,
     Classes,
@@ -21,6 +23,10 @@ pub enum Stage {
     Clusters,
     AddOns,
     HealthChecks,
+    KeepSecrets,
+    DiscardParts,
+    DiscardOwners,
+    DiscardClusters,
 }
 
 impl Stage {
@@ -29,6 +35,8 @@ impl Stage {
             Stage::HoldClusters => "hold Clusters",
             Stage::HoldTheRest => "hold what belongs to them",
             Stage::StaleOwners => "take off stale ownerReferences",
+            Stage::Owners => "give control planes their Machines and kubeconfig",
+            Stage::Status => "write back lost status",
             Stage::Labels => "take the restore-mode label off namespaces and templates",
             Stage::Extensions => "release ExtensionConfigs",
             Stage::Classes => "release ClusterClasses",
@@ -38,6 +46,10 @@ impl Stage {
             Stage::Clusters => "release Clusters",
             Stage::AddOns => "release add-ons",
             Stage::HealthChecks => "release MachineHealthChecks",
+            Stage::KeepSecrets => "take the owners off Secrets and whatever else is kept",
+            Stage::DiscardParts => "discard providers' objects, health checks and bindings",
+            Stage::DiscardOwners => "discard Machines and their groups",
+            Stage::DiscardClusters => "discard Clusters",
         }
     }
 

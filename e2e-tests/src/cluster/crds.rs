@@ -10,8 +10,8 @@ use crate::request::plural;
 #[rustfmt::skip]
 pub const COMMON_KINDS: &[(&str, &[&str])] = &[
     ("cluster.x-k8s.io", &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"]),
-    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HetznerBareMetalMachine"]),
-    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane"]),
+    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HCloudMachine", "HetznerBareMetalMachine"]),
+    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane", "RKE2ControlPlane"]),
     ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
     ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
     ("runtime.cluster.x-k8s.io", &["ExtensionConfig"]),
@@ -43,7 +43,7 @@ fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
         "kind": "CustomResourceDefinition",
         "metadata": {
             "name": format!("{}.{group}", plural(kind)),
-            "labels": {"cluster.x-k8s.io/v1beta2": versions[0]},
+            "labels": {"cluster.x-k8s.io/v1beta2": versions[0], "clusterctl.cluster.x-k8s.io": ""},
             "annotations": {"api-approved.kubernetes.io": "unapproved, for tests only"},
         },
         "spec": {

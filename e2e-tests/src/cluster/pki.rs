@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use serde_json::{Value, json};
 use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
 
 /// All in PEM.
@@ -25,7 +26,10 @@ impl Pki {
         authority.distinguished_name.push(DnType::CommonName, "capi-guard tests");
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
         let key = KeyPair::generate()?;
-        let certificate = CertificateParams::new(["127.0.0.1".to_owned()])?.signed_by(&key, &authority)?;
+        let mut certificate = CertificateParams::new(["127.0.0.1".to_owned()])?;
+        // The control plane controller looks for this name when it reads the expiry date.
+        certificate.distinguished_name.push(DnType::CommonName, "kube-apiserver");
+        let certificate = certificate.signed_by(&key, &authority)?;
         fs::write(folder.join("tls.pub"), key.public_key_pem())?;
         let pki = Pki {
             ca: authority.pem(),
@@ -37,6 +41,11 @@ impl Pki {
             fs::write(folder.join(name), pem)?;
         }
         Ok(pki)
+    }
+
+    /// The CA as the data of a certificate Secret.
+    pub fn secret_data(&self) -> Value {
+        json!({"tls.crt": BASE64_STANDARD.encode(&self.ca), "tls.key": BASE64_STANDARD.encode(&self.ca_key)})
     }
 }
 

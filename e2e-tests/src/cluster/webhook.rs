@@ -33,6 +33,7 @@ pub struct Arrival {
     pub user: String,
     pub namespace: String,
     pub name: String,
+    pub is_denied: bool,
 }
 
 struct State {
@@ -96,9 +97,10 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
 
     let [operation, user, namespace, name] =
         ["/operation", "/userInfo/username", "/namespace", "/name"].map(|at| text(request, at).to_owned());
-    let arrival = Arrival { policy: id.clone(), operation, user, namespace, name };
+    let verdict = policy.review(request);
+    let arrival = Arrival { policy: id.clone(), operation, user, namespace, name, is_denied: !verdict.allowed };
     state.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push(arrival);
 
-    let response = policy.review(request).to_admission_response(&request["uid"]);
+    let response = verdict.to_admission_response(&request["uid"]);
     Ok(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
 }

@@ -1,17 +1,17 @@
 //! What really happened, by the API server's audit log.
 
-use capi_guard_e2e::cluster::{CONTROLLERS, VELERO};
+use capi_guard_e2e::cluster::CONTROLLERS;
 use capi_guard_e2e::request::text;
 use serde_json::Value;
 
 use crate::lab::Lab;
 
-/// Machines created, and Machines deleted, by anyone but the restore.
+/// Machines created, and Machines deleted, by controllers.
 pub fn machines(lab: &Lab, namespace: &str) -> (usize, usize) {
     let mut events = lab.cluster.audit_events(&format!("/namespaces/{namespace}/machines")).unwrap();
     events.retain(|event| {
         event["objectRef"]["resource"] == "machines"
-            && event["impersonatedUser"]["username"] != VELERO
+            && event["user"]["username"] == CONTROLLERS
             && !text(event, "/requestURI").contains("dryRun")
     });
     let count = |is_match: fn(&&Value) -> bool| events.iter().filter(is_match).count();

@@ -1,15 +1,16 @@
-# The least that the CLI needs. Bind capi-guard-read for `status`, and both for `hold` and `resume`.
-# A provider in an API group of its own must be added to both.
+# The least that the CLI needs. Bind capi-guard-read for `status`, capi-guard-write as well for `hold` and
+# `resume`, and all three for `discard`. A provider in an API group of its own must be added to each.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: capi-guard-read
 rules:
   $READ_ACCESS
+  # Through a RoleBinding, only `get` works for its own Namespace.
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list]
-  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig, to compare Nodes.
+    verbs: [get, list]
+  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig and the certificates.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
@@ -25,3 +26,10 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, secrets]
     verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-discard
+rules:
+  $DISCARD_ACCESS

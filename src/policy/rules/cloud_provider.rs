@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     id: "cloud-provider",
     default: Severity::Warn,
     summary: "A KubeadmControlPlane whose Nodes would get no providerID.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(
         Kinds::Only(GroupKind { group: CONTROL_PLANE_GROUP, kind: kubeadm::CONTROL_PLANE }),
         &[&["spec", "machineTemplate"], &["spec", "kubeadmConfigSpec"]],

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
     id: "duplicate-refs",
     default: Severity::Deny,
     summary: "A ClusterClass that uses one template for two jobs, or one worker class name twice.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::Only(CLUSTER_CLASS), &[&["spec", "infrastructure"], &["spec", "controlPlane"], &["spec", "workers"]])],
     check,
 };

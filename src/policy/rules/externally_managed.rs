@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     id: "externally-managed",
     default: Severity::Warn,
     summary: "An infrastructure cluster that gains the managed-by annotation.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::InfrastructureClusters, &[MANAGED_BY])],
     check,
 };

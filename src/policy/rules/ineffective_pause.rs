@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     id: "ineffective-pause",
     default: Severity::Warn,
     summary: "A paused annotation that does not do what it seems to say.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::ClusterApi, &[PAUSED]), Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED])],
     check,
 };

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     id: "machine-selector",
     default: Severity::Warn,
     summary: "A selector that claims another deployment's or set's objects.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::Only(MACHINE_DEPLOYMENT), &[SELECTOR]), Reads(Kinds::Only(MACHINE_SET), &[SELECTOR])],
     check,
 };

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     id: "provider-id",
     default: Severity::Deny,
     summary: "A providerID in a form that its provider does not write.",
-    on: On::CreateAndUpdate,
+    on: &[On::CreateAndUpdate],
     reads: &[Reads(Kinds::Infrastructure, &[PROVIDER_ID, PROVIDER_ID_LIST]), Reads(Kinds::Only(MACHINE), &[PROVIDER_ID, PROVIDER_ID_LIST, MACHINE_INFRASTRUCTURE]), Reads(Kinds::Only(MACHINE_POOL), &[PROVIDER_ID, PROVIDER_ID_LIST, GROUP_INFRASTRUCTURE])],
     check,
 };

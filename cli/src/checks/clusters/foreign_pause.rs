@@ -5,7 +5,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Resource};
 
 pub const ID: &str = "foreign-pause";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEveryCluster(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let text = "has a pause that is not capi-guard's, so it stays paused; resume --unpause lifts that too";

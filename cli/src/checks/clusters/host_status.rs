@@ -7,12 +7,12 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Graph, Resource};
 
 pub const ID: &str = "host-status";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEachObject(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::StoppedObjects(run) };
 
 fn run(_: &Graph, resource: &Resource) -> Vec<Problem> {
     let (Some(host), object) = (kinds::host(resource.kind()), resource.object()) else { return Vec::new() };
-    let has_status = object.peek(&["status"]).members().is_some_and(|fields| !fields.is_empty());
-    if has_status || object.annotation(host.status_annotation).is_some() {
+    let has_status = !object.peek(&["status", "lastUpdated"]).is_null() || object.annotation(host.status_annotation).is_some();
+    if has_status || object.peek(&["spec", "externallyProvisioned"]).boolean() == Some(true) {
         return Vec::new();
     }
     let text = format!(

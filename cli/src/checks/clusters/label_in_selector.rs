@@ -4,9 +4,10 @@ use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 
 pub const ID: &str = "label-in-selector";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEveryCluster(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
 
-fn run(Subject { cluster, restore_label, .. }: &Subject<'_>) -> Vec<Problem> {
+fn run(Subject { cluster, context, .. }: &Subject<'_>) -> Vec<Problem> {
+    let restore_label = context.restore_label;
     let text = format!(
         "selects on {restore_label}, so it would replace its Machines once they lose that label; take it out of the selector"
     );

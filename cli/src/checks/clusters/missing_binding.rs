@@ -7,7 +7,7 @@ use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 
 pub const ID: &str = "missing-binding";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnBuiltClusters(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let set = cluster.add_ons.iter().find(|add_on| add_on.is(RESOURCE_SET) && applies_once(add_on.object()));

@@ -5,7 +5,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Graph, Resource};
 
 pub const ID: &str = "missing-cluster";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEachObject(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::StoppedObjects(run) };
 
 fn run(graph: &Graph, resource: &Resource) -> Vec<Problem> {
     let text = "missing, though held objects belong to it, and released they would act as if it were gone; \

@@ -11,7 +11,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Key, Resource};
 
 pub const ID: &str = "missing-machine";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnBuiltClusters(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let claimed: HashSet<&Key> = cluster.of_kind(MACHINE).filter_map(|machine| machine.link(Purpose::Infrastructure)).collect();

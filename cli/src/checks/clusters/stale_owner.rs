@@ -5,7 +5,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Graph, Resource};
 
 pub const ID: &str = "stale-owner";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEachObject(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::StoppedObjects(run) };
 
 fn run(graph: &Graph, resource: &Resource) -> Vec<Problem> {
     let Some(owner) = graph.stale_owners(resource).next() else { return Vec::new() };

@@ -8,7 +8,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Resource};
 
 pub const ID: &str = "topology";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnBuiltClusters(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let root = cluster.root;

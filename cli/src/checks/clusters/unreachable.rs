@@ -1,12 +1,26 @@
-//! A workload cluster whose Nodes could not be listed.
+//! A workload cluster whose Nodes could not be listed. Only they show that a backup is out of date.
+
+use capi_guard::internal::contract::kinds::{MACHINE};
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 
 pub const ID: &str = "unreachable";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEveryCluster(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { cluster, workload, .. }: &Subject<'_>) -> Vec<Problem> {
-    let Some(Err(cause)) = &workload.nodes else { return Vec::new() };
-    vec![Level::Warning.problem(ID, cluster.key(), format!("Nodes were not compared: {cause}"))]
+    let is_starting = cluster.has_stopped_control_plane() || cluster.stopped().any(|resource| resource.is(MACHINE));
+    let cause = match (&workload.nodes, is_starting) {
+        (Some(Err(cause)), _) => cause,
+        (None, true) => "it has no kubeconfig Secret, and no CA and endpoint from which to make one",
+        (Some(Ok(_)), _) | (None, false) => return Vec::new(),
+    };
+    let problem = match is_starting {
+        true => Level::Risk.problem(ID, cluster.key(), format!(
+            "Nodes were not compared: {cause}. If the cluster has Machines that are not here, their etcd members would be \
+             removed; pass --workload-kubeconfig"
+        )),
+        false => Level::Warning.problem(ID, cluster.key(), format!("Nodes were not compared: {cause}")),
+    };
+    vec![problem]
 }

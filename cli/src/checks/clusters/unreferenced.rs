@@ -11,7 +11,7 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Key, Resource};
 
 pub const ID: &str = "unreferenced";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::OnEveryCluster(run) };
+pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let root = cluster.root;
@@ -32,7 +32,7 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
             ),
             None => format!(
                 "has this cluster's label, but the Cluster has no spec.{field}, so a second one would be built; \
-                 mend the ref: {}",
+                 restore again with Velero's --existing-resource-policy update, or mend the ref: {}",
                 mending_command(root, field, resource)
             ),
         };
@@ -41,10 +41,11 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     cluster.stopped().filter_map(problem).collect()
 }
 
+/// Flux takes off the fields that kubectl sets under its own name.
 fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String {
     let (version, Key { kind, namespace, name, .. }) = (target.api_version(), &target.key);
     let words = [argument(&version, "GROUP/VERSION"), argument(kind, "KIND"), argument(namespace, "NAMESPACE"), argument(name, "NAME")];
     let patch = json!({"spec": {field: refs::spelled(&cluster.api_version(), words)}});
     let (name, namespace) = (argument(&cluster.key.name, "CLUSTER"), argument(&cluster.key.namespace, "NAMESPACE"));
-    format!("kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --type merge -p '{patch}'")
+    format!("kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --field-manager capi-guard --type merge -p '{patch}'")
 }

@@ -1,0 +1,62 @@
+//! `discard`: drops the records of held clusters, touching no server and keeping their Secrets.
+
+use anyhow::{Context, Result};
+
+use super::outcome::Outcome;
+use super::writing::{Ending, Session};
+use crate::arguments::{Connection, Discard};
+use crate::checks::waivers::Waivers;
+use crate::checks::{self, coverage};
+use crate::graph::Key;
+use crate::graph::cluster::Clusters;
+use crate::graph::selection::{Selection, Wanted};
+use crate::render::terminal;
+use crate::steps;
+use crate::words::{counted, listed};
+
+pub async fn run(connection: &Connection, options: &Discard) -> Result<Outcome> {
+    Session::run(connection, &options.writing, async |session| discard(session, options).await).await
+}
+
+async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
+    let graph = session.management.load().await?;
+    let all = Clusters::of(&graph);
+    let selection = Selection::to_change(&graph, &all, &Wanted::Named(options.clusters.clone()))?;
+    let records = steps::discard::records(&all, &selection);
+    let unseen = coverage::general(&graph)
+        .into_iter()
+        .chain(selection.clusters.iter().flat_map(|cluster| coverage::of_cluster(&graph, cluster)));
+    let waivers = Waivers { accepted: &options.accept, force: options.force, ..Waivers::default() };
+    let problems = waivers.apply(checks::discard::problems(records.iter().copied()).into_iter().chain(unseen));
+    session.report.problems(&problems);
+    if let Some(refusal) = Ending::if_blocked(&problems) {
+        return Ok(refusal);
+    }
+
+    let what = format!("{} of {}", counted(records.len(), "record"), listed(&options.clusters));
+    if !options.yes && !session.is_dry_run {
+        match terminal::ask(&format!("Drop {what}? The servers keep running, and nothing here will manage them.")) {
+            Some(true) => {}
+            Some(false) => return Ok(Ending::refused("Nothing was changed.")),
+            None => {
+                return Ok(Ending::refused(format!(
+                    "Nothing was changed. To drop {what} with no terminal to ask on, pass --yes."
+                )));
+            }
+        }
+    }
+    for (stage, steps) in steps::discard::plan(&graph, &records).stages() {
+        session.carry_out(stage, &steps).await.context("stopped halfway; run it again to finish")?;
+    }
+
+    let keys = || records.iter().map(|record| &record.key);
+    let after = session.management.load_like(keys()).await?;
+    let left: Vec<String> =
+        keys().filter(|key| !session.is_dry_run && after.get(key).is_some()).map(Key::short).collect();
+    Ok(match left.is_empty() {
+        true => {
+            Ending::fine(format!("Discarded {what}. No server was touched; Secrets, templates and classes are kept."))
+        }
+        false => Ending::refused(format!("{} is still there; hold the cluster and discard it again.", listed(&left))),
+    })
+}

@@ -1,0 +1,37 @@
+//! What a restore has lost and a release can put back with certainty.
+
+use capi_guard::internal::providers::Remedy;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+
+use super::change::Change;
+use super::{Plan, Stage};
+use crate::graph::cluster::Cluster;
+use crate::graph::{Graph, Resource};
+
+/// Only for what has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
+pub(super) fn of_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
+    let stale = graph.stale_owners(resource).map(|owner| owner.uid.clone());
+    plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
+    if let Some(Remedy::Write { kind, name, status }) = graph.lost_status(resource).map(|lost| lost.remedy)
+        && let Some(target) = graph.get(&resource.key.beside(kind, &name))
+    {
+        plan.add(Stage::Status, target, Change::WriteStatus(status));
+    }
+}
+
+/// Such a control plane also renews its kubeconfig only if it owns that.
+pub(super) fn of_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
+    let Some(control_plane) = cluster.control_plane_that_never_adopts() else { return };
+    let owner = OwnerReference {
+        api_version: control_plane.api_version(),
+        kind: control_plane.key.kind.clone(),
+        name: control_plane.key.name.clone(),
+        uid: control_plane.uid().to_owned(),
+        controller: Some(true),
+        block_owner_deletion: None,
+    };
+    let kubeconfig = graph.get(&cluster.secret("kubeconfig")).filter(|secret| !graph.has_live_controller(secret));
+    for orphan in cluster.orphans(graph).into_iter().chain(kubeconfig) {
+        plan.add(Stage::Owners, orphan, Change::SetController(owner.clone()));
+    }
+}

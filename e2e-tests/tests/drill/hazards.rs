@@ -1,0 +1,189 @@
+//! Restores that `resume` has to refuse. Each ends with `--force`, to show the harm.
+
+use std::net::TcpListener;
+
+use capi_guard_e2e::cluster::ADMIN;
+use capi_guard_e2e::cluster::api::named;
+use capi_guard_e2e::cluster::terminal::Terminal;
+use capi_guard_e2e::request::text;
+use serde_json::{Value, json};
+
+use crate::lab::{CORE, INFRASTRUCTURE};
+use crate::site::{FORCE, RESUME, Site, Style};
+use crate::{Drill, audit};
+
+impl Drill {
+    /// A cluster that was backed up, changed, lost and restored.
+    fn restored(&self, style: Style, name: &str, since_the_backup: impl FnOnce(&Site<'_>)) -> Site<'_> {
+        let site = Site::built(&self.lab, style, name);
+        let backup = self.velero.back_up(&site);
+        since_the_backup(&site);
+        site.lose();
+        self.velero.restore(&backup);
+        site
+    }
+}
+
+fn secret(site: &Site<'_>, purpose: &str) -> Value {
+    named("v1", "Secret", site.name(), &format!("shop-{purpose}"))
+}
+
+pub fn newer_control_plane(Drill { lab, velero }: &Drill) -> String {
+    let site = Site::built(lab, Style::Plain, "newer-etcd");
+    let scale = |replicas: usize| {
+        site.edit("KubeadmControlPlane", json!({"replicas": replicas}));
+        site.wait_for_machines(replicas + 2);
+    };
+    scale(3);
+    let backup = velero.back_up(&site);
+    scale(5);
+    site.lose();
+    velero.restore(&backup);
+
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut kubeconfig = site.workload.kubeconfig(ADMIN);
+    kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://{}", silent.local_addr().unwrap()));
+    std::fs::write(site.workload.folder.join("silent"), kubeconfig.to_string()).unwrap();
+    let unreachable = "--workload-kubeconfig target/e2e/drill-newer-etcd/silent";
+    site.assert_refused(&format!("{RESUME} {unreachable}"), &["blocker (risk)", "[unreachable]"]);
+    site.delete("v1", "Secret", "shop-kubeconfig");
+    site.assert_refused("resume shop", &["[stale-backup]", "its etcd member would be removed"]);
+
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("a live etcd member to be removed", || !site.removed_etcd_members().is_empty());
+    "refused when unreachable, and with no kubeconfig; forced, it removed a live etcd member".to_owned()
+}
+
+pub fn newer_worker(drill: &Drill) -> String {
+    let site = drill.restored(Style::Plain, "newer-worker", |site| site.assert_scales_up());
+    site.assert_refused("resume shop", &["the backup is older than the cluster", "[stale-backup]"]);
+    site.cli(FORCE).assert(0, &[]);
+    site.wait_for_machines(3);
+    site.assert_scales_up();
+    assert_eq!(site.servers().len(), 5);
+    "refused; forced, it left a server with no Machine, and Git's count then built another".to_owned()
+}
+
+pub fn topology_replicas(drill: &Drill) -> String {
+    let site = drill.restored(Style::Classy, "topology", |_| {});
+    site.scale_workers(1);
+    site.assert_refused("resume shop", &["topology says 1, so it would delete 1 server", "[topology-replicas]"]);
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("a server to be destroyed", || site.servers().len() == 2);
+    format!("refused; forced, Machines created and deleted: {:?}", site.changes())
+}
+
+pub fn wrong_certificates(drill: &Drill) -> String {
+    let (site, api) = (drill.restored(Style::Plain, "certificates", |_| {}), &drill.lab.cluster.api);
+    let other = drill.lab.cluster.pki.secret_data();
+    api.patch(&secret(&site, "ca"), &json!({"data": {"tls.key": other["tls.key"]}})).unwrap();
+    site.assert_refused("resume shop", &["shop-ca: its tls.key does not fit", "[wrong-certificate]"]);
+    api.patch(&secret(&site, "ca"), &json!({"data": other})).unwrap();
+    site.assert_refused("resume shop", &["shop-ca: is not the CA that the workload cluster uses"]);
+    site.delete("v1", "Secret", "shop-kubeconfig");
+    site.assert_refused("resume shop", &["shop-ca: is not the CA that the workload cluster uses"]);
+
+    site.cli(FORCE).assert(0, &[]);
+    wait_for_lockout(&site);
+    "refused; forced, the controllers lost the cluster".to_owned()
+}
+
+/// The control plane has made a kubeconfig that the workload cluster's API server does not accept.
+fn wait_for_lockout(site: &Site<'_>) {
+    site.wait("a kubeconfig that does not work", || {
+        let Ok(made) = site.lab.cluster.api.get(&secret(site, "kubeconfig")) else { return false };
+        let file = site.workload.folder.join("made-by-the-control-plane");
+        std::fs::write(&file, crate::decoded(&made["data"]["value"])).unwrap();
+        let tried = site.terminal.kubectl(&format!("get nodes --kubeconfig {}", file.display())).unwrap();
+        tried.stderr.contains("unknown authority")
+    });
+}
+
+pub fn second_namespace(Drill { lab, velero }: &Drill) -> String {
+    let site = Site::built(lab, Style::Plain, "first");
+    let copy = Terminal::open(&lab.cluster, "second").unwrap();
+    velero.restore_with(&velero.back_up(&site), json!({"namespaceMapping": {"first": "second"}}));
+    copy.cli("resume shop").unwrap().assert(1, &["shares 3 servers with Cluster first/shop", "[second-owner]"]);
+    site.cli("status").assert(0, &["shares 3 servers with Cluster second/shop"]);
+
+    copy.cli(FORCE).unwrap().assert(0, &[]);
+    lab.cluster
+        .api
+        .patch(&named(CORE, "MachineDeployment", "second", "shop-workers"), &json!({"spec": {"replicas": 1}}))
+        .unwrap();
+    let has_lost_its_server =
+        |machine: &Value| !site.servers().iter().any(|server| server == text(machine, "/metadata/name"));
+    let before = site.list("Machine");
+    site.wait("a server to be destroyed", || before.iter().any(has_lost_its_server));
+    lab.cluster.api.patch(&named(CORE, "Cluster", "second", "shop"), &json!({"spec": {"paused": true}})).unwrap();
+    assert_eq!(audit::machines(lab, "second").1, 1);
+    "refused; forced, a scale-down of the copy destroyed a server of the first".to_owned()
+}
+
+pub fn no_endpoint(drill: &Drill) -> String {
+    let site = drill.restored(Style::Plain, "endpoint", |_| {});
+    site.edit("Cluster", json!({"controlPlaneEndpoint": null}));
+    site.assert_refused("resume shop", &["has Machines and no spec.controlPlaneEndpoint", "[endpoint]"]);
+    site.cli(FORCE).assert(0, &[]);
+    let endpoint = || site.list("Cluster")[0]["spec"]["controlPlaneEndpoint"].take();
+    site.wait("a new endpoint", || !endpoint().is_null());
+    assert_ne!(endpoint(), site.workload.endpoint());
+    "refused; forced, the cluster got an endpoint that no server uses".to_owned()
+}
+
+pub fn control_plane_without_its_ca(drill: &Drill) -> String {
+    let site = drill.restored(Style::Plain, "no-ca", |_| {});
+    site.delete("v1", "Secret", "shop-ca");
+    site.delete("v1", "Secret", "shop-kubeconfig");
+    site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
+    site.terminal.kubectl("label cluster shop capi-guard/held=false --overwrite").unwrap().assert(0, &[]);
+    site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
+    site.cli(FORCE).assert(0, &[]);
+    wait_for_lockout(&site);
+    "refused, also under a Cluster that was not held; forced, the control plane made a new CA and lost the cluster"
+        .to_owned()
+}
+
+pub fn missing_machine(drill: &Drill) -> String {
+    let (site, api) = (drill.restored(Style::Plain, "no-machine", |_| {}), &drill.lab.cluster.api);
+    let worker =
+        site.list("Machine").into_iter().find(|machine| machine["metadata"]["labels"]["pool"] == "workers").unwrap();
+    let name = text(&worker, "/metadata/name");
+    api.patch(&worker, &json!({"metadata": {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}}))
+        .unwrap();
+    site.delete(CORE, "Machine", name);
+    api.patch(&worker, &json!({"metadata": {"finalizers": null}})).unwrap();
+    api.get(&named(INFRASTRUCTURE, "DrillMachine", site.name(), name)).unwrap();
+    site.assert_refused("resume shop", &["has 1 of 2 Machines", &format!("restore Machine {name}")]);
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("a second server in its place", || site.servers().len() == 4);
+    "refused; forced, it built a server beside the running one".to_owned()
+}
+
+/// No check compares a kubelet's flags, so only the watch can catch this rollout.
+pub fn unforeseen_rollout(drill: &Drill) -> String {
+    let site = drill.restored(Style::Plain, "surprise", |_| {});
+    let (old, flags) =
+        (site.servers(), json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "4"}]}}));
+    site.edit(
+        "KubeadmControlPlane",
+        json!({"kubeadmConfigSpec": {"initConfiguration": flags, "joinConfiguration": flags}}),
+    );
+    site.cli(RESUME).assert(
+        1,
+        &[
+            "was created after the release",
+            "[unexpected-change]",
+            "Cluster shop is held again.",
+            "1 created, none deleted",
+        ],
+    );
+    assert!(site.markers().contains(&"KubeadmControlPlane shop".to_owned()));
+    assert_eq!(site.changes(), (1, 0));
+
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("the old control plane server to be destroyed", || {
+        old.iter().any(|server| !site.servers().contains(server))
+    });
+    "held again at the first new Machine, with none deleted; forced, it replaced the control plane".to_owned()
+}

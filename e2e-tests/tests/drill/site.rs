@@ -1,0 +1,243 @@
+//! One workload cluster, `shop`, with an API server of its own and a namespace in the lab.
+
+use std::cell::Cell;
+use std::fs;
+
+use capi_guard_e2e::cluster::Cluster;
+use capi_guard_e2e::cluster::api::{named, object_path};
+use capi_guard_e2e::cluster::terminal::{Printed, Terminal};
+use capi_guard_e2e::daemon::wait_until;
+use capi_guard_e2e::project::{path, read_objects};
+use capi_guard_e2e::request::text;
+use serde_json::{Value, json};
+
+use crate::audit;
+use crate::lab::{CONTROL_PLANE, CORE, Lab, built};
+
+/// Long enough for a busy machine. No scenario waits it out.
+pub const RESUME: &str = "resume shop --strict --timeout 4m";
+pub const FORCE: &str = "resume shop --force --timeout 0s";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Plain,
+    Classy,
+}
+
+pub struct Site<'a> {
+    pub lab: &'a Lab,
+    pub terminal: Terminal<'a>,
+    pub workload: Cluster,
+    pub style: Style,
+    /// The audit log's count of Machines created and deleted, when it was last set to zero.
+    counted: Cell<(usize, usize)>,
+}
+
+impl<'a> Site<'a> {
+    /// With nothing in its namespace but the CA, which has to be that of the workload cluster's API server.
+    pub fn empty(lab: &'a Lab, style: Style, name: &str) -> Self {
+        let workload = Cluster::start(&format!("drill-{name}"), false).unwrap();
+        // kubeadm writes this, and the control plane controller edits it in a rollout.
+        let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
+        config["data"]["ClusterConfiguration"] =
+            json!("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n");
+        workload.api.create(&config).unwrap();
+        let mut ca = named("v1", "Secret", name, "shop-ca");
+        ca["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
+        ca["data"] = workload.pki.secret_data();
+        let terminal = Terminal::open(&lab.cluster, name).unwrap();
+        lab.cluster.api.create(&ca).unwrap();
+        Site { lab, terminal, workload, style, counted: Cell::default() }
+    }
+
+    /// Has the controllers build one control plane server and two workers.
+    pub fn built(lab: &'a Lab, style: Style, name: &str) -> Self {
+        let site = Site::empty(lab, style, name);
+        site.git().iter().for_each(|manifest| drop(lab.cluster.api.create(manifest).unwrap()));
+        site.wait_for_machines(3);
+        site.reset_count();
+        site
+    }
+
+    pub fn name(&self) -> &str {
+        &self.terminal.namespace
+    }
+
+    pub fn git(&self) -> Vec<Value> {
+        let file = if self.style == Style::Plain { "plain.yaml" } else { "classy.yaml" };
+        let mut manifests = read_objects(&path("e2e-tests/tests/drill").join(file)).unwrap();
+        for manifest in &mut manifests {
+            manifest["metadata"]["namespace"] = json!(self.name());
+            if manifest["kind"] == "Cluster" {
+                manifest["spec"]["controlPlaneEndpoint"] = self.workload.endpoint();
+            }
+        }
+        manifests
+    }
+
+    /// Applies Git with Flux's library, with the label that the runbook keeps there.
+    pub fn sync(&self) {
+        let label = |mut manifest: Value| {
+            manifest["metadata"]["labels"]["capi-guard/restore-mode"] = json!("on-create");
+            format!("{manifest}\n")
+        };
+        let manifests: String = self.git().into_iter().map(label).collect();
+        let mut flux = built("clients");
+        Printed::run(flux.arg("sync").arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes())
+            .unwrap()
+            .assert(0, &[]);
+    }
+
+    pub fn cli(&self, arguments: &str) -> Printed {
+        self.terminal.cli(arguments).unwrap()
+    }
+
+    pub fn list(&self, kind: &str) -> Vec<Value> {
+        self.lab.list(if kind == "KubeadmControlPlane" { CONTROL_PLANE } else { CORE }, kind, self.name())
+    }
+
+    /// A merge patch of the spec of the first object of this kind.
+    pub fn edit(&self, kind: &str, spec: Value) {
+        self.lab.cluster.api.patch(&self.list(kind)[0], &json!({"spec": spec})).unwrap();
+    }
+
+    pub fn scale_workers(&self, replicas: usize) {
+        let entry = json!({"class": "worker", "name": "workers", "replicas": replicas});
+        match self.style {
+            Style::Plain => self.edit("MachineDeployment", json!({"replicas": replicas})),
+            Style::Classy => self.edit("Cluster", json!({"topology": {"workers": {"machineDeployments": [entry]}}})),
+        }
+    }
+
+    pub fn delete(&self, api_version: &str, kind: &str, name: &str) {
+        self.lab.cluster.api.call("DELETE", &object_path(&named(api_version, kind, self.name(), name)), None).unwrap();
+    }
+
+    /// Leaves the namespace as a new management cluster would have it, and the servers running.
+    pub fn lose(&self) {
+        let servers = self.servers();
+        self.cli("hold shop").assert(0, &[]);
+        self.cli("discard shop --yes").assert(0, &["No server was touched"]);
+        for object in self.lab.everything(self.name()) {
+            let annotation = json!({"metadata": {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}});
+            self.lab.cluster.api.patch(&object, &annotation).ok();
+            self.lab.cluster.api.send("DELETE", &object_path(&object), None).unwrap();
+        }
+        // A class cannot be deleted until its webhook has seen the Cluster go.
+        let is_empty = || {
+            let left = self.lab.everything(self.name());
+            left.iter()
+                .try_for_each(|object| self.lab.cluster.api.send("DELETE", &object_path(object), None).map(drop))?;
+            Ok(left.is_empty())
+        };
+        wait_until("an empty namespace", is_empty).unwrap();
+        assert_eq!(self.servers(), servers);
+        self.reset_count();
+    }
+
+    /// The names of the servers that the provider has built and not destroyed.
+    pub fn servers(&self) -> Vec<String> {
+        let folders = fs::read_dir(self.lab.cluster.folder.join("servers").join(self.name())).into_iter().flatten();
+        let mut names: Vec<String> = folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// The servers that run, and whose etcd member has stopped because it was removed.
+    pub fn removed_etcd_members(&self) -> Vec<String> {
+        let folder = self.lab.cluster.folder.join("servers").join(self.name());
+        self.servers().into_iter().filter(|server| folder.join(server).join("etcd-stopped").exists()).collect()
+    }
+
+    /// Machines created and deleted by controllers since the last reset.
+    pub fn changes(&self) -> (usize, usize) {
+        let (now, before) = (audit::machines(self.lab, self.name()), self.counted.get());
+        (now.0 - before.0, now.1 - before.1)
+    }
+
+    pub fn reset_count(&self) {
+        self.counted.set(audit::machines(self.lab, self.name()));
+    }
+
+    pub fn wait(&self, what: &str, is_so: impl Fn() -> bool) {
+        wait_until(&format!("{what} in {}", self.name()), || Ok(is_so())).unwrap();
+    }
+
+    /// Until there are this many, each ready, up to date and with an owner.
+    pub fn wait_for_machines(&self, count: usize) {
+        let is_settled = |machine: &Value| {
+            let conditions = machine["status"]["conditions"].as_array().cloned().unwrap_or_default();
+            let is_true = |name: &str| {
+                conditions.iter().any(|condition| condition["type"] == name && condition["status"] == "True")
+            };
+            is_true("Ready") && is_true("UpToDate") && machine["metadata"]["ownerReferences"][0]["controller"] == true
+        };
+        self.wait(&format!("{count} settled Machines"), || {
+            let machines = self.list("Machine");
+            machines.len() == count && machines.iter().all(is_settled)
+        });
+    }
+
+    /// "Kind name" of whatever has a marker or a pause.
+    pub fn markers(&self) -> Vec<String> {
+        let is_marked = |object: &Value| {
+            let metadata = &object["metadata"];
+            let has_label =
+                ["capi-guard/held", "capi-guard/paused-spec"].iter().any(|label| !metadata["labels"][label].is_null());
+            has_label
+                || !metadata["annotations"]["cluster.x-k8s.io/paused"].is_null()
+                || object["spec"]["paused"] == true
+        };
+        let marked = self.lab.everything(self.name()).into_iter().filter(is_marked);
+        marked.map(|object| format!("{} {}", text(&object, "/kind"), text(&object, "/metadata/name"))).collect()
+    }
+
+    /// `resume` refuses with these words, and neither it nor a controller changes anything.
+    #[track_caller]
+    pub fn assert_refused(&self, arguments: &str, fragments: &[&str]) -> Printed {
+        let (held, printed) = (self.markers(), self.cli(arguments));
+        printed.assert(1, fragments).assert(1, &["Nothing was changed"]);
+        assert_eq!((self.markers(), self.changes()), (held, (0, 0)));
+        printed
+    }
+
+    /// `resume` succeeds, and the audit log and the servers agree with what it says that it saw.
+    #[track_caller]
+    pub fn assert_resumes(&self, machines: usize) {
+        let servers = self.servers();
+        self.cli(RESUME)
+            .assert(0, &[&format!("Resumed 1 cluster. {machines} Machines adopted, none created, none deleted.")]);
+        self.assert_untouched(machines, &servers);
+    }
+
+    #[track_caller]
+    pub fn assert_untouched(&self, machines: usize, servers: &[String]) {
+        self.wait_for_machines(machines);
+        assert_eq!(
+            (self.changes(), self.markers(), self.removed_etcd_members()),
+            ((0, 0), Vec::new(), Vec::new()),
+            "{}",
+            self.name()
+        );
+        assert_eq!(self.servers(), servers);
+    }
+
+    /// The controllers are really at work: one more worker costs exactly one Machine.
+    #[track_caller]
+    pub fn assert_scales_up(&self) {
+        self.scale_workers(3);
+        self.wait_for_machines(4);
+        assert_eq!(self.changes(), (1, 0), "{}", self.name());
+    }
+}
+
+/// Lets the controllers rest from a cluster whose scenario is over.
+impl Drop for Site<'_> {
+    fn drop(&mut self) {
+        self.lab
+            .cluster
+            .api
+            .patch(&named(CORE, "Cluster", self.name(), "shop"), &json!({"spec": {"paused": true}}))
+            .ok();
+    }
+}

@@ -1,0 +1,81 @@
+//! Velero's own server, with its backups in a folder.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use capi_guard_e2e::cluster::api::{Api, named};
+use capi_guard_e2e::daemon::{Daemon, wait_until};
+use capi_guard_e2e::project::output_of;
+use capi_guard_e2e::request::text;
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, built};
+use crate::site::Site;
+
+pub struct Velero {
+    api: Api,
+    requests: AtomicUsize,
+    _server: Daemon,
+}
+
+impl Velero {
+    pub fn start(lab: &Lab) -> Self {
+        let folder = &lab.cluster.folder;
+        let velero = |command: &str| {
+            let mut velero = built("velero");
+            velero.args([command, "--namespace", "velero", "--kubeconfig"]).arg(folder.join("velero.kubeconfig"));
+            velero
+        };
+        output_of(&mut velero("install-crds")).unwrap();
+        lab.cluster.create_namespace("velero").unwrap();
+        let mut location = named("velero.io/v1", "BackupStorageLocation", "velero", "default");
+        location["spec"] = json!({
+            "provider": "capi-guard.test/folder", "default": true,
+            "objectStorage": {"bucket": "backups"}, "config": {"root": folder.join("store")},
+        });
+        lab.cluster.api.create(&location).unwrap();
+
+        std::fs::create_dir(folder.join("plugins")).unwrap();
+        std::os::unix::fs::symlink(built("velero").get_program(), folder.join("plugins/folder-store")).unwrap();
+        let mut server = velero("server");
+        server.args([
+            "--metrics-address=127.0.0.1:0",
+            "--profiler-address=",
+            "--store-validation-frequency=1h",
+            "--backup-sync-period=0",
+        ]);
+        let mut server =
+            Daemon::start(server.arg("--plugin-dir").arg(folder.join("plugins")), &folder.join("velero.log")).unwrap();
+        server.wait_until_ready(|| Ok(lab.cluster.api.get(&location)?["status"]["phase"] == "Available")).unwrap();
+        Velero { api: lab.cluster.api.clone(), requests: AtomicUsize::new(0), _server: server }
+    }
+
+    /// Returns the backup's name.
+    pub fn back_up(&self, site: &Site<'_>) -> String {
+        self.run(
+            "Backup",
+            json!({"includedNamespaces": [site.name()], "includeClusterResources": false, "snapshotVolumes": false}),
+        )
+    }
+
+    pub fn restore(&self, backup: &str) {
+        self.restore_with(backup, json!({}));
+    }
+
+    /// With more fields of a Restore's spec.
+    pub fn restore_with(&self, backup: &str, mut spec: Value) {
+        spec["backupName"] = json!(backup);
+        self.run("Restore", spec);
+    }
+
+    fn run(&self, kind: &str, spec: Value) -> String {
+        let name = format!("drill-{}", self.requests.fetch_add(1, Ordering::Relaxed));
+        let mut request = named("velero.io/v1", kind, "velero", &name);
+        request["spec"] = spec;
+        self.api.create(&request).unwrap();
+        let has_ended = |phase: &str| matches!(phase, "Completed" | "PartiallyFailed" | "Failed" | "FailedValidation");
+        wait_until("Velero", || Ok(has_ended(text(&self.api.get(&request)?, "/status/phase")))).unwrap();
+        let ended = self.api.get(&request).unwrap();
+        assert_eq!(ended["status"]["phase"], "Completed", "{ended}");
+        name
+    }
+}

@@ -1,0 +1,50 @@
+//! What controllers report.
+
+use crate::kubernetes::{Object, find_condition};
+
+/// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a section of their own.
+fn is_true(object: &Object<'_>, name: &str) -> Option<bool> {
+    let found = [find_condition(object.peek(&["status", "v1beta2"]), name), object.condition(name)];
+    found.into_iter().find_map(|condition| condition.get("status").text()).map(|status| status == "True")
+}
+
+pub fn has_conditions(object: &Object<'_>) -> bool {
+    is_paused(object).is_some() || !object.peek(&["status", "conditions"]).is_null()
+}
+
+/// Whether its controller has noticed a pause. `None` if no controller has said either.
+pub fn is_paused(object: &Object<'_>) -> Option<bool> {
+    is_true(object, "Paused")
+}
+
+/// Whether its controller has acted on the spec as it is now.
+pub fn is_current(object: &Object<'_>) -> bool {
+    let observed = object.peek(&["status", "observedGeneration"]).typed::<i64>();
+    observed.is_some() && observed == object.peek(&["metadata", "generation"]).typed()
+}
+
+/// Whether the topology controller can use this ClusterClass.
+pub fn is_class_ready(class: &Object<'_>) -> bool {
+    // The second is the condition's name up to v1beta1.
+    is_current(class) && ["VariablesReady", "VariablesReconciled"].iter().any(|name| is_true(class, name) == Some(true))
+}
+
+/// Whether a Machine has been paired with its Node.
+pub fn has_node(machine: &Object<'_>) -> bool {
+    !machine.peek(&["status", "nodeRef"]).is_null()
+}
+
+/// Whether a Machine's controller has found it to differ from its group's spec.
+pub fn is_outdated(machine: &Object<'_>) -> bool {
+    is_true(machine, "UpToDate") == Some(false)
+}
+
+/// How many Machines a group had when its controller last looked.
+pub fn counted_machines(group: &Object<'_>) -> Option<usize> {
+    group.peek(&["status", "replicas"]).typed()
+}
+
+/// Whether a group's controller says that it is about to create or delete Machines.
+pub fn is_changing(group: &Object<'_>) -> bool {
+    ["RollingOut", "ScalingUp", "ScalingDown"].iter().any(|name| is_true(group, name) == Some(true))
+}
