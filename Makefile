@@ -85,7 +85,7 @@ lint: rust ## Check format, lints, workflows and licences
 	actionlint .github/workflows/*.yml
 
 test: test-build controllers wasm-tests ## Run every test
-	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager openssl oras docker-registry
 	$(TEST)
 	$(RUN_OPTIONAL_TESTS)
 
@@ -100,13 +100,13 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
-	@$(NEED) $(CLUSTER_PROGRAMS) oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) openssl oras docker-registry
 	$(TEST) --test module --test cluster
 	$(RUN_OPTIONAL_TESTS)
 
-drill: test-build controllers ## Restore clusters under Cluster API's own controllers
+drill: test-build controllers ## Restore clusters under real controllers, in more orders than `test`; DRILL=name picks scenarios
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
-	$(TEST) --test drill -- --nocapture
+	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} $(TEST) --test drill -- --nocapture
 
 controllers:
 	@$(NEED) go

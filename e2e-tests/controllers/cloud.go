@@ -111,7 +111,9 @@ func (c *cloud) node(order serverOrder) *corev1.Node {
 		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
 	}
 	if order.etcdAuthority != nil {
-		node.Labels = map[string]string{"node-role.kubernetes.io/control-plane": ""}
+		const role = "node-role.kubernetes.io/control-plane"
+		node.Labels = map[string]string{role: ""}
+		node.Spec.Taints = []corev1.Taint{{Key: role, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	return node
 }

@@ -46,7 +46,7 @@ impl Fleet<'_> {
             "kubeadmConfigSpec": {"initConfiguration": external, "files": files()},
         });
         let cluster = json!({
-            "controlPlaneEndpoint": {"host": "api.example.com", "port": 6443},
+            "controlPlaneEndpoint": {"host": "127.0.0.1", "port": 6443},
             "controlPlaneRef": self.reference(CONTROL_PLANE, "KubeadmControlPlane", name),
             "infrastructureRef": self.reference(INFRASTRUCTURE, "AWSCluster", name),
         });

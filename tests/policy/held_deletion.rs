@@ -38,3 +38,27 @@ fn as_a_warning_it_is_split_rather_than_cut() {
     assert!(verdict.accepted && verdict.warnings.iter().all(|warning| warning.len() <= 256));
     assert!(verdict.warnings[1].ends_with("clear its finalizers [held-deletion]"), "{verdict:?}");
 }
+
+fn held_with_a_finalizer(kind: &str) -> Value {
+    let mut held = create(&object(CORE, kind, json!({}))).by_velero().stored();
+    held["metadata"]["finalizers"] = json!(["controller"]);
+    held
+}
+
+#[rstest]
+#[case::cluster("Cluster")]
+#[case::machine("Machine")]
+#[crate::test]
+fn a_restore_tool_may_not_strip_a_held_object(#[case] kind: &str) {
+    let held = held_with_a_finalizer(kind);
+    let stripped = without(held.clone(), "/metadata/finalizers");
+    update(&held, &stripped).by_velero().send().assert_denied("metadata.finalizers", "prune: false");
+    delete(&stripped).by_velero().send().assert_denied("metadata.labels[capi-guard/held]", "this object is held");
+    update(&held, &stripped).send().assert_silent();
+}
+
+#[crate::test]
+fn a_restore_may_overwrite_a_held_object_with_one_that_has_no_finalizer() {
+    let saved = labelled(object(CORE, "Cluster", json!({})), "velero.io/restore-name", "a");
+    assert!(update(&held_with_a_finalizer("Cluster"), &saved).by_velero().send().accepted);
+}

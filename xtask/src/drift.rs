@@ -97,3 +97,14 @@ fn the_artifact_hub_entry_is_up_to_date() {
     assert_eq!(json!(embedded("kubewarden/rules")), metadata.0["rules"]);
     assert_eq!(embedded("kubewarden/questions-ui")[0]["questions"], json!(questions()));
 }
+
+#[test]
+fn the_architectures_examples_are_the_code() {
+    let page = project_file("docs/architecture.md").unwrap();
+    let examples: Vec<_> =
+        page.split("```rust\n// ").skip(1).filter_map(|block| block.split_once("```")?.0.split_once('\n')).collect();
+    assert_eq!(examples.len(), 3);
+    for (file, code) in examples {
+        assert!(project_file(file).unwrap().contains(code), "{file}");
+    }
+}

@@ -31,6 +31,8 @@ impl Api {
             .root_certs(RootCerts::new_with_certs(&[Certificate::from_pem(pki.ca.as_bytes())?]))
             .unversioned_rustls_crypto_provider(cryptography());
         let config = Agent::config_builder().tls_config(tls.build()).proxy(None).http_status_as_error(false);
+        // With fewer, busy callers would spend their time on handshakes.
+        let config = config.max_idle_connections(32).max_idle_connections_per_host(32);
         let agent = config.timeout_global(Some(Duration::from_secs(60))).build().into();
         Ok(Api { agent, server, token, impersonated: None })
     }

@@ -12,7 +12,7 @@ use crate::restored::Backup;
 use crate::*;
 
 /// Flags to act as a user who has the roles of `policies/rbac.yaml`, less one API group.
-fn as_user(terminal: &Terminal<'_>, user: &str, roles: usize, without_group: &str) -> String {
+pub fn as_user(terminal: &Terminal<'_>, user: &str, roles: usize, without_group: &str) -> String {
     let api = &terminal.cluster.api;
     for (number, mut role) in read_objects(&path("policies/rbac.yaml")).unwrap().into_iter().take(roles).enumerate() {
         let name = format!("{}-{number}", terminal.namespace);
@@ -22,11 +22,9 @@ fn as_user(terminal: &Terminal<'_>, user: &str, roles: usize, without_group: &st
         binding["roleRef"] = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name});
         binding["subjects"] = json!([{"kind": "User", "name": user}]);
         api.create(&role).and_then(|_| api.create(&binding)).unwrap();
-        let verb = ["list", "patch"][number];
-        wait_until("the role", || {
-            Ok(terminal.kubectl(&format!("auth can-i {verb} secrets --as {user}"))?.code == Some(0))
-        })
-        .unwrap();
+        let access = ["list secrets", "patch secrets", "delete machines.cluster.x-k8s.io"][number];
+        wait_until("the role", || Ok(terminal.kubectl(&format!("auth can-i {access} --as {user}"))?.code == Some(0)))
+            .unwrap();
     }
     let mut kubeconfig = terminal.cluster.kubeconfig(ADMIN);
     (kubeconfig["users"][0]["user"]["as"], kubeconfig["current-context"]) = (json!(user), json!("absent"));
@@ -54,6 +52,28 @@ fn a_kind_that_may_not_be_listed_is_a_blocker_and_not_empty() {
         &["KubeadmConfig blind: you may not list this kind", "2 blockers"],
     );
     backup.cli(&format!("status {blind}")).assert(1, &["not ready to resume"]);
+}
+
+#[test]
+fn a_user_who_is_bound_in_one_namespace_needs_no_flag() {
+    let Some(backup) = terminal("tenant").map(Backup::of) else { return };
+    backup.restore();
+    backup.terminal.kubectl("apply -f policies/rbac.yaml").unwrap().assert(0, &[]);
+    for role in ["capi-guard-read", "capi-guard-write"] {
+        backup
+            .terminal
+            .kubectl(&format!("create rolebinding {role} --clusterrole {role} --user tenant"))
+            .unwrap()
+            .assert(0, &[]);
+    }
+    wait_until("the roles", || Ok(backup.terminal.kubectl("auth can-i patch secrets --as tenant")?.code == Some(0)))
+        .unwrap();
+    backup.terminal.kubectl(&format!("label namespace tenant {RESTORE_MODE}=true")).unwrap().assert_silent();
+    backup.cli("resume shop --as tenant").assert(
+        0,
+        &["may not list this cluster-wide kind", "other namespaces could not be listed", "Resumed 1 cluster."],
+    );
+    backup.assert_as_backed_up();
 }
 
 #[test]

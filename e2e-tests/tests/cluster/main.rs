@@ -1,7 +1,10 @@
 //! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has those.
 
 mod access;
+mod as_kubectl;
 mod blockers;
+mod discard;
+mod faults;
 mod holds;
 mod match_conditions;
 mod nodes;
@@ -11,6 +14,7 @@ mod registry;
 mod released;
 mod restored;
 mod resume;
+mod risks;
 mod rules;
 
 use std::sync::OnceLock;

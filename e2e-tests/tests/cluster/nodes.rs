@@ -5,7 +5,9 @@ use std::net::TcpListener;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use capi_guard_e2e::cluster::ADMIN;
+use capi_guard_e2e::daemon::wait_until;
 use capi_guard_e2e::fleet::SECRET_DATA;
+use capi_guard_e2e::project::{output_of, program};
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -19,10 +21,11 @@ fn restore_with(backup: &mut Backup<'_>, kubeconfig: &Value) {
 
 #[test]
 fn each_way_of_not_pairing_is_named() {
-    let Some(terminal) = terminal("nodes") else { return };
-    let cluster = terminal.cluster;
-    let mut backup = Backup { terminal, objects: Vec::new() };
+    let Some((cluster, _installation)) = own_guarded_cluster("nodes") else { return };
+    let mut backup = Backup { terminal: Terminal::open(&cluster, "nodes").unwrap(), objects: Vec::new() };
     backup.add_cluster("shop", "v1beta2", 3);
+    backup.find("Secret", "shop-ca")["data"] = cluster.pki.secret_data();
+    backup.find("Cluster", "shop")["spec"]["controlPlaneEndpoint"] = cluster.endpoint();
     restore_with(&mut backup, &cluster.kubeconfig(ADMIN));
     let add_node = |name: &str, id: &str, role: &str| {
         let mut node = with(named("v1", "Node", "", name), "labels", &format!("node-role.kubernetes.io/{role}"), "");
@@ -81,4 +84,70 @@ fn a_workload_cluster_that_never_answers_is_a_warning() {
     backup
         .cli("resume shop")
         .assert(0, &["Nodes were not compared: the workload cluster is unreachable", "Resumed 1 cluster."]);
+}
+
+#[test]
+fn the_users_own_kubeconfig_may_run_a_plugin() {
+    let Some(mut backup) = terminal("own-way").map(Backup::of) else { return };
+    let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
+    let version = "client.authentication.k8s.io/v1";
+    let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": kubeconfig["users"][0]["user"]});
+    kubeconfig["users"][0]["user"] =
+        json!({"exec": {"apiVersion": version, "command": "echo", "args": [credential.to_string()]}});
+    backup.find("Secret", "shop-ca")["data"] = backup.terminal.cluster.pki.secret_data();
+    backup.add_cluster("mail", "v1beta2", 0);
+    backup.restore();
+    let flag = backup.save_kubeconfig("--workload-kubeconfig", &kubeconfig);
+    backup.cli(&format!("resume --all {flag}")).assert(2, &["leads to one cluster, but 2 clusters are selected"]);
+    backup.cli("resume shop --workload-kubeconfig absent").assert(2, &["cannot use absent"]);
+    backup
+        .cli(&format!("resume shop --strict {flag}"))
+        .assert(0, &["Machine own-way/shop-1: no Node has", "Resumed 1 cluster."]);
+}
+
+/// kubeadm writes the first kind of key, and RKE2 the second. RKE2 also has a CA for clients alone.
+#[rstest]
+#[case::pkcs1("rsa", "genrsa -traditional -out client.key 2048")]
+#[case::sec1("ec", "ecparam -name prime256v1 -genkey -noout -out client.key")]
+fn with_no_kubeconfig_the_ca_leads_to_the_nodes_and_repairs_are_made(#[case] name: &str, #[case] make_key: &str) {
+    let Some((cluster, _installation)) =
+        own_guarded_cluster(&format!("issued-{name}")).filter(|_| has_programs(&["openssl"]))
+    else {
+        return;
+    };
+    for arguments in [make_key, "req -x509 -new -key client.key -subj /CN=client-ca -days 1 -out client.crt"] {
+        output_of(program("openssl").unwrap().args(arguments.split(' ')).current_dir(&cluster.folder)).unwrap();
+    }
+    let [certificate, key] = ["client.crt", "client.key"].map(|file| std::fs::read(cluster.folder.join(file)).unwrap());
+    let mut backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    backup.remove("Secret", "shop-kubeconfig");
+    backup.find("KubeadmControlPlane", "shop")["kind"] = json!("RKE2ControlPlane");
+    let spec = &mut backup.find("Cluster", "shop")["spec"];
+    (spec["controlPlaneRef"]["kind"], spec["controlPlaneEndpoint"]) = (json!("RKE2ControlPlane"), cluster.endpoint());
+    for (purpose, was) in [("peer-etcd", "sa"), ("token", "proxy")] {
+        backup.find("Secret", &format!("shop-{was}"))["metadata"]["name"] = json!(format!("shop-{purpose}"));
+    }
+    backup.find("Secret", "shop-ca")["data"] = cluster.pki.secret_data();
+    backup.add("v1", "Secret", "shop-cca", Value::Null)["data"] =
+        json!({"tls.crt": BASE64_STANDARD.encode(&certificate), "tls.key": BASE64_STANDARD.encode(key)});
+    backup.find("Machine", "shop-1")["spec"]["infrastructureRef"]["kind"] = json!("HCloudMachine");
+    let imaged = backup.find("AWSMachine", "shop-1");
+    (imaged["kind"], imaged["spec"]) =
+        (json!("HCloudMachine"), json!({"imageURL": "oci://image", "providerID": "hcloud://1"}));
+    let imaged = imaged.clone();
+    backup.restore();
+    backup.assert_refused("resume shop --strict", &["refused the credentials"]);
+
+    // The API server reads this file again when it changes.
+    std::fs::write(cluster.folder.join("ca.crt"), certificate).unwrap();
+    wait_until("the new client CA", || Ok(backup.cli("status --strict").code == Some(0))).unwrap();
+    backup
+        .cli("resume shop --strict")
+        .assert(0, &["no Node has", "1. give control planes their Machines", "2. write back lost status"]);
+    assert_eq!(cluster.api.get(&imaged).unwrap()["status"]["bootState"], "OperatingSystemRunning");
+    let uid = cluster.api.get(backup.find("RKE2ControlPlane", "shop")).unwrap()["metadata"]["uid"].take();
+    assert_eq!(
+        cluster.api.get(backup.find("Machine", "shop-0")).unwrap()["metadata"]["ownerReferences"][0]["uid"],
+        uid
+    );
 }

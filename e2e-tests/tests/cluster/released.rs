@@ -17,6 +17,8 @@ fn keeps(released: &Value, now: &Value) -> bool {
             let mut now = now.iter();
             released.iter().all(|released| now.any(|now| keeps(released, now)))
         }
+        // It printed nothing.
+        (Value::Null, Value::Object(_)) => true,
         _ => released == now,
     }
 }

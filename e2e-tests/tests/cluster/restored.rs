@@ -1,8 +1,11 @@
 //! A backup to bend, and the namespace that it is restored into.
 
+use std::process::Command;
+
 use capi_guard_e2e::cluster::VELERO;
 use capi_guard_e2e::cluster::terminal::{Printed, Terminal};
 use capi_guard_e2e::fleet::{Fleet, SECRET_DATA};
+use capi_guard_e2e::project::path;
 use serde_json::{Value, json};
 
 use crate::{CORE, object};
@@ -66,6 +69,24 @@ impl<'a> Backup<'a> {
         let printed = self.terminal.cli(arguments).unwrap();
         assert!(!printed.stdout.contains(SECRET_DATA) && !printed.stderr.contains(SECRET_DATA), "{printed:?}");
         printed
+    }
+
+    /// With `script` for a terminal, on which these keys are typed.
+    pub fn on_a_terminal(&self, arguments: &str, keys: &str) -> Printed {
+        let cli = self.terminal.cli_command(arguments).unwrap();
+        let words: Vec<String> =
+            [cli.get_program()].into_iter().chain(cli.get_args()).map(|word| format!("'{}'", word.display())).collect();
+        let mut script = Command::new("script");
+        script.args(["--quiet", "--return", "--command", &words.join(" "), "/dev/null"]).env("NO_COLOR", "1");
+        Printed::run(script.env("KUBECONFIG", self.terminal.cluster.folder.join("kubeconfig")), keys.as_bytes())
+            .unwrap()
+    }
+
+    /// Returns the flag with the file's name.
+    pub fn save_kubeconfig(&self, flag: &str, kubeconfig: &Value) -> String {
+        let file = self.terminal.cluster.folder.join(format!("{}{flag}", self.terminal.namespace));
+        std::fs::write(&file, kubeconfig.to_string()).unwrap();
+        format!("{flag} {}", file.strip_prefix(path("")).unwrap().display())
     }
 
     pub fn stored(&self) -> Vec<Value> {

@@ -18,7 +18,7 @@ use lab::Lab;
 use velero::Velero;
 
 /// More would keep the controllers too busy to see a half-restored cluster.
-const AT_ONCE: usize = 4;
+const AT_ONCE: usize = 6;
 
 struct Drill {
     velero: Velero,

@@ -33,6 +33,14 @@ impl Velero {
             "objectStorage": {"bucket": "backups"}, "config": {"root": folder.join("store")},
         });
         lab.cluster.api.create(&location).unwrap();
+        // A restore reads Velero's own Deployment for the name of its image. Nothing runs this one.
+        let mut deployment = named("apps/v1", "Deployment", "velero", "velero");
+        let labels = json!({"component": "velero"});
+        deployment["spec"] = json!({
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "velero", "image": "velero"}]}},
+        });
+        lab.cluster.api.create(&deployment).unwrap();
 
         std::fs::create_dir(folder.join("plugins")).unwrap();
         std::os::unix::fs::symlink(built("velero").get_program(), folder.join("plugins/folder-store")).unwrap();
@@ -75,7 +83,7 @@ impl Velero {
         let has_ended = |phase: &str| matches!(phase, "Completed" | "PartiallyFailed" | "Failed" | "FailedValidation");
         wait_until("Velero", || Ok(has_ended(text(&self.api.get(&request)?, "/status/phase")))).unwrap();
         let ended = self.api.get(&request).unwrap();
-        assert_eq!(ended["status"]["phase"], "Completed", "{ended}");
+        assert_eq!(ended["status"]["phase"], "Completed", "{name}: {}", ended["status"]);
         name
     }
 }

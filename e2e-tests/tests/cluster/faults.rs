@@ -1,0 +1,174 @@
+//! The CLI against a management cluster in which something is broken.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Mutex;
+
+use capi_guard_e2e::cluster::VELERO;
+use capi_guard_e2e::daemon::{Daemon, free_port, wait_until};
+use capi_guard_e2e::project::program;
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::restored::Backup;
+use crate::*;
+
+enum Fault {
+    Answer(u16),
+    Reset,
+}
+
+type Inject<'a> = &'a (dyn Fn(&str) -> Option<Fault> + Sync);
+
+/// Runs the CLI through a relay that sees the start of each request, and may answer it with a fault.
+fn through_faults(
+    backup: &Backup<'_>,
+    arguments: &str,
+    inject: Inject<'_>,
+) -> capi_guard_e2e::cluster::terminal::Printed {
+    let (folder, name, port) = (&backup.terminal.cluster.folder, &backup.terminal.namespace, free_port().unwrap());
+    let mut plain = program("kubectl").unwrap();
+    plain
+        .args(["proxy", "--address=127.0.0.1", &format!("--port={port}"), "--kubeconfig"])
+        .arg(folder.join("kubeconfig"));
+    let mut plain = Daemon::start(&plain, &folder.join(format!("{name}.log"))).unwrap();
+    plain.wait_until_ready(|| Ok(TcpStream::connect(("127.0.0.1", port)).is_ok())).unwrap();
+    let relay = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = relay.local_addr().unwrap();
+    let mut kubeconfig = backup.terminal.cluster.kubeconfig("nobody");
+    kubeconfig["clusters"][0]["cluster"] = json!({"server": format!("http://{address}")});
+    kubeconfig["users"][0]["user"] = json!({});
+    let flag = backup.save_kubeconfig("--kubeconfig", &kubeconfig);
+
+    let is_over = std::sync::atomic::AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for client in relay.incoming().flatten().take_while(|_| !is_over.load(std::sync::atomic::Ordering::SeqCst))
+            {
+                let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
+                let (mut answers, mut back) = (server.try_clone().unwrap(), client.try_clone().unwrap());
+                scope.spawn(move || std::io::copy(&mut answers, &mut back));
+                scope.spawn(move || forward(client, server, inject));
+            }
+        });
+        let printed = backup.terminal.cli(&format!("{arguments} {flag}"));
+        is_over.store(true, std::sync::atomic::Ordering::SeqCst);
+        TcpStream::connect(address).unwrap();
+        printed.unwrap()
+    })
+}
+
+fn forward(mut client: TcpStream, mut server: TcpStream, inject: Inject<'_>) {
+    let mut buffer = vec![0; 1 << 16];
+    while let Ok(length @ 1..) = client.read(&mut buffer) {
+        match inject(&String::from_utf8_lossy(&buffer[..length])) {
+            None => server.write_all(&buffer[..length]).unwrap(),
+            Some(Fault::Reset) => break,
+            Some(Fault::Answer(code)) => {
+                let body =
+                    json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"}).to_string();
+                write!(
+                    client,
+                    "HTTP/1.1 {code} Fault\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+                    body.len()
+                )
+                .unwrap();
+                break;
+            }
+        }
+    }
+    for stream in [client, server] {
+        stream.shutdown(Shutdown::Both).ok();
+    }
+}
+
+#[rstest]
+#[case::server_error("500", || Fault::Answer(500))]
+#[case::reset("reset", || Fault::Reset)]
+#[case::not_found("404", || Fault::Answer(404))]
+fn a_passing_fault_is_tried_again(#[case] name: &str, #[case] fault: fn() -> Fault) {
+    let Some(backup) = terminal(&format!("fault-{name}")).map(Backup::of) else { return };
+    backup.restore();
+    let seen = Mutex::new(std::collections::HashSet::new());
+    let once_each = |request: &str| {
+        let is_affected = request.starts_with("PATCH ") || (request.starts_with("GET ") && name != "404");
+        (is_affected && seen.lock().unwrap().insert(request.lines().next()?.to_owned())).then(fault)
+    };
+    through_faults(&backup, "resume shop", &once_each).assert(0, &["Resumed 1 cluster."]);
+    assert!(seen.lock().unwrap().len() >= 14);
+    backup.assert_as_backed_up();
+}
+
+#[test]
+fn a_lasting_fault_still_gives_json_with_what_was_done() {
+    let Some(backup) = terminal("fault-lasting").map(Backup::of) else { return };
+    backup.restore();
+    let on_sets = |request: &str| {
+        (request.starts_with("PATCH ") && request.contains("/machinesets/")).then_some(Fault::Answer(500))
+    };
+    let report: Value =
+        serde_json::from_str(&through_faults(&backup, "resume shop -o json", &on_sets).assert(2, &["injected"]).stdout)
+            .unwrap();
+    assert_eq!((&report["ok"], &report["steps"][1]["action"]), (&json!(false), &json!("release MachineSets")));
+    assert!(report["error"].as_str().unwrap().contains("cannot change MachineSet fault-lasting/shop"), "{report}");
+    backup.cli("status absent -o json").assert(2, &[r#""error": "there is no Cluster absent"#]);
+}
+
+#[test]
+fn an_object_that_comes_during_the_release_is_no_success() {
+    let Some(backup) = terminal("fault-late").map(Backup::of) else { return };
+    backup.restore();
+    let late = object(&backup.terminal, CORE, "MachineHealthCheck", "late", json!({"clusterName": "shop"}));
+    let velero = backup.terminal.cluster.api.impersonating(VELERO);
+    let arrive = |request: &str| {
+        if request.starts_with("PATCH ") && request.contains("/clusters/") {
+            velero.create(&late).unwrap();
+        }
+        None
+    };
+    through_faults(&backup, "resume shop", &arrive)
+        .assert(1, &["MachineHealthCheck fault-late/late: is still held", "but for 1 object"]);
+}
+
+#[test]
+fn another_providers_broken_webhook_or_api_service_stops_nothing() {
+    let Some((cluster, _installation)) = own_guarded_cluster("broken-provider") else { return };
+    let mut backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    backup.restore();
+    let mut service = named("apiregistration.k8s.io/v1", "APIService", "", "v1.other.infrastructure.cluster.x-k8s.io");
+    service["spec"] = json!({
+        "group": "other.infrastructure.cluster.x-k8s.io", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1,
+        "insecureSkipTLSVerify": true, "service": {"namespace": "default", "name": "absent"},
+    });
+    cluster.api.create(&service).unwrap();
+    // Stored as v1beta1 and listed as v1beta2, through a webhook whose Service is not there.
+    let definition = named(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "",
+        "hcloudmachines.infrastructure.cluster.x-k8s.io",
+    );
+    let mut versions = cluster.api.get(&definition).unwrap()["spec"]["versions"].take();
+    (versions[0]["storage"], versions[1]["storage"]) = (json!(false), json!(true));
+    cluster.api.patch(&definition, &json!({"spec": {"versions": versions}})).unwrap();
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "default", "name": "absent"}}});
+    cluster.api.create(&named(INFRA, "HCloudMachine", "prod", "other")).unwrap();
+    cluster
+        .api
+        .patch(&definition, &json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}))
+        .unwrap();
+    wait_until("the list to fail", || Ok(cluster.api.list(INFRA, "HCloudMachine", "prod").is_err())).unwrap();
+
+    backup.cli("resume shop").assert(0, &["HCloudMachine prod: could not be listed", "Resumed 1 cluster."]);
+    backup.cli("hold shop").assert(0, &["Held 1 cluster."]);
+    let reference = json!({"spec": {"infrastructureRef": {"kind": "HCloudMachine"}}});
+    cluster
+        .api
+        .patch(
+            backup.find("Machine", "shop-1"),
+            &json!({"metadata": {"labels": {"a": "b"}}, "spec": {"providerID": null}}),
+        )
+        .unwrap();
+    cluster.api.patch(backup.find("Machine", "shop-1"), &reference).unwrap();
+    backup.assert_refused("resume shop", &["nobody can tell what is missing or held", "[unlisted]"]);
+}
