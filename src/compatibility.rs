@@ -106,7 +106,10 @@ pub mod rules {
     }
 
     pub fn judge(object: &Object<'_>, old: Option<&Object<'_>>, settings: &Settings, limit: usize) -> Judgement {
-        Judgement::of(&Review { is_deletion: false, object, old, user: &Default::default(), settings }, limit)
+        Judgement::of(
+            &Review { is_deletion: false, is_mutated: false, object, old, user: &Default::default(), settings },
+            limit,
+        )
     }
 }
 

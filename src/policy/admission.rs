@@ -27,13 +27,14 @@ pub fn validate_settings(payload: &[u8]) -> Vec<u8> {
 
 /// Every finding that creating the object would bring.
 pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
-    let review = Review { is_deletion: false, object, old: None, user: &UserInfo::default(), settings };
+    let review =
+        Review { is_deletion: false, is_mutated: false, object, old: None, user: &UserInfo::default(), settings };
     let edits = hold::decide(&review).edits;
     let mut stored = Cow::Borrowed(object);
     if !edits.is_empty() {
         stored.to_mut().apply(&edits);
     }
-    Judgement::of(&Review { object: &stored, ..review }, usize::MAX).findings
+    Judgement::of(&Review { object: &stored, is_mutated: !edits.is_empty(), ..review }, usize::MAX).findings
 }
 
 fn decide(Request { operation, user, settings }: Request<'_>) -> Response<'_> {
@@ -42,7 +43,14 @@ fn decide(Request { operation, user, settings }: Request<'_>) -> Response<'_> {
             decide_write(object, old.as_ref(), &user, &settings)
         }
         Operation::Delete { object } => {
-            let review = Review { is_deletion: true, object: &object, old: None, user: &user, settings: &settings };
+            let review = Review {
+                is_deletion: true,
+                is_mutated: false,
+                object: &object,
+                old: None,
+                user: &user,
+                settings: &settings,
+            };
             Response::new(&Judgement::of(&review, FINDINGS_SHOWN), Vec::new(), None)
         }
         Operation::Write { .. } | Operation::Other => Response::accept(),
@@ -55,7 +63,7 @@ fn decide_write<'a>(
     user: &UserInfo,
     settings: &Settings,
 ) -> Response<'a> {
-    let as_sent = Review { is_deletion: false, object: &object, old, user, settings };
+    let as_sent = Review { is_deletion: false, is_mutated: false, object: &object, old, user, settings };
     let Outcome { mut edits, mut warnings, is_release } = hold::decide(&as_sent);
     if let Some((edit, warning)) = rewrite::hetzner_id(&as_sent) {
         edits.push(edit);
@@ -63,7 +71,7 @@ fn decide_write<'a>(
     }
     object.apply(&edits);
 
-    let as_stored = Review { is_deletion: false, object: &object, old, user, settings };
+    let as_stored = Review { is_deletion: false, is_mutated: !edits.is_empty(), object: &object, old, user, settings };
     let mut judgement = Judgement::of(&as_stored, FINDINGS_SHOWN);
     for finding in &mut judgement.findings {
         // A refused restore leaves a hole that controllers fill with new machines. And a

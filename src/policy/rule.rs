@@ -60,6 +60,8 @@ impl Kinds {
 #[derive(Clone, Copy)]
 pub struct Review<'a> {
     pub is_deletion: bool,
+    /// The policy has changed `object`, so it is not as it was sent.
+    pub is_mutated: bool,
     /// The object as it would be stored, or the one that would be deleted.
     pub object: &'a Object<'a>,
     /// On an UPDATE, the object as it is stored now.

@@ -61,4 +61,10 @@ fn a_restore_tool_may_not_strip_a_held_object(#[case] kind: &str) {
 fn a_restore_may_overwrite_a_held_object_with_one_that_has_no_finalizer() {
     let saved = labelled(object(CORE, "Cluster", json!({})), "velero.io/restore-name", "a");
     assert!(update(&held_with_a_finalizer("Cluster"), &saved).by_velero().send().accepted);
+
+    // Rancher adds no label of its own, so only the markers and the finalizer differ.
+    let saved = object(CORE, "Cluster", json!({}));
+    let mut held = create(&saved).by_velero().stored();
+    held["metadata"]["finalizers"] = json!(["controller"]);
+    assert!(update(&held, &saved).by_velero().send().accepted);
 }

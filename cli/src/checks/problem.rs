@@ -60,7 +60,10 @@ impl fmt::Display for Problem {
 /// The worst first, and each once.
 pub fn sorted(problems: impl IntoIterator<Item = Problem>) -> Vec<Problem> {
     let mut problems: Vec<Problem> = problems.into_iter().collect();
-    problems.sort();
+    // A risk stays among the warnings, where readers of the JSON have always found it.
+    let rank =
+        |problem: &Problem| (if problem.level == Level::Risk { Level::Warning } else { problem.level }, problem.check);
+    problems.sort_by(|one, other| rank(one).cmp(&rank(other)).then_with(|| one.cmp(other)));
     problems.dedup();
     problems
 }

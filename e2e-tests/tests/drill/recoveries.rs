@@ -134,9 +134,6 @@ pub fn git_first(Drill { lab, velero }: &Drill) -> String {
         })
     };
 
-    mend(" --field-manager capi-guard");
-    site.sync();
-    assert!(!has_refs(), "Flux kept what kubectl set under its own name");
     mend("nothing");
     site.sync();
     site.assert_resumes(3);
@@ -148,7 +145,13 @@ pub fn git_first(Drill { lab, velero }: &Drill) -> String {
     site.sync();
     assert!(has_refs());
     site.assert_untouched(3, &servers);
-    "Flux first: it undid a plain kubectl patch; the printed patch and Velero's update both lasted".to_owned()
+
+    // Flux tries to take off what kubectl set under its own name, and Cluster API's webhook then fails the sync.
+    site.lose();
+    site.sync();
+    mend(" --field-manager capi-guard");
+    site.try_to_sync().assert(1, &["spec.controlPlaneRef: Forbidden: cannot be removed"]);
+    "Flux first: the printed patch and Velero's update both lasted; a plain kubectl patch broke the sync".to_owned()
 }
 
 pub fn in_a_rollout(Drill { lab, velero }: &Drill) -> String {

@@ -75,17 +75,20 @@ impl<'a> Site<'a> {
         manifests
     }
 
-    /// Applies Git with Flux's library, with the label that the runbook keeps there.
+    #[track_caller]
     pub fn sync(&self) {
+        self.try_to_sync().assert(0, &[]);
+    }
+
+    /// Applies Git with Flux's library, with the label that the runbook keeps there.
+    pub fn try_to_sync(&self) -> Printed {
         let label = |mut manifest: Value| {
             manifest["metadata"]["labels"]["capi-guard/restore-mode"] = json!("on-create");
             format!("{manifest}\n")
         };
         let manifests: String = self.git().into_iter().map(label).collect();
         let mut flux = built("clients");
-        Printed::run(flux.arg("sync").arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes())
-            .unwrap()
-            .assert(0, &[]);
+        Printed::run(flux.arg("sync").arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes()).unwrap()
     }
 
     pub fn cli(&self, arguments: &str) -> Printed {

@@ -28,7 +28,10 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
         return Ok(());
     }
     if let Some(old) = review.old {
-        check_finalizers(object, old, report);
+        // A write that lost the markers is an overwrite, though it looks like a prune once they are back.
+        if !review.is_mutated {
+ check_finalizers(object, old, report);
+}
         return Ok(());
     }
     // A Cluster whose class is missing can be neither updated nor released. It never got its finalizer,
