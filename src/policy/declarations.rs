@@ -14,6 +14,7 @@ fn mistakes(rule: &Rule, object: &Value) -> Vec<Mistake> {
     let (object, mut report) = (Object::parse(text.as_bytes()).unwrap(), Report::new(usize::MAX));
     let review = Review {
         is_deletion: !rule.judges_every_write(),
+        is_mutated: false,
         object: &object,
         old: None,
         user: &Default::default(),
