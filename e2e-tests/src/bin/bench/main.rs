@@ -1,4 +1,4 @@
-//! `make bench`: prints the tables of `docs/performance.md`, and the scale figures of the CLI.
+//! `make bench`: the measurements that `docs/performance.md` describes.
 #![forbid(unsafe_code)]
 
 mod check;
