@@ -163,7 +163,23 @@ impl<'a> Site<'a> {
     }
 
     pub fn wait(&self, what: &str, is_so: impl Fn() -> bool) {
-        wait_until(&format!("{what} in {}", self.name()), || Ok(is_so())).unwrap();
+        if let Err(error) = wait_until(&format!("{what} in {}", self.name()), || Ok(is_so())) {
+            panic!("{error:#}; Machines created and deleted: {:?}\n{}", self.changes(), self.complaints());
+        }
+    }
+
+    /// What the controllers say is wrong, since their logs do not outlive a CI run.
+    fn complaints(&self) -> String {
+        let mut lines = String::new();
+        for object in ["Cluster", "KubeadmControlPlane", "MachineDeployment", "Machine"].map(|kind| self.list(kind)).concat() {
+            lines += &format!("{} {}\n", text(&object, "/kind"), text(&object, "/metadata/name"));
+            for condition in object["status"]["conditions"].as_array().into_iter().flatten() {
+                if !text(condition, "/message").is_empty() {
+                    lines += &format!("  {}: {}\n", text(condition, "/type"), condition["message"]);
+                }
+            }
+        }
+        lines
     }
 
     /// Until there are this many, each ready, up to date and with an owner.
