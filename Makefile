@@ -23,6 +23,8 @@ TEST := cargo test --locked --workspace
 # Tests that need ../shared or kwctl are marked as ignored, and are asked for by name where those exist.
 OPTIONAL_TESTS := $(if $(wildcard ../shared/corpus),shared) $(if $(shell command -v kwctl),kwctl)
 RUN_OPTIONAL_TESTS := $(if $(strip $(OPTIONAL_TESTS)),$(TEST) --test module --test cluster -- --ignored $(OPTIONAL_TESTS))
+# cargo fmt does not find the modules that a macro declares.
+LISTED_MODULES := src/policy/rules/*.rs src/providers/*.rs cli/src/checks/clusters/*.rs cli/src/checks/manifests/*.rs
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -71,11 +73,13 @@ install: cli ## Install the CLI and its kubectl plugin link into PREFIX/bin
 
 fmt: rust ## Format the code
 	cargo fmt --all
+	rustfmt --edition 2024 $(LISTED_MODULES)
 	if command -v gofmt >/dev/null; then gofmt -w e2e-tests/controllers; fi
 
 lint: rust ## Check format, lints, workflows and licences
 	@CI=true $(NEED) actionlint cargo-deny go shellcheck
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check $(LISTED_MODULES)
 	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard

@@ -1,3 +1,7 @@
+rules:
+  runaway: deny
+  template-ref: deny
+  removed-flag: deny
 restore:
   users:
     - system:serviceaccount:velero:velero

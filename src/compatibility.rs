@@ -55,7 +55,7 @@ pub mod object {
 pub mod rules {
     use crate::kubernetes::Object;
     pub use crate::policy::judgement::Judgement;
-    use crate::policy::rule::Review;
+    use crate::policy::review::{Review, Verb};
     pub use crate::policy::rule::Rule;
     use crate::policy::settings::Settings;
 
@@ -106,10 +106,7 @@ pub mod rules {
     }
 
     pub fn judge(object: &Object<'_>, old: Option<&Object<'_>>, settings: &Settings, limit: usize) -> Judgement {
-        Judgement::of(
-            &Review { is_deletion: false, is_mutated: false, object, old, user: &Default::default(), settings },
-            limit,
-        )
+        Judgement::of(&Review { old, ..Review::new(Verb::Write, object, &Default::default(), settings) }, limit)
     }
 }
 

@@ -1,10 +1,12 @@
 //! What is particular to each provider. To add one, add its file and its name in the list.
 
+pub mod flags;
 pub mod id_form;
 mod provider;
 
 use crate::kubernetes::{GroupKind, Object};
-use crate::names::INFRASTRUCTURE_GROUP;
+use crate::names::{BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP};
+use flags::FlagList;
 use id_form::{Form, scheme_of};
 pub use provider::*;
 
@@ -77,6 +79,27 @@ pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
 /// By the kind of a config or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
     PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
+}
+
+/// Where a control plane, a bootstrap config or a template of either keeps its flags.
+pub fn flag_lists(kind: GroupKind<'_>) -> &'static [FlagList] {
+    match kind.group {
+        CONTROL_PLANE_GROUP => control_plane(without_template(kind.kind)).map_or(&[], |known| known.flags),
+        BOOTSTRAP_GROUP => bootstrap(kind.kind).map_or(&[], |known| known.flags),
+        _ => &[],
+    }
+}
+
+/// The flag lists of all control planes, and those of all bootstrap configs, with their API group.
+pub fn flag_lists_by_group() -> [(&'static str, Vec<&'static FlagList>); 2] {
+    let control_planes = PROVIDERS.iter().flat_map(|provider| provider.control_planes).flat_map(|known| known.flags);
+    let configs = PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).flat_map(|known| known.flags);
+    [(CONTROL_PLANE_GROUP, control_planes.collect()), (BOOTSTRAP_GROUP, configs.collect())]
+}
+
+/// Whether a machine of this kind can have any ID, since it copies its Node's or gives its own to the Node.
+pub fn takes_any_id(kind: GroupKind<'_>) -> bool {
+    PROVIDERS.iter().any(|provider| (provider.takes_any_id)(kind))
 }
 
 /// How the controller of this kind can act while it is paused.

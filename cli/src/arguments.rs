@@ -7,10 +7,10 @@ use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::checks::clusters as checks;
 use crate::checks::waivers::Waivers;
+use crate::checks::{clusters as checks, doctor};
 
-/// Checks Cluster API manifests, and holds and resumes clusters around a restore.
+/// Checks Cluster API manifests, protects live clusters, and holds and resumes them around a restore.
 #[derive(Debug, Parser)]
 #[command(name = "capi-guard", version)]
 #[command(
@@ -35,11 +35,19 @@ pub enum Command {
     Resume(Resume),
     /// Drop the records of held clusters, touching no server and keeping their Secrets
     Discard(Discard),
+    /// Label clusters, their classes and their Namespaces so that the policy guards them
+    Protect(Protect),
+    /// Take the protection off clusters, so that they can be deleted
+    Unprotect(Protect),
+    /// Print the Kubewarden policies for any settings
+    Manifests(Manifests),
+    /// Find out whether this management cluster is really guarded, writing nothing
+    Doctor(Doctor),
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Options of the commands that use a cluster")]
 pub struct Connection {
     /// The namespace; by default the context's
@@ -214,6 +222,44 @@ pub struct Discard {
     pub writing: Writing,
 }
 
+#[derive(Debug, Args)]
+pub struct Protect {
+    #[command(flatten)]
+    pub targets: Targets,
+    /// Also the CRDs of Cluster API and its providers, which all clusters share
+    #[arg(long)]
+    pub crds: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Manifests {
+    /// Where policy-server gets the module, such as registry://HOST/capi-guard:TAG
+    #[arg(long, value_name = "REF", value_parser = module_reference)]
+    pub module: String,
+    /// The policy's settings, plain or inside a policy manifest; by default those of policies/settings.yaml
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Doctor {
+    /// The longest that anything should stay held
+    #[arg(long, default_value = "24h", value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub max_hold: Duration,
+    /// The policy's settings; by default those of the ClusterAdmissionPolicy capi-guard
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// Exit with 1 on risks too, such as a cluster that is not protected
+    #[arg(long)]
+    pub strict: bool,
+    /// Turn what these checks find into warnings
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = PossibleValuesParser::new(doctor::ids()), hide_possible_values = true)]
+    pub accept: Vec<String>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    pub output: Format,
+}
+
 impl Writing {
     pub fn is_dry_run(&self) -> bool {
         self.dry_run == Some(DryRun::Client)
@@ -234,6 +280,11 @@ impl Resume {
 
 fn check_ids() -> PossibleValuesParser {
     PossibleValuesParser::new(checks::ids())
+}
+
+fn module_reference(text: &str) -> Result<String, &'static str> {
+    let is_url = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+    is_url.then(|| text.to_owned()).ok_or("a reference is not empty, and has only ASCII and no white space")
 }
 
 /// As kubectl reads it: a bare number is seconds, and zero is no limit.

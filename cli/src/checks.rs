@@ -4,6 +4,8 @@ pub mod aftermath;
 pub mod clusters;
 pub mod coverage;
 pub mod discard;
+pub mod doctor;
 pub mod manifests;
 pub mod problem;
+pub mod protection;
 pub mod waivers;

@@ -2,9 +2,12 @@
 
 pub mod check;
 pub mod discard;
+pub mod doctor;
 mod examine;
 pub mod hold;
+pub mod manifests;
 mod outcome;
+pub mod protect;
 pub mod resume;
 pub mod status;
 mod wait;

@@ -2,9 +2,11 @@
 
 pub mod cluster;
 mod coverage;
+pub mod installation;
 mod key;
 pub mod owners;
 pub mod pairing;
+pub mod protection;
 mod resource;
 pub mod rollouts;
 pub mod selection;

@@ -22,6 +22,7 @@ use clap::{CommandFactory, Parser};
 use arguments::{Arguments, Command};
 use commands::Outcome;
 use render::terminal;
+use steps::protect::Goal;
 
 fn main() -> ExitCode {
     let outcome = run(Arguments::parse()).unwrap_or_else(|error| {
@@ -38,6 +39,10 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
         Command::Discard(options) => block_on(commands::discard::run(&connection, &options)),
+        Command::Protect(options) => block_on(commands::protect::run(&connection, &options, Goal::Protected)),
+        Command::Unprotect(options) => block_on(commands::protect::run(&connection, &options, Goal::Unprotected)),
+        Command::Manifests(options) => commands::manifests::run(&options),
+        Command::Doctor(options) => block_on(commands::doctor::run(&connection, &options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "capi-guard", &mut script);

@@ -3,6 +3,7 @@
 pub mod change;
 pub mod discard;
 pub mod hold;
+pub mod protect;
 pub mod release;
 mod repair;
 mod stage;

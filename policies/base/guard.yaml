@@ -4,13 +4,17 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard
 spec:
-  module: registry://registry.example/capi-guard:v0.1.0
+  module: "registry://registry.example/capi-guard:v0.1.0"
   mutating: true
   # One unheld MachineSet in a restore builds a second fleet, so no write may slip past an outage.
   failurePolicy: Fail
   # The audit scanner skips rules with wildcards; overlays/audit has rules that it runs.
   backgroundAudit: false
   settings:
+    rules:
+      runaway: deny
+      template-ref: deny
+      removed-flag: deny
     restore:
       users:
         - system:serviceaccount:velero:velero
@@ -43,10 +47,23 @@ spec:
       operations: [CREATE, UPDATE, DELETE]
   # Requests that can bring no finding and touch no hold stay in the API server.
   matchConditions:
-    - name: delete-of-a-held-object
+    - name: delete-that-matters
       expression: |-
         request.operation != 'DELETE'
         || oldObject.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
+        || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
+          && (request.kind.kind in ['Cluster', 'ClusterClass', 'MachineDeployment', 'MachinePool']
+            || request.kind.kind.endsWith('ControlPlane')
+            || request.kind.kind.endsWith('Cluster')))
+        || (has(oldObject.metadata.ownerReferences)
+          && (request.kind.kind.endsWith('ControlPlane')
+            || request.kind.kind.endsWith('Cluster'))
+          && !(request.userInfo.username in [
+            'system:serviceaccount:kube-system:generic-garbage-collector',
+            'system:serviceaccount:kube-system:namespace-controller',
+            'system:kube-controller-manager'])
+          && !(request.userInfo.username.startsWith('system:serviceaccount:')
+            && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
     - name: update-that-matters
       expression: |-
         request.operation != 'UPDATE'
@@ -58,28 +75,68 @@ spec:
         // The tests below would fail on a spec that is no mapping.
         || [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)
         // It changes a trigger, a marker, a pause, or a field that a rule reads.
-        || ['providerID', 'providerIDList'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key])
-        || ['cluster.x-k8s.io/managed-by', 'cluster.x-k8s.io/paused'].exists(key,
+        || ['cluster.x-k8s.io/paused'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
         || ['capi-guard/held', 'capi-guard/paused-spec', 'capi-guard/restore-mode'].exists(key,
           object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || ['providerID', 'providerIDList'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key])
+        || (request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
+          ['args', 'template', 'version'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key])
+          || [object, oldObject].exists(either, type(either.?spec.?agentConfig.orValue({})) != map) || ['kubelet', 'kubeletArgs', 'nodeLabels'].exists(key,
+            object.?spec.?agentConfig[?key] != oldObject.?spec.?agentConfig[?key])
+          || [object, oldObject].exists(either, type(either.?spec.?clusterConfiguration.orValue({})) != map) || ['apiServer', 'controllerManager', 'scheduler'].exists(key,
+            object.?spec.?clusterConfiguration[?key] != oldObject.?spec.?clusterConfiguration[?key])
+          || [object, oldObject].exists(either, type(either.?spec.?initConfiguration.orValue({})) != map) || ['nodeRegistration'].exists(key,
+            object.?spec.?initConfiguration[?key] != oldObject.?spec.?initConfiguration[?key])
+          || [object, oldObject].exists(either, type(either.?spec.?joinConfiguration.orValue({})) != map) || ['nodeRegistration'].exists(key,
+            object.?spec.?joinConfiguration[?key] != oldObject.?spec.?joinConfiguration[?key])
+          || [object, oldObject].exists(either, type(either.?spec.?serverConfig.orValue({})) != map) || ['kubeAPIServer', 'kubeAPIServerArg', 'kubeControllerManager', 'kubeControllerManagerArgs', 'kubeScheduler', 'kubeSchedulerArgs'].exists(key,
+            object.?spec.?serverConfig[?key] != oldObject.?spec.?serverConfig[?key])))
+        || (request.kind.group == 'controlplane.cluster.x-k8s.io' && ['agentConfig', 'k0sConfig', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'serverConfig', 'template', 'version'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
         || (request.kind.kind == 'BareMetalHost' && ['baremetalhost.metal3.io/paused'].exists(key,
           object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
-        || (request.kind.kind == 'Cluster' && ['paused'].exists(key,
+        || (request.kind.kind == 'Cluster' && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
         || (request.kind.kind == 'ClusterClass' && ['controlPlane', 'infrastructure', 'workers'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'HetznerBareMetalMachine' && ['providerID'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
         || (request.kind.kind == 'KubeadmControlPlane' && ['kubeadmConfigSpec', 'machineTemplate'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'Machine' && ['infrastructureRef'].exists(key,
+        || (request.kind.kind == 'Machine' && ['infrastructureRef', 'providerID', 'providerIDList'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachineDeployment' && ['selector'].exists(key,
+        || (request.kind.kind == 'MachineDeployment' && ['selector', 'template'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachinePool' && ['template'].exists(key,
+        || (request.kind.kind == 'MachinePool' && ['providerID', 'providerIDList', 'template'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachineSet' && ['selector'].exists(key,
+        || (request.kind.kind == 'MachineSet' && (
+          ['cluster.x-k8s.io/deployment-name'].exists(key,
+            object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+          || ['selector', 'template'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key])))
+        || (request.kind.kind.endsWith('Cluster') && ['cluster.x-k8s.io/managed-by'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+        || (request.kind.kind.endsWith('ControlPlane') && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
           object.?spec[?key] != oldObject.?spec[?key]))
+        // It may shrink or replace what is protected.
+        || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
+          && ((request.kind.kind == 'Cluster' && ['topology'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+            || (request.kind.kind == 'MachineDeployment' && ['spec'].exists(key,
+            object[?key] != oldObject[?key]))
+            || (request.kind.kind == 'MachinePool' && ['replicas'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+            || (request.kind.kind.endsWith('ControlPlane') && ['spec'].exists(key,
+            object[?key] != oldObject[?key])))
+          && !(request.userInfo.username in [
+            'system:serviceaccount:kube-system:generic-garbage-collector',
+            'system:serviceaccount:kube-system:namespace-controller',
+            'system:kube-controller-manager'])
+          && !(request.userInfo.username.startsWith('system:serviceaccount:')
+            && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
         // It should be held and is not, having been stored while the policy was away.
         || (object.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
           ? !object.metadata.?annotations[?(request.kind.kind == 'BareMetalHost'

@@ -5,20 +5,13 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-namespaces
 spec:
-  module: registry://registry.example/capi-guard:v0.1.0
+  module: "registry://registry.example/capi-guard:v0.1.0"
   mutating: true
   failurePolicy: Fail
   backgroundAudit: false
   settings:
     # The main policy does the judging.
-    rules:
-      duplicate-refs: ignore
-      provider-id: ignore
-      held-deletion: ignore
-      externally-managed: ignore
-      cloud-provider: ignore
-      machine-selector: ignore
-      ineffective-pause: ignore
+    maxSeverity: ignore
     restore:
       holdAll: true
   # Kubewarden drops matchLabels from a cluster-wide policy's selector.

@@ -1,9 +1,10 @@
 //! A Cluster, its class and its add-ons, and which Cluster an object belongs to.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use super::kinds::{CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL, RESOURCE_SET_BINDING};
-use crate::kubernetes::{GroupKind, Object, View};
+use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, Step, View};
 use crate::names::{CLUSTER_NAME_LABEL, INFRASTRUCTURE_GROUP};
 use crate::providers::PROVIDERS;
 
@@ -56,11 +57,34 @@ impl WorkerList {
         let entries = cluster.peek(&["spec", "topology", "workers", self.field]).items().into_iter().flatten();
         entries.filter_map(|entry| Some((entry.get("name").text().filter(|name| !name.is_empty())?, entry))).collect()
     }
+
+    pub fn path(&self) -> FieldPath {
+        FieldPath::of(&["spec", "topology", "workers", self.field])
+    }
+
+    /// Each entry of the old Cluster with its name, and the new Cluster's entry of that name.
+    pub fn compare<'a>(
+        &self,
+        old: &'a Object<'_>,
+        new: &'a Object<'_>,
+    ) -> Vec<(Cow<'a, str>, View<'a>, Option<Field<'a>>)> {
+        let entries = new.peek(&["spec", "topology", "workers", self.field]).items().into_iter().flatten().enumerate();
+        let mut named: HashMap<_, _> =
+            entries.filter_map(|(index, view)| Some((view.get("name").text()?, (index, view)))).collect();
+        let field = |(index, view)| Field { path: self.path().join(Step::Index(index)), view };
+        let pair = |(name, entry)| {
+            let now = named.remove(&name).map(field);
+            (name, entry, now)
+        };
+        self.entries(old).into_iter().map(pair).collect()
+    }
 }
+
+pub const CONTROL_PLANE_ENTRY: Keys = &["spec", "topology", "controlPlane"];
 
 /// The control plane's entry in a Cluster's topology.
 pub fn control_plane_entry<'a>(cluster: &'a Object<'_>) -> View<'a> {
-    cluster.peek(&["spec", "topology", "controlPlane"])
+    cluster.peek(CONTROL_PLANE_ENTRY)
 }
 
 /// Whether a ClusterResourceSet relies on its binding to know what it has applied.

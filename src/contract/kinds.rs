@@ -1,6 +1,6 @@
 //! What Cluster API makes of each kind.
 
-use crate::kubernetes::{GroupKind, Keys};
+use crate::kubernetes::{GroupKind, Keys, Object, is_within};
 use crate::names::*;
 use crate::providers::{self, Host, PROVIDERS};
 
@@ -48,10 +48,6 @@ pub fn is_cluster_api_group(group: &str) -> bool {
     is_within(group, CORE_GROUP) || providers::groups().any(|known| known == group)
 }
 
-fn is_within(group: &str, parent: &str) -> bool {
-    group.strip_suffix(parent).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
-}
-
 pub fn host(kind: GroupKind<'_>) -> Option<&'static Host> {
     // This is asked on every write, and nearly always of a kind in Cluster API's groups.
     if is_within(kind.group, CORE_GROUP) { None } else { providers::hosts().find(|host| host.kind == kind) }
@@ -60,6 +56,11 @@ pub fn host(kind: GroupKind<'_>) -> Option<&'static Host> {
 /// The annotation that pauses an object of this kind.
 pub fn pause_annotation(kind: GroupKind<'_>) -> Keys {
     host(kind).map_or(PAUSED, |host| host.pause)
+}
+
+/// `clusterctl move` marks what it has copied, so that deleting it destroys nothing.
+pub fn is_being_moved(object: &Object<'_>) -> bool {
+    object.annotation(DELETE_FOR_MOVE_ANNOTATION).is_some()
 }
 
 /// It selects the clusters into which it installs something.

@@ -15,7 +15,7 @@ pub const MACHINE_LABELS: [Keys; 3] = [
 ];
 
 pub fn replicas(group: &Object<'_>) -> Option<usize> {
-    group.peek(&["spec", "replicas"]).typed()
+    group.peek(&["spec", "replicas"]).count()
 }
 
 /// The selector of a deployment, set or health check, the one with which an add-on picks Clusters,

@@ -8,6 +8,7 @@ use super::kinds::{
 };
 use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, Reference, Type, View, WrongType, group_of};
 use crate::names::INFRASTRUCTURE_GROUP;
+use crate::providers;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -37,6 +38,7 @@ pub struct Ref {
 
 pub const MACHINE_INFRASTRUCTURE: Keys = &["spec", "infrastructureRef"];
 pub const GROUP_INFRASTRUCTURE: Keys = &["spec", "template", "spec", "infrastructureRef"];
+pub const GROUP_BOOTSTRAP: Keys = &["spec", "template", "spec", "bootstrap", "configRef"];
 /// Up to v1beta1, and from v1beta2.
 pub const CONTROL_PLANE_INFRASTRUCTURE: [Keys; 2] =
     [&["spec", "machineTemplate", "infrastructureRef"], &["spec", "machineTemplate", "spec", "infrastructureRef"]];
@@ -46,10 +48,9 @@ fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
     match kind {
         CLUSTER => &[(Infrastructure, &["spec", "infrastructureRef"]), (ControlPlane, &["spec", "controlPlaneRef"])],
         MACHINE => &[(Infrastructure, MACHINE_INFRASTRUCTURE), (Bootstrap, &["spec", "bootstrap", "configRef"])],
-        MACHINE_DEPLOYMENT | MACHINE_SET | MACHINE_POOL => &[
-            (Infrastructure, GROUP_INFRASTRUCTURE),
-            (Bootstrap, &["spec", "template", "spec", "bootstrap", "configRef"]),
-        ],
+        MACHINE_DEPLOYMENT | MACHINE_SET | MACHINE_POOL => {
+            &[(Infrastructure, GROUP_INFRASTRUCTURE), (Bootstrap, GROUP_BOOTSTRAP)]
+        }
         HEALTH_CHECK => {
             &[(Template, &["spec", "remediationTemplate"]), (Template, &["spec", "remediation", "templateRef"])]
         }
@@ -67,6 +68,15 @@ fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
 /// The first of these fields that names a kind.
 pub fn first_reference(object: &Object<'_>, spellings: &[Keys]) -> Result<Option<Reference>, WrongType> {
     spellings.iter().find_map(|keys| object.at(keys).and_then(|field| Reference::read(&field)).transpose()).transpose()
+}
+
+/// The template from which a control plane makes its machines, and where it is named.
+pub fn machine_template(control_plane: &Object<'_>) -> Option<(Keys, Reference)> {
+    // An unknown provider may mean something else by a field that is not in the contract.
+    let is_known = providers::control_plane(control_plane.kind().kind).is_some();
+    let mut places =
+        places(control_plane.kind()).iter().filter(|(_, keys)| is_known || *keys != MACHINE_INFRASTRUCTURE);
+    places.find_map(|(_, keys)| Some((*keys, Reference::read(&Field::root(control_plane.peek(keys))).ok()??)))
 }
 
 /// Refs that cannot be read are left out, since the rules and the API server report those.
@@ -113,7 +123,7 @@ pub struct ProviderRefs {
 }
 
 pub fn of_provider(object: &Object<'_>) -> ProviderRefs {
-    let spec = object.peek(if object.kind().is_template() { &["spec", "template", "spec"] } else { &["spec"] });
+    let spec = object.peek(object.spec_keys());
     let mut refs = ProviderRefs::default();
     for (field, value) in spec.members().unwrap_or_default() {
         if !field.ends_with("Ref") || value.type_of() != Type::Mapping {

@@ -1,5 +1,7 @@
 //! What controllers report.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
 use crate::kubernetes::{Object, find_condition};
 
 /// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a section of their own.
@@ -15,6 +17,11 @@ pub fn has_conditions(object: &Object<'_>) -> bool {
 /// Whether its controller has noticed a pause. `None` if no controller has said either.
 pub fn is_paused(object: &Object<'_>) -> Option<bool> {
     is_true(object, "Paused")
+}
+
+/// When its controller noted the pause.
+pub fn paused_since(object: &Object<'_>) -> Option<Time> {
+    object.condition("Paused").get("lastTransitionTime").typed().filter(|_| is_paused(object) == Some(true))
 }
 
 /// Whether its controller has acted on the spec as it is now.

@@ -33,7 +33,7 @@ impl FieldPath {
         FieldPath(self.0.iter().copied().filter(|step| matches!(step, Step::Key(_))).collect())
     }
 
-    fn join(&self, step: Step) -> Self {
+    pub(crate) fn join(&self, step: Step) -> Self {
         let mut steps = Vec::with_capacity(self.0.len() + 1);
         steps.extend_from_slice(&self.0);
         steps.push(step);

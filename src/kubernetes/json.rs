@@ -152,6 +152,12 @@ impl<'a> View<'a> {
         Some(self.raw(Type::Boolean)?.get() == "true")
     }
 
+    /// A whole number that is not negative.
+    #[doc(hidden)]
+    pub fn count(self) -> Option<usize> {
+        self.raw(Type::Number)?.get().parse().ok()
+    }
+
     /// Whether any key or string, at any depth, contains one of the words.
     pub fn mentions(self, words: &[&str]) -> bool {
         let has_word = |text: &str| words.iter().any(|word| text.contains(word));

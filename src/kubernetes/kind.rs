@@ -1,5 +1,7 @@
 //! API groups and kinds, and how Kubernetes lets names be spelled.
 
+pub const DEFINITION: GroupKind<'static> =
+    GroupKind { group: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
 pub const NAMESPACE: GroupKind<'static> = GroupKind { group: "", kind: "Namespace" };
 pub const SECRET: GroupKind<'static> = GroupKind { group: "", kind: "Secret" };
 
@@ -19,6 +21,11 @@ impl GroupKind<'_> {
 /// The group of an `apiVersion`. Kubernetes' own `v1` has the empty group.
 pub fn group_of(api_version: &str) -> &str {
     api_version.bytes().position(|byte| byte == b'/').map_or("", |slash| &api_version[..slash])
+}
+
+/// Whether a group or a label's domain is this one, or one below it.
+pub fn is_within(domain: &str, parent: &str) -> bool {
+    domain.strip_suffix(parent).is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
 }
 
 /// Whether a kind could be spelled so.

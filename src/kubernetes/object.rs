@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::field::{Field, WrongType};
+use super::field::{Field, Keys, WrongType};
 use super::json::{Edit, Json, NotJson, View};
 use super::kind::{GroupKind, group_of};
 
@@ -85,6 +85,17 @@ impl<'a> Object<'a> {
 
     pub fn annotation(&self, key: &str) -> Option<Cow<'_, str>> {
         self.peek(&["metadata", "annotations", key]).text()
+    }
+
+    #[doc(hidden)]
+    pub fn is_terminating(&self) -> bool {
+        !self.peek(&["metadata", "deletionTimestamp"]).is_null()
+    }
+
+    /// The spec, or in a template the spec of what it makes.
+    #[doc(hidden)]
+    pub fn spec_keys(&self) -> Keys {
+        if self.kind.ends_with("Template") { &["spec", "template", "spec"] } else { &["spec"] }
     }
 
     /// The entry of `status.conditions` with this type, or `null`.

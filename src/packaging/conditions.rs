@@ -1,77 +1,86 @@
 //! The CEL that keeps a request in the API server when it can bring no finding and touch no hold.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use super::cel::{KIND, USER, any_of, kind_test, label_of, list, literal};
+use super::watched::Watched;
 use crate::contract::kinds::CLUSTER;
 use crate::names::PAUSED_ANNOTATION;
 use crate::policy::hold::READABLE_MARKERS;
 use crate::policy::markers::HELD_LABEL;
+use crate::policy::protection::PROTECT_LABEL;
 use crate::policy::rewrite;
-use crate::policy::rule::{Kinds, On, Reads};
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::policy::rules::RULES;
-use crate::policy::settings::Settings;
+use crate::policy::settings::{IN_ANY_NAMESPACE, Settings};
 use crate::providers;
 
-pub fn on_delete() -> String {
-    let labels = RULES.iter().flat_map(|rule| rule.on).filter_map(|on| match on {
-        On::DeleteOfLabelled(label) => Some(label),
-        On::CreateAndUpdate | On::UpdateByRestoreTool => None,
-    });
-    let tests =
-        labels.map(|label| format!("\n|| oldObject.metadata.?labels[?{}].orValue('') == 'true'", literal(label)));
-    format!("request.operation != 'DELETE'{}", tests.collect::<String>())
+/// The main policy's `matchConditions`, by name. They depend on no rule's severity.
+pub fn match_conditions(settings: &Settings) -> [(&'static str, String); 2] {
+    [("delete-that-matters", on_delete(settings)), ("update-that-matters", on_update(settings))]
 }
 
-pub fn on_update(settings: &Settings) -> String {
-    let users: Vec<String> = settings.restore.users.iter().map(|user| format!("\n  {}", literal(user))).collect();
-    let mut cel = format!(
-        "request.operation != 'UPDATE'\n// A restore tool's every write holds.\n|| request.userInfo.username in [{}]",
-        users.join(",")
-    );
-    cel += "\n// The tests below would fail on a spec that is no mapping.";
-    cel += "\n|| [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)";
-    cel += "\n// It changes a trigger, a marker, a pause, or a field that a rule reads.";
-    for ((kind, parent), keys) in watched(&settings.restore.label) {
-        let keys = keys.into_iter().map(literal).collect::<Vec<_>>().join(", ");
-        let changes = format!("[{keys}].exists(key,\n  object{parent}[?key] != oldObject{parent}[?key])");
-        cel += &match kind {
-            Some(kind) => format!("\n|| (request.kind.kind == {} && {changes})", literal(kind)),
-            None => format!("\n|| {changes}"),
-        };
-    }
-    cel + &should_be_held(&settings.restore.label)
-}
-
-/// The keys to compare in each mapping, for one kind or for all.
-type Watched<'a> = BTreeMap<(Option<&'static str>, String), BTreeSet<&'a str>>;
-
-fn watched(restore_label: &str) -> Watched<'_> {
-    let on_update = RULES.iter().chain([&READABLE_MARKERS]).filter(|rule| rule.judges_every_write());
-    let declared = on_update.flat_map(|rule| rule.reads).chain([&rewrite::READS]).flat_map(|Reads(kinds, fields)| {
-        let kind = if let Kinds::Only(only) = kinds { Some(only.kind) } else { None };
-        fields.iter().map(move |field| (kind, *field))
-    });
-    let trigger = ["metadata", "labels", restore_label];
-    let of_holds = providers::hosts().map(|host| (Some(host.kind.kind), host.pause));
-    let mut watched = Watched::new();
-    for (kind, field) in declared.chain(of_holds).chain([(None, &trigger[..])]) {
-        // A deeper field is compared by its part of the spec, since any mapping on the way may have the wrong type.
-        let (parent, key) = match field {
-            ["metadata", section, key, ..] => (format!(".metadata.?{section}"), *key),
-            [section, key, ..] => (format!(".?{section}"), *key),
-            [key] => (String::new(), *key),
-            [] => continue,
-        };
-        watched.entry((kind, parent)).or_default().insert(key);
-    }
-    let for_all = watched.clone();
-    watched.retain(|(kind, parent), keys| {
-        if let Some(common) = for_all.get(&(None, parent.clone())).filter(|_| kind.is_some()) {
-            keys.retain(|key| !common.contains(key));
+fn on_delete(settings: &Settings) -> String {
+    let condition = |rule: &Rule, on: &On| {
+        let kinds = || any_of(rule.reads.iter().filter_map(|Reads(kinds, _)| kind_test(*kinds)), "\n  ");
+        match on {
+            On::DeleteOfLabelled(label) => Some(format!("{} == 'true'", label_of("oldObject", label))),
+            On::DeleteOfProtected => Some(format!("({}\n  && {})", was_protected(settings), kinds())),
+            On::DeleteOfOwned => Some(format!(
+                "(has(oldObject.metadata.ownerReferences)\n  && {}\n  && {})",
+                kinds(),
+                is_not_by_controller(settings)
+            )),
+            On::CreateAndUpdate | On::UpdateByRestoreTool | On::UpdateOfProtected | On::ScaleOfControlPlane => None,
         }
-        !keys.is_empty()
-    });
-    watched
+    };
+    let conditions = RULES.iter().flat_map(|rule| rule.on.iter().filter_map(|on| condition(rule, on)));
+    conditions.fold("request.operation != 'DELETE'".to_owned(), |cel, condition| cel + "\n|| " + &condition)
+}
+
+fn on_update(settings: &Settings) -> String {
+    let read_on = |on: On| {
+        RULES.iter().chain([&READABLE_MARKERS]).filter(move |rule| rule.on.contains(&on)).flat_map(|rule| rule.reads)
+    };
+    let mut always = Watched::of(read_on(On::CreateAndUpdate).chain([&rewrite::READS]));
+    always.add(Kinds::Holdable, &["metadata", "labels", &settings.restore.label]);
+    providers::hosts().for_each(|host| always.add(Kinds::Only(host.kind), host.pause));
+    let when_protected = Watched::of(read_on(On::UpdateOfProtected));
+
+    let mut lines = vec![
+        "request.operation != 'UPDATE'".to_owned(),
+        "// A restore tool's every write holds.".to_owned(),
+        format!("|| {USER} in {}", list(&settings.restore.users, "\n  ")),
+        "// The tests below would fail on a spec that is no mapping.".to_owned(),
+        "|| [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)".to_owned(),
+        "// It changes a trigger, a marker, a pause, or a field that a rule reads.".to_owned(),
+    ];
+    lines.extend(always.changes().iter().map(|change| format!("|| {change}")));
+    lines.push("// It may shrink or replace what is protected.".to_owned());
+    let changes = any_of(when_protected.changes().iter().map(|change| change.replace("\n", "\n  ")), "\n  ");
+    lines.push(format!("|| ({}\n  && {changes}\n  && {})", was_protected(settings), is_not_by_controller(settings)));
+    if settings.protect.all {
+        lines.push(format!("|| ({KIND} == 'Scale'\n  && {})", is_not_by_controller(settings)));
+    }
+    lines.join("\n") + &should_be_held(&settings.restore.label)
+}
+
+fn was_protected(settings: &Settings) -> String {
+    format!(
+        "{} {}",
+        label_of("oldObject", PROTECT_LABEL),
+        if settings.protect.all { "!= 'false'" } else { "== 'true'" }
+    )
+}
+
+fn is_not_by_controller(settings: &Settings) -> String {
+    let controllers = || settings.protect.controllers.iter();
+    let exact: Vec<_> = controllers().filter(|user| !user.starts_with(IN_ANY_NAMESPACE)).collect();
+    let accounts: Vec<_> =
+        controllers().filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?))).collect();
+    format!(
+        "!({USER} in {})\n  && !({USER}.startsWith('system:serviceaccount:')\n    && {}.exists(name, {USER}.endsWith(name)))",
+        list(&exact, "\n    "),
+        list(&accounts, ""),
+    )
 }
 
 fn should_be_held(restore_label: &str) -> String {
@@ -88,14 +97,4 @@ fn should_be_held(restore_label: &str) -> String {
     || (request.kind.kind == {cluster} && object.?spec.?paused.orValue(false) != true)
   : !object.metadata.?labels[?{trigger}].orValue('false').matches('^(on-create|(?i:false))$'))"
     )
-}
-
-/// A CEL string. A user's name may have any character.
-fn literal(text: &str) -> String {
-    let escape = |character: char| match character {
-        '\'' | '\\' => format!("\\{character}"),
-        ' '..='~' => character.to_string(),
-        _ => format!("\\U{:08x}", u32::from(character)),
-    };
-    format!("'{}'", text.chars().map(escape).collect::<String>())
 }

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::conditions;
+use super::conditions::match_conditions;
 use super::webhook_rules::{self, named_core_resources, yaml_list};
 use crate::contract::kinds::{CORE_RESOURCES, is_cluster_api_group};
 use crate::policy::finding::Severity;
 use crate::policy::rule::Rule;
 use crate::policy::rules::RULES;
-use crate::policy::settings::Settings;
+use crate::policy::settings::{ProtectSettings, Settings};
 use crate::providers;
 
 const NOTICE: &str = "# Written by `make policies` from the rules and policies/settings.yaml.\n";
@@ -23,25 +23,47 @@ macro_rules! templates {
     ($($path:literal: $template:literal,)*) => { [$(($path, include_str!(concat!("templates/", $template)))),*] };
 }
 
-const TEMPLATES: [(&str, &str); 8] = templates! {
+const POLICIES: [(&str, &str); 3] = templates! {
+    "policies/base/guard.yaml": "guard.yaml",
+    "policies/base/protect.yaml": "protect.yaml",
+    "policies/base/namespaces.yaml": "namespaces.yaml",
+};
+
+const OTHERS: [(&str, &str); 7] = templates! {
     "metadata.yml": "metadata.yml",
     "questions-ui.yml": "questions-ui.yml",
-    "policies/base/guard.yaml": "guard.yaml",
-    "policies/base/namespaces.yaml": "namespaces.yaml",
     "policies/overlays/audit/policy.yaml": "audit-policy.yaml",
     "policies/overlays/audit/rbac.yaml": "audit-rbac.yaml",
+    "policies/overlays/protect-all/kustomization.yaml": "protect-all.yaml",
     "policies/overlays/warn-only/kustomization.yaml": "warn-only.yaml",
     "policies/rbac.yaml": "rbac.yaml",
 };
 
 /// `written` is the YAML that `settings` were read from.
 pub fn files(settings: &Settings, written: &str) -> Vec<File> {
-    let values = values(settings, written);
-    let file = |(path, template): (&'static str, &str)| File {
-        path,
-        text: template.lines().map(|line| fill(line, &values)).fold(NOTICE.to_owned(), |text, line| text + &line),
+    let values =
+        values(settings, written, concat!("registry://registry.example/capi-guard:v", env!("CARGO_PKG_VERSION")));
+    let file = |(path, template)| File { path, text: NOTICE.to_owned() + &filled(template, &values) };
+    POLICIES.into_iter().chain(OTHERS).map(file).collect()
+}
+
+/// The Kubewarden policies alone, as one YAML stream.
+pub fn policies(settings: &Settings, written: &str, module: &str) -> String {
+    let values = values(settings, written, module);
+    // The last does nothing but hold.
+    let needed = &POLICIES[..if settings.restore.enabled { 3 } else { 2 }];
+    needed.iter().map(|(_, template)| filled(template, &values)).collect::<Vec<_>>().join("---\n")
+}
+
+fn filled(template: &str, values: &[(&str, String)]) -> String {
+    template.lines().map(|line| fill(line, values)).collect()
+}
+
+fn conditions(settings: &Settings) -> String {
+    let entry = |(name, cel): (&str, String)| {
+        format!("- name: {name}\n  expression: |-\n    {}\n", cel.replace('\n', "\n    "))
     };
-    TEMPLATES.map(file).into()
+    match_conditions(settings).map(entry).concat()
 }
 
 /// A line has at most one `$NAME`. If nothing else is on it, each line of the value gets its indent.
@@ -55,14 +77,14 @@ fn fill(line: &str, values: &[(&str, String)]) -> String {
     }
 }
 
-fn values(settings: &Settings, written: &str) -> Vec<(&'static str, String)> {
+fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str, String)> {
     let guarded = webhook_rules::guarded();
     let namespaced = guarded.iter().filter(|resources| resources.is_namespaced);
     let is_audited = |resource: &&str| RULES.iter().flat_map(named_core_resources).any(|named| named == *resource);
     let audited: Vec<&str> = CORE_RESOURCES.map(|(_, resource)| resource).into_iter().filter(is_audited).collect();
-    let set = |action: &str, is_chosen: &dyn Fn(&Rule) -> bool| {
-        RULES.iter().filter(|rule| is_chosen(rule)).map(|rule| format!("{}: {action}\n", rule.id)).collect()
-    };
+    let raised = RULES.iter().filter(|rule| rule.default == Severity::Warn && named_core_resources(rule).count() > 0);
+    let mut protecting_all = settings.clone();
+    protecting_all.protect.all = true;
     let rbac = |verbs: &str| {
         let entry = |groups: &[&str], resources: &[&str]| {
             format!("- apiGroups:{}\n  resources:{}\n  verbs: [{verbs}]\n", yaml_list(groups), yaml_list(resources))
@@ -75,21 +97,23 @@ fn values(settings: &Settings, written: &str) -> Vec<(&'static str, String)> {
     };
     vec![
         ("$VERSION", env!("CARGO_PKG_VERSION").to_owned()),
+        ("$MODULE", json!(module).to_string()),
         ("$SETTINGS", written.to_owned()),
         ("$RESTORE_LABEL", json!(settings.restore.label).to_string()),
-        ("$WEBHOOK_RULES", guarded.iter().map(|of| of.to_yaml(webhook_rules::operations())).collect()),
+        ("$WEBHOOK_RULES", webhook_rules::of_main_policy(settings)),
+        ("$RULES_TO_PROTECT_ALL", webhook_rules::of_main_policy(&protecting_all)),
         ("$CREATE_RULES", namespaced.map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n").collect()),
-        ("$ON_DELETE", conditions::on_delete()),
-        ("$ON_UPDATE", conditions::on_update(settings)),
-        ("$IGNORE_ALL", set("ignore", &|_| true)),
-        ("$SOFTEN_DENIALS", set("warn", &|rule| settings.severity_of(rule) == Some(Severity::Deny))),
+        ("$CONDITIONS", conditions(settings)),
+        ("$TO_PROTECT_ALL", conditions(&protecting_all)),
         (
-            "$RAISE_AUDITED",
-            set("deny", &|rule| rule.default == Severity::Warn && named_core_resources(rule).count() > 0),
+            "$CONTROLLERS",
+            ProtectSettings::default().controllers.iter().map(|user| format!("- {}\n", json!(user))).collect(),
         ),
+        ("$RAISE_AUDITED", raised.map(|rule| format!("{}: deny\n", rule.id)).collect()),
         ("$AUDITED", audited.join(", ")),
         ("$READ_ACCESS", rbac("list")),
         ("$WRITE_ACCESS", rbac("get, patch")),
+        ("$DOCTOR_ACCESS", rbac("get")),
         ("$DISCARD_ACCESS", rbac("delete")),
         ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
     ]

@@ -1,9 +1,10 @@
 //! The resources and operations for which the API server calls the policy.
 
 use crate::contract::kinds::{CORE_RESOURCES, EXTENSION_CONFIG, PROVIDER_GROUPS};
-use crate::names::CORE_GROUP;
+use crate::names::{CONTROL_PLANE_GROUP, CORE_GROUP};
 use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::policy::rules::RULES;
+use crate::policy::settings::Settings;
 use crate::providers;
 
 pub struct Resources {
@@ -24,9 +25,14 @@ pub fn guarded() -> Vec<Resources> {
     all
 }
 
-pub fn operations() -> &'static str {
-    let judges_deletes = RULES.iter().flat_map(|rule| rule.on).any(|on| matches!(on, On::DeleteOfLabelled(_)));
-    if judges_deletes { "CREATE, UPDATE, DELETE" } else { "CREATE, UPDATE" }
+/// The main policy's rules, as a YAML list.
+pub fn of_main_policy(settings: &Settings) -> String {
+    let mut rules: String = guarded().iter().map(|of| of.to_yaml("CREATE, UPDATE, DELETE")).collect();
+    if settings.protect.all && RULES.iter().any(|rule| rule.on.contains(&On::ScaleOfControlPlane)) {
+        rules += &Resources { groups: vec![CONTROL_PLANE_GROUP], resources: vec!["*/scale"], is_namespaced: true }
+            .to_yaml("UPDATE");
+    }
+    rules
 }
 
 /// The core resources whose kind a rule names outright, for writes.
@@ -48,7 +54,8 @@ impl Resources {
 
 /// The value of a key in a list's entry: on the key's line if it is short.
 pub fn yaml_list(names: &[&str]) -> String {
-    match names.join(", ").replace('*', "\"*\"") {
+    let quoted = |name: &&str| if name.starts_with('*') { format!("\"{name}\"") } else { (*name).to_owned() };
+    match names.iter().map(quoted).collect::<Vec<_>>().join(", ") {
         short if short.len() <= 110 => format!(" [{short}]"),
         _ => names.iter().flat_map(|name| ["\n    - ", name]).collect(),
     }

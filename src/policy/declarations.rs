@@ -3,36 +3,43 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::finding::{Mistake, Report};
-use super::rule::{Reads, Review, Rule};
+use super::finding::{Report, Tally};
+use super::review::{Review, Verb};
+use super::rule::{Kinds, On, Reads, Rule};
 use super::rules::RULES;
 use super::settings::Settings;
 use crate::kubernetes::Object;
+use crate::providers::flag_lists;
 
-fn mistakes(rule: &Rule, object: &Value) -> Vec<Mistake> {
-    let text = object.to_string();
-    let (object, mut report) = (Object::parse(text.as_bytes()).unwrap(), Report::new(usize::MAX));
-    let review = Review {
-        is_deletion: !rule.judges_every_write(),
-        is_mutated: false,
-        object: &object,
-        old: None,
-        user: &Default::default(),
-        settings: &Settings::default(),
-    };
+/// `old` is given only to the rules that judge nothing but changes, since the others run on it to excuse it.
+fn mistakes(rule: &Rule, object: &Value, old: &Value) -> [Tally; 2] {
+    let [text, old_text] = [object, old].map(Value::to_string);
+    let [object, old] = [&text, &old_text].map(|text| Object::parse(text.as_bytes()).unwrap());
+    let (user, settings, mut report) = (Default::default(), Settings::default(), Report::new(usize::MAX));
+    let is_update = rule.on.contains(&On::UpdateOfProtected);
+    let verb = if is_update || rule.judges_every_write() { Verb::Write } else { Verb::Delete };
+    let review = Review { old: is_update.then_some(&old), ..Review::new(verb, &object, &user, &settings) };
     let result = (rule.check)(&review, &mut report);
     report.readable(result);
-    report.into_mistakes()
+    report.into_tallies()
 }
 
 /// The object with its identity and the declared fields alone. `None` if the rule does not judge its kind.
 fn as_declared(rule: &Rule, object: &Value) -> Option<Value> {
     let text = object.to_string();
     let parsed = Object::parse(text.as_bytes()).unwrap();
-    let declared = rule.reads.iter().filter(|Reads(kinds, _)| kinds.contains(parsed.kind())).flat_map(|reads| reads.1);
+    let mut declared = Vec::new();
+    for Reads(kinds, fields) in rule.reads.iter().filter(|Reads(kinds, _)| kinds.contains(parsed.kind())) {
+        declared.extend(fields.iter().map(|field| field.to_vec()));
+        if *kinds == Kinds::WithFlags {
+            let template = parsed.kind().is_template().then(|| vec!["spec", "template"]);
+            declared
+                .extend(flag_lists(parsed.kind()).iter().map(|list| [&["spec"], list.keys].concat()).chain(template));
+        }
+    }
     let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
     let mut kept = json!({});
-    for keys in declared.copied().chain(identity) {
+    for keys in declared.iter().map(Vec::as_slice).chain(identity) {
         *keys.iter().fold(&mut kept, |parent, key| &mut parent[key]) =
             keys.iter().fold(object, |parent, key| &parent[key]).clone();
     }
@@ -55,8 +62,13 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
         json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": "", "cluster.x-k8s.io/managed-by": "x"}}}),
         json!({"spec": {"paused": true, "providerID": "hcloud://7", "workers": {"machinePools": [{"class": "a"}, {"class": "a"}]}}}),
         json!({"spec": {"selector": {"matchLabels": {"cluster.x-k8s.io/set-name": "other"}}, "kubeadmConfigSpec": {}}}),
+        json!({"metadata": {"ownerReferences": [{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "name": "a"}]}}),
+        json!({"spec": {"replicas": 0, "template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}}}}),
+        json!({"spec": {"version": "v1.34.0", "kubeadmConfigSpec": {"joinConfiguration": {"nodeRegistration":
+            {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}}}}}}),
+        json!({"spec": {"clusterNetwork": {"services": {"cidrBlocks": ["10.0.0.0/24", "10.1.0.0/24"]}}}}),
     ];
-    parts.extend(mistaken.iter().cycle().take(30).cloned());
+    parts.extend(mistaken.iter().cycle().take(70).cloned());
     for rule in RULES {
         let (mut random, mut found) = (Rng::with_seed(1), 0);
         for subject in subjects.iter().cycle().take(1500) {
@@ -71,8 +83,14 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
                 }
             }
             let Some(declared) = as_declared(rule, &object) else { continue };
-            assert_eq!(mistakes(rule, &declared), mistakes(rule, &object), "{}: {object}", rule.id);
-            found += mistakes(rule, &object).len();
+            let tallies = mistakes(rule, &object, subject);
+            assert_eq!(
+                mistakes(rule, &declared, &as_declared(rule, subject).unwrap()),
+                tallies,
+                "{}: {object}",
+                rule.id
+            );
+            found += tallies[0].described.len();
         }
         assert!(found > 0, "no sample gives {} anything to find", rule.id);
     }

@@ -53,9 +53,17 @@ impl fmt::Display for Finding {
 #[derive(Debug, Default)]
 pub struct Report {
     limit: usize,
-    mistakes: Vec<Mistake>,
+    certain: Tally,
+    doubtful: Tally,
     subjects: Vec<u64>,
     excused: Option<HashMap<u64, usize>>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tally {
+    pub described: Vec<Mistake>,
+    /// Those past the limit.
+    pub omitted: usize,
 }
 
 impl Report {
@@ -74,14 +82,22 @@ impl Report {
     }
 
     pub(crate) fn add(&mut self, subject: impl Hash, describe: impl FnOnce() -> Mistake) {
-        let mut hasher = DefaultHasher::new();
-        subject.hash(&mut hasher);
-        if self.counts(hasher.finish()) && self.mistakes.len() < self.limit {
-            self.mistakes.push(describe());
+        if self.counts(subject) {
+            self.certain.add(self.limit, describe);
         }
     }
 
-    fn counts(&mut self, subject: u64) -> bool {
+    /// For what may be no mistake at all. No setting makes it more than a warning.
+    pub(crate) fn add_doubt(&mut self, subject: impl Hash, describe: impl FnOnce() -> Mistake) {
+        if self.counts(subject) {
+            self.doubtful.add(self.limit, describe);
+        }
+    }
+
+    fn counts(&mut self, subject: impl Hash) -> bool {
+        let mut hasher = DefaultHasher::new();
+        subject.hash(&mut hasher);
+        let subject = hasher.finish();
         let excuses = self.excused.as_mut().and_then(|excused| excused.get_mut(&subject));
         if let Some(left @ 1..) = excuses {
             *left -= 1;
@@ -96,12 +112,22 @@ impl Report {
         read.map_err(|wrong| self.add((wrong.path.without_indices(), wrong.found), || wrong.into())).ok()
     }
 
-    /// All mistakes, described or not.
-    pub(crate) fn count(&self) -> usize {
-        self.subjects.len()
+    pub(crate) fn is_empty(&self) -> bool {
+        self.subjects.is_empty()
     }
 
-    pub(crate) fn into_mistakes(self) -> Vec<Mistake> {
-        self.mistakes
+    /// The certain mistakes, and the doubtful ones.
+    pub(crate) fn into_tallies(self) -> [Tally; 2] {
+        [self.certain, self.doubtful]
+    }
+}
+
+impl Tally {
+    fn add(&mut self, limit: usize, describe: impl FnOnce() -> Mistake) {
+        if self.described.len() < limit {
+            self.described.push(describe());
+        } else {
+            self.omitted += 1;
+        }
     }
 }

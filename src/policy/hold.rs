@@ -4,7 +4,8 @@ pub mod trigger;
 
 use super::finding::{Mistake, Report, Severity};
 use super::markers::{self, HELD, HELD_LABEL, Markers, PAUSED_SPEC};
-use super::rule::{Kinds, On, Reads, Review, Rule};
+use super::review::Review;
+use super::rule::{Kinds, On, Reads, Rule};
 use crate::contract::kinds::{CLUSTER, PAUSED, SPEC_PAUSED, pause_annotation};
 use crate::kubernetes::{Edit, Object, Type, WrongType};
 use crate::text::argument;

@@ -1,15 +1,19 @@
 //! Runs the rules on one request.
 
-use super::finding::{Finding, Report, Severity};
+use super::finding::{Finding, Report, Severity, Tally};
 use super::hold;
-use super::rule::{Review, Rule};
-use super::rules::RULES;
+use super::review::{Mutation, Review, Verb};
+use super::rule::{On, Rule};
+use super::rules::{RULES, ineffective_pause};
+use crate::kubernetes::Object;
+
+pub const IGNORE_ANNOTATION: &str = "capi-guard/ignore";
 
 #[derive(Debug, Default)]
 pub struct Judgement {
     pub findings: Vec<Finding>,
     /// For each rule that went past the limit, how many findings were only counted.
-    omitted: Vec<(&'static str, usize)>,
+    omitted: Vec<(&'static str, Severity, usize)>,
 }
 
 impl Judgement {
@@ -17,9 +21,10 @@ impl Judgement {
     pub(crate) fn of(review: &Review<'_>, limit: usize) -> Self {
         let mut judgement = Judgement::default();
         for rule in RULES.iter().chain([&hold::READABLE_MARKERS]).filter(|rule| rule.applies_to(review)) {
-            let Some(severity) = review.settings.severity_of(rule) else { continue };
+            let severity = if rule.id == hold::ID { Some(rule.default) } else { review.settings.severity_of(rule) };
+            let Some(severity) = severity else { continue };
             let mut report = run(rule, review, Report::new(limit));
-            if report.count() == 0 {
+            if report.is_empty() {
                 continue;
             }
             // An UPDATE may keep the mistakes that the object already had.
@@ -27,35 +32,54 @@ impl Judgement {
                 let inherited = run(rule, &Review { object: old, old: None, ..*review }, Report::new(0));
                 report = run(rule, review, Report::excusing(&inherited, limit));
             }
-            judgement.add(rule, severity, report);
+            let [certain, doubtful] = report.into_tallies();
+            judgement.add(review, rule, if must_pass(rule, review) { Severity::Warn } else { severity }, certain);
+            judgement.add(review, rule, Severity::Warn, doubtful);
         }
+        judgement.findings.retain(|finding| !is_silenced(finding, review.object));
         judgement
     }
 
     /// Findings of one severity, described or not.
     pub fn count(&self, severity: Severity) -> usize {
         let described = || self.findings.iter().filter(|finding| finding.severity == severity);
-        let omitted = self.omitted.iter().filter(|(rule, _)| described().any(|finding| finding.rule == *rule));
-        described().count() + omitted.map(|(_, count)| count).sum::<usize>()
+        let is_shown = |rule| described().any(|finding| finding.rule == rule);
+        let omitted = self.omitted.iter().filter(|(rule, of, _)| *of == severity && is_shown(*rule));
+        described().count() + omitted.map(|(_, _, count)| count).sum::<usize>()
     }
 
-    fn add(&mut self, rule: &Rule, severity: Severity, report: Report) {
-        let count = report.count();
-        let mistakes = report.into_mistakes();
-        if count > mistakes.len() {
-            self.omitted.push((rule.id, count - mistakes.len()));
+    /// A mistake that two rules find is reported once: under the more severe, and on a tie under the older.
+    fn add(&mut self, review: &Review<'_>, rule: &Rule, severity: Severity, Tally { described, omitted }: Tally) {
+        if omitted > 0 {
+            self.omitted.push((rule.id, severity, omitted));
         }
-        for mistake in mistakes {
+        for mistake in described {
             let finding = Finding { rule: rule.id, severity, mistake };
-            // Several rules can stumble over the same unreadable field.
-            let earlier = self.findings.iter_mut().take_while(|earlier| earlier.rule != rule.id);
-            match earlier.into_iter().find(|earlier| earlier.mistake == finding.mistake) {
-                Some(earlier) if severity == Severity::Deny => *earlier = finding,
+            let mut earlier = self.findings.iter_mut().take_while(|earlier| earlier.rule != rule.id);
+            match earlier.find(|earlier| review.is_deletion() || earlier.mistake.path == finding.mistake.path) {
+                Some(earlier) if (earlier.severity, severity) == (Severity::Warn, Severity::Deny) => *earlier = finding,
                 Some(_) => {}
                 None => self.findings.push(finding),
             }
         }
     }
+}
+
+fn must_pass(rule: &Rule, review: &Review<'_>) -> bool {
+    // A refused restore leaves a hole that controllers fill with new machines.
+    let is_restoring =
+        review.verb == Verb::Write && review.is_by_restore_tool() && !rule.on.contains(&On::UpdateByRestoreTool);
+    // A release must pass even where it lays bare someone else's ineffective pause.
+    let is_releasing = review.mutation == Mutation::Released && rule.id == ineffective_pause::RULE.id;
+    is_restoring || is_releasing
+}
+
+/// Whether this is a warning that the object asks not to get.
+pub fn is_silenced(finding: &Finding, object: &Object<'_>) -> bool {
+    finding.severity == Severity::Warn
+        && object
+            .annotation(IGNORE_ANNOTATION)
+            .is_some_and(|rules| rules.split(',').any(|id| id.trim() == finding.rule))
 }
 
 fn run(rule: &Rule, review: &Review<'_>, mut report: Report) -> Report {

@@ -9,9 +9,11 @@ use kubewarden_policy_sdk::request::GroupVersionKind;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::review::Verb;
 use super::settings::{InvalidSettings, Settings};
 use crate::kubernetes::json::read::{Opened, Text, unopened};
 use crate::kubernetes::{GroupKind, Json, NotJson, Object, Raw, Type, View};
+use crate::names::CONTROL_PLANE_GROUP;
 
 /// `O` says how far the objects and the settings are opened.
 #[derive(Deserialize)]
@@ -31,6 +33,12 @@ struct AdmissionRequest<'a, O> {
     /// Read only for an object that does not say its own kind.
     #[serde(borrow)]
     kind: Option<&'a RawValue>,
+    /// Read only for a Scale, which does not say what it scales.
+    #[serde(borrow)]
+    resource: Option<&'a RawValue>,
+    /// Read only for a DELETE. It is empty for the objects of a `deletecollection`.
+    #[serde(borrow)]
+    name: Option<&'a RawValue>,
     user_info: Option<UserInfo>,
     object: Option<O>,
     old_object: Option<O>,
@@ -38,23 +46,17 @@ struct AdmissionRequest<'a, O> {
 
 #[derive(Debug)]
 pub struct Request<'a> {
-    pub operation: Operation<'a>,
+    /// `None` for a CONNECT, and for the subresources that can change no metadata and no judged field.
+    pub operation: Option<Operation<'a>>,
     pub user: UserInfo,
     pub settings: Settings,
 }
 
 #[derive(Debug)]
-pub enum Operation<'a> {
-    /// A CREATE, or with `old` an UPDATE.
-    Write {
-        object: Object<'a>,
-        old: Option<Object<'a>>,
-    },
-    Delete {
-        object: Object<'a>,
-    },
-    /// A CONNECT, or a write to a subresource. Neither can change metadata or a judged field.
-    Other,
+pub struct Operation<'a> {
+    pub verb: Verb,
+    pub object: Object<'a>,
+    pub old: Option<Object<'a>>,
 }
 
 /// Why a payload cannot be judged. None of these quotes the request.
@@ -92,17 +94,27 @@ impl<'a> Request<'a> {
             [settings, request.object, request.old_object].map(|part| part.map_or(Json::NULL, json));
         let settings = Settings::read(settings.view()).map_err(Unreadable::Settings)?;
         new.check_depth().and_then(|()| old.check_depth()).map_err(Unreadable::NotJson)?;
-        let object = |json, name| object(json, request.kind.map_or(View::NULL, |raw| View::Raw(Raw(raw))), name);
-        let operation = match request.operation.as_ref().map(|Text(operation)| &**operation) {
-            _ if request.sub_resource.is_some_and(|Text(name)| !name.is_empty()) => Operation::Other,
-            Some("CREATE") => Operation::Write { object: object(new, "request.object")?, old: None },
+        let view = |part: Option<&'a RawValue>| part.map_or(View::NULL, |raw| View::Raw(Raw(raw)));
+        let object = |json, name| object(json, view(request.kind), name);
+        let update = |verb, new, old| {
+            let object = object(new, "request.object")?;
             // Without its old object, an UPDATE brings in all that it has.
-            Some("UPDATE") => {
-                let object = object(new, "request.object")?;
-                Operation::Write { old: Some(Object::of_kind(object.kind(), old)), object }
+            Ok(Some(Operation { verb, old: Some(Object::of_kind(object.kind(), old)), object }))
+        };
+        let [operation, subresource] =
+            [&request.operation, &request.sub_resource].map(|text| text.as_ref().map_or("", |Text(text)| text));
+        let operation = match (operation, subresource) {
+            ("CREATE", "") => Some(Operation { verb: Verb::Write, object: object(new, "request.object")?, old: None }),
+            ("UPDATE", "") => update(Verb::Write, new, old)?,
+            ("UPDATE", "scale") if is_control_plane(view(request.resource)) => {
+                update(Verb::ScaleControlPlane, new, old)?
             }
-            Some("DELETE") => Operation::Delete { object: object(old, "request.oldObject")? },
-            Some("CONNECT") => Operation::Other,
+            ("DELETE", "") => {
+                let has_name = view(request.name).text().is_some_and(|name| !name.is_empty());
+                let verb = if has_name { Verb::Delete } else { Verb::DeleteCollection };
+                Some(Operation { verb, object: object(old, "request.oldObject")?, old: None })
+            }
+            _ if operation == "CONNECT" || !subresource.is_empty() => None,
             _ => return Err(Unreadable::Missing("request.operation of CREATE, UPDATE, DELETE or CONNECT")),
         };
         Ok(Request { operation, user: request.user_info.unwrap_or_default(), settings })
@@ -118,4 +130,8 @@ fn object<'a>(json: Json<'a>, requested_kind: View<'_>, name: &'static str) -> R
         let GroupVersionKind { group, kind, .. } = requested.ok_or(Unreadable::Missing("kind for its object"))?;
         Ok(Object::of_kind(GroupKind { group: &group, kind: &kind }, json))
     })
+}
+
+fn is_control_plane(resource: View<'_>) -> bool {
+    resource.get("group").text().as_deref() == Some(CONTROL_PLANE_GROUP)
 }

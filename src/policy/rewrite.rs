@@ -1,6 +1,7 @@
 //! Respells a Hetzner bare-metal server's ID as the cloud controller writes it.
 
-use super::rule::{Kinds, Reads, Review};
+use super::review::Review;
+use super::rule::{Kinds, Reads};
 use super::rules::provider_id;
 use crate::contract::machines::PROVIDER_ID;
 use crate::kubernetes::{Edit, GroupKind};

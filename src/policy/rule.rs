@@ -1,11 +1,11 @@
 //! What a rule is: a declaration of the requests that it judges, and a function that judges one.
 
-use k8s_openapi::api::authentication::v1::UserInfo;
-
 use super::finding::{Report, Severity};
-use super::settings::Settings;
+use super::protection::{is_approved, is_protectable, is_protected};
+use super::review::{Review, Verb};
 use crate::contract::kinds::is_cluster_api_group;
-use crate::kubernetes::{GroupKind, Keys, Object, WrongType};
+use crate::kubernetes::{GroupKind, Keys, WrongType};
+use crate::providers;
 
 /// The policies, their `matchConditions` and the metadata are generated from these.
 #[non_exhaustive]
@@ -27,21 +27,33 @@ pub enum On {
     CreateAndUpdate,
     /// Only of objects on which this label is `"true"`, so that other deletes stay in the API server.
     DeleteOfLabelled(&'static str),
+    DeleteOfProtected,
+    /// Of an object that has an owner, by a user outside `protect.controllers`.
+    DeleteOfOwned,
     /// Every such UPDATE reaches the policy, so this adds no condition.
     UpdateByRestoreTool,
+    /// Of an object that was protected, by a user outside `protect.controllers`, with no approval.
+    UpdateOfProtected,
+    /// Under `protect.all`, by a user outside `protect.controllers`.
+    ScaleOfControlPlane,
 }
 
 /// The fields that are read on some kinds, besides the object's name and namespace.
 pub struct Reads(pub Kinds, pub &'static [Keys]);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kinds {
     Only(GroupKind<'static>),
     Infrastructure,
     InfrastructureClusters,
+    ControlPlanes,
+    /// The control planes and bootstrap configs whose provider says where their flags are, and their
+    /// templates. Those places are read, as well as the fields that are named.
+    WithFlags,
     /// Every kind in the groups of Cluster API and its providers.
     ClusterApi,
     Holdable,
+    Protectable,
 }
 
 impl Kinds {
@@ -50,41 +62,38 @@ impl Kinds {
             Kinds::Only(only) => kind.is(only.group, only.kind),
             Kinds::Infrastructure => kind.is_infrastructure(),
             Kinds::InfrastructureClusters => kind.is_infrastructure_cluster(),
+            Kinds::ControlPlanes => kind.is_control_plane(),
+            Kinds::WithFlags => !providers::flag_lists(kind).is_empty(),
             Kinds::ClusterApi => is_cluster_api_group(kind.group),
             Kinds::Holdable => kind.is_holdable(),
+            Kinds::Protectable => is_protectable(kind),
         }
     }
 }
 
-/// One request, as a rule sees it.
-#[derive(Clone, Copy)]
-pub struct Review<'a> {
-    pub is_deletion: bool,
-    /// The policy has changed `object`, so it is not as it was sent.
-    pub is_mutated: bool,
-    /// The object as it would be stored, or the one that would be deleted.
-    pub object: &'a Object<'a>,
-    /// On an UPDATE, the object as it is stored now.
-    pub old: Option<&'a Object<'a>>,
-    /// Empty in a check of files and in an audit.
-    pub user: &'a UserInfo,
-    pub settings: &'a Settings,
-}
-
-impl Review<'_> {
-    pub(super) fn is_by_restore_tool(&self) -> bool {
-        self.user.username.as_ref().is_some_and(|name| self.settings.restore.users.contains(name))
+impl On {
+    fn matches(self, review: &Review<'_>) -> bool {
+        let Review { verb, object, old, settings, .. } = *review;
+        match (self, verb) {
+            (On::CreateAndUpdate, Verb::Write) => true,
+            (On::UpdateByRestoreTool, Verb::Write) => old.is_some() && review.is_by_restore_tool(),
+            (On::UpdateOfProtected, Verb::Write) => old.is_some_and(|old| {
+                is_protected(old, settings.protect.all) && !review.is_by_controller() && !is_approved(object, old)
+            }),
+            (On::ScaleOfControlPlane, Verb::ScaleControlPlane) => settings.protect.all && !review.is_by_controller(),
+            _ if !review.is_deletion() => false,
+            (On::DeleteOfLabelled(label), _) => object.label(label).as_deref() == Some("true"),
+            (On::DeleteOfProtected, _) => is_protected(object, settings.protect.all),
+            (On::DeleteOfOwned, _) => !review.is_by_controller(),
+            _ => false,
+        }
     }
 }
 
 impl Rule {
     pub(super) fn applies_to(&self, review: &Review<'_>) -> bool {
-        let is_judged = self.on.iter().any(|on| match on {
-            On::CreateAndUpdate => !review.is_deletion,
-            On::DeleteOfLabelled(label) => review.is_deletion && review.object.label(label).as_deref() == Some("true"),
-            On::UpdateByRestoreTool => review.old.is_some() && review.is_by_restore_tool(),
-        });
-        is_judged && self.judges(review.object.kind())
+        self.on.iter().any(|on| on.matches(review))
+            && (review.verb == Verb::ScaleControlPlane || self.judges(review.object.kind()))
     }
 
     pub(crate) fn judges_every_write(&self) -> bool {

@@ -22,6 +22,15 @@ rules! {
     cloud_provider,
     machine_selector,
     ineffective_pause,
+    protected_deletion,
+    scale_down,
+    rollout,
+    deletion_order,
+    runaway,
+    template_ref,
+    removed_flag,
+    node_join,
+    cluster_network,
 }
 
 impl Settings {
@@ -47,6 +56,12 @@ impl Settings {
     }
 
     pub(crate) fn severity_of(&self, rule: &Rule) -> Option<Severity> {
-        self.rules.get(rule.id).map_or(Some(rule.default), |action| action.severity())
+        self.capped(self.rules.get(rule.id).map_or(Some(rule.default), |action| action.severity())?)
+    }
+
+    /// What is left of a severity under `maxSeverity`.
+    #[doc(hidden)]
+    pub fn capped(&self, severity: Severity) -> Option<Severity> {
+        self.max_severity.severity().map(|cap| if cap == Severity::Warn { cap } else { severity })
     }
 }

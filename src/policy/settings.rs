@@ -2,6 +2,7 @@
 
 mod strict;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
@@ -28,11 +29,15 @@ pub struct Settings {
     #[serde(rename = "providerID")]
     pub provider_id: ProviderIdSettings,
     pub restore: RestoreSettings,
+    #[serde(rename = "maxSeverity")]
+    pub(super) max_severity: Action,
+    pub protect: ProtectSettings,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Action {
+    #[default]
     Deny,
     Warn,
     Ignore,
@@ -64,6 +69,49 @@ impl Default for RestoreSettings {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ProtectSettings {
+    pub all: bool,
+    /// The percentage of a group's replicas that one write may remove.
+    pub max_scale_down: u8,
+    /// User names. In that of a service account, `*` stands for any namespace.
+    pub controllers: Cow<'static, [Cow<'static, str>]>,
+}
+
+pub const NAMESPACE_CONTROLLER: &str = "system:serviceaccount:kube-system:namespace-controller";
+/// The user of all Kubernetes' own controllers, where they have no service accounts.
+pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
+pub const IN_ANY_NAMESPACE: &str = "system:serviceaccount:*:";
+
+impl Default for ProtectSettings {
+    fn default() -> Self {
+        const CONTROLLERS: &[Cow<'static, str>] = &[
+            Cow::Borrowed("system:serviceaccount:*:capi-manager"),
+            Cow::Borrowed("system:serviceaccount:*:capi-kubeadm-control-plane-manager"),
+            Cow::Borrowed("system:serviceaccount:kube-system:generic-garbage-collector"),
+            Cow::Borrowed(NAMESPACE_CONTROLLER),
+            Cow::Borrowed(CONTROLLER_MANAGER),
+        ];
+        ProtectSettings { all: false, max_scale_down: 50, controllers: Cow::Borrowed(CONTROLLERS) }
+    }
+}
+
+impl ProtectSettings {
+    pub fn is_controller(&self, user: &str) -> bool {
+        let account = user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
+        self.controllers.iter().any(|controller| match controller.strip_prefix(IN_ANY_NAMESPACE) {
+            Some(wanted) => account.is_some_and(|(_, name)| name == wanted),
+            None => controller == user,
+        })
+    }
+}
+
+fn is_user(name: &str) -> bool {
+    !name.is_empty() && name.trim().len() == name.len() && !name.as_bytes().contains(&b'*')
+}
+
 /// What each setting that is text, or a list of texts, has to be.
 const TEXTS: &[TextRule] = &[
     TextRule { setting: ["providerID", "schemes"], expected: "a scheme without ://, such as aws", is_valid: is_scheme },
@@ -72,7 +120,12 @@ const TEXTS: &[TextRule] = &[
         setting: ["restore", "users"],
         expected: "an exact user name, without wildcards",
         // A wildcard would match nobody, and the restore would run unprotected.
-        is_valid: |user| !user.is_empty() && user.trim().len() == user.len() && !user.contains('*'),
+        is_valid: is_user,
+    },
+    TextRule {
+        setting: ["protect", "controllers"],
+        expected: "an exact user name, or system:serviceaccount:*:NAME for an account in any namespace",
+        is_valid: |user| is_user(user.strip_prefix(IN_ANY_NAMESPACE).unwrap_or(user)),
     },
     TextRule {
         setting: ["restore", "label"],

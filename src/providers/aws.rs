@@ -1,7 +1,8 @@
 //! AWS, with EKS and ROSA.
 
 use super::id_form::Form;
-use super::provider::{Machines, Provider};
+use super::provider::{Claim, Machines, Provider, texts};
+use crate::kubernetes::Object;
 
 const INSTANCE: Form = Form("aws:///<zone>/i-<hex>");
 const SCALING_GROUP: Form =
@@ -14,5 +15,19 @@ pub const PROVIDER: Provider = Provider {
         Machines::new(&["AWSManagedMachinePool", "ROSAMachinePool"], &[INSTANCE]),
     ],
     other_ids: &[Form("aws:////i-<hex>"), Form("aws:///<zone>/<id>/fargate-<name>")],
+    claim,
     ..Provider::DEFAULT
 };
+
+/// The provider finds what it made by a tag with the Cluster's name, which leaves out the namespace.
+fn claim(cluster: &Object<'_>, name: &str) -> Option<Claim> {
+    (cluster.kind().kind == "AWSCluster").then(|| {
+        let mut scope =
+            texts(cluster, &[&["spec", "region"], &["spec", "identityRef", "kind"], &["spec", "identityRef", "name"]]);
+        // The webhook defaults to this identity.
+        if scope[1..] == ["AWSClusterControllerIdentity", "default"] {
+            scope[1..].fill(String::new());
+        }
+        Claim { resources: "the tagged network and servers", name: name.to_owned(), scope, field: None }
+    })
+}

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::id_form::Form;
-use super::provider::{LostStatus, Need, Remedy, Identity, Machines, Provider};
-use crate::names::INFRASTRUCTURE_GROUP;
+use super::provider::{Identity, LostStatus, Machines, Need, Provider, Remedy};
 use crate::kubernetes::{GroupKind, Keys, Object};
+use crate::names::INFRASTRUCTURE_GROUP;
 
 pub const CLUSTER: &str = "HetznerCluster";
 pub const BARE_METAL_MACHINE: &str = "HetznerBareMetalMachine";
@@ -31,6 +31,11 @@ pub const PROVIDER: Provider = Provider {
     identify: |id| HetznerForm::Hrobot.respell(id).map(Identity::SameAs),
     needs: &[Need::of_free_hosts(&[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"], HOST)],
     lost_status: |object, _| lost_status(object),
+    subnets: |cluster| {
+        let has_network = cluster.kind().kind == CLUSTER
+            && cluster.peek(&["spec", "hcloudNetwork", "enabled"]).boolean() == Some(true);
+        cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]).into_iter().filter(|_| has_network).collect()
+    },
     ..Provider::DEFAULT
 };
 
@@ -74,13 +79,27 @@ fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
     let has = |field: &[&str]| object.peek(field).text().is_some_and(|text| !text.is_empty());
     match object.kind() {
         // v1beta1 keeps the state in the spec, where a restore does not lose it.
-        HOST if has(&["spec", "consumerRef", "name"]) && !has(&["spec", "status", "provisioningState"]) && !has(&["status", "provisioningState"]) => {
-            Some(LostStatus { harm: "is in use and has no provisioningState, so the server would be installed again", remedy: Remedy::RestoreIt })
+        HOST if has(&["spec", "consumerRef", "name"])
+            && !has(&["spec", "status", "provisioningState"])
+            && !has(&["status", "provisioningState"]) =>
+        {
+            Some(LostStatus {
+                harm: "is in use and has no provisioningState, so the server would be installed again",
+                remedy: Remedy::RestoreIt,
+            })
         }
-        CLOUD_MACHINE if has(&["spec", "imageURL"]) && has(&["spec", "providerID"]) && !has(&["status", "bootState"]) => Some(LostStatus {
-            harm: "has a server and no status.bootState, so the server would be created or imaged again",
-            remedy: Remedy::Write { kind: CLOUD_MACHINE, name: object.name()?.into_owned(), status: json!({"bootState": "OperatingSystemRunning"}) },
-        }),
+        CLOUD_MACHINE
+            if has(&["spec", "imageURL"]) && has(&["spec", "providerID"]) && !has(&["status", "bootState"]) =>
+        {
+            Some(LostStatus {
+                harm: "has a server and no status.bootState, so the server would be created or imaged again",
+                remedy: Remedy::Write {
+                    kind: CLOUD_MACHINE,
+                    name: object.name()?.into_owned(),
+                    status: json!({"bootState": "OperatingSystemRunning"}),
+                },
+            })
+        }
         _ => None,
     }
 }

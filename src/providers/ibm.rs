@@ -5,8 +5,14 @@ use super::provider::{Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
     machines: &[
-        Machines::new(&["IBMPowerVSMachine"], &[Form("ibmpowervs://<region>/<zone>/<workspace>/<id>"), Form("ibmpowervs://<cluster>/<name>")]),
-        Machines::new(&["IBMVPCMachine"], &[Form("ibm://<account>///<cluster>/<id>"), Form("ibmvpc://<cluster>/<name>")]),
+        Machines::new(
+            &["IBMPowerVSMachine"],
+            &[Form("ibmpowervs://<region>/<zone>/<workspace>/<id>"), Form("ibmpowervs://<cluster>/<name>")],
+        ),
+        Machines::new(
+            &["IBMVPCMachine"],
+            &[Form("ibm://<account>///<cluster>/<id>"), Form("ibmvpc://<cluster>/<name>")],
+        ),
     ],
     ..Provider::DEFAULT
 };

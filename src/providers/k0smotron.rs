@@ -2,10 +2,15 @@
 
 use serde_json::json;
 
+use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
+use super::flags::{FlagList, read_argument};
 use super::id_form::Form;
-use super::provider::{Content, LostStatus, Neighbours, Remedy, Secret, other_version, Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
-use crate::names::INFRASTRUCTURE_GROUP;
+use super::provider::{
+    Bootstrap, Content, ControlPlane, Gap, Identity, LostStatus, Neighbours, NodeConfig, Provider, Remedy,
+    SIGNS_OF_A_PROVIDER_ID, Secret,
+};
 use crate::kubernetes::{Field, GroupKind, Object, View, WrongType};
+use crate::names::INFRASTRUCTURE_GROUP;
 
 /// As the value of `managed-by`, this makes it mark an infrastructure cluster as ready.
 pub const AS_MANAGER: &str = "k0smotron";
@@ -13,13 +18,40 @@ const POOL_ENTRY: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, 
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 
 pub const PROVIDER: Provider = Provider {
+    companion_groups: &["k0smotron.io"],
     other_ids: &[Form("remote-machine://<address?>:<port>")],
+    takes_any_id: |kind| kind.kind == "RemoteMachine",
     identify: |id| id.starts_with("remote-machine:").then_some(Identity::WithinItsCluster),
     control_planes: &[
-        ControlPlane { outdates, cloud_provider_gap: control_plane_gap, ..ControlPlane::new("K0sControlPlane", secrets) },
-        ControlPlane::new("K0smotronControlPlane", hosted_secrets),
+        ControlPlane {
+            // By default a new version is installed in place.
+            version_replaces: |spec| spec.get("updateStrategy").text().is_some_and(|name| name.starts_with("Recreate")),
+            config: &[&["spec", "k0sConfigSpec"]],
+            uncompared: &[("/k0s", None)],
+            flags: &[
+                FlagList::new(ApiServer, &["k0sConfigSpec", "k0s", "spec", "api", "extraArgs"]),
+                FlagList::new(ControllerManager, &["k0sConfigSpec", "k0s", "spec", "controllerManager", "extraArgs"]),
+                FlagList::new(Scheduler, &["k0sConfigSpec", "k0s", "spec", "scheduler", "extraArgs"]),
+                FlagList { component: Kubelet, keys: &["k0sConfigSpec", "args"], read: read_kubelet_flags },
+            ],
+            cloud_provider_gap: control_plane_gap,
+            ..ControlPlane::new("K0sControlPlane", secrets)
+        },
+        ControlPlane {
+            flags: &[
+                FlagList::new(ApiServer, &["k0sConfig", "spec", "api", "extraArgs"]),
+                FlagList::new(ControllerManager, &["k0sConfig", "spec", "controllerManager", "extraArgs"]),
+                FlagList::new(Scheduler, &["k0sConfig", "spec", "scheduler", "extraArgs"]),
+            ],
+            ..ControlPlane::new("K0smotronControlPlane", hosted_secrets)
+        },
     ],
-    bootstrap: Some(Bootstrap { kind: "K0sWorkerConfig", secrets: &[], cloud_provider_gap: |config| gap(&config.spec) }),
+    bootstrap: Some(Bootstrap {
+        kind: "K0sWorkerConfig",
+        secrets: &[],
+        flags: &[FlagList { component: Kubelet, keys: &["args"], read: read_kubelet_flags }],
+        cloud_provider_gap: |config| gap(&config.spec),
+    }),
     never_held: &[POOL_ENTRY.kind],
     lost_status,
     ..Provider::DEFAULT
@@ -28,47 +60,65 @@ pub const PROVIDER: Provider = Provider {
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let mut secrets = Secret::generated(cluster, SECRETS);
     if control_plane.get("spec").get("k0sConfigSpec").get("tunneling").get("enabled").boolean() == Some(true) {
-        secrets.push(Secret::other(format!("{cluster}-frp-token"), "a new token would be generated, which the running tunnel does not have"));
+        secrets.push(Secret::other(
+            format!("{cluster}-frp-token"),
+            "a new token would be generated, which the running tunnel does not have",
+        ));
     }
     secrets
 }
 
 fn hosted_secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
-    let [refs, remote, remote_up_to_v1beta1] = control_plane.get("spec").get_all(["certificateRefs", "remoteHostCluster", "kubeconfigRef"]);
+    let [refs, remote, remote_up_to_v1beta1] =
+        control_plane.get("spec").get_all(["certificateRefs", "remoteHostCluster", "kubeconfigRef"]);
     // Its certificates are in the cluster that hosts it.
     if !remote.get("kubeconfigRef").is_null() || !remote_up_to_v1beta1.is_null() {
         return Vec::new();
     }
     let names = refs.items().into_iter().flatten().filter_map(|reference| reference.get("name").typed());
-    let named = |name| Secret { name, content: Content::KeyPair, if_missing: "the control plane's pods could not start" };
+    let named =
+        |name| Secret { name, content: Content::KeyPair, if_missing: "the control plane's pods could not start" };
     match names.map(named).collect::<Vec<_>>() {
         none if none.is_empty() => Secret::generated(cluster, SECRETS),
         named => named,
     }
 }
 
-/// By default a new version is installed in place.
-fn outdates(control_plane: View<'_>, machine: View<'_>, _: View<'_>) -> Option<&'static str> {
-    let strategy = control_plane.get("spec").get("updateStrategy").text();
-    other_version(control_plane, machine).filter(|_| strategy.is_some_and(|strategy| strategy.starts_with("Recreate")))
+/// k0s has a flag of its own for labels, and one whose value is more flags for the kubelet.
+fn read_kubelet_flags(argument: &str, found: &mut dyn FnMut(&str, &str)) {
+    let (name, value) = argument.trim().split_once(['=', ' ']).unwrap_or_default();
+    let value = value.trim_matches(['"', '\'']);
+    match name {
+        "--labels" => found("node-labels", value),
+        "--kubelet-extra-args" => {
+            value.split_whitespace().filter(|word| word.starts_with("--")).for_each(|flag| read_argument(flag, found));
+        }
+        _ => {}
+    }
 }
 
 /// Only an entry's status says which server of a pool a RemoteMachine has.
 fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostStatus> {
-    let spec = Some(machine.kind()).filter(|kind| kind.is(INFRASTRUCTURE_GROUP, "RemoteMachine")).map(|_| machine.peek(&["spec"]))?;
+    let spec = Some(machine.kind())
+        .filter(|kind| kind.is(INFRASTRUCTURE_GROUP, "RemoteMachine"))
+        .map(|_| machine.peek(&["spec"]))?;
     spec.get("providerID").text().filter(|id| !id.is_empty())?;
     let Some(pool) = spec.get("pool").text().filter(|pool| !pool.is_empty()) else {
         let harm = "has lost its status, so it will never count as provisioned again";
-        let is_provisioned = [&["status", "ready"][..], &["status", "initialization", "provisioned"]].map(|flag| machine.peek(flag).boolean());
+        let is_provisioned = [&["status", "ready"][..], &["status", "initialization", "provisioned"]]
+            .map(|flag| machine.peek(flag).boolean());
         return (!is_provisioned.contains(&Some(true))).then_some(LostStatus { harm, remedy: Remedy::NoneNeeded });
     };
     let mut entries = neighbours(POOL_ENTRY);
     entries.retain(|entry| entry.peek(&["spec", "pool"]).text().as_ref() == Some(&pool));
-    let holder = |entry: &Object<'_>| entry.peek(&["status", "machineRef", "name"]).typed::<String>().filter(|name| !name.is_empty());
+    let holder = |entry: &Object<'_>| {
+        entry.peek(&["status", "machineRef", "name"]).typed::<String>().filter(|name| !name.is_empty())
+    };
     if entries.iter().any(|entry| holder(entry).as_deref() == machine.name().as_deref()) {
         return None;
     }
-    let server = |of: View<'_>| Some((of.get("address").typed::<String>()?, of.get("port").typed::<u16>().unwrap_or(22)));
+    let server =
+        |of: View<'_>| Some((of.get("address").typed::<String>()?, of.get("port").typed::<u16>().unwrap_or(22)));
     entries.retain(|entry| server(spec).is_some() && server(entry.peek(&["spec", "machine"])) == server(spec));
     let remedy = match entries[..] {
         [entry] if holder(entry).is_none() => Remedy::Write {
@@ -78,7 +128,10 @@ fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostS
         },
         _ => Remedy::RestoreIt,
     };
-    Some(LostStatus { harm: "no PooledRemoteMachine's status names it, so it would take the first free server for its own", remedy })
+    Some(LostStatus {
+        harm: "no PooledRemoteMachine's status names it, so it would take the first free server for its own",
+        remedy,
+    })
 }
 
 fn control_plane_gap(control_plane: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {

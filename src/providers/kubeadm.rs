@@ -4,25 +4,66 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::provider::{Content, Bootstrap, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret, other_version};
+use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
+use super::flags::FlagList;
+use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
 use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 
+macro_rules! flags_under {
+    ($($parent:literal)?) => {
+        &[
+            FlagList::new(ApiServer, &[$($parent,)? "clusterConfiguration", "apiServer", "extraArgs"]),
+            FlagList::new(ControllerManager, &[$($parent,)? "clusterConfiguration", "controllerManager", "extraArgs"]),
+            FlagList::new(Scheduler, &[$($parent,)? "clusterConfiguration", "scheduler", "extraArgs"]),
+            FlagList::new(Kubelet, &[$($parent,)? "initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+            FlagList::new(Kubelet, &[$($parent,)? "joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+        ]
+    };
+}
+
 pub const PROVIDER: Provider = Provider {
     control_planes: &[ControlPlane {
-        outdates: |control_plane, machine, config| other_version(control_plane, machine).or_else(|| other_config(control_plane, config)),
-        cloud_provider_gap: |config| gap(&config.spec.get("kubeadmConfigSpec")?, &["initConfiguration", "joinConfiguration"]),
+        config: &[&["spec", "kubeadmConfigSpec"]],
+        uncompared: &[
+            ("/clusterConfiguration/dns", None),
+            ("/clusterConfiguration/controlPlaneEndpoint", None),
+            ("/clusterConfiguration/apiServer/timeoutForControlPlane", None),
+            ("/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
+            ("/initConfiguration/nodeRegistration/imagePullPolicy", Some("IfNotPresent")),
+            ("/joinConfiguration/discovery", None),
+            ("/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
+            ("/joinConfiguration/nodeRegistration/imagePullPolicy", Some("IfNotPresent")),
+            ("/format", Some("cloud-config")),
+        ],
+        outdates_config: other_config,
+        flags: flags_under!("kubeadmConfigSpec"),
+        cloud_provider_gap: |config| {
+            gap(&config.spec.get("kubeadmConfigSpec")?, &["initConfiguration", "joinConfiguration"])
+        },
         ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
-    bootstrap: Some(Bootstrap { kind: "KubeadmConfig", secrets: SECRETS, cloud_provider_gap: worker_gap }),
+    bootstrap: Some(Bootstrap {
+        kind: "KubeadmConfig",
+        secrets: SECRETS,
+        flags: flags_under!(),
+        cloud_provider_gap: worker_gap,
+    }),
     ..Provider::DEFAULT
 };
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
-    if control_plane.get("spec").get("kubeadmConfigSpec").get("clusterConfiguration").get("etcd").get("external").is_null() {
+    if control_plane
+        .get("spec")
+        .get("kubeadmConfigSpec")
+        .get("clusterConfiguration")
+        .get("etcd")
+        .get("external")
+        .is_null()
+    {
         return Secret::generated(cluster, SECRETS);
     }
     let supplied = ["etcd", "apiserver-etcd-client"].map(|purpose| Secret {
@@ -35,11 +76,14 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
 
 /// Compares the parts that are copied to a Machine's config unchanged. The controller compares more.
 fn other_config(control_plane: View<'_>, config: View<'_>) -> Option<&'static str> {
-    const COPIED: [&str; 8] = ["files", "users", "mounts", "diskSetup", "ntp", "bootCommands", "preKubeadmCommands", "postKubeadmCommands"];
+    const COPIED: [&str; 8] =
+        ["files", "users", "mounts", "diskSetup", "ntp", "bootCommands", "preKubeadmCommands", "postKubeadmCommands"];
     let (wanted, found) = (control_plane.get("spec").get("kubeadmConfigSpec"), config.get("spec"));
     let value = |part: View<'_>| part.typed::<Value>().filter(|value| *value != json!([]) && *value != json!({}));
     let [wanted_flags, found_flags] = [wanted, found].map(|spec| {
-        spec.get("clusterConfiguration").get_all(["apiServer", "controllerManager", "scheduler"]).map(|component| value(component.get("extraArgs")))
+        spec.get("clusterConfiguration")
+            .get_all(["apiServer", "controllerManager", "scheduler"])
+            .map(|component| value(component.get("extraArgs")))
     });
     // Up to v1.11 only the first Machine's config has a clusterConfiguration.
     let has_other_flags = !found.get("clusterConfiguration").is_null() && wanted_flags != found_flags;
@@ -87,6 +131,7 @@ fn argument<'a>(arguments: &Field<'a>, wanted: &'static str) -> Result<Option<Co
 }
 
 fn sets_it_by_other_means(config: &Field<'_>, section: &Field<'_>) -> bool {
-    let scripts = config.view.get_all(["files", "bootCommands", "preKubeadmCommands", "postKubeadmCommands", "ignition"]);
+    let scripts =
+        config.view.get_all(["files", "bootCommands", "preKubeadmCommands", "postKubeadmCommands", "ignition"]);
     [section.view].iter().chain(&scripts).any(|part| part.mentions(SIGNS_OF_A_PROVIDER_ID))
 }

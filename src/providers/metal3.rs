@@ -1,7 +1,7 @@
 //! Metal3. Its machines can be preset to any ID.
 
 use super::id_form::Form;
-use super::provider::{Need, Host, Provider};
+use super::provider::{Host, Need, Provider};
 use crate::kubernetes::GroupKind;
 
 pub const HOST: Host = Host {
@@ -13,6 +13,7 @@ pub const HOST: Host = Host {
 
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("metal3://<namespace>/<host>/<machine>"), Form("metal3://<uuid>")],
+    takes_any_id: |kind| kind.kind == "Metal3Machine",
     host: Some(HOST),
     needs: &[Need::of_free_hosts(&["Metal3Machine", "Metal3MachineTemplate"], HOST.kind)],
     ..Provider::DEFAULT

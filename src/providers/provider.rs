@@ -1,16 +1,21 @@
 //! What can be known of a provider. Each provider's file fills in the parts that apply to it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::flags::FlagList;
 use super::id_form::Form;
 use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, View, WrongType};
 
 pub struct Provider {
     /// Its API groups, other than those that Cluster API sets up for all providers.
     pub groups: &'static [&'static str],
+    /// Groups that it installs with Cluster API's labels, and whose objects no Cluster names.
+    pub companion_groups: &'static [&'static str],
     pub machines: &'static [Machines],
     /// ID forms that bind no kind: those that only Nodes have, and those of machines that can carry any ID.
     pub other_ids: &'static [Form],
+    /// Whether a kind is one of its machines that can carry any ID.
+    pub takes_any_id: fn(GroupKind<'_>) -> bool,
     /// What an ID stands for, where that is not simply one server. `None` for any other ID.
     pub identify: fn(&str) -> Option<Identity>,
     pub host: Option<Host>,
@@ -28,13 +33,20 @@ pub struct Provider {
     pub state_secret: fn(&Object<'_>) -> Option<Secret>,
     /// What one of its objects has lost, if it came back without its status.
     pub lost_status: for<'a> fn(&Object<'_>, Neighbours<'a>) -> Option<LostStatus>,
+    /// The fields in which one of its infrastructure clusters has the ranges of its machines' subnets.
+    /// It names none where Pods may share a subnet with the machines.
+    pub subnets: for<'a> fn(&'a Object<'a>) -> Vec<Field<'a>>,
+    /// What one of its infrastructure clusters or control planes takes for its own at the cloud, given the Cluster's name.
+    pub claim: fn(&Object<'_>, &str) -> Option<Claim>,
 }
 
 impl Provider {
     pub const DEFAULT: Provider = Provider {
         groups: &[],
+        companion_groups: &[],
         machines: &[],
         other_ids: &[],
+        takes_any_id: |_| false,
         identify: |_| None,
         host: None,
         control_planes: &[],
@@ -45,6 +57,8 @@ impl Provider {
         needs: &[],
         state_secret: |_| None,
         lost_status: |_, _| None,
+        subnets: |_| Vec::new(),
+        claim: |_, _| None,
     };
 }
 
@@ -71,6 +85,34 @@ impl Machines {
     pub const fn needing_a_cloud_controller(self) -> Self {
         Machines { needs_cloud_controller: true, ..self }
     }
+}
+
+/// Cloud resources that a provider finds by name, so that two clusters with equal claims share them.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Claim {
+    /// Such as "the tagged network".
+    pub resources: &'static str,
+    pub name: String,
+    /// The account, region or project, as far as the manifest says.
+    pub scope: Vec<String>,
+    /// The field that has the name. `None` where that is the Cluster's own.
+    pub field: Option<Keys>,
+}
+
+/// The texts at these places, empty where they are unset.
+pub fn texts(object: &Object<'_>, places: &[Keys]) -> Vec<String> {
+    places.iter().map(|keys| object.peek(keys).text().unwrap_or_default().into_owned()).collect()
+}
+
+/// One field of each entry of a list.
+pub fn in_each<'a>(object: &'a Object<'_>, list: Keys, key: &'static str) -> Vec<Field<'a>> {
+    object
+        .at(list)
+        .and_then(|list| list.items())
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.get(key).ok())
+        .collect()
 }
 
 pub enum Identity {
@@ -166,9 +208,16 @@ pub struct ControlPlane {
     pub client_authority: &'static str,
     /// It takes over Machines that have its labels and no owner.
     pub adopts_machines: bool,
-    /// The field in which the control plane differs from a Machine of its own, so that it would replace
-    /// that Machine. Given the control plane, the Machine, and its bootstrap config or `null`.
-    pub outdates: fn(View<'_>, View<'_>, View<'_>) -> Option<&'static str>,
+    /// Whether a new version replaces its Machines, given its spec.
+    pub version_replaces: fn(View<'_>) -> bool,
+    /// The fields from which its Machines' configs are made, so that a change replaces them.
+    pub config: &'static [Keys],
+    /// What it does not compare within those fields, as JSON pointers. With a value, only that default.
+    pub uncompared: &'static [(&'static str, Option<&'static str>)],
+    /// The field in which the control plane differs from the bootstrap config of a Machine of its own,
+    /// so that it would replace that Machine.
+    pub outdates_config: fn(View<'_>, View<'_>) -> Option<&'static str>,
+    pub flags: &'static [FlagList],
     pub cloud_provider_gap: FindGap,
 }
 
@@ -179,15 +228,56 @@ impl ControlPlane {
             secrets,
             client_authority: "ca",
             adopts_machines: true,
-            outdates: |control_plane, machine, _| other_version(control_plane, machine),
+            version_replaces: |_| true,
+            config: &[],
+            uncompared: &[],
+            outdates_config: |_, _| None,
+            flags: &[],
             cloud_provider_gap: |_| Ok(None),
         }
     }
+
+    /// The field in which the control plane differs from a Machine of its own, so that it would replace
+    /// that Machine. `config` is the Machine's bootstrap config or `null`.
+    pub fn outdates(&self, control_plane: View<'_>, machine: View<'_>, config: View<'_>) -> Option<&'static str> {
+        let [wanted, found] = [control_plane, machine].map(|object| object.get("spec").get("version").text());
+        let is_other_version = wanted.zip(found).is_some_and(|(wanted, found)| wanted != found);
+        match is_other_version && (self.version_replaces)(control_plane.get("spec")) {
+            true => Some("spec.version"),
+            false => (self.outdates_config)(control_plane, config),
+        }
+    }
+
+    /// One of the fields of `config`, without what makes no difference to the controller.
+    pub fn as_compared(&self, field: View<'_>) -> Value {
+        let mut value = field.typed().unwrap_or(Value::Null);
+        for (pointer, default) in self.uncompared {
+            if let Some(part) =
+                value.pointer_mut(pointer).filter(|part| default.is_none_or(|default| **part == default))
+            {
+                part.take();
+            }
+        }
+        drop_empty_parts(&mut value);
+        value
+    }
 }
 
-pub fn other_version(control_plane: View<'_>, machine: View<'_>) -> Option<&'static str> {
-    let [wanted, found] = [control_plane, machine].map(|object| object.get("spec").get("version").text());
-    wanted.zip(found).filter(|(wanted, found)| wanted != found).map(|_| "spec.version")
+/// An empty list or mapping is the same as none. But no `taints` means the default ones.
+fn drop_empty_parts(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_empty_parts),
+        Value::Object(members) => members.retain(|key, member| {
+            if key != "taints" {
+                drop_empty_parts(member);
+            }
+            !member.is_null()
+        }),
+        _ => {}
+    }
+    if value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty) {
+        value.take();
+    }
 }
 
 pub struct Bootstrap {
@@ -195,6 +285,7 @@ pub struct Bootstrap {
     pub kind: &'static str,
     /// The key pairs that the first Machine's config generates in a cluster with no control plane.
     pub secrets: &'static [&'static str],
+    pub flags: &'static [FlagList],
     pub cloud_provider_gap: FindGap,
 }
 

@@ -7,8 +7,13 @@ const GROUP: &str = "rke.cattle.io";
 /// Each node driver has a machine kind here.
 const MACHINE_GROUP: &str = "rke-machine.cattle.io";
 
-pub const PROVIDER: Provider =
-    Provider { groups: &[GROUP, MACHINE_GROUP], state_secret, lost_status: |object, _| lost_status(object), ..Provider::DEFAULT };
+pub const PROVIDER: Provider = Provider {
+    groups: &[GROUP, MACHINE_GROUP],
+    takes_any_id: |kind| matches!(kind.group, GROUP | MACHINE_GROUP),
+    state_secret,
+    lost_status: |object, _| lost_status(object),
+    ..Provider::DEFAULT
+};
 
 fn is_built_by_a_driver(object: &Object<'_>) -> bool {
     object.kind().group == MACHINE_GROUP && object.peek(&["spec", "providerID"]).text().is_some_and(|id| !id.is_empty())
@@ -19,8 +24,12 @@ fn state_secret(object: &Object<'_>) -> Option<Secret> {
         (GROUP, "RKEControlPlane") if object.peek(&["spec", "unmanagedConfig"]).boolean() != Some(true) => {
             ("rke-state", "planning would fail, or would generate tokens that no running server accepts")
         }
-        (GROUP, "RKEBootstrap") => ("machine-plan", "it would be made again empty, and the cluster could wait for an etcd restore"),
-        _ if is_built_by_a_driver(object) => ("machine-state", "it would be made again without the driver's record of the server"),
+        (GROUP, "RKEBootstrap") => {
+            ("machine-plan", "it would be made again empty, and the cluster could wait for an etcd restore")
+        }
+        _ if is_built_by_a_driver(object) => {
+            ("machine-state", "it would be made again without the driver's record of the server")
+        }
         _ => return None,
     };
     Some(Secret { name: format!("{}-{suffix}", object.name()?), content: Content::OtherWithShortenedName, if_missing })
@@ -40,9 +49,12 @@ fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
 /// The spec keeps asking for an operation, and only the status says that it was done.
 fn repeated_operation(spec: View<'_>, status: View<'_>) -> Option<&'static str> {
     let asks_for_restore = spec.get("etcdSnapshotRestore").get("name").text().is_some_and(|name| !name.is_empty());
-    let asks_for_rotation = spec.get("rotateCertificates").get("generation").typed::<i64>().is_some_and(|generation| generation > 0);
+    let asks_for_rotation =
+        spec.get("rotateCertificates").get("generation").typed::<i64>().is_some_and(|generation| generation > 0);
     if asks_for_restore && status.get("etcdSnapshotRestore").is_null() {
-        Some("has spec.etcdSnapshotRestore and no status of it, so that old snapshot would be restored over the live etcd")
+        Some(
+            "has spec.etcdSnapshotRestore and no status of it, so that old snapshot would be restored over the live etcd",
+        )
     } else if asks_for_rotation && status.get("certificateRotationGeneration").is_null() {
         Some("has spec.rotateCertificates and no status of it, so the certificates would be rotated again")
     } else {

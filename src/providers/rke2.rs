@@ -1,20 +1,49 @@
 //! RKE2.
 
+use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
+use super::flags::FlagList;
 use super::id_form::Form;
-use super::provider::{Secret, Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID};
+use super::provider::{Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
 use crate::kubernetes::{View, WrongType};
+
+/// A worker's config has no `serverConfig`.
+const FLAGS: &[FlagList] = &[
+    FlagList::new(ApiServer, &["serverConfig", "kubeAPIServer", "extraArgs"]),
+    FlagList::new(ControllerManager, &["serverConfig", "kubeControllerManager", "extraArgs"]),
+    FlagList::new(Scheduler, &["serverConfig", "kubeScheduler", "extraArgs"]),
+    FlagList::new(Kubelet, &["agentConfig", "kubelet", "extraArgs"]),
+    FlagList::of_node_labels(&["agentConfig", "nodeLabels"]),
+];
 
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("rke2://<node>")],
     identify: |id| id.starts_with("rke2:").then_some(Identity::WithinItsCluster),
-    control_planes: &[ControlPlane { client_authority: "cca", adopts_machines: false, cloud_provider_gap: control_plane_gap, ..ControlPlane::new("RKE2ControlPlane", secrets) }],
-    bootstrap: Some(Bootstrap { kind: "RKE2Config", secrets: &[], cloud_provider_gap: worker_gap }),
+    control_planes: &[ControlPlane {
+        client_authority: "cca",
+        adopts_machines: false,
+        config: &[
+            &["spec", "serverConfig"],
+            &["spec", "agentConfig"],
+            &["spec", "files"],
+            &["spec", "preRKE2Commands"],
+            &["spec", "postRKE2Commands"],
+            &["spec", "privateRegistriesConfig"],
+            &["spec", "gzipUserData"],
+        ],
+        uncompared: &[("/format", Some("cloud-config"))],
+        flags: FLAGS,
+        cloud_provider_gap: control_plane_gap,
+        ..ControlPlane::new("RKE2ControlPlane", secrets)
+    }],
+    bootstrap: Some(Bootstrap { kind: "RKE2Config", secrets: &[], flags: FLAGS, cloud_provider_gap: worker_gap }),
     ..Provider::DEFAULT
 };
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
-    let is_legacy = !control_plane.get("metadata").get("annotations").get("controlplane.cluster.x-k8s.io/legacy").is_null();
-    let mut secrets = Secret::generated(cluster, if is_legacy { &["ca", "cca"] } else { &["ca", "cca", "etcd", "peer-etcd"] });
+    let is_legacy =
+        !control_plane.get("metadata").get("annotations").get("controlplane.cluster.x-k8s.io/legacy").is_null();
+    let mut secrets =
+        Secret::generated(cluster, if is_legacy { &["ca", "cca"] } else { &["ca", "cca", "etcd", "peer-etcd"] });
     secrets.push(Secret::other(format!("{cluster}-token"), "no new server could join"));
     secrets
 }

@@ -1,15 +1,22 @@
 //! The policy through its public functions. `make test` runs these natively and on wasm32.
 
 mod cloud_provider;
+mod deletion;
 mod duplicate_refs;
+mod flags;
+mod groups;
 mod held_deletion;
 mod holds;
 mod json;
+mod network;
 mod payload;
 mod properties;
 mod provider_id;
+mod rollout;
+mod scale_down;
 mod servers;
 mod settings;
+mod severity;
 mod stalls;
 mod support;
 

@@ -172,3 +172,48 @@ fn a_restore_tools_id_is_never_rewritten() {
     let request = update(&bare_metal(""), &bare_metal("hcloud://bm-7")).settings(rewriting_to("hrobot")).by_velero();
     assert_eq!(request.stored()["spec"]["providerID"], "hcloud://bm-7");
 }
+
+#[rstest]
+#[case("rke.cattle.io/v1", "CustomMachine")]
+#[case("rke-machine.cattle.io/v1", "Amazonec2Machine")]
+#[case(INFRA, "HarvesterMachine")]
+#[case(INFRA, "RemoteMachine")]
+#[case(INFRA, "Metal3Machine")]
+#[crate::test]
+fn a_kind_that_carries_any_id_is_judged_on_length_and_characters(#[case] api_version: &str, #[case] kind: &str) {
+    let reference = json!({"apiVersion": api_version, "kind": kind, "name": "a"});
+    for (id, passes) in [
+        ("cn-hangzhou.i-bp1a2b", true),
+        ("metal3://node-0", true),
+        ("aws://a/b", true),
+        ("a b", false),
+        (&"a".repeat(513), false),
+    ] {
+        for holder in [
+            object(api_version, kind, json!({"providerID": id})),
+            object(CORE, "Machine", json!({"providerID": id, "infrastructureRef": reference})),
+        ] {
+            let verdict = create(&holder).send();
+            assert!(verdict.accepted == passes && verdict.warnings.is_empty(), "{id}: {verdict:?}");
+        }
+    }
+}
+
+#[crate::test]
+fn on_an_unknown_kind_an_id_with_no_scheme_is_only_a_warning() {
+    let machine = object(INFRA, "RackMachine", json!({"providerID": "cn-hangzhou.i-bp1a2b"}));
+    create(&machine).send().assert_warned("spec.providerID", "has no scheme");
+    create(&machine)
+        .settings(json!({"providerID": {"schemes": ["rack"]}}))
+        .send()
+        .assert_denied("spec.providerID", "providerID.schemes");
+
+    let mut ids = vec!["bare"; 30];
+    ids.push("a b");
+    let verdict = create(&object(INFRA, "RackMachinePool", json!({"providerIDList": ids}))).send();
+    verdict.assert_denied("spec.providerIDList[30]", "white space");
+    assert!(
+        !verdict.message.contains("more not shown") && verdict.warnings.last().unwrap() == "and 20 more not shown",
+        "{verdict:?}"
+    );
+}

@@ -11,7 +11,8 @@ fn validate(settings: &str) -> Value {
 #[case::everything(
     r#"{"rules": {"provider-id": "warn", "held-deletion": "ignore"}, "duplicateRefs": {"strict": true},
     "providerID": {"schemes": ["aws"], "exemptKinds": ["DOMachine"], "hetznerBareMetal": "hcloud-bm"},
-    "restore": {"enabled": false, "label": "example.io/dr", "users": ["velero"], "holdAll": true}}"#
+    "restore": {"enabled": false, "label": "example.io/dr", "users": ["velero"], "holdAll": true},
+    "maxSeverity": "warn", "protect": {"all": true, "maxScaleDown": 100, "controllers": ["a", "system:serviceaccount:*:b"]}}"#
 )]
 #[crate::test]
 fn valid_settings_are_accepted(#[case] settings: &str) {
@@ -32,6 +33,11 @@ fn valid_settings_are_accepted(#[case] settings: &str) {
 #[case::resource_for_kind(json!({"providerID": {"exemptKinds": ["awsmachines"]}}), "providerID.exemptKinds: \"awsmachines\" is not valid")]
 #[case::label(json!({"restore": {"label": "a b"}}), "restore.label: \"a b\" is not valid, use a label key")]
 #[case::marker_as_label(json!({"restore": {"label": "capi-guard/held"}}), "restore.label: \"capi-guard/held\" is not valid")]
+#[case::cap(json!({"maxSeverity": "off"}), "maxSeverity: \"off\" is not valid, use one of deny, warn, ignore")]
+#[case::above_all(json!({"protect": {"maxScaleDown": 101}}), "protect.maxScaleDown: a number is not valid, use a whole number from 0 to 100")]
+#[case::negative(json!({"protect": {"maxScaleDown": -1}}), "protect.maxScaleDown: a number is not valid")]
+#[case::with_a_sign(json!({"protect": {"maxScaleDown": "50%"}}), "protect.maxScaleDown: \"50%\" is not valid")]
+#[case::any_account(json!({"protect": {"controllers": ["system:serviceaccount:a:*"]}}), "protect.controllers: \"system:serviceaccount:a:*\" is not valid")]
 #[case::not_a_mapping(json!([]), "settings: a list is not valid, use a mapping")]
 #[crate::test]
 fn a_refusal_names_the_key_and_the_choices(#[case] settings: Value, #[case] expected: &str) {
@@ -43,6 +49,6 @@ fn a_refusal_names_the_key_and_the_choices(#[case] settings: Value, #[case] expe
 #[crate::test]
 fn all_problems_are_reported_together() {
     let response = validate(r#"{"a": 1, "restore": {"b": 1}}"#);
-    assert!(response["message"].as_str().unwrap().contains("restore; restore.b: unknown key"), "{response}");
+    assert!(response["message"].as_str().unwrap().contains("protect; restore.b: unknown key"), "{response}");
     assert_eq!(validate("{")["message"], "the settings are not JSON: the text ends too early");
 }

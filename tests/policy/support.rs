@@ -3,6 +3,9 @@ use serde_json::{Value, json};
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta1";
 pub const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta1";
+pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta1";
+pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta1";
+pub const CAPI: &str = "system:serviceaccount:capi-system:capi-manager";
 pub const VELERO: &str = "system:serviceaccount:velero:velero";
 
 pub fn object(api_version: &str, kind: &str, spec: Value) -> Value {
@@ -16,6 +19,19 @@ pub fn labelled(mut object: Value, key: &str, value: &str) -> Value {
 
 pub fn annotated(mut object: Value, key: &str, value: &str) -> Value {
     object["metadata"]["annotations"][key] = json!(value);
+    object
+}
+
+pub fn protected(object: Value) -> Value {
+    labelled(object, "capi-guard/protect", "true")
+}
+
+/// The object with a value at a dotted path, in which a number is a place in a list.
+pub fn with(mut object: Value, path: &str, value: Value) -> Value {
+    *path.split('.').fold(&mut object, |parent, key| match key.parse::<usize>() {
+        Ok(index) => &mut parent[index],
+        Err(_) => &mut parent[key],
+    }) = value;
     object
 }
 
@@ -44,12 +60,17 @@ pub fn update(old: &Value, object: &Value) -> Request {
 }
 
 pub fn delete(old: &Value) -> Request {
-    Request(json!({"request": {"operation": "DELETE", "oldObject": old, "userInfo": {}}, "settings": {}}))
+    Request(json!({"request": {"operation": "DELETE", "name": "a", "oldObject": old, "userInfo": {}}, "settings": {}}))
 }
 
 impl Request {
     pub fn settings(mut self, settings: Value) -> Self {
         self.0["settings"] = settings;
+        self
+    }
+
+    pub fn by(mut self, user: &str) -> Self {
+        self.0["request"]["userInfo"]["username"] = json!(user);
         self
     }
 

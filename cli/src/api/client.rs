@@ -104,6 +104,15 @@ impl Client {
         self.call(async |kube| kube.request_text(request.clone()).await).await
     }
 
+    /// The answer whatever its status, with its headers.
+    pub async fn exchange(&self, request: Request) -> Result<(http::response::Parts, Vec<u8>)> {
+        self.call(async |kube| {
+            let (head, body) = kube.send(request.clone().map(Into::into)).await?.into_parts();
+            Ok((head, body.collect_bytes().await?.to_vec()))
+        })
+        .await
+    }
+
     /// Reads each item of each page, so that only one page's text is in memory.
     pub async fn list<T>(
         &self,

@@ -22,9 +22,11 @@ use crate::steps::change::Write;
 const FIELD_MANAGER: &str = "capi-guard";
 
 pub struct Management {
-    client: Client,
+    pub(super) client: Client,
     /// The user's own, which then counts for workload clusters too.
     pub(super) request_timeout: Option<Duration>,
+    /// The one that was asked for, or the context's.
+    pub(super) namespace: String,
     /// `None` for all namespaces.
     pub(super) scope: Option<String>,
     pub(super) served: ServedKinds,
@@ -48,11 +50,18 @@ impl Management {
             served.get(CLUSTER).is_some(),
             "cannot use {server}: it does not serve Cluster API; is this the management cluster?"
         );
-        let scope = (!connection.all_namespaces).then_some(namespace);
-        Ok(Management { client, request_timeout, scope, served, secret_readers: Semaphore::new(CONCURRENCY) })
+        let scope = (!connection.all_namespaces).then(|| namespace.clone());
+        Ok(Management {
+            client,
+            request_timeout,
+            namespace,
+            scope,
+            served,
+            secret_readers: Semaphore::new(CONCURRENCY),
+        })
     }
 
-    fn requests_for(&self, key: &Key) -> Result<(&Served, kube::core::Request)> {
+    pub(super) fn requests_for(&self, key: &Key) -> Result<(&Served, kube::core::Request)> {
         let served = self.served.get(key.kind()).with_context(|| format!("{} is not served", key.kind))?;
         Ok((served, served.requests(&key.namespace)))
     }

@@ -4,6 +4,7 @@
 use capi_guard::finding::{Finding, Mistake, Severity};
 use capi_guard::internal::contract::kinds::MACHINE_SET;
 use capi_guard::internal::kubernetes::{Keys, Step, View};
+use capi_guard::internal::policy::judgement::is_silenced;
 use capi_guard::internal::policy::rules;
 use capi_guard::settings::Settings;
 use capi_guard_manifests::{VARIABLE_STARTS, has_variable};
@@ -21,6 +22,8 @@ checks! {
     shared_server,
     hetzner_spelling,
     cloud_provider,
+    machine_subnet,
+    shared_name,
     duplicate_object,
     unresolved_ref,
     stale_owner,
@@ -65,7 +68,7 @@ pub fn findings<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
         let wrap = |(resource, mistake)| Found { resource, finding: Finding { rule: check.id, severity, mistake } };
         found.extend((check.run)(input).into_iter().map(wrap));
     }
-    found.retain(|found| !depends_on_a_variable(found));
+    found.retain(|found| !depends_on_a_variable(found) && !is_silenced(&found.finding, found.resource.object()));
     found.sort_by_key(|found| found.resource.number);
     found
 }
@@ -79,6 +82,7 @@ fn depends_on_a_variable(Found { resource, finding }: &Found<'_>) -> bool {
     if finding.rule == rules::cloud_provider::RULE.id {
         return value.mentions(&VARIABLE_STARTS);
     }
-    let is_about_its_name = finding.rule == rules::machine_selector::RULE.id && resource.is(MACHINE_SET);
+    let is_about_its_name = finding.rule == rules::runaway::RULE.id
+        || (finding.rule == rules::machine_selector::RULE.id && resource.is(MACHINE_SET));
     (is_about_its_name && has_variable(&resource.key.name)) || value.text().is_some_and(|text| has_variable(&text))
 }

@@ -13,7 +13,8 @@ use crate::render::{findings, terminal};
 use crate::words::counted;
 
 pub fn run(options: &Check) -> Result<Outcome> {
-    let settings = options.settings.as_deref().map(settings::read).transpose()?.unwrap_or_default();
+    let settings =
+        options.settings.as_deref().map(settings::read).transpose()?.map(|read| read.settings).unwrap_or_default();
     let (sources, mut errors) = input::read(&options.paths);
     let documents = Documents::of(&sources, &mut errors);
     errors.iter().for_each(terminal::report_error);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use capi_guard::internal::contract::status::is_paused;
 
 use super::outcome::Outcome;
@@ -10,8 +10,8 @@ use super::wait::SIGN_OF_LIFE;
 use super::writing::{Ending, Session};
 use crate::arguments::{Connection, Hold};
 use crate::checks::clusters::unpausable;
-use crate::checks::coverage;
 use crate::checks::problem::{self, Level, Problem, TIMEOUT};
+use crate::checks::{coverage, protection};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::selection::{Selection, Wanted};
 use crate::graph::{Graph, Key};
@@ -35,11 +35,8 @@ impl Session {
         for _ in 0..MAX_ROUNDS {
             let graph = self.management.load().await?;
             let all = Clusters::of(&graph);
-            let selection = Selection::to_change(&graph, &all, wanted)?;
-            if let (Some(held), Wanted::Named(_)) = (selection.unattached.first(), wanted) {
-                bail!("{} names a Cluster that is not there", held.key);
-            }
-            let plan = steps::hold::plan(&graph, &all, &selection.clusters);
+            let clusters = Selection::of_existing(&graph, &all, wanted)?;
+            let plan = steps::hold::plan(&graph, &all, &clusters);
             for (stage, steps) in plan.stages() {
                 self.carry_out(stage, &steps).await?;
             }
@@ -48,11 +45,11 @@ impl Session {
             }
             // What a controller made before it noted the pause shows only in the next round.
             if let Some(timeout) = timeout.take()
-                && self.wait_for_pauses(&selection.clusters, timeout).await?
+                && self.wait_for_pauses(&clusters, timeout).await?
             {
                 continue;
             }
-            return Ok(self.conclude_hold(&graph, &selection.clusters));
+            return Ok(self.conclude_hold(&graph, &clusters));
         }
         Ok(Ending::refused("New objects keep appearing: some controller ignores the pause."))
     }
@@ -82,7 +79,9 @@ impl Session {
 
     fn conclude_hold(&self, graph: &Graph, clusters: &[&Cluster<'_>]) -> Ending {
         let of_cluster = |cluster: &&Cluster<'_>| {
-            [coverage::of_cluster(graph, cluster), unpausable::of(cluster, cluster.members.iter().copied())].concat()
+            let deletable = Vec::from_iter(protection::deletable_namespace(graph, cluster));
+            [coverage::of_cluster(graph, cluster), unpausable::of(cluster, cluster.members.iter().copied()), deletable]
+                .concat()
         };
         let problems =
             problem::sorted(coverage::general(graph).into_iter().chain(clusters.iter().flat_map(of_cluster)));

@@ -7,8 +7,9 @@ use super::outcome::Outcome;
 use crate::api::management::Management;
 use crate::arguments::{self, Connection};
 use crate::checks::problem::Problem;
-use crate::checks::{clusters as checks, coverage};
+use crate::checks::{clusters as checks, coverage, protection};
 use crate::graph::cluster::Clusters;
+use crate::graph::protection::Protection;
 use crate::graph::selection::Selection;
 use crate::render::status::{self, Examined, Status};
 
@@ -32,14 +33,15 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     };
     let problems = examination.of(&clusters).await?;
 
+    let protection = Protection { graph: &graph, covers_all: management.installed_policy().await.protects_all() };
     let of_lists = waivers.apply(coverage::general(&graph));
     let sees_enough = !of_lists.iter().any(Problem::blocks);
     let general = waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(of_lists));
     let examined = clusters.into_iter().zip(problems).map(|(cluster, problems)| {
-        let problems = waivers.apply(problems);
+        let problems = waivers.apply(problems.into_iter().chain(protection::of_cluster(protection, cluster)));
         Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems }
     });
-    let status = Status { graph: &graph, clusters: examined.collect(), unattached: &unattached, problems: &general };
+    let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
     status.print(options.output);
     Ok(Outcome::fine_if(status.clusters.iter().all(|cluster| cluster.is_ready) && !general.iter().any(Problem::blocks)))
 }

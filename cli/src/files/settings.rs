@@ -5,11 +5,30 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use capi_guard::internal::kubernetes::{Json, View};
 use capi_guard::settings::Settings;
+use serde_json::{Value, json};
 
 use super::input::read_file;
+use super::source::Source;
 
-pub fn read(file: &Path) -> Result<Settings> {
-    let source = read_file(file)?;
+/// Settings, and the YAML that says them in a policy.
+pub struct Written {
+    pub settings: Settings,
+    pub yaml: String,
+}
+
+pub fn read(file: &Path) -> Result<Written> {
+    of_source(&read_file(file)?)
+}
+
+/// Those with which `policies/` was generated.
+pub fn shipped() -> Result<Written> {
+    of_source(&Source::new(
+        "policies/settings.yaml".to_owned(),
+        include_str!("../../../policies/settings.yaml").to_owned(),
+    ))
+}
+
+fn of_source(source: &Source) -> Result<Written> {
     let mut documents = Vec::new();
     for document in &source.documents {
         match document {
@@ -18,7 +37,9 @@ pub fn read(file: &Path) -> Result<Settings> {
         }
     }
     let views: Vec<View<'_>> = documents.iter().map(Json::view).collect();
-    settings_among(&views).and_then(|settings| Ok(Settings::read(settings)?)).with_context(|| source.name.clone())
+    let json = settings_among(&views).with_context(|| source.name.clone())?;
+    let settings = Settings::read(json).with_context(|| source.name.clone())?;
+    Ok(Written { settings, yaml: serde_saphyr::to_string(&json.typed::<Value>().unwrap_or_else(|| json!({})))? })
 }
 
 fn settings_among<'a>(documents: &[View<'a>]) -> Result<View<'a>> {

@@ -17,7 +17,7 @@ pub struct Rollout<'a> {
     /// A deployment or a control plane.
     pub group: &'a Resource,
     /// The field in which the outdated Machines differ.
-    pub field: &'static str,
+    pub field: String,
     pub outdated: usize,
     /// A deployment's set that grows, if it has been made.
     pub new_set: Option<&'a Resource>,
@@ -85,7 +85,8 @@ fn is_too_old(group: &Resource, child: &Resource, now: Timestamp) -> bool {
 fn of_deployment<'a>(cluster: &Cluster<'a>, deployment: &'a Resource, now: Timestamp) -> Option<Rollout<'a>> {
     let difference = |set: &Resource| {
         rollout::template_difference(deployment.object(), set.object())
-            .or(is_too_old(deployment, set, now).then_some(ROLLOUT_AFTER))
+            .map(|keys| keys.join("."))
+            .or(is_too_old(deployment, set, now).then(|| ROLLOUT_AFTER.to_owned()))
     };
     let mut sets = cluster.children_of(deployment);
     // Of the sets that match, the largest is kept, and then the oldest.
@@ -93,7 +94,7 @@ fn of_deployment<'a>(cluster: &Cluster<'a>, deployment: &'a Resource, now: Times
     let new_set = sets.iter().position(|set| difference(set).is_none()).map(|position| sets.remove(position));
     let size = |set: &Resource| set.replicas().unwrap_or(1).max(cluster.children_of(set).len());
     sets.retain(|set| size(set) > 0);
-    let field = difference(sets.first()?).unwrap_or("MachineSet");
+    let field = difference(sets.first()?).unwrap_or_else(|| "MachineSet".to_owned());
     let outdated = sets.iter().map(|set| size(set)).fold(0, usize::saturating_add);
     Some(Rollout { group: deployment, field, outdated, new_set, old_sets: sets })
 }
@@ -104,13 +105,14 @@ fn of_control_plane<'a>(
     control_plane: &'a Resource,
     now: Timestamp,
 ) -> Option<Rollout<'a>> {
-    let outdates = providers::control_plane(&control_plane.key.kind)?.outdates;
+    let known = providers::control_plane(&control_plane.key.kind)?;
     let difference = |machine: &'a Resource| {
         let part = |purpose| machine.link(purpose).and_then(|key| graph.get(key)).map(Resource::object);
         let config = part(Purpose::Bootstrap).map_or(View::NULL, |config| config.peek(&[]));
         let has_old_template = part(Purpose::Infrastructure)
             .is_some_and(|found| rollout::is_from_another_template(control_plane.object(), found));
-        outdates(control_plane.object().peek(&[]), machine.object().peek(&[]), config)
+        known
+            .outdates(control_plane.object().peek(&[]), machine.object().peek(&[]), config)
             .or(has_old_template.then_some("spec.machineTemplate"))
             .or(is_too_old(control_plane, machine, now).then_some(ROLLOUT_AFTER))
             .or(status::is_outdated(machine.object()).then_some("spec"))
@@ -118,7 +120,7 @@ fn of_control_plane<'a>(
     let fields: Vec<&str> = cluster.children_of(control_plane).into_iter().filter_map(difference).collect();
     Some(Rollout {
         group: control_plane,
-        field: fields.first()?,
+        field: (*fields.first()?).to_owned(),
         outdated: fields.len(),
         new_set: None,
         old_sets: Vec::new(),

@@ -72,6 +72,15 @@ impl<'a> Selection<'a> {
         }
         Ok(selection)
     }
+
+    /// For a command that writes, and has no use for the parts of a Cluster that never arrived.
+    pub fn of_existing(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Vec<&'a Cluster<'a>>> {
+        let selection = Selection::to_change(graph, clusters, wanted)?;
+        if let (Some(held), Wanted::Named(_)) = (selection.unattached.first(), wanted) {
+            bail!("{} names a Cluster that is not there", held.key);
+        }
+        Ok(selection.clusters)
+    }
 }
 
 impl Wanted {

@@ -5,11 +5,12 @@ use serde_json::{Value, json};
 use super::{problems, terminal, tree};
 use crate::arguments::Format;
 use crate::checks::problem::Problem;
+use crate::graph::Resource;
 use crate::graph::cluster::Cluster;
-use crate::graph::{Graph, Resource};
+use crate::graph::protection::Protection;
 
 pub struct Status<'a> {
-    pub graph: &'a Graph,
+    pub protection: Protection<'a>,
     pub clusters: Vec<Examined<'a>>,
     pub unattached: &'a [&'a Resource],
     pub problems: &'a [Problem],
@@ -34,17 +35,39 @@ impl Status<'_> {
 
     fn to_text(&self) -> String {
         let section = |tree: String, found| problems::lines(found).iter().fold(tree, |text, line| text + line + "\n");
-        let clusters =
-            self.clusters.iter().map(|of| section(tree::of_cluster(self.graph, of.cluster, of.is_ready), &of.problems));
+        let clusters = self
+            .clusters
+            .iter()
+            .map(|of| section(tree::of_cluster(self.protection, of.cluster, of.is_ready), &of.problems));
         clusters.chain([section(tree::of_unattached(self.unattached), self.problems)]).collect::<Vec<_>>().join("\n")
     }
 
     fn to_json(&self) -> Value {
         json!({
-            "clusters": self.clusters.iter().map(cluster_json).collect::<Vec<_>>(),
-            "unattached": self.unattached.iter().copied().map(object_json).collect::<Vec<_>>(),
+            "clusters": self.clusters.iter().map(|cluster| self.cluster_json(cluster)).collect::<Vec<_>>(),
+            "unattached": self.unattached.iter().map(|held| self.object_json(held)).collect::<Vec<_>>(),
             "problems": self.problems.iter().map(problems::to_json).collect::<Vec<_>>(),
         })
+    }
+
+    fn cluster_json(&self, Examined { cluster, problems, is_ready }: &Examined<'_>) -> Value {
+        json!({
+            "namespace": cluster.key().namespace,
+            "name": cluster.key().name,
+            "held": cluster.root.is_held(),
+            "protected": self.protection.covers(cluster.root),
+            "ready": is_ready,
+            "objects": cluster.all().map(|resource| self.object_json(resource)).collect::<Vec<_>>(),
+            "problems": problems.iter().map(problems::to_json).collect::<Vec<_>>(),
+        })
+    }
+
+    fn object_json(&self, resource: &Resource) -> Value {
+        let mut object = json!(resource.key);
+        object["held"] = json!(resource.is_held());
+        object["protected"] = json!(self.protection.covers(resource));
+        object["pausedByOthers"] = json!(resource.markers.has_foreign_pause());
+        object
     }
 }
 
@@ -52,22 +75,4 @@ pub fn print_failure(format: Format, error: &anyhow::Error) {
     if format == Format::Json {
         terminal::print_json(&json!({"error": terminal::describe(error)}));
     }
-}
-
-fn cluster_json(Examined { cluster, problems, is_ready }: &Examined<'_>) -> Value {
-    json!({
-        "namespace": cluster.key().namespace,
-        "name": cluster.key().name,
-        "held": cluster.root.is_held(),
-        "ready": is_ready,
-        "objects": cluster.all().map(object_json).collect::<Vec<_>>(),
-        "problems": problems.iter().map(problems::to_json).collect::<Vec<_>>(),
-    })
-}
-
-fn object_json(resource: &Resource) -> Value {
-    let mut object = json!(resource.key);
-    object["held"] = json!(resource.is_held());
-    object["pausedByOthers"] = json!(resource.markers.has_foreign_pause());
-    object
 }

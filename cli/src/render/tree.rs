@@ -9,12 +9,15 @@ use termtree::Tree;
 use super::terminal::{BAD, GOOD, NOTABLE, styled};
 use crate::checks::clusters::missing_secret;
 use crate::graph::cluster::Cluster;
+use crate::graph::protection::Protection;
 use crate::graph::{Graph, Key, Resource};
 use crate::words::counted;
 
-pub fn of_cluster(graph: &Graph, cluster: &Cluster<'_>, is_ready: bool) -> String {
+pub fn of_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: bool) -> String {
+    let graph = protection.graph;
     let mut drawing = Drawing { graph, cluster, drawn: HashSet::from([&cluster.root.key]) };
-    let mut tree = Tree::new(heading(cluster, is_ready)).with_leaves(drawing.children(cluster.root));
+    let mut tree = Tree::new(heading(cluster, protection.covers(cluster.root), is_ready))
+        .with_leaves(drawing.children(cluster.root));
     // Parents before children, so that only what no parent has is left for the root.
     let mut rest: Vec<&Resource> = cluster.all().collect();
     rest.sort_by_key(|resource| {
@@ -36,7 +39,7 @@ pub fn of_unattached(unattached: &[&Resource]) -> String {
     Tree::new("Held, and part of no cluster".to_owned()).with_leaves(leaves).to_string()
 }
 
-fn heading(cluster: &Cluster<'_>, is_ready: bool) -> String {
+fn heading(cluster: &Cluster<'_>, is_protected: bool, is_ready: bool) -> String {
     let held = cluster.all().filter(|resource| resource.is_held()).count();
     let stopped = if cluster.root.is_held() { "held" } else { "paused by others" };
     let state = if cluster.is_running() { "running" } else { stopped };
@@ -45,7 +48,12 @@ fn heading(cluster: &Cluster<'_>, is_ready: bool) -> String {
         (_, true) => format!(", {}", styled(GOOD, "ready to resume")),
         (_, false) => format!(", {}", styled(BAD, "not ready to resume")),
     };
-    format!("{}: {state} ({} held){verdict}", escaped(&cluster.root.key.to_string()), counted(held, "object"))
+    let protected = if is_protected { ", protected" } else { "" };
+    format!(
+        "{}: {state} ({} held){protected}{verdict}",
+        escaped(&cluster.root.key.to_string()),
+        counted(held, "object")
+    )
 }
 
 fn missing(key: &Key) -> Tree<String> {

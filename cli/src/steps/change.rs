@@ -5,6 +5,7 @@ use capi_guard::internal::kubernetes::{Edit, Keys, NewValue};
 use capi_guard::internal::names::DELETE_FOR_MOVE_ANNOTATION;
 use capi_guard::internal::policy::hold::trigger::RestoreMode;
 use capi_guard::internal::policy::markers::HELD;
+use capi_guard::internal::policy::protection::{PROTECT, PROTECT_LABEL};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
@@ -18,6 +19,8 @@ pub enum Change<'a> {
         restore_label: &'a str,
         unpause: bool,
     },
+    /// Gives the protect label this value, or takes it off.
+    Protection(Option<&'static str>),
     /// By UID.
     DropOwners(Vec<String>),
     SetController(OwnerReference),
@@ -47,6 +50,9 @@ impl Change<'_> {
                     slot(&mut patch, labels)[*restore_label] = Value::Null;
                 }
             }
+            Change::Protection(value) if resource.label(PROTECT_LABEL) != *value => {
+                *slot(&mut patch, PROTECT) = json!(value)
+            }
             Change::DropOwners(uids) => {
                 let kept: Vec<_> = resource.owners().iter().filter(|owner| !uids.contains(&owner.uid)).collect();
                 if kept.len() < resource.owners().len() {
@@ -68,7 +74,7 @@ impl Change<'_> {
                 patch["metadata"]["finalizers"] = Value::Null;
             }
             Change::Discard if !resource.is_being_deleted() => return Some(Write::Delete),
-            Change::SetController(_) | Change::WriteStatus(_) | Change::Discard => {}
+            Change::Protection(_) | Change::SetController(_) | Change::WriteStatus(_) | Change::Discard => {}
         }
         if patch.is_null() {
             return None;

@@ -27,6 +27,13 @@ pub enum Stage {
     DiscardParts,
     DiscardOwners,
     DiscardClusters,
+    ProtectClusters,
+    ProtectShared,
+    ProtectDefinitions,
+    UnprotectDefinitions,
+    UnprotectShared,
+    /// Last, so that a run that was cut short leaves the Cluster protected.
+    UnprotectClusters,
 }
 
 impl Stage {
@@ -50,6 +57,12 @@ impl Stage {
             Stage::DiscardParts => "discard providers' objects, health checks and bindings",
             Stage::DiscardOwners => "discard Machines and their groups",
             Stage::DiscardClusters => "discard Clusters",
+            Stage::ProtectClusters => "protect Clusters and their parts",
+            Stage::ProtectShared => "protect their classes and Namespaces",
+            Stage::ProtectDefinitions => "protect CRDs",
+            Stage::UnprotectDefinitions => "unprotect CRDs",
+            Stage::UnprotectShared => "unprotect classes and Namespaces that no protected cluster needs",
+            Stage::UnprotectClusters => "unprotect Clusters and their parts",
         }
     }
 

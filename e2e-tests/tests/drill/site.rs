@@ -171,7 +171,9 @@ impl<'a> Site<'a> {
     /// What the controllers say is wrong, since their logs do not outlive a CI run.
     fn complaints(&self) -> String {
         let mut lines = String::new();
-        for object in ["Cluster", "KubeadmControlPlane", "MachineDeployment", "Machine"].map(|kind| self.list(kind)).concat() {
+        for object in
+            ["Cluster", "KubeadmControlPlane", "MachineDeployment", "Machine"].map(|kind| self.list(kind)).concat()
+        {
             lines += &format!("{} {}\n", text(&object, "/kind"), text(&object, "/metadata/name"));
             for condition in object["status"]["conditions"].as_array().into_iter().flatten() {
                 if !text(condition, "/message").is_empty() {

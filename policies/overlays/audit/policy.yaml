@@ -4,7 +4,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-audit
 spec:
-  module: registry://registry.example/capi-guard:v0.1.0
+  module: "registry://registry.example/capi-guard:v0.1.0"
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore
@@ -17,6 +17,9 @@ spec:
     rules:
       machine-selector: deny
       ineffective-pause: deny
+      runaway: deny
+      template-ref: deny
+      cluster-network: deny
     restore:
       enabled: false
   # The scanner skips wildcards, and drops the policy if one of these is not served.

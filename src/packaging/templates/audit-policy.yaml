@@ -3,7 +3,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-audit
 spec:
-  module: registry://registry.example/capi-guard:v$VERSION
+  module: $MODULE
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore

@@ -3,7 +3,7 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard
 spec:
-  module: registry://registry.example/capi-guard:v$VERSION
+  module: $MODULE
   mutating: true
   # One unheld MachineSet in a restore builds a second fleet, so no write may slip past an outage.
   failurePolicy: Fail
@@ -15,9 +15,4 @@ spec:
     $WEBHOOK_RULES
   # Requests that can bring no finding and touch no hold stay in the API server.
   matchConditions:
-    - name: delete-of-a-held-object
-      expression: |-
-        $ON_DELETE
-    - name: update-that-matters
-      expression: |-
-        $ON_UPDATE
+    $CONDITIONS

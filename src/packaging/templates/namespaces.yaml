@@ -4,14 +4,13 @@ kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-namespaces
 spec:
-  module: registry://registry.example/capi-guard:v$VERSION
+  module: $MODULE
   mutating: true
   failurePolicy: Fail
   backgroundAudit: false
   settings:
     # The main policy does the judging.
-    rules:
-      $IGNORE_ALL
+    maxSeverity: ignore
     restore:
       holdAll: true
   # Kubewarden drops matchLabels from a cluster-wide policy's selector.

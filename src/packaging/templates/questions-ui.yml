@@ -59,3 +59,35 @@ questions:
     required: false
     show_if: restore.enabled=true
     tooltip: Hold every object that is created, with or without the label.
+  - variable: maxSeverity
+    label: Highest severity
+    group: Rules
+    type: enum
+    options: [deny, warn, ignore]
+    default: deny
+    required: false
+    tooltip: A cap on every rule, present and future.
+  - variable: protect.all
+    label: Protect every cluster
+    group: Protection
+    type: boolean
+    default: false
+    required: false
+    tooltip: Protect every Cluster and its parts, unless they are labelled false.
+  - variable: protect.maxScaleDown
+    label: Largest scale-down
+    group: Protection
+    type: int
+    min: 0
+    max: 100
+    default: 50
+    required: false
+    tooltip: The percentage of a group's replicas that one write may remove.
+  - variable: protect.controllers
+    label: Controllers
+    group: Protection
+    type: array[
+    default:
+      $CONTROLLERS
+    required: false
+    tooltip: Users whose writes are routine. Never a GitOps tool's.

@@ -1,5 +1,5 @@
-# The least that the CLI needs. Bind capi-guard-read for `status`, capi-guard-write as well for `hold` and
-# `resume`, and all three for `discard`. A provider in an API group of its own must be added to each.
+# The least that the CLI needs. docs/cli.md says which command needs which roles.
+# A provider in an API group of its own must be added to the first three.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -14,6 +14,11 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
+  # To know of protect.all.
+  - apiGroups: [policies.kubewarden.io]
+    resources: [clusteradmissionpolicies]
+    resourceNames: [capi-guard]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -22,7 +27,7 @@ metadata:
 rules:
   # `get` is for trying again after a conflict.
   $WRITE_ACCESS
-  # To take the restore-mode label off a Namespace, and stale ownerReferences off a Secret.
+  # To label a Namespace, and to take stale ownerReferences off a Secret.
   - apiGroups: [""]
     resources: [namespaces, secrets]
     verbs: [get, patch]
@@ -33,3 +38,39 @@ metadata:
   name: capi-guard-discard
 rules:
   $DISCARD_ACCESS
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-crds
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-doctor
+rules:
+  # A held object's managed fields say since when it is held.
+  $DOCTOR_ACCESS
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+---
+# RBAC cannot tell a dry run from a real create. Bind this with a RoleBinding, in a namespace that has no Cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-probe
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [create]

@@ -14,10 +14,18 @@ patches:
       spec:
         failurePolicy: Ignore
         settings:
-          rules:
-            $SOFTEN_DENIALS
+          maxSeverity: warn
           restore:
             enabled: false
+  - patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-protect
+      spec:
+        failurePolicy: Ignore
+        settings:
+          maxSeverity: warn
   - patch: |-
       $patch: delete
       apiVersion: policies.kubewarden.io/v1

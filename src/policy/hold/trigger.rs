@@ -2,7 +2,7 @@
 
 use crate::kubernetes::Object;
 use crate::policy::markers::{HELD_LABEL, is_held};
-use crate::policy::rule::Review;
+use crate::policy::review::Review;
 use crate::policy::settings::RestoreSettings;
 
 /// What the restore-mode label asks for.

@@ -6,7 +6,8 @@ use crate::contract::refs::{CONTROL_PLANE_INFRASTRUCTURE, first_reference};
 use crate::kubernetes::{FieldPath, GroupKind, WrongType};
 use crate::names::CONTROL_PLANE_GROUP;
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::providers::{self, Gap, NodeConfig, kubeadm};
 
 pub const RULE: Rule = Rule {
@@ -24,8 +25,15 @@ pub const RULE: Rule = Rule {
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let machines = first_reference(object, &CONTROL_PLANE_INFRASTRUCTURE)?;
     let machines = machines.filter(|machines| providers::needs_cloud_controller(machines.group_kind()));
-    let Some((machines, control_plane)) = machines.zip(providers::control_plane(object.kind().kind)) else { return Ok(()) };
-    let config = NodeConfig { spec: object.at(&["spec"])?, control_plane: None, may_start_the_cluster: true, variable_starts: &[] };
+    let Some((machines, control_plane)) = machines.zip(providers::control_plane(object.kind().kind)) else {
+        return Ok(());
+    };
+    let config = NodeConfig {
+        spec: object.at(&["spec"])?,
+        control_plane: None,
+        may_start_the_cluster: true,
+        variable_starts: &[],
+    };
     if let Some(Gap { path, fix }) = (control_plane.cloud_provider_gap)(&config)? {
         report.add((), || mistake(path, machines.group_kind(), fix));
     }

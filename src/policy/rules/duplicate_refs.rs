@@ -6,7 +6,8 @@ use crate::contract::class_slots::{Role, Slot, template_slots, worker_classes};
 use crate::contract::kinds::CLUSTER_CLASS;
 use crate::kubernetes::WrongType;
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::text::{plain, quoted};
 
 pub const RULE: Rule = Rule {
@@ -14,7 +15,10 @@ pub const RULE: Rule = Rule {
     default: Severity::Deny,
     summary: "A ClusterClass that uses one template for two jobs, or one worker class name twice.",
     on: &[On::CreateAndUpdate],
-    reads: &[Reads(Kinds::Only(CLUSTER_CLASS), &[&["spec", "infrastructure"], &["spec", "controlPlane"], &["spec", "workers"]])],
+    reads: &[Reads(
+        Kinds::Only(CLUSTER_CLASS),
+        &[&["spec", "infrastructure"], &["spec", "controlPlane"], &["spec", "workers"]],
+    )],
     check,
 };
 

@@ -3,7 +3,8 @@
 use crate::kubernetes::{Keys, WrongType};
 use crate::names::MANAGED_BY_ANNOTATION;
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::providers::k0smotron;
 
 const MANAGED_BY: Keys = &["metadata", "annotations", MANAGED_BY_ANNOTATION];

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use crate::contract::kinds::CLUSTER;
+use crate::contract::kinds::{CLUSTER, is_being_moved};
 use crate::kubernetes::{FieldPath, Keys, Object, WrongType};
 use crate::names::DELETE_FOR_MOVE_ANNOTATION;
-use crate::policy::markers::{HELD, HELD_LABEL, is_held};
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::markers::{HELD, HELD_LABEL, is_held};
+use crate::policy::review::{Mutation, Review};
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 
-const DELETE_FOR_MOVE: Keys = &["metadata", "annotations", DELETE_FOR_MOVE_ANNOTATION];
 const CONTENT: [Keys; 3] = [&["spec"], &["metadata", "labels"], &["metadata", "annotations"]];
 const FINALIZERS: Keys = &["metadata", "finalizers"];
 
@@ -24,20 +24,20 @@ pub const RULE: Rule = Rule {
 
 fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let object = review.object;
-    if object.peek(DELETE_FOR_MOVE).text().is_some() {
+    if is_being_moved(object) {
         return Ok(());
     }
     if let Some(old) = review.old {
         // A write that lost the markers is an overwrite, though it looks like a prune once they are back.
-        if !review.is_mutated {
- check_finalizers(object, old, report);
-}
+        if review.mutation == Mutation::None {
+            check_finalizers(object, old, report);
+        }
         return Ok(());
     }
     // A Cluster whose class is missing can be neither updated nor released. It never got its finalizer,
     // so deleting it tears nothing down. But a restore tool may have taken the finalizer off itself.
     let is_harmless = object.kind() == CLUSTER && !has_finalizer(object) && !review.is_by_restore_tool();
-    if is_harmless || !review.is_deletion {
+    if is_harmless || !review.is_deletion() {
         return Ok(());
     }
     report.add((), || Mistake {

@@ -3,7 +3,8 @@
 use crate::contract::kinds::{CLUSTER, PAUSED, SPEC_PAUSED};
 use crate::kubernetes::WrongType;
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 
 pub const RULE: Rule = Rule {
     id: "ineffective-pause",

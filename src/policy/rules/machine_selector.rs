@@ -1,15 +1,13 @@
 //! Selectors that claim what belongs to another MachineDeployment or MachineSet.
 
 use crate::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
-use crate::kubernetes::{Keys, Object, WrongType};
+use crate::contract::selector::{MAX_LABEL_LENGTH, SELECTOR};
+use crate::kubernetes::{Object, WrongType};
 use crate::names::{CLUSTER_NAME_LABEL, DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::text::quoted;
-
-const SELECTOR: Keys = &["spec", "selector"];
-/// Cluster API hashes a longer name to make it fit a label.
-const MAX_LABEL_LENGTH: usize = 63;
 
 pub const RULE: Rule = Rule {
     id: "machine-selector",

@@ -5,7 +5,8 @@ use crate::contract::machines::{PROVIDER_ID, PROVIDER_ID_LIST};
 use crate::contract::refs::{GROUP_INFRASTRUCTURE, MACHINE_INFRASTRUCTURE, first_reference};
 use crate::kubernetes::{Field, Keys, Reference, WrongType};
 use crate::policy::finding::{Mistake, Report, Severity};
-use crate::policy::rule::{Kinds, On, Reads, Review, Rule};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::providers;
 use crate::providers::id_form::{Form, scheme_of};
 use crate::text::{escaped, is_unprintable, plain, quoted};
@@ -18,7 +19,11 @@ pub const RULE: Rule = Rule {
     default: Severity::Deny,
     summary: "A providerID in a form that its provider does not write.",
     on: &[On::CreateAndUpdate],
-    reads: &[Reads(Kinds::Infrastructure, &[PROVIDER_ID, PROVIDER_ID_LIST]), Reads(Kinds::Only(MACHINE), &[PROVIDER_ID, PROVIDER_ID_LIST, MACHINE_INFRASTRUCTURE]), Reads(Kinds::Only(MACHINE_POOL), &[PROVIDER_ID, PROVIDER_ID_LIST, GROUP_INFRASTRUCTURE])],
+    reads: &[
+        Reads(Kinds::Infrastructure, &[PROVIDER_ID, PROVIDER_ID_LIST]),
+        Reads(Kinds::Only(MACHINE), &[PROVIDER_ID, PROVIDER_ID_LIST, MACHINE_INFRASTRUCTURE]),
+        Reads(Kinds::Only(MACHINE_POOL), &[PROVIDER_ID, PROVIDER_ID_LIST, GROUP_INFRASTRUCTURE]),
+    ],
     check,
 };
 
@@ -45,7 +50,8 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
     }
     let provider = providers::machines(judged_as);
     let members = provider.map_or(&[][..], |provider| provider.ids);
-    let judge = |forms| Judge { kind: judged_as.kind, forms, schemes: &settings.provider_id.schemes };
+    let takes_any_form = provider.is_none() && providers::takes_any_id(judged_as);
+    let judge = |forms| Judge { kind: judged_as.kind, forms, takes_any_form, schemes: &settings.provider_id.schemes };
 
     // A pool's own ID names the pool, and is never copied to a Machine.
     let own = provider.filter(|_| kind != MACHINE).map_or(&[][..], |provider| provider.pool_ids);
@@ -62,12 +68,15 @@ enum Fault {
     WhiteSpace,
     WrongForm,
     SchemeNotAllowed,
+    /// On a kind that we do not know. Some clouds' IDs have none.
+    NoScheme,
 }
 
 struct Judge<'a> {
     kind: &'a str,
     /// Empty where the kind is unknown or can carry any provider's ID.
     forms: Vec<Form>,
+    takes_any_form: bool,
     schemes: &'a [String],
 }
 
@@ -76,7 +85,11 @@ impl Judge<'_> {
         if let Some(id) = report.readable(field.non_empty_text()).flatten()
             && let Some(fault) = self.fault(&id)
         {
-            report.add((name, &id), || self.describe(field, &id, &fault));
+            let describe = || self.describe(field, &id, &fault);
+            match fault {
+                Fault::NoScheme => report.add_doubt((name, &id), describe),
+                _ => report.add((name, &id), describe),
+            }
         }
     }
 
@@ -93,6 +106,8 @@ impl Judge<'_> {
             && !self.schemes.iter().any(|allowed| Some(allowed.as_str()) == scheme_of(id))
         {
             Some(Fault::SchemeNotAllowed)
+        } else if self.forms.is_empty() && !self.takes_any_form && scheme_of(id).is_none() {
+            Some(Fault::NoScheme)
         } else {
             None
         }
@@ -102,7 +117,7 @@ impl Judge<'_> {
         if !self.forms.is_empty() {
             return self.forms.iter().any(|form| form.matches(id));
         }
-        let Some(scheme) = scheme_of(id) else { return false };
+        let Some(scheme) = scheme_of(id).filter(|_| !self.takes_any_form) else { return true };
         let mut known = providers::forms_of_scheme(scheme).peekable();
         match known.peek() {
             Some(_) => known.any(|form| form.matches(id)),
@@ -122,6 +137,11 @@ impl Judge<'_> {
             Fault::WrongForm => (
                 format!("{} is not a form that {} writes", quoted(id), plain(self.kind)),
                 NEVER_PAIRS,
+                self.form_advice(id),
+            ),
+            Fault::NoScheme => (
+                format!("{} has no scheme", quoted(id)),
+                "its Machine pairs only if the Node has this very ID",
                 self.form_advice(id),
             ),
             Fault::SchemeNotAllowed => (

@@ -122,6 +122,15 @@ impl<'de> Deserializer<'de> for Setting<'_> {
         visitor.visit_bool(self.value.boolean().unwrap_or_default())
     }
 
+    /// Only a percentage is read as this.
+    fn deserialize_u8<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let percentage = self.value.count().and_then(|count| u8::try_from(count).ok()).filter(|count| *count <= 100);
+        if percentage.is_none() {
+            self.refuse("a whole number from 0 to 100");
+        }
+        visitor.visit_u8(percentage.unwrap_or_default())
+    }
+
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         if self.value.type_of() != Type::List {
             self.refuse(&format!("a list, each entry {}", self.expected_text()));
@@ -159,7 +168,7 @@ impl<'de> Deserializer<'de> for Setting<'_> {
     }
 
     forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        i8 i16 i32 i64 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
         newtype_struct tuple tuple_struct identifier ignored_any
     }
 }

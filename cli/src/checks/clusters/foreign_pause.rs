@@ -2,7 +2,7 @@
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Resource};
+use crate::graph::Resource;
 
 pub const ID: &str = "foreign-pause";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };

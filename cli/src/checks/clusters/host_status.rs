@@ -1,6 +1,6 @@
 //! A physical host that has lost its status, and so counts as new.
 
-use capi_guard::internal::contract::{kinds};
+use capi_guard::internal::contract::kinds;
 
 use super::{Check, Run};
 use crate::checks::problem::{Level, Problem};
@@ -11,7 +11,8 @@ pub const CHECK: Check = Check { ids: &[ID], run: Run::StoppedObjects(run) };
 
 fn run(_: &Graph, resource: &Resource) -> Vec<Problem> {
     let (Some(host), object) = (kinds::host(resource.kind()), resource.object()) else { return Vec::new() };
-    let has_status = !object.peek(&["status", "lastUpdated"]).is_null() || object.annotation(host.status_annotation).is_some();
+    let has_status =
+        !object.peek(&["status", "lastUpdated"]).is_null() || object.annotation(host.status_annotation).is_some();
     if has_status || object.peek(&["spec", "externallyProvisioned"]).boolean() == Some(true) {
         return Vec::new();
     }

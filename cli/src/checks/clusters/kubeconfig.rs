@@ -1,7 +1,7 @@
 //! The Secret through which controllers reach the workload cluster.
 
-use capi_guard::internal::names::{CLUSTER_NAME_LABEL};
-use capi_guard::text::{argument};
+use capi_guard::internal::names::CLUSTER_NAME_LABEL;
+use capi_guard::text::argument;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
@@ -15,10 +15,18 @@ fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
         _ if cluster.is_running() => return Vec::new(),
         Some(secret) if secret.label(CLUSTER_NAME_LABEL) != Some(name) => {
             let label = format!("{CLUSTER_NAME_LABEL}={}", argument(name, "CLUSTER"));
-            Level::Blocker.problem(ID, &key, format!("lacks the label {label}, so controllers would not see it; add the label"))
+            Level::Blocker.problem(
+                ID,
+                &key,
+                format!("lacks the label {label}, so controllers would not see it; add the label"),
+            )
         }
         _ if !graph.lacks(&key) => return Vec::new(),
-        _ => Level::Warning.problem(ID, &key, "missing, so controllers cannot reach the cluster until the control plane makes it again"),
+        _ => Level::Warning.problem(
+            ID,
+            &key,
+            "missing, so controllers cannot reach the cluster until the control plane makes it again",
+        ),
     };
     vec![problem]
 }

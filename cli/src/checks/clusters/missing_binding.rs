@@ -1,7 +1,7 @@
 //! A ClusterResourceSet that has lost its record of what it has applied to a cluster.
 
+use capi_guard::internal::contract::cluster::applies_once;
 use capi_guard::internal::contract::kinds::{RESOURCE_SET, RESOURCE_SET_BINDING};
-use capi_guard::internal::contract::cluster::{applies_once};
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};

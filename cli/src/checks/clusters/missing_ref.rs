@@ -1,9 +1,9 @@
 //! A ref that leads nowhere.
 
-use std::collections::{HashSet};
+use std::collections::HashSet;
 
 use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE, is_identity};
-use capi_guard::internal::contract::refs::{Purpose};
+use capi_guard::internal::contract::refs::Purpose;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
@@ -27,7 +27,8 @@ fn run(Subject { graph, cluster, rollouts, .. }: &Subject<'_>) -> Vec<Problem> {
         }
         for identity in user.uses.iter().filter(|used| is_identity(used.kind()) && graph.lacks(used)) {
             if reported.insert((identity, false)) {
-                let text = format!("missing, though {} names it, so its provider may have no credentials", user.key.short());
+                let text =
+                    format!("missing, though {} names it, so its provider may have no credentials", user.key.short());
                 problems.push(Level::Warning.problem(ID, identity, text));
             }
         }

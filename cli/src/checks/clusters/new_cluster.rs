@@ -1,14 +1,14 @@
 //! A cluster as Git alone gives it, in which there is nothing to adopt.
 
-use capi_guard::internal::contract::cluster::{endpoint};
+use capi_guard::internal::contract::cluster::endpoint;
 use capi_guard::internal::contract::kinds::MACHINE_SET;
 use capi_guard::internal::kubernetes::SECRET;
 use capi_guard::internal::providers::Secret;
 
-use crate::graph::cluster::Cluster;
-use crate::graph::{Graph, Resource};
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
+use crate::graph::cluster::Cluster;
+use crate::graph::{Graph, Resource};
 
 pub const ID: &str = "new-cluster";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
@@ -31,7 +31,8 @@ fn what_it_lacks(Subject { graph, context, cluster, .. }: &Subject<'_>) -> Optio
         return None;
     }
     // A control plane that no provider's file knows counts as managed, unless it makes Machines.
-    let is_managed = cluster.control_plane_kind().is_some() && cluster.control_plane().is_none_or(|found| found.links.is_empty());
+    let is_managed =
+        cluster.control_plane_kind().is_some() && cluster.control_plane().is_none_or(|found| found.links.is_empty());
     let has_endpoint = endpoint(cluster.root.object()).is_some();
     let lacks = |secret: &Secret| graph.lacks(&cluster.key().beside(SECRET, &secret.name));
     match &cluster.control_plane_secrets()[..] {
@@ -40,7 +41,9 @@ fn what_it_lacks(Subject { graph, context, cluster, .. }: &Subject<'_>) -> Optio
         needed @ [_, ..] if needed.iter().all(lacks) => Some("no certificate Secrets"),
         // With certificates that the user supplied, only the user can say that nothing was lost.
         _ if context.builds_new_clusters && !has_traces(graph, cluster) => Some("supplied certificates"),
-        _ if !has_endpoint && cluster.control_plane().is_some_and(|found| found.links.is_empty()) => Some("no controlPlaneEndpoint"),
+        _ if !has_endpoint && cluster.control_plane().is_some_and(|found| found.links.is_empty()) => {
+            Some("no controlPlaneEndpoint")
+        }
         _ => None,
     }
 }

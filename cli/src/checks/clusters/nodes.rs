@@ -1,21 +1,24 @@
 //! A workload cluster's Nodes against its Machines. Cluster API pairs them by exact providerID.
 
 use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_POOL};
-use capi_guard::text::{quoted};
+use capi_guard::text::quoted;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::workload::{Node};
-use crate::words::{listed};
 use crate::graph::cluster::Cluster;
 use crate::graph::pairing::{Claim, Pairing, ids_of};
+use crate::graph::workload::Node;
+use crate::words::listed;
 
 pub const ID_SPELLING: &str = "id-spelling";
 pub const MACHINE_WITHOUT_NODE: &str = "machine-without-node";
 pub const NODE_WITHOUT_ID: &str = "node-without-id";
 pub const NODE_WITHOUT_MACHINE: &str = "node-without-machine";
 pub const STALE_BACKUP: &str = "stale-backup";
-pub const CHECK: Check = Check { ids: &[ID_SPELLING, MACHINE_WITHOUT_NODE, NODE_WITHOUT_ID, NODE_WITHOUT_MACHINE, STALE_BACKUP], run: Run::EveryCluster(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID_SPELLING, MACHINE_WITHOUT_NODE, NODE_WITHOUT_ID, NODE_WITHOUT_MACHINE, STALE_BACKUP],
+    run: Run::EveryCluster(run),
+};
 
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
     let Subject { graph, cluster, workload, rollouts, .. } = subject;
@@ -54,7 +57,8 @@ fn without_machines(Subject { graph, cluster, .. }: &Subject<'_>, nodes: &[&Node
     };
     let is_starting = cluster.has_stopped_control_plane();
     let lost = nodes.iter().copied().filter(|node| is_starting && is_lost(node));
-    let text = "made by Cluster API, but no Machine is here, so the backup is older than the cluster; restore a newer one";
+    let text =
+        "made by Cluster API, but no Machine is here, so the backup is older than the cluster; restore a newer one";
     let stale = about(cluster, lost, Level::Blocker, STALE_BACKUP, text);
 
     let (control_plane, workers): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.is_control_plane());
@@ -73,7 +77,13 @@ fn without_machines(Subject { graph, cluster, .. }: &Subject<'_>, nodes: &[&Node
 }
 
 /// One problem for all of these Nodes, if there are any.
-fn about<'a>(cluster: &Cluster<'_>, nodes: impl Iterator<Item = &'a Node>, level: Level, id: &'static str, text: &str) -> Option<Problem> {
+fn about<'a>(
+    cluster: &Cluster<'_>,
+    nodes: impl Iterator<Item = &'a Node>,
+    level: Level,
+    id: &'static str,
+    text: &str,
+) -> Option<Problem> {
     let names: Vec<&str> = nodes.map(Node::name).collect();
     (!names.is_empty()).then(|| level.problem(id, cluster.key(), format!("Node {}: {text}", listed(&names))))
 }

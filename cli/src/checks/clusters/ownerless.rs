@@ -2,7 +2,7 @@
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::words::{counted};
+use crate::words::counted;
 
 pub const ID: &str = "ownerless";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
@@ -13,5 +13,10 @@ fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
         "does not own {}, so it would never scale, upgrade or remediate again; resume makes it their owner first",
         counted(orphans, "Machine")
     );
-    cluster.control_plane().filter(|_| orphans > 0).map(|found| Level::Warning.problem(ID, &found.key, text)).into_iter().collect()
+    cluster
+        .control_plane()
+        .filter(|_| orphans > 0)
+        .map(|found| Level::Warning.problem(ID, &found.key, text))
+        .into_iter()
+        .collect()
 }

@@ -1,15 +1,15 @@
 //! A parent that finds more or fewer children than it wants. It would delete or create the difference.
 
-use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_SET, MACHINE_DEPLOYMENT};
-use capi_guard::internal::contract::refs::{Purpose};
-use capi_guard::internal::contract::{rollout};
-use capi_guard::internal::names::{DEPLOYMENT_NAME_LABEL};
+use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::contract::rollout;
 use capi_guard::internal::contract::status;
+use capi_guard::internal::names::DEPLOYMENT_NAME_LABEL;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Resource};
-use crate::words::{counted};
+use crate::graph::Resource;
+use crate::words::counted;
 
 pub const ID: &str = "replicas";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
@@ -22,16 +22,25 @@ fn run(subject: &Subject<'_>) -> Vec<Problem> {
         if cluster.is_running() && children.is_empty() && is_newly_added(subject, parent) {
             return None;
         }
-        let is_control_plane = cluster.root.link(Purpose::ControlPlane) == Some(&parent.key) && parent.is_control_plane_with_machines();
+        let is_control_plane =
+            cluster.root.link(Purpose::ControlPlane) == Some(&parent.key) && parent.is_control_plane_with_machines();
         let (gap, advice) = match parent.kind() {
-            MACHINE_DEPLOYMENT => return Some(Level::Blocker.problem(ID, &parent.key, deployment_gap(subject, parent, &children)?)),
+            MACHINE_DEPLOYMENT => {
+                return Some(Level::Blocker.problem(ID, &parent.key, deployment_gap(subject, parent, &children)?));
+            }
             MACHINE_SET if !is_rolling_set(subject, parent, children.len()) => machine_gap(parent, children.len())?,
-            _ if is_control_plane && !is_rolling_control_plane(subject, parent, children.len()) => machine_gap(parent, children.len())?,
+            _ if is_control_plane && !is_rolling_control_plane(subject, parent, children.len()) => {
+                machine_gap(parent, children.len())?
+            }
             _ => return None,
         };
         // Its controller had seen this spec and counted these Machines, so none has been lost.
         if status::is_current(parent.object()) && status::counted_machines(parent.object()) == Some(all.len()) {
-            return Some(Level::Risk.problem(super::rollout::ID, &parent.key, format!("was scaling, and would go on: it {gap}")));
+            return Some(Level::Risk.problem(
+                super::rollout::ID,
+                &parent.key,
+                format!("was scaling, and would go on: it {gap}"),
+            ));
         }
         let worse = match children.len() {
             0 if is_control_plane => ", as a new control plane",
@@ -74,7 +83,9 @@ fn machine_gap(parent: &Resource, found: usize) -> Option<(String, &'static str)
     match (wanted.saturating_sub(found), found.saturating_sub(wanted)) {
         (0, 0) => None,
         (0, extra) => Some((format!("{has}, so it would delete {extra}"), "correct its replicas")),
-        (missing, _) => Some((format!("{has}, so it would build {}", counted(missing, "new server")), "restore what is missing")),
+        (missing, _) => {
+            Some((format!("{has}, so it would build {}", counted(missing, "new server")), "restore what is missing"))
+        }
     }
 }
 
@@ -88,7 +99,9 @@ fn deployment_gap(Subject { rollouts, .. }: &Subject<'_>, deployment: &Resource,
     };
     match deployment.replicas() {
         Some(wanted) if wanted == found || is_rolling(wanted) => None,
-        _ if sets.is_empty() => Some("has no MachineSet, so it would build a new set of servers; restore its sets".to_owned()),
+        _ if sets.is_empty() => {
+            Some("has no MachineSet, so it would build a new set of servers; restore its sets".to_owned())
+        }
         Some(wanted) => Some(format!(
             "wants {} and its MachineSets {found}, so it would {} servers; restore a missing set, or correct its replicas",
             counted(wanted, "Machine"),

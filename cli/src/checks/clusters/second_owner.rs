@@ -1,13 +1,13 @@
 //! Servers that the Machines of two Clusters claim, as after a restore into a second namespace.
 
-use std::collections::{BTreeMap};
+use std::collections::BTreeMap;
 
-use capi_guard::internal::contract::kinds::{MACHINE};
+use capi_guard::internal::contract::kinds::MACHINE;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Key};
-use crate::words::{counted};
+use crate::graph::Key;
+use crate::words::counted;
 
 pub const ID: &str = "second-owner";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };

@@ -1,11 +1,11 @@
 //! A topology's entry with no deployment or pool, or the reverse.
 
-use capi_guard::internal::contract::refs::{Purpose};
-use capi_guard::internal::contract::cluster::{WORKER_LISTS};
+use capi_guard::internal::contract::cluster::WORKER_LISTS;
+use capi_guard::internal::contract::refs::Purpose;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Resource};
+use crate::graph::Resource;
 
 pub const ID: &str = "topology";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
@@ -22,10 +22,17 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     }
     for list in WORKER_LISTS {
         let entries: Vec<_> = list.entries(root.object()).into_iter().map(|(name, _)| name).collect();
-        for entry in entries.iter().filter(|entry| cluster.of_kind(list.kind).all(|built| built.label(list.label) != Some(entry))) {
-            add(&root.key, &format!("topology entry {entry} has no {}, so a new one would be built; restore it", list.kind.kind));
+        for entry in entries
+            .iter()
+            .filter(|entry| cluster.of_kind(list.kind).all(|built| built.label(list.label) != Some(entry)))
+        {
+            add(
+                &root.key,
+                &format!("topology entry {entry} has no {}, so a new one would be built; restore it", list.kind.kind),
+            );
         }
-        let is_unlisted = |built: &&Resource| built.label(list.label).is_some_and(|name| entries.iter().all(|entry| entry != name));
+        let is_unlisted =
+            |built: &&Resource| built.label(list.label).is_some_and(|name| entries.iter().all(|entry| entry != name));
         for built in cluster.of_kind(list.kind).filter(is_unlisted) {
             add(&built.key, "is not in the Cluster's topology, so it would be deleted with its servers; add its entry");
         }

@@ -1,12 +1,12 @@
 //! A provider whose controller can act on what is held.
 
-use std::collections::{BTreeMap};
+use std::collections::BTreeMap;
 
 use capi_guard::internal::providers;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Resource};
+use crate::graph::Resource;
 use crate::graph::cluster::Cluster;
 
 pub const ID: &str = "unpausable";
@@ -18,7 +18,11 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
 
 /// One risk for each such kind among some of a cluster's objects.
 pub fn of<'a>(cluster: &Cluster<'_>, resources: impl Iterator<Item = &'a Resource>) -> Vec<Problem> {
-    let kinds: BTreeMap<&str, &str> = resources.filter_map(|found| Some((found.key.kind.as_str(), providers::ignores_pauses(found.kind())?))).collect();
-    let text = |(kind, how)| format!("a hold does not stop {kind}: {how}; stop that provider's controller, or check its servers yourself");
+    let kinds: BTreeMap<&str, &str> = resources
+        .filter_map(|found| Some((found.key.kind.as_str(), providers::ignores_pauses(found.kind())?)))
+        .collect();
+    let text = |(kind, how)| {
+        format!("a hold does not stop {kind}: {how}; stop that provider's controller, or check its servers yourself")
+    };
     kinds.into_iter().map(|entry| Level::Risk.problem(ID, cluster.key(), text(entry))).collect()
 }

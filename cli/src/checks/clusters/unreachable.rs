@@ -1,6 +1,6 @@
 //! A workload cluster whose Nodes could not be listed. Only they show that a backup is out of date.
 
-use capi_guard::internal::contract::kinds::{MACHINE};
+use capi_guard::internal::contract::kinds::MACHINE;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};

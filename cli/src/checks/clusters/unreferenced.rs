@@ -1,10 +1,10 @@
 //! A control plane or infrastructure cluster that its Cluster does not name. The topology controller
 //! finds these by ref alone. It happens when Git creates the Cluster, and a restore then skips it.
 
-use capi_guard::internal::contract::refs::{Purpose};
-use capi_guard::internal::contract::{refs};
-use capi_guard::text::{argument};
-use serde_json::{json};
+use capi_guard::internal::contract::refs;
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::text::argument;
+use serde_json::json;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
@@ -44,8 +44,15 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
 /// Flux takes off the fields that kubectl sets under its own name.
 fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String {
     let (version, Key { kind, namespace, name, .. }) = (target.api_version(), &target.key);
-    let words = [argument(&version, "GROUP/VERSION"), argument(kind, "KIND"), argument(namespace, "NAMESPACE"), argument(name, "NAME")];
+    let words = [
+        argument(&version, "GROUP/VERSION"),
+        argument(kind, "KIND"),
+        argument(namespace, "NAMESPACE"),
+        argument(name, "NAME"),
+    ];
     let patch = json!({"spec": {field: refs::spelled(&cluster.api_version(), words)}});
     let (name, namespace) = (argument(&cluster.key.name, "CLUSTER"), argument(&cluster.key.namespace, "NAMESPACE"));
-    format!("kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --field-manager capi-guard --type merge -p '{patch}'")
+    format!(
+        "kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --field-manager capi-guard --type merge -p '{patch}'"
+    )
 }

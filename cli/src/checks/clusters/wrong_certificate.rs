@@ -2,7 +2,7 @@
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::{Key};
+use crate::graph::Key;
 use crate::pki::{KeyPair, public_keys};
 
 pub const ID: &str = "wrong-certificate";
@@ -14,10 +14,17 @@ fn run(Subject { cluster, workload, .. }: &Subject<'_>) -> Vec<Problem> {
             let (own, trusted) = (public_keys(&pair.as_ref()?.certificate), public_keys(trusted));
             Some(!trusted.is_empty() && !own.iter().any(|key| trusted.contains(key)))
         };
-        let is_rejected = (workload.has_another_authority && *key == cluster.secret("ca")) || workload.trusted.get(key).and_then(is_other) == Some(true);
+        let is_rejected = (workload.has_another_authority && *key == cluster.secret("ca"))
+            || workload.trusted.get(key).and_then(is_other) == Some(true);
         let (level, text) = match pair.as_ref().and_then(KeyPair::fits) {
-            None => (Level::Risk, "its tls.crt and tls.key could not be read, so nobody can tell whether they are this cluster's"),
-            Some(false) => (Level::Blocker, "its tls.key does not fit its tls.crt, so no new server could join; restore both from one backup"),
+            None => (
+                Level::Risk,
+                "its tls.crt and tls.key could not be read, so nobody can tell whether they are this cluster's",
+            ),
+            Some(false) => (
+                Level::Blocker,
+                "its tls.key does not fit its tls.crt, so no new server could join; restore both from one backup",
+            ),
             Some(true) if is_rejected => (
                 Level::Blocker,
                 "is not the CA that the workload cluster uses, so new servers would get one that no running server trusts; \

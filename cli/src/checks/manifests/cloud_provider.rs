@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use capi_guard::finding::Mistake;
 use capi_guard::internal::contract::kinds::MACHINE;
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::kubernetes::Keys;
 use capi_guard::internal::policy::rules::cloud_provider::{RULE, mistake};
 use capi_guard::internal::providers::{self, NodeConfig};
 use capi_guard_manifests::VARIABLE_STARTS;
@@ -24,7 +23,8 @@ fn run<'a>(Input { graph, .. }: &Input<'a>) -> Mistakes<'a> {
 
 /// `user` is any object that names a machine or a machine template.
 fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistake)> {
-    let machines = Some(user.link(Purpose::Infrastructure)?.kind()).filter(|kind| providers::needs_cloud_controller(*kind))?;
+    let machines =
+        Some(user.link(Purpose::Infrastructure)?.kind()).filter(|kind| providers::needs_cloud_controller(*kind))?;
     let (config, find_gap) = if user.kind().is_control_plane() {
         // Of a single object `check` says what the policy says, and it does not repeat the rule.
         let is_left_to_the_rule = RULE.judges(user.kind()) || graph.all().len() == 1;
@@ -33,10 +33,9 @@ fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistak
         let config = graph.get(user.link(Purpose::Bootstrap)?)?;
         (config, providers::bootstrap(&config.key.kind)?.cloud_provider_gap)
     };
-    let spec: Keys = if config.kind().is_template() { &["spec", "template", "spec"] } else { &["spec"] };
     let control_plane = || graph.get(graph.get(user.cluster.as_ref()?)?.link(Purpose::ControlPlane)?);
     let node = NodeConfig {
-        spec: config.object().at(spec).ok()?,
+        spec: config.object().at(config.object().spec_keys()).ok()?,
         control_plane: control_plane().map(Resource::object),
         may_start_the_cluster: user.is(MACHINE) || user.kind().is_control_plane(),
         variable_starts: &VARIABLE_STARTS,

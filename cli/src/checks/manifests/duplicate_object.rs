@@ -19,7 +19,11 @@ fn run<'a>(Input { graph, place, .. }: &Input<'a>) -> Mistakes<'a> {
         (first.number != resource.number && content(first) != content(resource)).then(|| {
             let mistake = Mistake {
                 path: FieldPath::of(NAME),
-                problem: format!("{} is also defined at {}, differently", plain(&first.key.short()), place(first, NAME)),
+                problem: format!(
+                    "{} is also defined at {}, differently",
+                    plain(&first.key.short()),
+                    place(first, NAME)
+                ),
                 consequence: "whichever is applied last overwrites the other",
                 fix: "keep one, or rename one".to_owned(),
             };

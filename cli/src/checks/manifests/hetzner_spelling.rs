@@ -10,7 +10,8 @@ use super::{Check, Input, Mistakes};
 use crate::graph::{Graph, Resource};
 
 /// Only a warning, since the operator may be halfway through changing the form on purpose.
-pub const CHECK: Check = Check { id: RULE.id, severity: |input| input.settings.severity(RULE.id).and(Some(Severity::Warn)), run };
+pub const CHECK: Check =
+    Check { id: RULE.id, severity: |input| input.settings.severity(RULE.id).and(Some(Severity::Warn)), run };
 
 /// The kinds that can install a cloud controller.
 const INSTALLERS: [&str; 8] =
@@ -18,7 +19,8 @@ const INSTALLERS: [&str; 8] =
 
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
     let graph = input.graph;
-    let metal: Vec<&Resource> = graph.guarded().filter(|resource| resource.key.kind.starts_with("HetznerBareMetal")).collect();
+    let metal: Vec<&Resource> =
+        graph.guarded().filter(|resource| resource.key.kind.starts_with("HetznerBareMetal")).collect();
     let is_bare_metal_cluster = |resource: &&Resource| {
         resource.kind().is(INFRASTRUCTURE_GROUP, hetzner::CLUSTER)
             && (!resource.object().peek(USE_HROBOT).is_null()
@@ -43,7 +45,8 @@ fn installers(graph: &Graph) -> Vec<(&Resource, HetznerForm)> {
 fn disagreement(cluster: &Resource, installers: &[(&Resource, HetznerForm)], input: &Input<'_>) -> Option<Mistake> {
     let provider = hetzner::written_form(cluster.object());
     let stored = input.settings.provider_id.hetzner_bare_metal.unwrap_or(provider);
-    let flip = if provider == HetznerForm::Hrobot { "remove this annotation" } else { "set this annotation to \"true\"" };
+    let flip =
+        if provider == HetznerForm::Hrobot { "remove this annotation" } else { "set this annotation to \"true\"" };
 
     // An add-on applies to the clusters of its own namespace; any other installer could be for any.
     let applies =

@@ -12,7 +12,8 @@ const OWNERS: Keys = &["metadata", "ownerReferences"];
 
 /// Every kind counts, since a cluster's certificate Secrets have owners too.
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
-    let has_owner = |resource: &&Resource| resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some());
+    let has_owner =
+        |resource: &&Resource| resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some());
     let mistake = || Mistake {
         path: FieldPath::of(OWNERS),
         problem: "a restored owner gets a new UID".to_owned(),

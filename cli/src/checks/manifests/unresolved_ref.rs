@@ -59,8 +59,10 @@ fn run<'a>(&Input { graph, is_dump, .. }: &Input<'a>) -> Mistakes<'a> {
             None => continue,
         };
         let problem = format!("{} {} is not in the input", plain(&target.kind), quoted(&target.name));
-        mistakes
-            .push((resource, Mistake { path: path.clone(), problem, consequence: "this object would wait for it", fix }));
+        mistakes.push((
+            resource,
+            Mistake { path: path.clone(), problem, consequence: "this object would wait for it", fix },
+        ));
     }
     mistakes
 }

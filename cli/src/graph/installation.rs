@@ -1,0 +1,89 @@
+//! What is installed in a management cluster around Cluster API's objects, as far as it could be read.
+
+use std::collections::HashMap;
+
+use capi_guard::internal::contract::kinds::{INSTALLER_GROUPS, is_cluster_api_group};
+use capi_guard::internal::names::CORE_GROUP;
+use capi_guard::internal::providers::{self, PROVIDERS};
+use capi_guard::object::GroupKind;
+use capi_guard::settings::Settings;
+use k8s_openapi::api::admissionregistration::v1::{RuleWithOperations, ValidatingWebhook};
+use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::jiff::Timestamp;
+
+use super::{Key, Resource};
+
+pub const POLICY_NAME: &str = "capi-guard";
+
+/// The main policy.
+pub fn policy() -> Key {
+    Key::new(GroupKind { group: "policies.kubewarden.io", kind: "ClusterAdmissionPolicy" }, "", POLICY_NAME)
+}
+
+/// A part, or why it could not be read.
+pub type Seen<T> = Result<T, String>;
+
+pub struct Installation {
+    pub policy: InstalledPolicy,
+    pub deployments: Seen<Vec<Deployment>>,
+    /// The CRDs of Cluster API and its providers.
+    pub definitions: Seen<Vec<Resource>>,
+    /// What became of a dry run that has a mistake, and of one that asks to be held.
+    pub mistake: Answer,
+    pub restore: Answer,
+    pub held_since: HashMap<Key, Timestamp>,
+}
+
+pub struct InstalledPolicy {
+    pub settings: Seen<Settings>,
+    /// Those with capi-guard in their name. What is read here, the mutating and the validating have alike.
+    pub webhooks: Seen<Vec<ValidatingWebhook>>,
+}
+
+/// The API server's answer to a dry run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Answer {
+    Accepted { is_held: bool, warnings: Vec<String> },
+    Refused { code: u16, message: String },
+}
+
+impl InstalledPolicy {
+    /// The one that judges Cluster API's objects.
+    pub fn main_webhook(&self) -> Option<&ValidatingWebhook> {
+        self.webhooks.iter().flatten().find(|webhook| matches(webhook, CORE_GROUP, "DELETE"))
+    }
+
+    /// Only `protect.all` has a use for Scales, so that rule tells of it where the settings cannot be read.
+    pub fn protects_all(&self) -> bool {
+        let is_scale = |rule: &RuleWithOperations| rule.resources.iter().flatten().any(|name| name.ends_with("/scale"));
+        let has_scale_rule = || self.main_webhook().is_some_and(|webhook| webhook.rules.iter().flatten().any(is_scale));
+        self.settings.as_ref().map_or_else(|_| has_scale_rule(), |settings| settings.protect.all)
+    }
+}
+
+/// Whether the API server calls a webhook for this operation on some kind of this group.
+pub fn matches(webhook: &ValidatingWebhook, group: &str, operation: &str) -> bool {
+    let has = |list: &Option<Vec<String>>, wanted| list.iter().flatten().any(|entry| entry == wanted || entry == "*");
+    webhook.rules.iter().flatten().any(|rule| has(&rule.api_groups, group) && has(&rule.operations, operation))
+}
+
+/// A CRD is named `resource.group`.
+pub fn group_of_definition(definition: &Resource) -> &str {
+    definition.key.name.split_once('.').map_or("", |(_, group)| group)
+}
+
+/// By its group or, for a provider in a group of its own, by the label that names a version of the contract.
+pub fn is_providers_definition(definition: &Resource) -> bool {
+    let group = group_of_definition(definition);
+    let mut labels = definition.metadata.labels.iter().flatten();
+    let is_host =
+        providers::hosts().any(|host| definition.key.name == format!("{}.{}", host.resource, host.kind.group));
+    let is_ours =
+        is_cluster_api_group(group) || is_host || labels.any(|(key, _)| key.starts_with("cluster.x-k8s.io/v1"));
+    is_ours && !INSTALLER_GROUPS.contains(&group)
+}
+
+/// Whether a group's objects are never named by a Cluster, so that the policy need not see them.
+pub fn is_companion(group: &str) -> bool {
+    PROVIDERS.iter().any(|provider| provider.companion_groups.contains(&group))
+}

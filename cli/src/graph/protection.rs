@@ -1,0 +1,31 @@
+//! What has to be protected for a cluster to be, and what is.
+
+use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
+use capi_guard::internal::policy::protection::{is_protectable, is_protected};
+
+use super::cluster::Cluster;
+use super::{Graph, Resource};
+
+#[derive(Clone, Copy)]
+pub struct Protection<'a> {
+    pub graph: &'a Graph,
+    /// `protect.all` is in force.
+    pub covers_all: bool,
+}
+
+impl<'a> Protection<'a> {
+    pub fn covers(self, resource: &Resource) -> bool {
+        is_protected(resource.object(), self.covers_all)
+    }
+
+    /// The Cluster first.
+    pub fn own_parts(cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
+        cluster.members.iter().copied().filter(|member| is_protectable(member.kind()))
+    }
+
+    /// Its class and its Namespace.
+    pub fn shared_parts(self, cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
+        let class = cluster.shared.iter().copied().filter(|shared| shared.is(CLUSTER_CLASS));
+        class.chain(self.graph.namespace(&cluster.key().namespace))
+    }
+}

@@ -1,0 +1,35 @@
+# Written by `make policies` from the rules and policies/settings.yaml.
+# Refuses to delete a Namespace or a CRD that carries the protect label. No other ever reaches it.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: capi-guard-protect
+spec:
+  module: "registry://registry.example/capi-guard:v0.1.0"
+  mutating: false
+  failurePolicy: Fail
+  backgroundAudit: false
+  settings:
+    rules:
+      runaway: deny
+      template-ref: deny
+      removed-flag: deny
+    restore:
+      users:
+        - system:serviceaccount:velero:velero
+        - system:serviceaccount:velero:velero-server
+        - system:serviceaccount:cattle-resources-system:rancher-backup
+  objectSelector:
+    matchExpressions:
+      - key: capi-guard/protect
+        operator: In
+        values: ["true"]
+  rules:
+    - apiGroups: [""]
+      apiVersions: [v1]
+      resources: [namespaces]
+      operations: [DELETE]
+    - apiGroups: [apiextensions.k8s.io]
+      apiVersions: [v1]
+      resources: [customresourcedefinitions]
+      operations: [DELETE]

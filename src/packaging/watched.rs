@@ -1,0 +1,83 @@
+//! The fields whose change sends an UPDATE to the policy.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::cel::{kind_test, list, literal};
+use crate::names::BOOTSTRAP_GROUP;
+use crate::policy::rule::{Kinds, Reads};
+use crate::providers;
+
+/// For each test of the kind, the keys to compare in each mapping.
+#[derive(Default)]
+pub struct Watched<'a>(BTreeMap<Option<String>, Keys<'a>>);
+
+type Keys<'a> = BTreeMap<Vec<&'a str>, BTreeSet<&'a str>>;
+
+impl<'a> Watched<'a> {
+    pub fn of(reads: impl Iterator<Item = &'a Reads>) -> Self {
+        let mut watched = Watched::default();
+        for Reads(kinds, fields) in reads {
+            match kinds {
+                Kinds::WithFlags => watched.add_flags(fields),
+                _ => fields.iter().for_each(|field| watched.add(*kinds, field)),
+            }
+        }
+        watched
+    }
+
+    /// A deep field is compared by its part of the spec, since any mapping on the way may have the wrong type.
+    pub fn add(&mut self, kinds: Kinds, field: &[&'a str]) {
+        self.add_within(kind_test(kinds), field, if field.first() == Some(&"metadata") { 3 } else { 2 });
+    }
+
+    fn add_flags(&mut self, fields: &[&[&'a str]]) {
+        for (group, lists) in providers::flag_lists_by_group() {
+            // kubeadm's controller writes a token into each Machine's config, right beside the flags.
+            let depth = if group == BOOTSTRAP_GROUP { 3 } else { 2 };
+            let flags = lists.iter().map(|list| [&["spec"], list.keys].concat());
+            for field in flags.chain(fields.iter().map(|field| field.to_vec())).chain([vec!["spec", "template"]]) {
+                let depth = if field.get(1) == Some(&"template") { 2 } else { depth };
+                self.add_within(Some(format!("request.kind.group == {}", literal(group))), &field, depth);
+            }
+        }
+    }
+
+    fn add_within(&mut self, kinds: Option<String>, field: &[&'a str], depth: usize) {
+        if let Some((key, parent)) = field[..depth.min(field.len())].split_last() {
+            self.0.entry(kinds).or_default().entry(parent.to_vec()).or_default().insert(key);
+        }
+    }
+
+    /// Tests, of which one is true if a field changes.
+    pub fn changes(&self) -> Vec<String> {
+        let mut changes = Vec::new();
+        for (kinds, mappings) in &self.0 {
+            let is_whole = |parent: &[&str]| {
+                mappings.get(&Vec::new()).is_some_and(|keys| parent.first().is_some_and(|top| keys.contains(top)))
+            };
+            let tests =
+                mappings.iter().filter(|(parent, _)| !is_whole(parent)).map(|(parent, keys)| change(parent, keys));
+            match (kinds, &tests.collect::<Vec<_>>()[..]) {
+                (None, tests) => changes.extend_from_slice(tests),
+                (Some(kinds), [test]) => changes.push(format!("({kinds} && {test})")),
+                (Some(kinds), tests) => {
+                    let tests = tests.iter().map(|test| test.replace("\n", "\n  ")).collect::<Vec<_>>();
+                    changes.push(format!("({kinds} && (\n  {}))", tests.join("\n  || ")));
+                }
+            }
+        }
+        changes
+    }
+}
+
+fn change(parent: &[&str], keys: &BTreeSet<&str>) -> String {
+    let path: String =
+        parent.iter().map(|key| if *key == "metadata" { format!(".{key}") } else { format!(".?{key}") }).collect();
+    let differs = format!("{}.exists(key,\n  object{path}[?key] != oldObject{path}[?key])", list(keys, ""));
+    match parent {
+        ["spec", _] => {
+            format!("[object, oldObject].exists(either, type(either{path}.orValue({{}})) != map) || {differs}")
+        }
+        _ => differs,
+    }
+}

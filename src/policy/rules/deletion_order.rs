@@ -1,0 +1,39 @@
+//! Cluster API deletes a cluster's parts in an order that works, and makes none of them again.
+
+use crate::contract::kinds::{CLUSTER, is_being_moved};
+use crate::kubernetes::{Field, FieldPath, Keys, Reference, WrongType};
+use crate::policy::finding::{Mistake, Report, Severity};
+use crate::policy::review::Review;
+use crate::policy::rule::{Kinds, On, Reads, Rule};
+use crate::text::quoted;
+
+const OWNERS: Keys = &["metadata", "ownerReferences"];
+
+pub const RULE: Rule = Rule {
+    id: "deletion-order",
+    default: Severity::Warn,
+    summary: "Deleting a Cluster's control plane or infrastructure before the Cluster.",
+    on: &[On::DeleteOfOwned],
+    reads: &[Reads(Kinds::ControlPlanes, &[OWNERS]), Reads(Kinds::InfrastructureClusters, &[OWNERS])],
+    check,
+};
+
+fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+    if object.is_terminating() || is_being_moved(object) {
+        return Ok(());
+    }
+    let owners = object.peek(OWNERS).items().into_iter().flatten();
+    let mut owners = owners.filter_map(|owner| Reference::read(&Field::root(owner)).ok()?);
+    if let Some(cluster) = owners.find(|owner| owner.group_kind() == CLUSTER) {
+        report.add((), || Mistake {
+            path: FieldPath::of(OWNERS),
+            problem: format!("Cluster {} owns this", quoted(&cluster.name)),
+            consequence: match object.kind().is_control_plane() {
+                true => "deleting it first takes etcd and the CA from under its workers",
+                false => "deleting it first takes the network from under its servers, which may never be cleaned up",
+            },
+            fix: "delete the Cluster alone, which removes its parts in order".to_owned(),
+        });
+    }
+    Ok(())
+}

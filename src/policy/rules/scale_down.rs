@@ -1,0 +1,77 @@
+//! One write must not take most of a protected group's machines.
+
+use crate::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL};
+use crate::contract::replicas::{self, Cause, REPLICAS, Resize};
+use crate::kubernetes::WrongType;
+use crate::policy::finding::{Mistake, Report, Severity};
+use crate::policy::protection::HOW_TO_APPROVE;
+use crate::policy::review::{Review, Verb};
+use crate::policy::rule::{Kinds, On, Reads, Rule};
+use crate::text::quoted;
+
+pub const RULE: Rule = Rule {
+    id: "scale-down",
+    default: Severity::Deny,
+    summary: "Removing all or most of a protected group's machines in one write.",
+    on: &[On::UpdateOfProtected, On::ScaleOfControlPlane],
+    reads: &[
+        Reads(Kinds::Only(CLUSTER), &[&["spec", "topology"]]),
+        Reads(Kinds::Only(MACHINE_DEPLOYMENT), &[REPLICAS]),
+        Reads(Kinds::Only(MACHINE_POOL), &[REPLICAS]),
+        Reads(Kinds::ControlPlanes, &[REPLICAS]),
+    ],
+    check,
+};
+
+fn check(&Review { verb, object, old, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+    let Some(old) = old else { return Ok(()) };
+    let resizes = match verb {
+        Verb::ScaleControlPlane => vec![replicas::of_control_plane_scale(old, object)],
+        _ => replicas::resizes(old, object),
+    };
+    for resize in resizes {
+        if let Some(consequence) = harm(&resize, settings.protect.max_scale_down, object.kind() == CLUSTER) {
+            report.add(&resize.field, || describe(&resize, consequence, verb));
+        }
+    }
+    Ok(())
+}
+
+fn harm(resize: &Resize<'_>, max_percent: u8, is_in_topology: bool) -> Option<&'static str> {
+    const ALL: &str = "all its machines would be destroyed";
+    let Some(from) = resize.from else { return (resize.to == 0).then_some(ALL) };
+    let removed = from.saturating_sub(resize.to);
+    match resize.to {
+        _ if removed == 0 => None,
+        0 => Some(ALL),
+        1 if resize.is_control_plane => Some("the control plane would have no spare"),
+        _ if removed > 1 && removed as u128 * 100 > from as u128 * u128::from(max_percent) => {
+            Some("more machines would be destroyed than protect.maxScaleDown allows")
+        }
+        // People leave it out to mean "keep the size", and see nothing of the default on the Cluster.
+        _ if is_in_topology && resize.cause == Cause::Dropped => Some("machines would be destroyed"),
+        _ => None,
+    }
+}
+
+fn describe(
+    Resize { field, from, to, cause, is_control_plane }: &Resize<'_>,
+    consequence: &'static str,
+    verb: Verb,
+) -> Mistake {
+    let from = from.map(|from| format!("from {from} ")).unwrap_or_default();
+    let (problem, remedy) = match cause {
+        Cause::Set => (format!("goes {from}to {to}"), ""),
+        Cause::Dropped if *is_control_plane => (format!("is left out, which takes it {from}to {to}"), "put it back; "),
+        Cause::Dropped => (
+            format!("is left out, which takes it {from}to {to}"),
+            "put it back, or set the autoscaler's min-size and max-size annotations; ",
+        ),
+        Cause::EntryRemoved(name) => (format!("the entry {} is removed or renamed", quoted(name)), "put it back; "),
+    };
+    let fix = match verb {
+        Verb::ScaleControlPlane => "a scale cannot be approved, so patch the control plane itself, with a new value in the annotation capi-guard/approved".to_owned(),
+        _ => format!("{remedy}{HOW_TO_APPROVE}"),
+    };
+    Mistake { path: field.clone(), problem, consequence, fix }
+}

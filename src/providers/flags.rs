@@ -1,0 +1,87 @@
+//! The flags that a control plane or a bootstrap config gives to Kubernetes' components.
+
+use std::borrow::Cow;
+
+use crate::kubernetes::{FieldPath, Keys, Object, Step, Type, View};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Component {
+    ApiServer,
+    ControllerManager,
+    Scheduler,
+    Kubelet,
+}
+
+impl Component {
+    pub fn program(self) -> &'static str {
+        match self {
+            Component::ApiServer => "kube-apiserver",
+            Component::ControllerManager => "kube-controller-manager",
+            Component::Scheduler => "kube-scheduler",
+            Component::Kubelet => "kubelet",
+        }
+    }
+}
+
+/// One place in which a kind keeps flags.
+pub struct FlagList {
+    pub component: Component,
+    /// From the spec.
+    pub keys: Keys,
+    /// Reads an entry that is text. A mapping, or a list of names and values, needs no reader.
+    pub read: ReadFlags,
+}
+
+/// Is given the text, and passes on the name and value of each flag in it.
+pub type ReadFlags = fn(&str, &mut dyn FnMut(&str, &str));
+
+impl FlagList {
+    pub const fn new(component: Component, keys: Keys) -> Self {
+        FlagList { component, keys, read: read_argument }
+    }
+
+    /// Each entry is a label for the Node.
+    pub const fn of_node_labels(keys: Keys) -> Self {
+        FlagList { component: Component::Kubelet, keys, read: |label, found| found("node-labels", label) }
+    }
+}
+
+/// `--name=value`, with or without the dashes and the value.
+pub fn read_argument(argument: &str, found: &mut dyn FnMut(&str, &str)) {
+    let (name, value) = argument.split_once('=').unwrap_or((argument, ""));
+    found(name.trim().trim_start_matches('-'), value);
+}
+
+pub struct Flag<'a> {
+    pub name: &'a str,
+    value: View<'a>,
+    list: [Keys; 2],
+    index: Option<usize>,
+}
+
+impl Flag<'_> {
+    pub fn value(&self) -> Cow<'_, str> {
+        self.value.text().unwrap_or_default()
+    }
+
+    /// Where it is written, given its name.
+    pub fn path(&self, name: &'static str) -> FieldPath {
+        FieldPath::of(&self.list.concat()).join(self.index.map_or(Step::Key(name), Step::Index))
+    }
+}
+
+/// Visits each flag of one list. Whatever has another shape is left to the provider's schema.
+pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>)) {
+    let keys = [object.spec_keys(), list.keys];
+    let flags = list.keys.iter().fold(object.peek(keys[0]), |view, key| view.get(key));
+    flags.each_member(|name, value| visit(Flag { name: &name, value, list: keys, index: None }));
+    for (index, entry) in flags.items().into_iter().flatten().enumerate() {
+        let mut found = |name: &str, value: View<'_>| visit(Flag { name, value, list: keys, index: Some(index) });
+        if entry.type_of() == Type::Mapping {
+            let [name, value] = entry.get_all(["name", "value"]);
+            found(&name.text().unwrap_or_default(), value);
+        } else if let Some(text) = entry.text() {
+            (list.read)(&text, &mut |name, value| found(name, View::Text(value)));
+        }
+    }
+}
