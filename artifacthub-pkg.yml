@@ -2,7 +2,7 @@
 version: 0.1.0
 name: capi-guard
 displayName: Cluster API Guard
-createdAt: "2026-12-26T09:46:39Z"
+createdAt: "2026-12-26T19:39:28Z"
 description: "Stops Cluster API's silent mistakes, and holds restored clusters until they are whole"
 license: Apache-2.0
 containersImages:
@@ -104,6 +104,78 @@ annotations:
         default: warn
         required: false
         tooltip: "A paused annotation that does not do what it seems to say."
+      - variable: rules.protected-deletion
+        label: protected-deletion
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: deny
+        required: false
+        tooltip: "Deleting a protected object."
+      - variable: rules.scale-down
+        label: scale-down
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: deny
+        required: false
+        tooltip: "Removing all or most of a protected group's machines in one write."
+      - variable: rules.rollout
+        label: rollout
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A change that replaces a protected group's machines."
+      - variable: rules.deletion-order
+        label: deletion-order
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "Deleting a Cluster's control plane or infrastructure before the Cluster."
+      - variable: rules.runaway
+        label: runaway
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A selector that misses the Machines that it makes, or those that it has."
+      - variable: rules.template-ref
+        label: template-ref
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A ref that must name a template and names another kind."
+      - variable: rules.removed-flag
+        label: removed-flag
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A flag that this version of Kubernetes has removed."
+      - variable: rules.node-join
+        label: node-join
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A bootstrap config with which no Node can register."
+      - variable: rules.cluster-network
+        label: cluster-network
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "Pod, service and endpoint addresses that collide."
       - variable: duplicateRefs.strict
         label: Refuse any reuse of a template
         group: Rules
@@ -163,3 +235,39 @@ annotations:
         required: false
         show_if: restore.enabled=true
         tooltip: Hold every object that is created, with or without the label.
+      - variable: maxSeverity
+        label: Highest severity
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: deny
+        required: false
+        tooltip: A cap on every rule, present and future.
+      - variable: protect.all
+        label: Protect every cluster
+        group: Protection
+        type: boolean
+        default: false
+        required: false
+        tooltip: Protect every Cluster and its parts, unless they are labelled false.
+      - variable: protect.maxScaleDown
+        label: Largest scale-down
+        group: Protection
+        type: int
+        min: 0
+        max: 100
+        default: 50
+        required: false
+        tooltip: The percentage of a group's replicas that one write may remove.
+      - variable: protect.controllers
+        label: Controllers
+        group: Protection
+        type: array[
+        default:
+          - "system:serviceaccount:*:capi-manager"
+          - "system:serviceaccount:*:capi-kubeadm-control-plane-manager"
+          - "system:serviceaccount:kube-system:generic-garbage-collector"
+          - "system:serviceaccount:kube-system:namespace-controller"
+          - "system:kube-controller-manager"
+        required: false
+        tooltip: Users whose writes are routine. Never a GitOps tool's.

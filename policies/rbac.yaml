@@ -1,6 +1,6 @@
 # Written by `make policies` from the rules and policies/settings.yaml.
-# The least that the CLI needs. Bind capi-guard-read for `status`, capi-guard-write as well for `hold` and
-# `resume`, and all three for `discard`. A provider in an API group of its own must be added to each.
+# The least that the CLI needs. docs/cli.md says which command needs which roles.
+# A provider in an API group of its own must be added to the first three.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -30,6 +30,11 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
+  # To know of protect.all.
+  - apiGroups: [policies.kubewarden.io]
+    resources: [clusteradmissionpolicies]
+    resourceNames: [capi-guard]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -53,7 +58,7 @@ rules:
   - apiGroups: [metal3.io]
     resources: [baremetalhosts]
     verbs: [get, patch]
-  # To take the restore-mode label off a Namespace, and stale ownerReferences off a Secret.
+  # To label a Namespace, and to take stale ownerReferences off a Secret.
   - apiGroups: [""]
     resources: [namespaces, secrets]
     verbs: [get, patch]
@@ -79,3 +84,54 @@ rules:
   - apiGroups: [metal3.io]
     resources: [baremetalhosts]
     verbs: [delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-crds
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-doctor
+rules:
+  # A held object's managed fields say since when it is held.
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+    resources: ["*"]
+    verbs: [get]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [get]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+---
+# RBAC cannot tell a dry run from a real create. Bind this with a RoleBinding, in a namespace that has no Cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-probe
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [create]

@@ -2,8 +2,10 @@
 
 mod aftermath;
 mod checks;
+mod doctor;
 mod graph;
 mod plans;
+mod protection;
 mod providers;
 mod rollouts;
 mod support;

@@ -1,5 +1,8 @@
 //! Counts and lists, for the middle of a sentence.
 
+use capi_guard::text::is_unprintable;
+use serde::Serialize;
+
 /// "1 Machine", "2 Machines".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -13,4 +16,16 @@ pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// JSON allows raw characters that a terminal would obey. They can only be in strings, where an escape means the same.
+pub fn printable_json(value: &impl Serialize) -> String {
+    let mut safe = String::new();
+    for character in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+        match character != '\n' && is_unprintable(character) {
+            true => safe += &format!("\\u{:04x}", u32::from(character)),
+            false => safe.push(character),
+        }
+    }
+    safe
 }

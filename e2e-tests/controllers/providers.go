@@ -49,10 +49,11 @@ import (
 	"sigs.k8s.io/cluster-api/util/index"
 )
 
-// Upstream's defaults.
 const (
-	resyncPeriod = 10 * time.Minute
-	gracePeriod  = 5 * time.Minute
+	// A controller that has missed an event catches up at the next resync. Upstream's ten minutes outlast a scenario.
+	resyncPeriod = time.Minute
+	// Upstream's default.
+	gracePeriod = 5 * time.Minute
 )
 
 var workers = controller.Options{MaxConcurrentReconciles: 4}

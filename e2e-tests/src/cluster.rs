@@ -24,7 +24,15 @@ pub const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
 
 pub const ADMIN: &str = "operator";
 pub const CONTROLLERS: &str = "system:serviceaccount:capi-system:capi-manager";
+pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 pub const VELERO: &str = "system:serviceaccount:velero:velero";
+
+const KUBECONFIGS: [(&str, &str); 4] = [
+    (ADMIN, "kubeconfig"),
+    (CONTROLLERS, "controllers.kubeconfig"),
+    (CONTROLLER_MANAGER, "controller-manager.kubeconfig"),
+    (VELERO, "velero.kubeconfig"),
+];
 
 pub struct Cluster {
     pub folder: PathBuf,
@@ -44,8 +52,7 @@ impl Cluster {
         let file = |name: &str| folder.join(name).display().to_string();
         let pki = Pki::create(&folder)?;
         let token_prefix = pki::random_token()?;
-        let tokens =
-            [ADMIN, CONTROLLERS, VELERO].map(|user| format!("{token_prefix}{user},{user},{user},system:masters\n"));
+        let tokens = KUBECONFIGS.map(|(user, _)| format!("{token_prefix}{user},{user},{user},system:masters\n"));
         fs::write(file("tokens.csv"), tokens.concat())?;
 
         let (clients, peers) =
@@ -70,6 +77,8 @@ impl Cluster {
             let rules = json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "list"]}]);
             let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules});
             fs::write(file("audit.json"), policy.to_string())?;
+            // A log that was rotated would lose Machines from the count.
+            server.arg("--audit-log-maxsize=100000");
             server.args(["--audit-policy-file", &file("audit.json"), "--audit-log-path", &file("audit.log")]);
         }
         let mut server = Daemon::start(&server, &folder.join("kube-apiserver.log"))?;
@@ -77,9 +86,7 @@ impl Cluster {
         let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
         server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
         let cluster = Cluster { folder, pki, api, port, token_prefix, _servers: [server, etcd] };
-        for (user, name) in
-            [(ADMIN, "kubeconfig"), (CONTROLLERS, "controllers.kubeconfig"), (VELERO, "velero.kubeconfig")]
-        {
+        for (user, name) in KUBECONFIGS {
             fs::write(cluster.folder.join(name), cluster.kubeconfig(user).to_string())?;
         }
         Ok(cluster)

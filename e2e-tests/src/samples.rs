@@ -38,6 +38,10 @@ pub fn corpus() -> Result<Vec<Sample>> {
     Ok(samples)
 }
 
+pub fn admission_cases() -> Result<Vec<PathBuf>> {
+    files(&shared("cases/admission")?, "yaml")
+}
+
 /// A test that calls this must be `#[ignore]`d and have `shared` in its name, which is how
 /// the Makefile finds it where the folder exists.
 pub fn shared(relative: &str) -> Result<PathBuf> {

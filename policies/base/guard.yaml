@@ -84,53 +84,72 @@ spec:
         || (request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
           ['args', 'template', 'version'].exists(key,
             object.?spec[?key] != oldObject.?spec[?key])
-          || [object, oldObject].exists(either, type(either.?spec.?agentConfig.orValue({})) != map) || ['kubelet', 'kubeletArgs', 'nodeLabels'].exists(key,
+          || [object, oldObject].exists(either, type(either.?spec.?agentConfig.orValue({})) != map)
+          || ['kubelet', 'kubeletArgs', 'nodeLabels'].exists(key,
             object.?spec.?agentConfig[?key] != oldObject.?spec.?agentConfig[?key])
-          || [object, oldObject].exists(either, type(either.?spec.?clusterConfiguration.orValue({})) != map) || ['apiServer', 'controllerManager', 'scheduler'].exists(key,
+          || [object, oldObject].exists(either, type(either.?spec.?clusterConfiguration.orValue({})) != map)
+          || ['apiServer', 'controllerManager', 'scheduler'].exists(key,
             object.?spec.?clusterConfiguration[?key] != oldObject.?spec.?clusterConfiguration[?key])
-          || [object, oldObject].exists(either, type(either.?spec.?initConfiguration.orValue({})) != map) || ['nodeRegistration'].exists(key,
+          || [object, oldObject].exists(either, type(either.?spec.?initConfiguration.orValue({})) != map)
+          || ['nodeRegistration'].exists(key,
             object.?spec.?initConfiguration[?key] != oldObject.?spec.?initConfiguration[?key])
-          || [object, oldObject].exists(either, type(either.?spec.?joinConfiguration.orValue({})) != map) || ['nodeRegistration'].exists(key,
+          || [object, oldObject].exists(either, type(either.?spec.?joinConfiguration.orValue({})) != map)
+          || ['nodeRegistration'].exists(key,
             object.?spec.?joinConfiguration[?key] != oldObject.?spec.?joinConfiguration[?key])
-          || [object, oldObject].exists(either, type(either.?spec.?serverConfig.orValue({})) != map) || ['kubeAPIServer', 'kubeAPIServerArg', 'kubeControllerManager', 'kubeControllerManagerArgs', 'kubeScheduler', 'kubeSchedulerArgs'].exists(key,
+          || [object, oldObject].exists(either, type(either.?spec.?serverConfig.orValue({})) != map)
+          || ['kubeAPIServer', 'kubeAPIServerArg', 'kubeControllerManager', 'kubeControllerManagerArgs', 'kubeScheduler', 'kubeSchedulerArgs'].exists(key,
             object.?spec.?serverConfig[?key] != oldObject.?spec.?serverConfig[?key])))
-        || (request.kind.group == 'controlplane.cluster.x-k8s.io' && ['agentConfig', 'k0sConfig', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'serverConfig', 'template', 'version'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'BareMetalHost' && ['baremetalhost.metal3.io/paused'].exists(key,
-          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
-        || (request.kind.kind == 'Cluster' && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'ClusterClass' && ['controlPlane', 'infrastructure', 'workers'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'HetznerBareMetalMachine' && ['providerID'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'KubeadmControlPlane' && ['kubeadmConfigSpec', 'machineTemplate'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'Machine' && ['infrastructureRef', 'providerID', 'providerIDList'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachineDeployment' && ['selector', 'template'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachinePool' && ['providerID', 'providerIDList', 'template'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.group == 'controlplane.cluster.x-k8s.io'
+          && ['agentConfig', 'k0sConfig', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'serverConfig', 'template', 'version'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'BareMetalHost'
+          && ['baremetalhost.metal3.io/paused'].exists(key,
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+        || (request.kind.kind == 'Cluster'
+          && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'ClusterClass'
+          && ['controlPlane', 'infrastructure', 'workers'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'KubeadmControlPlane'
+          && ['kubeadmConfigSpec', 'machineTemplate'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'Machine'
+          && ['infrastructureRef'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'MachineDeployment'
+          && ['selector', 'template'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'MachinePool'
+          && ['template'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
         || (request.kind.kind == 'MachineSet' && (
           ['cluster.x-k8s.io/deployment-name'].exists(key,
             object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
           || ['selector', 'template'].exists(key,
             object.?spec[?key] != oldObject.?spec[?key])))
-        || (request.kind.kind.endsWith('Cluster') && ['cluster.x-k8s.io/managed-by'].exists(key,
-          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
-        || (request.kind.kind.endsWith('ControlPlane') && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
-          object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind.endsWith('Cluster')
+          && ['cluster.x-k8s.io/managed-by'].exists(key,
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+        || (request.kind.kind.endsWith('ControlPlane')
+          && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key]))
         // It may shrink or replace what is protected.
         || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
-          && ((request.kind.kind == 'Cluster' && ['topology'].exists(key,
-            object.?spec[?key] != oldObject.?spec[?key]))
-            || (request.kind.kind == 'MachineDeployment' && ['spec'].exists(key,
-            object[?key] != oldObject[?key]))
-            || (request.kind.kind == 'MachinePool' && ['replicas'].exists(key,
-            object.?spec[?key] != oldObject.?spec[?key]))
-            || (request.kind.kind.endsWith('ControlPlane') && ['spec'].exists(key,
-            object[?key] != oldObject[?key])))
+          && ((request.kind.kind == 'Cluster'
+              && ['topology'].exists(key,
+                object.?spec[?key] != oldObject.?spec[?key]))
+            || (request.kind.kind == 'MachineDeployment' && (
+              object.?spec != oldObject.?spec
+              || ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+                object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))
+            || (request.kind.kind == 'MachinePool' && (
+              ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+                object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+              || ['replicas'].exists(key,
+                object.?spec[?key] != oldObject.?spec[?key])))
+            || (request.kind.kind.endsWith('ControlPlane')
+              && object.?spec != oldObject.?spec))
           && !(request.userInfo.username in [
             'system:serviceaccount:kube-system:generic-garbage-collector',
             'system:serviceaccount:kube-system:namespace-controller',
@@ -143,3 +162,8 @@ spec:
               ? 'baremetalhost.metal3.io/paused' : 'cluster.x-k8s.io/paused')].hasValue()
             || (request.kind.kind == 'Cluster' && object.?spec.?paused.orValue(false) != true)
           : !object.metadata.?labels[?'capi-guard/restore-mode'].orValue('false').matches('^(on-create|(?i:false))$'))
+    - name: no-template-comparison
+      expression: |-
+        // The topology controller compares templates by dry runs. A real change is a create, which is judged.
+        !(request.operation == 'UPDATE' && request.dryRun && request.kind.kind.endsWith('Template')
+          && object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue())

@@ -13,6 +13,13 @@ const AUTOSCALER_RANGE: [&str; 2] = [
     "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size",
 ];
 const MANAGED_BY_THE_CLOUD: &str = "cluster.x-k8s.io/replicas-managed-by";
+/// What decides the size of a deployment or a pool.
+pub const WORKER_SIZE: &[Keys] = &[
+    REPLICAS,
+    &["metadata", "annotations", AUTOSCALER_RANGE[0]],
+    &["metadata", "annotations", AUTOSCALER_RANGE[1]],
+    &["metadata", "annotations", MANAGED_BY_THE_CLOUD],
+];
 
 /// A group that is written with a size, or whose size follows from what is left out.
 #[derive(Debug, Clone, PartialEq, Eq)]

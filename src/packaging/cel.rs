@@ -22,8 +22,16 @@ pub fn list(texts: impl IntoIterator<Item = impl AsRef<str>>, line_break: &str) 
     format!("[{}]", entries.join(if line_break.is_empty() { ", " } else { "," }))
 }
 
-pub fn any_of(tests: impl Iterator<Item = String>, line_break: &str) -> String {
-    format!("({})", tests.collect::<Vec<_>>().join(&format!("{line_break}  || ")))
+pub fn indented(cel: &str) -> String {
+    cel.replace('\n', "\n  ")
+}
+
+pub fn any_of(tests: impl Iterator<Item = String>) -> String {
+    indented(&format!("({})", tests.collect::<Vec<_>>().join("\n|| ")))
+}
+
+pub fn all_of<const N: usize>(tests: [String; N]) -> String {
+    indented(&format!("({})", tests.join("\n&& ")))
 }
 
 pub fn label_of(object: &str, label: &str) -> String {
@@ -39,7 +47,7 @@ pub fn kind_test(kinds: Kinds) -> Option<String> {
         Kinds::Protectable => {
             let core = list(PROTECTABLE_CORE_KINDS.map(|kind| kind.kind), "");
             let by_name = [Kinds::ControlPlanes, Kinds::InfrastructureClusters].into_iter().filter_map(kind_test);
-            Some(by_name.fold(format!("{KIND} in {core}"), |test, other| test + "\n    || " + &other))
+            Some(by_name.fold(format!("{KIND} in {core}"), |test, other| test + "\n|| " + &other))
         }
         Kinds::Infrastructure | Kinds::WithFlags | Kinds::ClusterApi | Kinds::Holdable => None,
     }

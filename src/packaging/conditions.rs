@@ -1,6 +1,6 @@
 //! The CEL that keeps a request in the API server when it can bring no finding and touch no hold.
 
-use super::cel::{KIND, USER, any_of, kind_test, label_of, list, literal};
+use super::cel::{KIND, USER, all_of, any_of, kind_test, label_of, list, literal};
 use super::watched::Watched;
 use crate::contract::kinds::CLUSTER;
 use crate::names::PAUSED_ANNOTATION;
@@ -14,21 +14,33 @@ use crate::policy::settings::{IN_ANY_NAMESPACE, Settings};
 use crate::providers;
 
 /// The main policy's `matchConditions`, by name. They depend on no rule's severity.
-pub fn match_conditions(settings: &Settings) -> [(&'static str, String); 2] {
-    [("delete-that-matters", on_delete(settings)), ("update-that-matters", on_update(settings))]
+pub fn match_conditions(settings: &Settings) -> [(&'static str, String); 3] {
+    [
+        ("delete-that-matters", on_delete(settings)),
+        ("update-that-matters", on_update(settings)),
+        ("no-template-comparison", no_template_comparison()),
+    ]
+}
+
+fn no_template_comparison() -> String {
+    format!(
+        "// The topology controller compares templates by dry runs. A real change is a create, which is judged.
+!(request.operation == 'UPDATE' && request.dryRun && {KIND}.endsWith('Template')
+  && object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue())"
+    )
 }
 
 fn on_delete(settings: &Settings) -> String {
     let condition = |rule: &Rule, on: &On| {
-        let kinds = || any_of(rule.reads.iter().filter_map(|Reads(kinds, _)| kind_test(*kinds)), "\n  ");
+        let kinds = || any_of(rule.reads.iter().filter_map(|Reads(kinds, _)| kind_test(*kinds)));
         match on {
             On::DeleteOfLabelled(label) => Some(format!("{} == 'true'", label_of("oldObject", label))),
-            On::DeleteOfProtected => Some(format!("({}\n  && {})", was_protected(settings), kinds())),
-            On::DeleteOfOwned => Some(format!(
-                "(has(oldObject.metadata.ownerReferences)\n  && {}\n  && {})",
+            On::DeleteOfProtected => Some(all_of([was_protected(settings), kinds()])),
+            On::DeleteOfOwned => Some(all_of([
+                "has(oldObject.metadata.ownerReferences)".to_owned(),
                 kinds(),
-                is_not_by_controller(settings)
-            )),
+                is_not_by_controller(settings),
+            ])),
             On::CreateAndUpdate | On::UpdateByRestoreTool | On::UpdateOfProtected | On::ScaleOfControlPlane => None,
         }
     };
@@ -55,10 +67,10 @@ fn on_update(settings: &Settings) -> String {
     ];
     lines.extend(always.changes().iter().map(|change| format!("|| {change}")));
     lines.push("// It may shrink or replace what is protected.".to_owned());
-    let changes = any_of(when_protected.changes().iter().map(|change| change.replace("\n", "\n  ")), "\n  ");
-    lines.push(format!("|| ({}\n  && {changes}\n  && {})", was_protected(settings), is_not_by_controller(settings)));
+    let changes = any_of(when_protected.changes().into_iter());
+    lines.push(format!("|| {}", all_of([was_protected(settings), changes, is_not_by_controller(settings)])));
     if settings.protect.all {
-        lines.push(format!("|| ({KIND} == 'Scale'\n  && {})", is_not_by_controller(settings)));
+        lines.push(format!("|| {}", all_of([format!("{KIND} == 'Scale'"), is_not_by_controller(settings)])));
     }
     lines.join("\n") + &should_be_held(&settings.restore.label)
 }
@@ -77,8 +89,8 @@ fn is_not_by_controller(settings: &Settings) -> String {
     let accounts: Vec<_> =
         controllers().filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?))).collect();
     format!(
-        "!({USER} in {})\n  && !({USER}.startsWith('system:serviceaccount:')\n    && {}.exists(name, {USER}.endsWith(name)))",
-        list(&exact, "\n    "),
+        "!({USER} in {})\n&& !({USER}.startsWith('system:serviceaccount:')\n  && {}.exists(name, {USER}.endsWith(name)))",
+        list(&exact, "\n  "),
         list(&accounts, ""),
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cel::{kind_test, list, literal};
+use super::cel::{indented, kind_test, list, literal};
 use crate::names::BOOTSTRAP_GROUP;
 use crate::policy::rule::{Kinds, Reads};
 use crate::providers;
@@ -52,32 +52,40 @@ impl<'a> Watched<'a> {
     pub fn changes(&self) -> Vec<String> {
         let mut changes = Vec::new();
         for (kinds, mappings) in &self.0 {
-            let is_whole = |parent: &[&str]| {
-                mappings.get(&Vec::new()).is_some_and(|keys| parent.first().is_some_and(|top| keys.contains(top)))
-            };
-            let tests =
-                mappings.iter().filter(|(parent, _)| !is_whole(parent)).map(|(parent, keys)| change(parent, keys));
+            let tests = mappings.iter().flat_map(|(parent, keys)| {
+                change(parent, keys.iter().copied().filter(|key| !self.is_implied(kinds, parent, key)).collect())
+            });
             match (kinds, &tests.collect::<Vec<_>>()[..]) {
+                (_, []) => {}
                 (None, tests) => changes.extend_from_slice(tests),
-                (Some(kinds), [test]) => changes.push(format!("({kinds} && {test})")),
-                (Some(kinds), tests) => {
-                    let tests = tests.iter().map(|test| test.replace("\n", "\n  ")).collect::<Vec<_>>();
-                    changes.push(format!("({kinds} && (\n  {}))", tests.join("\n  || ")));
-                }
+                (Some(kinds), [test]) => changes.push(format!("({kinds}\n  && {})", indented(test))),
+                (Some(kinds), tests) => changes.push(format!("({kinds} && (\n  {}))", indented(&tests.join("\n|| ")))),
             }
         }
         changes
     }
+
+    /// Whether another test sees this key change: one of every kind, or one of the whole mapping.
+    fn is_implied(&self, kinds: &Option<String>, parent: &[&'a str], key: &str) -> bool {
+        let has = |kinds: &Option<String>, parent: &[&'a str], key: &str| {
+            self.0.get(kinds).and_then(|mappings| mappings.get(parent)).is_some_and(|keys| keys.contains(key))
+        };
+        (kinds.is_some() && has(&None, parent, key)) || parent.first().is_some_and(|top| has(kinds, &[], top))
+    }
 }
 
-fn change(parent: &[&str], keys: &BTreeSet<&str>) -> String {
-    let path: String =
-        parent.iter().map(|key| if *key == "metadata" { format!(".{key}") } else { format!(".?{key}") }).collect();
-    let differs = format!("{}.exists(key,\n  object{path}[?key] != oldObject{path}[?key])", list(keys, ""));
+fn change(parent: &[&str], keys: Vec<&str>) -> Vec<String> {
+    let step = |key: &&str| if *key == "metadata" { format!(".{key}") } else { format!(".?{key}") };
+    let path: String = parent.iter().map(step).collect();
+    let differs = match keys[..] {
+        [] => return Vec::new(),
+        [key] if path.is_empty() => format!("object.?{key} != oldObject.?{key}"),
+        _ => format!("{}.exists(key,\n  object{path}[?key] != oldObject{path}[?key])", list(keys, "")),
+    };
     match parent {
         ["spec", _] => {
-            format!("[object, oldObject].exists(either, type(either{path}.orValue({{}})) != map) || {differs}")
+            vec![format!("[object, oldObject].exists(either, type(either{path}.orValue({{}})) != map)"), differs]
         }
-        _ => differs,
+        _ => vec![differs],
     }
 }

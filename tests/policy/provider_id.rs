@@ -58,7 +58,6 @@ fn a_form_that_the_provider_writes_passes(#[case] kind: &str, #[case] id: &str) 
     "gce://a/b",
     "gce://<project>/<zone>/<name>, or add NewMachine to providerID.exemptKinds"
 )]
-#[case::no_scheme("NewMachine", "server-7", "use the form <scheme>://<id>")]
 #[case::scheme_alone("NewMachine", "new://", "is not in a known form")]
 #[crate::test]
 fn another_form_is_denied(#[case] kind: &str, #[case] id: &str, #[case] reason: &str) {

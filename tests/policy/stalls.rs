@@ -55,7 +55,7 @@ fn a_stall_warns_once_and_can_be_denied_or_ignored(
 ) {
     create(&object).send().assert_warned(&format!("{path}: "), reason);
     create(&object).settings(json!({"rules": {rule: "deny"}})).send().assert_denied(path, &format!("[{rule}]"));
-    create(&object).settings(json!({"rules": {rule: "ignore"}})).send().assert_silent();
+    create(&object).settings(json!({"rules": {rule: "ignore", "runaway": "ignore"}})).send().assert_silent();
     update(&object, &object).settings(json!({"rules": {rule: "deny"}})).send().assert_silent();
 }
 

@@ -24,8 +24,9 @@ fn offered(dotted: &str, value: Value) -> Vec<String> {
 }
 
 fn every_setting() -> Vec<String> {
-    let keys = |section: String| {
-        offered(&format!("{section}.?"), json!(1)).into_iter().map(move |key| format!("{section}.{key}"))
+    let keys = |key: String| match read(&json!({&key: {}})) {
+        Ok(_) => offered(&format!("{key}.?"), json!(1)).into_iter().map(|inner| format!("{key}.{inner}")).collect(),
+        Err(_) => vec![key],
     };
     offered("?", json!(1)).into_iter().flat_map(keys).collect()
 }

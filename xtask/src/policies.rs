@@ -17,5 +17,9 @@ pub fn generate() -> Result<Vec<File>> {
 }
 
 pub fn write() -> Result<()> {
-    generate()?.iter().try_for_each(|file| std::fs::write(project_path(file.path), &file.text).context(file.path))
+    generate()?.iter().try_for_each(|file| {
+        let path = project_path(file.path);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).context(file.path)?;
+        std::fs::write(path, &file.text).context(file.path)
+    })
 }

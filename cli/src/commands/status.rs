@@ -38,7 +38,7 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     let sees_enough = !of_lists.iter().any(Problem::blocks);
     let general = waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(of_lists));
     let examined = clusters.into_iter().zip(problems).map(|(cluster, problems)| {
-        let problems = waivers.apply(problems.into_iter().chain(protection::of_cluster(protection, cluster)));
+        let problems = [waivers.apply(problems), protection::of_cluster(protection, cluster)].concat();
         Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems }
     });
     let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };

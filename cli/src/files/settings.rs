@@ -5,10 +5,12 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use capi_guard::internal::kubernetes::{Json, View};
 use capi_guard::settings::Settings;
+use capi_guard::text::is_unprintable;
 use serde_json::{Value, json};
 
 use super::input::read_file;
 use super::source::Source;
+use crate::words::printable_json;
 
 /// Settings, and the YAML that says them in a policy.
 pub struct Written {
@@ -39,7 +41,11 @@ fn of_source(source: &Source) -> Result<Written> {
     let views: Vec<View<'_>> = documents.iter().map(Json::view).collect();
     let json = settings_among(&views).with_context(|| source.name.clone())?;
     let settings = Settings::read(json).with_context(|| source.name.clone())?;
-    Ok(Written { settings, yaml: serde_saphyr::to_string(&json.typed::<Value>().unwrap_or_else(|| json!({})))? })
+    let value = json.typed::<Value>().unwrap_or_else(|| json!({}));
+    let yaml = serde_saphyr::to_string(&value)?;
+    // JSON is YAML too, and can escape every character.
+    let is_printable = yaml.lines().all(|line| !line.contains(is_unprintable));
+    Ok(Written { settings, yaml: if is_printable { yaml } else { printable_json(&value) } })
 }
 
 fn settings_among<'a>(documents: &[View<'a>]) -> Result<View<'a>> {

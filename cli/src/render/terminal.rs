@@ -3,8 +3,10 @@
 use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
-use capi_guard::text::{escaped, is_unprintable};
+use capi_guard::text::escaped;
 use serde::Serialize;
+
+use crate::words::printable_json;
 
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
@@ -15,16 +17,8 @@ pub fn print(text: &str) {
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
-/// JSON allows raw characters that a terminal would obey. They can only be in strings, where an escape means the same.
 pub fn print_json(value: &impl Serialize) {
-    let mut safe = String::new();
-    for character in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
-        match character != '\n' && is_unprintable(character) {
-            true => safe += &format!("\\u{:04x}", u32::from(character)),
-            false => safe.push(character),
-        }
-    }
-    let _ = writeln!(std::io::stdout(), "{safe}");
+    let _ = writeln!(std::io::stdout(), "{}", printable_json(value));
 }
 
 pub fn shows_output() -> bool {

@@ -17,6 +17,8 @@ pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 pub const ADD_ONS: &str = "addons.cluster.x-k8s.io/v1beta2";
 
+pub const PROTECT: &str = "metadata/labels/capi-guard~1protect";
+
 pub type Bend = fn(&mut Backup);
 
 #[derive(Clone, Default)]
@@ -110,6 +112,12 @@ impl Backup {
 
     pub fn release(&mut self, object: &str) -> &mut Self {
         self.running.insert(object.to_owned());
+        self
+    }
+
+    /// Labels everything so far, as a kustomization would.
+    pub fn protect_shop(&mut self) -> &mut Self {
+        self.objects.iter_mut().for_each(|object| object["metadata"]["labels"]["capi-guard/protect"] = json!("true"));
         self
     }
 

@@ -237,3 +237,49 @@ fn owners_in_a_dump_are_denied_on_any_kind() {
     check_all(&secret, &["--restore"])
         .assert_one("deny stale-owner Secret a-ca metadata.ownerReferences", "garbage collector");
 }
+
+/// A Cluster and its infrastructure cluster.
+fn cluster_on(kind: &str, namespace: &str, name: &str, spec: Value) -> [Value; 2] {
+    let network = json!({"pods": {"cidrBlocks": ["192.168.0.0/16"]}});
+    let cluster = json!({"infrastructureRef": reference(INFRA, kind, name), "clusterNetwork": network});
+    [object(CORE, "Cluster", name, cluster), object(INFRA, kind, name, spec)].map(|mut object| {
+        object["metadata"]["namespace"] = json!(namespace);
+        object
+    })
+}
+
+#[rstest]
+#[case::one_region("AWSCluster", "shop", [json!({"region": "a"}), json!({"region": "a"})], true)]
+#[case::default_identity("AWSCluster", "shop", [json!({}), json!({"identityRef": {"kind": "AWSClusterControllerIdentity", "name": "default"}})], true)]
+#[case::two_regions("AWSCluster", "shop", [json!({"region": "a"}), json!({"region": "b"})], false)]
+#[case::two_identities("AWSCluster", "shop", [json!({}), json!({"identityRef": {"kind": "AWSClusterRoleIdentity", "name": "b"}})], false)]
+#[case::two_names("AWSCluster", "mail", [json!({}), json!({})], false)]
+#[case::unknown_region("AWSCluster", "shop", [json!({"region": "${REGION}"}), json!({"region": "${REGION}"})], false)]
+#[case::one_resource_group("AzureCluster", "shop", [json!({}), json!({"resourceGroup": "shop"})], true)]
+#[case::two_resource_groups("AzureCluster", "shop", [json!({}), json!({"resourceGroup": "b"})], false)]
+#[case::one_load_balancer("OscCluster", "mail", [0, 1].map(|_| json!({"network": {"loadBalancer": {"loadbalancername": "a"}}})), true)]
+#[case::another_provider("HetznerCluster", "shop", [json!({}), json!({})], false)]
+fn clusters_that_claim_the_same_resources(
+    #[case] kind: &str,
+    #[case] name: &str,
+    #[case] specs: [Value; 2],
+    #[case] is_found: bool,
+) {
+    let [one, other] = specs;
+    let run = check_all(&[cluster_on(kind, "a", "shop", one), cluster_on(kind, "b", name, other)].concat(), &[]);
+    assert_eq!(
+        run.findings().iter().map(|found| &found["rule"]).collect::<Vec<_>>(),
+        ["shared-name"][..usize::from(is_found)]
+    );
+    assert_eq!(run.code, 0);
+}
+
+#[test]
+fn machines_may_not_lie_within_the_pod_range() {
+    let with_subnet = |range: &str| {
+        check_all(&cluster_on("OpenStackCluster", "a", "shop", json!({"managedSubnets": [{"cidr": range}]})), &[])
+    };
+    with_subnet("192.168.4.0/24")
+        .assert_one("warn cluster-network OpenStackCluster shop spec.managedSubnets[0].cidr", "192.168.0.0/16");
+    ["10.0.0.0/24", "192.0.0.0/8", "${RANGE}"].into_iter().for_each(|range| with_subnet(range).assert_silent());
+}

@@ -1,7 +1,8 @@
-//! `capi-guard check`, run as a user runs it.
+//! The commands that need no cluster, run as a user runs them.
 
 mod across;
 mod input;
+mod manifests;
 mod output;
 
 use std::io::Write;

@@ -1,6 +1,7 @@
 // Command clients writes to a management cluster through the libraries of Flux and clusterctl.
 //
 //	clients sync KUBECONFIG <manifests
+//	clients prune KUBECONFIG <manifests
 //	clients move FROM_KUBECONFIG TO_KUBECONFIG NAMESPACE
 package main
 
@@ -13,6 +14,7 @@ import (
 	"github.com/fluxcd/pkg/ssa"
 	"github.com/fluxcd/pkg/ssa/utils"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,10 +25,12 @@ import (
 const fluxManager = "kustomize-controller"
 
 func main() {
-	err := errors.New("usage: clients sync KUBECONFIG | move FROM TO NAMESPACE")
+	err := errors.New("usage: clients sync KUBECONFIG | prune KUBECONFIG | move FROM TO NAMESPACE")
 	switch arguments := os.Args[1:]; {
 	case len(arguments) == 2 && arguments[0] == "sync":
-		err = sync(context.Background(), arguments[1])
+		err = withFlux(context.Background(), arguments[1], sync)
+	case len(arguments) == 2 && arguments[0] == "prune":
+		err = withFlux(context.Background(), arguments[1], prune)
 	case len(arguments) == 4 && arguments[0] == "move":
 		err = move(context.Background(), arguments[1], arguments[2], arguments[3])
 	}
@@ -36,8 +40,9 @@ func main() {
 	}
 }
 
-// sync applies manifests as Flux's kustomize-controller does, which undoes what kubectl has changed.
-func sync(ctx context.Context, kubeconfig string) error {
+type fluxAction func(context.Context, *ssa.ResourceManager, []*unstructured.Unstructured) (*ssa.ChangeSet, error)
+
+func withFlux(ctx context.Context, kubeconfig string, action fluxAction) error {
 	restConfig, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return err
@@ -50,6 +55,16 @@ func sync(ctx context.Context, kubeconfig string) error {
 	if err != nil {
 		return err
 	}
+	manager := ssa.NewResourceManager(c, nil, ssa.Owner{Field: fluxManager, Group: "kustomize.toolkit.fluxcd.io"})
+	changes, err := action(ctx, manager, objects)
+	if err == nil {
+		fmt.Println(changes)
+	}
+	return err
+}
+
+// sync applies manifests as Flux's kustomize-controller does, which undoes what kubectl has changed.
+func sync(ctx context.Context, manager *ssa.ResourceManager, objects []*unstructured.Unstructured) (*ssa.ChangeSet, error) {
 	options := ssa.DefaultApplyOptions()
 	options.Cleanup.FieldManagers = []ssa.FieldManager{
 		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationApply},
@@ -57,12 +72,12 @@ func sync(ctx context.Context, kubeconfig string) error {
 		{Name: "before-first-apply", OperationType: metav1.ManagedFieldsOperationUpdate},
 		{Name: fluxManager, OperationType: metav1.ManagedFieldsOperationUpdate},
 	}
-	manager := ssa.NewResourceManager(c, nil, ssa.Owner{Field: fluxManager, Group: "kustomize.toolkit.fluxcd.io"})
-	changes, err := manager.ApplyAll(ctx, objects, options)
-	if err == nil {
-		fmt.Println(changes)
-	}
-	return err
+	return manager.ApplyAll(ctx, objects, options)
+}
+
+// prune deletes manifests as kustomize-controller does once they have left Git.
+func prune(ctx context.Context, manager *ssa.ResourceManager, objects []*unstructured.Unstructured) (*ssa.ChangeSet, error) {
+	return manager.DeleteAll(ctx, objects, ssa.DefaultDeleteOptions())
 }
 
 func move(ctx context.Context, from, to, namespace string) error {

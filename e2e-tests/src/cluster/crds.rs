@@ -18,7 +18,7 @@ pub const COMMON_KINDS: &[(&str, &[&str])] = &[
     ("metal3.io", &["BareMetalHost"]),
 ];
 
-const CLUSTER_SCOPED: [&str; 2] = ["ExtensionConfig", "AWSClusterStaticIdentity"];
+const CLUSTER_SCOPED: [&str; 3] = ["ExtensionConfig", "AWSClusterStaticIdentity", "ClusterAdmissionPolicy"];
 
 /// Each entry is a group and its kinds. Every kind is served in all of `versions`.
 pub fn install(api: &Api, versions: &[&str], groups: &[(&str, &[&str])]) -> Result<()> {
@@ -37,13 +37,21 @@ pub fn install(api: &Api, versions: &[&str], groups: &[(&str, &[&str])]) -> Resu
 
 fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let served = |version: &&str| json!({"name": version, "served": true, "storage": *version == versions[0], "schema": schema, "subresources": {"status": {}}});
+    let mut subresources = json!({"status": {}});
+    if kind.ends_with("ControlPlane") {
+        subresources["scale"] = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+    }
+    let served = |version: &&str| json!({"name": version, "served": true, "storage": *version == versions[0], "schema": schema, "subresources": subresources});
+    let mut labels = json!({"clusterctl.cluster.x-k8s.io": ""});
+    if kind != "ClusterAdmissionPolicy" {
+        labels["cluster.x-k8s.io/v1beta2"] = json!(versions[0]);
+    }
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {
             "name": format!("{}.{group}", plural(kind)),
-            "labels": {"cluster.x-k8s.io/v1beta2": versions[0], "clusterctl.cluster.x-k8s.io": ""},
+            "labels": labels,
             "annotations": {"api-approved.kubernetes.io": "unapproved, for tests only"},
         },
         "spec": {

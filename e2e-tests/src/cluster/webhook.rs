@@ -31,6 +31,7 @@ pub struct Arrival {
     pub policy: String,
     pub operation: String,
     pub user: String,
+    pub kind: String,
     pub namespace: String,
     pub name: String,
     pub is_denied: bool,
@@ -95,10 +96,11 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
     let review: Value = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let request = &review["request"];
 
-    let [operation, user, namespace, name] =
-        ["/operation", "/userInfo/username", "/namespace", "/name"].map(|at| text(request, at).to_owned());
+    let [operation, user, kind, namespace, name] =
+        ["/operation", "/userInfo/username", "/kind/kind", "/namespace", "/name"]
+            .map(|at| text(request, at).to_owned());
     let verdict = policy.review(request);
-    let arrival = Arrival { policy: id.clone(), operation, user, namespace, name, is_denied: !verdict.allowed };
+    let arrival = Arrival { policy: id.clone(), operation, user, kind, namespace, name, is_denied: !verdict.allowed };
     state.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push(arrival);
 
     let response = verdict.to_admission_response(&request["uid"]);

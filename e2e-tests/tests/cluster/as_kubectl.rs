@@ -26,7 +26,7 @@ fn empty_strings_are_unset_and_loopback_is_never_proxied() {
     let blanks = json!({"certificate-authority": "ca.crt", "certificate-authority-data": "", "tls-server-name": "", "proxy-url": ""});
     json_patch::merge(&mut kubeconfig["clusters"][0]["cluster"], &blanks);
     kubeconfig["contexts"][0]["context"]["namespace"] = json!("");
-    let flag = backup.save_kubeconfig("--kubeconfig", &kubeconfig);
+    let flag = backup.save_file("--kubeconfig", &kubeconfig);
     backup.terminal.kubectl(&format!("get clusters {flag}")).unwrap().assert(0, &["shop"]);
 
     let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -51,7 +51,7 @@ fn a_ca_may_be_its_own_serving_certificate() {
     let status = |port: u16, trusted: &str| {
         let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
         kubeconfig["clusters"][0]["cluster"] = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": BASE64_STANDARD.encode(trusted)});
-        backup.cli(&format!("status {}", backup.save_kubeconfig("--kubeconfig", &kubeconfig)))
+        backup.cli(&format!("status {}", backup.save_file("--kubeconfig", &kubeconfig)))
     };
     // These servers answer 404 to everything, which they can do only after a handshake.
     for (served, trusted, is_accepted) in [(&own, &own, true), (&other, &own, false), (&elsewhere, &elsewhere, false)] {
@@ -84,7 +84,7 @@ fn selectors_dry_runs_users_and_timeouts() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
     kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://{}", silent.local_addr().unwrap()));
-    let flag = backup.save_kubeconfig("--kubeconfig", &kubeconfig);
+    let flag = backup.save_file("--kubeconfig", &kubeconfig);
     backup.cli(&format!("status {flag} --request-timeout 50ms")).assert(2, &["no answer within 50ms"]);
 }
 

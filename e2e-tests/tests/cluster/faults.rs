@@ -38,7 +38,7 @@ fn through_faults(
     let mut kubeconfig = backup.terminal.cluster.kubeconfig("nobody");
     kubeconfig["clusters"][0]["cluster"] = json!({"server": format!("http://{address}")});
     kubeconfig["users"][0]["user"] = json!({});
-    let flag = backup.save_kubeconfig("--kubeconfig", &kubeconfig);
+    let flag = backup.save_file("--kubeconfig", &kubeconfig);
 
     let is_over = std::sync::atomic::AtomicBool::new(false);
     std::thread::scope(|scope| {

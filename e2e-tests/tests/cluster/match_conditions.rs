@@ -1,15 +1,16 @@
 //! The API server's own CEL against the module: whatever is skipped, the module would have let pass.
 
 use capi_guard_e2e::cluster::api::object_path;
-use capi_guard_e2e::cluster::{CONTROLLERS, VELERO, policies};
+use capi_guard_e2e::cluster::{ADMIN, CONTROLLERS, VELERO, policies};
 use capi_guard_e2e::host::{Policy, Verdict};
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::request;
+use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::*;
 
-const SUBJECTS: [(&str, &str); 11] = [
+const SUBJECTS: [(&str, &str); 13] = [
     (CORE, "Cluster"),
     (CORE, "ClusterClass"),
     (CORE, "MachineDeployment"),
@@ -20,6 +21,8 @@ const SUBJECTS: [(&str, &str); 11] = [
     (INFRA, "AWSMachineTemplate"),
     (INFRA, "HetznerBareMetalMachine"),
     (CONTROL_PLANE, "KubeadmControlPlane"),
+    (CONTROL_PLANE, "RKE2ControlPlane"),
+    ("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig"),
     ("metal3.io/v1beta1", "BareMetalHost"),
 ];
 
@@ -33,7 +36,24 @@ fn changes() -> Vec<Value> {
     let machines = || vec![reference("AWSMachine"), reference("HetznerBareMetalMachine")];
     let external = json!([{"name": "cloud-provider", "value": "external"}]);
     let texts = |values: &[&str]| values.iter().map(|value| json!(value)).collect::<Vec<_>>();
-    let fields: [(&[&str], Vec<Value>); 20] = [
+    let fields: [(&[&str], Vec<Value>); 31] = [
+        (&["metadata", "labels", "capi-guard/protect"], texts(&["true", "true", "false"])),
+        (&["metadata", "labels", "cluster.x-k8s.io/deployment-name"], texts(&["a"])),
+        (
+            &["metadata", "ownerReferences"],
+            vec![json!([{"apiVersion": CORE, "kind": "Cluster", "name": "a", "uid": "1"}])],
+        ),
+        (&["spec", "selector", "matchLabels", "cluster.x-k8s.io/deployment-name"], texts(&["other"])),
+        (&["spec", "version"], texts(&["v1.32.0", "v1.34.0"])),
+        (&["spec", "topology", "version"], texts(&["v1.32.0", "v1.34.0"])),
+        (&["spec", "topology", "workers", "machineDeployments"], vec![json!([{"name": "a", "replicas": 3}])]),
+        (&["spec", "clusterNetwork", "services", "cidrBlocks"], vec![json!(["10.0.0.0/24", "10.1.0.0/24"])]),
+        (
+            &["spec", "joinConfiguration"],
+            vec![json!({"nodeRegistration": {"kubeletExtraArgs": {"register-node": "false"}}}), json!([1])],
+        ),
+        (&["spec", "agentConfig", "nodeLabels"], vec![json!(["node-role.kubernetes.io/worker=a"])]),
+        (&["spec", "kubeadmConfigSpec", "clusterConfiguration", "apiServer", "extraArgs"], vec![external.clone()]),
         (&["metadata", "labels", RESTORE_MODE], texts(&["true", "", "on-create", "fAlse"])),
         (&["metadata", "labels", "capi-guard/held"], texts(&["true", "false"])),
         (&["metadata", "labels", "capi-guard/paused-spec"], texts(&["true"])),
@@ -52,7 +72,7 @@ fn changes() -> Vec<Value> {
         (&["spec", "workers", "machinePools"], vec![json!([{"class": "a"}, {"class": "a"}])]),
         (&["spec", "machineTemplate", "infrastructureRef"], vec![reference("AWSMachineTemplate")]),
         (&["spec", "kubeadmConfigSpec", "initConfiguration", "nodeRegistration", "kubeletExtraArgs"], vec![external]),
-        (&["spec", "replicas"], vec![json!(3)]),
+        (&["spec", "replicas"], vec![json!(3), json!(0)]),
         (&["spec"], Vec::new()),
     ];
     let each = fields
@@ -61,14 +81,14 @@ fn changes() -> Vec<Value> {
     each.collect()
 }
 
-#[test]
-fn nothing_that_matters_is_skipped() {
-    let Some(cluster) = bare_cluster("match-conditions") else { return };
+#[rstest]
+fn nothing_that_matters_is_skipped(#[values("hetzner-hrobot", "protect-all")] overlay: &str) {
+    let Some(cluster) = bare_cluster(&format!("conditions-{overlay}")) else { return };
     let (changes, mut random) = (changes(), fastrand::Rng::with_seed(1));
     // Stored before the policy is there, so that every state exists, the forbidden ones too.
     let mut stored = Vec::new();
     for (api_version, kind) in SUBJECTS {
-        for (number, count) in [0, 3, 3, 6, 12, 12, 24, 24].into_iter().enumerate() {
+        for (number, count) in [0, 6, 12, 40, 80].into_iter().enumerate() {
             let mut object = named(api_version, kind, "default", &format!("a{number}"));
             (0..count).for_each(|_| json_patch::merge(&mut object, random.choice(&changes).unwrap()));
             stored.push(cluster.api.create(&object).unwrap());
@@ -81,7 +101,7 @@ fn nothing_that_matters_is_skipped() {
         stored.push(cluster.api.create(&odd).unwrap());
     }
 
-    let mut manifests = policies::build("policies/overlays/hetzner-hrobot").unwrap();
+    let mut manifests = policies::build(&format!("policies/overlays/{overlay}")).unwrap();
     let installation = policies::install(&cluster, &manifests).unwrap();
     let policy = Policy::new(Module::annotated().unwrap(), manifests[0]["spec"]["settings"].take(), true).unwrap();
     let (mut skipped, mut mattered) = (0, 0);
@@ -99,12 +119,19 @@ fn nothing_that_matters_is_skipped() {
         mattered += usize::from(verdict != Verdict::silent());
     };
     for old in &stored {
-        compare(CONTROLLERS, "DELETE", None, request::delete(old));
+        for user in [ADMIN, CONTROLLERS] {
+            compare(user, "DELETE", None, request::delete(old));
+        }
         compare(VELERO, "PATCH", Some(&json!({})), request::update(old, old));
         for change in &changes {
             let mut object = old.clone();
             json_patch::merge(&mut object, change);
-            compare(CONTROLLERS, "PATCH", Some(change), request::update(old, &object));
+            compare(
+                if random.bool() { ADMIN } else { CONTROLLERS },
+                "PATCH",
+                Some(change),
+                request::update(old, &object),
+            );
         }
     }
     assert!(skipped > 500 && mattered > 500, "too few cases to prove anything: {skipped} and {mattered}");

@@ -47,7 +47,10 @@ fn each_way_of_not_pairing_is_named() {
             "Node newer: no Machine",
         ],
     );
-    assert_eq!(printed.stdout.matches("warning").count(), 4);
+    assert_eq!(
+        printed.stdout.matches("warning: Node ").count() + printed.stdout.matches("warning: Machine ").count(),
+        4
+    );
 
     add_node("third", "aws:///z/i-00fe", "control-plane");
     backup.assert_refused("resume shop", &["Node third: no Machine, so its etcd member would be removed"]);
@@ -97,7 +100,7 @@ fn the_users_own_kubeconfig_may_run_a_plugin() {
     backup.find("Secret", "shop-ca")["data"] = backup.terminal.cluster.pki.secret_data();
     backup.add_cluster("mail", "v1beta2", 0);
     backup.restore();
-    let flag = backup.save_kubeconfig("--workload-kubeconfig", &kubeconfig);
+    let flag = backup.save_file("--workload-kubeconfig", &kubeconfig);
     backup.cli(&format!("resume --all {flag}")).assert(2, &["leads to one cluster, but 2 clusters are selected"]);
     backup.cli("resume shop --workload-kubeconfig absent").assert(2, &["cannot use absent"]);
     backup

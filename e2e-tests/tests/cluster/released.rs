@@ -1,7 +1,8 @@
 //! Each command keeps the exit codes and the JSON of the released one.
 
+use capi_guard_e2e::cluster::policies;
 use capi_guard_e2e::cluster::terminal::Printed;
-use capi_guard_e2e::project::recorded;
+use capi_guard_e2e::project::{path, read_objects, recorded};
 use serde_json::{Map, Value, json};
 
 use crate::restored::Backup;
@@ -79,6 +80,25 @@ fn check_answers_as_released() {
     let mut now: Map<String, Value> = commands.into_iter().map(run).collect();
     now[commands[3]]["output"]["runs"][0]["tool"]["driver"]["version"].take();
     assert_kept("check.jsonl", &now);
+}
+
+#[test]
+fn the_released_manifests_work_with_this_module() {
+    let Some(cluster) = bare_cluster("released-manifests") else { return };
+    let _installation =
+        policies::install(&cluster, &read_objects(&path("tests/released/policies.yaml")).unwrap()).unwrap();
+    let backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let kubectl = |arguments: &str| backup.terminal.kubectl(arguments).unwrap();
+    kubectl("apply -f examples/duplicate-refs.yaml").assert(1, &["[duplicate-refs]"]);
+    backup.restore();
+    kubectl("delete machine shop-1").assert(1, &["[held-deletion]"]);
+    backup.cli("resume shop").assert(0, &["Resumed 1 cluster."]);
+    backup.assert_as_backed_up();
+
+    kubectl("label namespace prod capi-guard/restore-mode=true").assert_silent();
+    let set = object(&backup.terminal, CORE, "MachineSet", "late", json!({}));
+    let is_held = || Ok(backup.terminal.kubectl_with("create -f - --dry-run=server", &set)?.stderr.contains("held"));
+    capi_guard_e2e::daemon::wait_until("the Namespace's label to hold", is_held).unwrap();
 }
 
 /// The markers are written out here, as they stand in backups made under the released policy.

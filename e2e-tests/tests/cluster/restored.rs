@@ -83,9 +83,9 @@ impl<'a> Backup<'a> {
     }
 
     /// Returns the flag with the file's name.
-    pub fn save_kubeconfig(&self, flag: &str, kubeconfig: &Value) -> String {
+    pub fn save_file(&self, flag: &str, content: &Value) -> String {
         let file = self.terminal.cluster.folder.join(format!("{}{flag}", self.terminal.namespace));
-        std::fs::write(&file, kubeconfig.to_string()).unwrap();
+        std::fs::write(&file, content.to_string()).unwrap();
         format!("{flag} {}", file.strip_prefix(path("")).unwrap().display())
     }
 

@@ -239,7 +239,7 @@ fn hold_sets_the_markers_that_the_policy_sets() {
     live.cli("hold shop --dry-run").assert(0, &["1. would hold Clusters: 1 object"]);
     live.assert_as_backed_up();
     live.cli("hold shop")
-        .assert(0, &["1. hold Clusters: 1 object\n2. hold what belongs to them: 13 objects\nHeld 1 cluster."]);
+        .assert(0, &["1. hold Clusters: 1 object\n2. hold what belongs to them: 13 objects\n", "Held 1 cluster."]);
     for (by_hold, by_policy) in live.stored().iter().zip(restored.stored()) {
         for field in ["/metadata/labels", "/metadata/annotations", "/spec/paused"] {
             assert_eq!(by_hold.pointer(field), by_policy.pointer(field));

@@ -28,7 +28,7 @@ fn secret(site: &Site<'_>, purpose: &str) -> Value {
     named("v1", "Secret", site.name(), &format!("shop-{purpose}"))
 }
 
-pub fn newer_control_plane(Drill { lab, velero }: &Drill) -> String {
+pub fn newer_control_plane(Drill { lab, velero, .. }: &Drill) -> String {
     let site = Site::built(lab, Style::Plain, "newer-etcd");
     let scale = |replicas: usize| {
         site.edit("KubeadmControlPlane", json!({"replicas": replicas}));
@@ -99,7 +99,7 @@ fn wait_for_lockout(site: &Site<'_>) {
     });
 }
 
-pub fn second_namespace(Drill { lab, velero }: &Drill) -> String {
+pub fn second_namespace(Drill { lab, velero, .. }: &Drill) -> String {
     let site = Site::built(lab, Style::Plain, "first");
     let copy = Terminal::open(&lab.cluster, "second").unwrap();
     velero.restore_with(&velero.back_up(&site), json!({"namespaceMapping": {"first": "second"}}));

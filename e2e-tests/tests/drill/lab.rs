@@ -1,4 +1,5 @@
-//! A management cluster under Cluster API's own controllers, Kubernetes' garbage collector and the policy.
+//! A management cluster under Cluster API's own controllers, Kubernetes' garbage collector and
+//! namespace controller, and the policy.
 
 use std::net::TcpStream;
 use std::process::Command;
@@ -34,7 +35,8 @@ pub fn built(name: &str) -> Command {
 }
 
 impl Lab {
-    pub fn start(name: &str) -> Self {
+    /// `manifests` is a folder of the project.
+    pub fn start(name: &str, manifests: &str) -> Self {
         let cluster = Cluster::start(name, true).unwrap();
         crds::install(&cluster.api, &["v1beta2"], &[("infrastructure.cluster.x-k8s.io", KINDS[2].1)]).unwrap();
 
@@ -49,10 +51,14 @@ impl Lab {
         controllers.wait_until_ready(|| Ok(TcpStream::connect(("127.0.0.1", port)).is_ok())).unwrap();
 
         let mut collector = program("kube-controller-manager").unwrap();
-        collector.args(["--controllers=garbage-collector-controller", "--leader-elect=false", "--secure-port=0"]);
-        collector.arg("--kubeconfig").arg(cluster.folder.join("kubeconfig"));
+        collector.args([
+            "--controllers=garbage-collector-controller,namespace-controller",
+            "--leader-elect=false",
+            "--secure-port=0",
+        ]);
+        collector.arg("--kubeconfig").arg(cluster.folder.join("controller-manager.kubeconfig"));
         let collector = Daemon::start(&collector, &cluster.folder.join("kube-controller-manager.log")).unwrap();
-        let policy = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
+        let policy = policies::install(&cluster, &policies::build(manifests).unwrap()).unwrap();
         Lab { _controllers: [controllers, collector], policy, cluster }
     }
 

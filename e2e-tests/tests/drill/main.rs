@@ -1,14 +1,16 @@
-//! The restore drill: real controllers, real tools, the real module, and a count of what comes and goes.
+//! The drill: real controllers, real tools, the real module, and a count of what comes and goes.
 
+mod accidents;
 mod audit;
 mod hazards;
 mod lab;
+mod protection;
 mod recoveries;
 mod replay;
 mod site;
 mod velero;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use base64::Engine;
 use capi_guard_e2e::cluster::CONTROLLERS;
@@ -23,6 +25,13 @@ const AT_ONCE: usize = 6;
 struct Drill {
     velero: Velero,
     lab: Lab,
+    second_lab: OnceLock<Lab>,
+}
+
+impl Drill {
+    fn protecting_all(&self) -> &Lab {
+        self.second_lab.get_or_init(|| Lab::start("drill-protecting-all", "policies/overlays/protect-all"))
+    }
 }
 
 /// Returns what it showed.
@@ -35,6 +44,10 @@ macro_rules! scenarios {
 /// The longest come first.
 const SCENARIOS: &[(&str, Scenario)] = scenarios![
     hazards::newer_control_plane,
+    protection::routine_labelled_classy,
+    protection::routine_all_plain,
+    protection::routine_labelled_plain,
+    protection::routine_all_classy,
     recoveries::orders_classy,
     recoveries::orders_plain,
     recoveries::velero_classy,
@@ -52,6 +65,13 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     hazards::no_endpoint,
     hazards::control_plane_without_its_ca,
     hazards::missing_machine,
+    protection::deletions_labelled_plain,
+    protection::deletions_labelled_classy,
+    protection::deletions_all_plain,
+    protection::deletions_all_classy,
+    accidents::deleted_namespace,
+    accidents::control_plane_deleted_first,
+    accidents::dropped_replicas_and_runaway,
 ];
 
 fn decoded(data: &serde_json::Value) -> Vec<u8> {
@@ -68,8 +88,8 @@ fn drill() {
     let chosen: Vec<_> =
         SCENARIOS.iter().filter(|(name, _)| only.is_empty() || only.split(',').any(|wanted| wanted == *name)).collect();
     assert!(!chosen.is_empty(), "no scenario is called {only}");
-    let lab = Lab::start("drill");
-    let drill = Drill { velero: Velero::start(&lab), lab };
+    let lab = Lab::start("drill", "policies");
+    let drill = Drill { velero: Velero::start(&lab), lab, second_lab: OnceLock::new() };
 
     let (queue, failed) = (Mutex::new(chosen.into_iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap().next();
@@ -86,18 +106,17 @@ fn drill() {
         }
     });
     assert_eq!(*failed.lock().unwrap(), [""; 0]);
-    report_skipped_updates(&drill.lab);
+    report_skipped_updates([&drill.lab].into_iter().chain(drill.second_lab.get()));
 }
 
-fn report_skipped_updates(lab: &Lab) {
-    let [all, to_objects] = audit::controller_updates(lab);
-    let sent = lab
-        .policy
-        .server
-        .arrivals()
-        .iter()
-        .filter(|sent| sent.user == CONTROLLERS && sent.operation == "UPDATE")
-        .count();
+fn report_skipped_updates<'a>(labs: impl Iterator<Item = &'a Lab>) {
+    let (mut all, mut to_objects, mut sent) = (0, 0, 0);
+    for lab in labs {
+        let (updates, arrivals) = (audit::controller_updates(lab), lab.policy.server.arrivals());
+        all += updates[0];
+        to_objects += updates[1];
+        sent += arrivals.iter().filter(|sent| sent.user == CONTROLLERS && sent.operation == "UPDATE").count();
+    }
     let skipped = |total: usize| 100.0 * (1.0 - sent as f64 / total as f64);
     println!(
         "controllers' updates: {sent} of {all} reached the policy, so {:.1}% stayed in the API server",

@@ -3,14 +3,12 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use capi_guard_e2e::cluster::terminal::{Printed, Terminal};
-use capi_guard_e2e::cluster::{ADMIN, VELERO};
-use capi_guard_e2e::daemon::wait_until;
-use capi_guard_e2e::request::text;
+use capi_guard_e2e::cluster::terminal::Terminal;
+use capi_guard_e2e::cluster::{ADMIN, CONTROLLER_MANAGER, VELERO};
 use serde_json::{Value, json};
 
 use crate::Drill;
-use crate::lab::{CORE, Lab, built};
+use crate::lab::Lab;
 use crate::replay::Replay;
 use crate::site::{RESUME, Site, Style};
 
@@ -22,7 +20,7 @@ pub fn velero_classy(drill: &Drill) -> String {
     with_velero(drill, Style::Classy, "velero-classy")
 }
 
-fn with_velero(Drill { lab, velero }: &Drill, style: Style, name: &str) -> String {
+fn with_velero(Drill { lab, velero, .. }: &Drill, style: Style, name: &str) -> String {
     let site = Site::built(lab, style, name);
     let running = velero.back_up(&site);
     site.cli("hold shop").assert(0, &["Held 1 cluster."]);
@@ -68,7 +66,7 @@ fn in_other_orders(lab: &Lab, style: Style, name: &str) -> String {
     )
 }
 
-pub fn killed_and_stale_owners(Drill { lab, velero }: &Drill) -> String {
+pub fn killed_and_stale_owners(Drill { lab, velero, .. }: &Drill) -> String {
     let site = Site::built(lab, Style::Classy, "killed");
     let (backup, mut replay, servers) = (velero.back_up(&site), Replay::of(&site), site.servers());
     site.lose();
@@ -76,7 +74,10 @@ pub fn killed_and_stale_owners(Drill { lab, velero }: &Drill) -> String {
     replay.run(&site, VELERO);
     let is_collected = || {
         lab.policy.server.arrivals().iter().any(|sent| {
-            sent.namespace == "killed" && sent.user == ADMIN && sent.operation == "DELETE" && sent.is_denied
+            sent.namespace == "killed"
+                && sent.user == CONTROLLER_MANAGER
+                && sent.operation == "DELETE"
+                && sent.is_denied
         })
     };
     site.wait("the garbage collector to be refused", is_collected);
@@ -115,7 +116,7 @@ pub fn git_alone(Drill { lab, .. }: &Drill) -> String {
     "Flux alone, with a supplied CA: refused until --new-cluster; a later sync held nothing".to_owned()
 }
 
-pub fn git_first(Drill { lab, velero }: &Drill) -> String {
+pub fn git_first(Drill { lab, velero, .. }: &Drill) -> String {
     let site = Site::built(lab, Style::Classy, "git-first");
     let (backup, servers) = (velero.back_up(&site), site.servers());
     let has_refs = || !site.list("Cluster")[0]["spec"]["controlPlaneRef"].is_null();
@@ -154,7 +155,7 @@ pub fn git_first(Drill { lab, velero }: &Drill) -> String {
     "Flux first: the printed patch and Velero's update both lasted; a plain kubectl patch broke the sync".to_owned()
 }
 
-pub fn in_a_rollout(Drill { lab, velero }: &Drill) -> String {
+pub fn in_a_rollout(Drill { lab, velero, .. }: &Drill) -> String {
     let site = Site::built(lab, Style::Plain, "rollout");
     let old = site.servers();
     // An old Machine with this hook stays until it is taken off, so the rollouts stop halfway.
@@ -182,20 +183,15 @@ pub fn in_a_rollout(Drill { lab, velero }: &Drill) -> String {
     "hold, backup and resume in two rollouts: a risk and no blocker; both finished".to_owned()
 }
 
-pub fn clusterctl_move(Drill { lab, .. }: &Drill) -> String {
-    let (site, target) = (Site::built(lab, Style::Classy, "moved"), Lab::start("drill-target"));
+pub fn clusterctl_move(drill: &Drill) -> String {
+    let (site, target) = (Site::built(&drill.lab, Style::Classy, "moved"), drill.protecting_all());
     let servers = site.servers();
     let terminal = Terminal::open(&target.cluster, "moved").unwrap();
     terminal.kubectl("label namespace moved capi-guard/restore-mode=true").unwrap().assert(0, &[]);
-    let mut clusterctl = built("clients");
-    clusterctl.arg("move").args([lab, &target].map(|lab| lab.cluster.folder.join("kubeconfig"))).arg("moved");
-    Printed::run(&mut clusterctl, b"").unwrap().assert(0, &[]);
-    assert_eq!(site.list("Machine"), Vec::<Value>::new());
+    site.move_to(target);
 
     // clusterctl paused the Cluster and its class before they were held, and has lifted that since.
     terminal.cli(RESUME).unwrap().assert(0, &["3 Machines adopted, none created, none deleted."]);
-    let is_running = |machine: &Value| text(machine, "/status/phase") == "Running";
-    wait_until("the moved Machines", || Ok(target.list(CORE, "Machine", "moved").iter().all(is_running))).unwrap();
-    assert_eq!((crate::audit::machines(&target, "moved"), site.changes(), site.servers()), ((0, 0), (0, 0), servers));
+    site.assert_runs_in(target, &servers);
     "clusterctl move into a labelled namespace, then resume: nothing touched".to_owned()
 }

@@ -84,11 +84,37 @@ impl<'a> Site<'a> {
     pub fn try_to_sync(&self) -> Printed {
         let label = |mut manifest: Value| {
             manifest["metadata"]["labels"]["capi-guard/restore-mode"] = json!("on-create");
-            format!("{manifest}\n")
+            manifest
         };
-        let manifests: String = self.git().into_iter().map(label).collect();
+        self.flux("sync", self.git().into_iter().map(label))
+    }
+
+    pub fn flux(&self, action: &str, manifests: impl IntoIterator<Item = Value>) -> Printed {
+        let manifests: String = manifests.into_iter().map(|manifest| format!("{manifest}\n")).collect();
         let mut flux = built("clients");
-        Printed::run(flux.arg("sync").arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes()).unwrap()
+        Printed::run(flux.arg(action).arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes()).unwrap()
+    }
+
+    /// Moves the namespace with clusterctl's library.
+    pub fn move_to(&self, target: &Lab) {
+        let mut clusterctl = built("clients");
+        clusterctl.arg("move").args([self.lab, target].map(|lab| lab.cluster.folder.join("kubeconfig")));
+        Printed::run(clusterctl.arg(self.name()), b"").unwrap().assert(0, &[]);
+        assert_eq!(self.list("Machine"), Vec::<Value>::new());
+    }
+
+    /// Until the moved Machines run, none having been created or deleted on either side.
+    pub fn assert_runs_in(&self, target: &Lab, servers: &[String]) {
+        let is_running = |machine: &Value| text(machine, "/status/phase") == "Running";
+        let running = || target.list(CORE, "Machine", self.name()).into_iter().filter(is_running).count();
+        self.wait("the moved Machines", || running() == servers.len());
+        assert_eq!([audit::machines(target, self.name()), self.changes()], [(0, 0); 2]);
+        assert_eq!(self.servers(), servers);
+        rest(target, self.name());
+    }
+
+    pub fn kubectl(&self, arguments: &str) -> Printed {
+        self.terminal.kubectl(arguments).unwrap()
     }
 
     pub fn cli(&self, arguments: &str) -> Printed {
@@ -209,8 +235,16 @@ impl<'a> Site<'a> {
                 || !metadata["annotations"]["cluster.x-k8s.io/paused"].is_null()
                 || object["spec"]["paused"] == true
         };
-        let marked = self.lab.everything(self.name()).into_iter().filter(is_marked);
-        marked.map(|object| format!("{} {}", text(&object, "/kind"), text(&object, "/metadata/name"))).collect()
+        self.names_of(is_marked)
+    }
+
+    pub fn terminating(&self) -> Vec<String> {
+        self.names_of(|object| !object["metadata"]["deletionTimestamp"].is_null())
+    }
+
+    fn names_of(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<String> {
+        let wanted = self.lab.everything(self.name()).into_iter().filter(is_wanted);
+        wanted.map(|object| format!("{} {}", text(&object, "/kind"), text(&object, "/metadata/name"))).collect()
     }
 
     /// `resume` refuses with these words, and neither it nor a controller changes anything.
@@ -252,13 +286,13 @@ impl<'a> Site<'a> {
     }
 }
 
-/// Lets the controllers rest from a cluster whose scenario is over.
 impl Drop for Site<'_> {
     fn drop(&mut self) {
-        self.lab
-            .cluster
-            .api
-            .patch(&named(CORE, "Cluster", self.name(), "shop"), &json!({"spec": {"paused": true}}))
-            .ok();
+        rest(self.lab, self.name());
     }
+}
+
+/// Lets the controllers rest from a cluster whose scenario is over.
+fn rest(lab: &Lab, namespace: &str) {
+    lab.cluster.api.patch(&named(CORE, "Cluster", namespace, "shop"), &json!({"spec": {"paused": true}})).ok();
 }

@@ -3,6 +3,7 @@
 mod agreement;
 mod artifact;
 mod bad_input;
+mod cases;
 mod examples;
 mod provider_ids;
 mod released;

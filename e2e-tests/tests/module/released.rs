@@ -49,6 +49,14 @@ fn requests(policy: &Policy, object: &Value) -> [(&'static str, Value); 9] {
     ]
 }
 
+/// The released module wrongly denied these an ID that their Node may have.
+fn carries_any_id(object: &Value) -> bool {
+    let kinds = ["/kind", "/spec/infrastructureRef/kind"].map(|at| text(object, at));
+    kinds
+        .iter()
+        .any(|kind| ["Remote", "Custom", "Metal3", "Kubevirt", "Harvester"].iter().any(|start| kind.starts_with(start)))
+}
+
 /// One line for each answer that is not a silent yes.
 fn transcript(samples: &[samples::Sample]) -> String {
     let policy = policy(json!({"restore": {"users": [VELERO]}}));
@@ -56,7 +64,7 @@ fn transcript(samples: &[samples::Sample]) -> String {
     for samples::Sample { object, .. } in samples {
         for (action, request) in requests(&policy, object) {
             let verdict = policy.review(&request);
-            if verdict != Verdict::silent() {
+            if verdict != Verdict::silent() && !(action == "mistake" && carries_any_id(object)) {
                 let Verdict { code, message, warnings, patch, .. } = verdict;
                 let (kind, name) = (text(object, "/kind"), text(object, "/metadata/name"));
                 writeln!(lines, "{kind} {name}, {action}: {}", json!([code, message, warnings, patch])).unwrap();

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use capi_guard_e2e::host::Verdict;
+use capi_guard_e2e::project;
 use capi_guard_e2e::request::{create, delete, group_and_version, text, update};
 use capi_guard_e2e::samples::{self, Sample};
 use rstest::rstest;
@@ -14,12 +15,13 @@ use crate::policy;
 #[ignore = "needs ../shared"]
 #[case::shared(samples::corpus())]
 fn every_object_is_accepted_unchanged(#[case] samples: Result<Vec<Sample>>) {
-    let policy = policy(json!({}));
+    let policy = policy(project::read_objects(&project::path("policies/settings.yaml")).unwrap().remove(0));
     for Sample { source, object } in samples.unwrap() {
         let verdict = policy.review(&create(&object));
         assert!(verdict.allowed && verdict.patch.is_empty(), "{source}: {verdict:?}");
         assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
-        assert_eq!(policy.review(&delete(&object)), Verdict::silent(), "{source}");
+        let Verdict { allowed, warnings, .. } = policy.review(&delete(&object));
+        assert!(allowed && warnings.iter().all(|warning| warning.ends_with("[deletion-order]")), "{source}");
     }
 }
 

@@ -15,12 +15,18 @@ patches:
       spec:
         failurePolicy: Ignore
         settings:
-          rules:
-            duplicate-refs: warn
-            provider-id: warn
-            held-deletion: warn
+          maxSeverity: warn
           restore:
             enabled: false
+  - patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-protect
+      spec:
+        failurePolicy: Ignore
+        settings:
+          maxSeverity: warn
   - patch: |-
       $patch: delete
       apiVersion: policies.kubewarden.io/v1

@@ -1,7 +1,7 @@
 //! One write must not take most of a protected group's machines.
 
 use crate::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL};
-use crate::contract::replicas::{self, Cause, REPLICAS, Resize};
+use crate::contract::replicas::{self, Cause, REPLICAS, Resize, WORKER_SIZE};
 use crate::kubernetes::WrongType;
 use crate::policy::finding::{Mistake, Report, Severity};
 use crate::policy::protection::HOW_TO_APPROVE;
@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
     on: &[On::UpdateOfProtected, On::ScaleOfControlPlane],
     reads: &[
         Reads(Kinds::Only(CLUSTER), &[&["spec", "topology"]]),
-        Reads(Kinds::Only(MACHINE_DEPLOYMENT), &[REPLICAS]),
-        Reads(Kinds::Only(MACHINE_POOL), &[REPLICAS]),
+        Reads(Kinds::Only(MACHINE_DEPLOYMENT), WORKER_SIZE),
+        Reads(Kinds::Only(MACHINE_POOL), WORKER_SIZE),
         Reads(Kinds::ControlPlanes, &[REPLICAS]),
     ],
     check,
