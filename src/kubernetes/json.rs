@@ -19,7 +19,7 @@ pub use read::NotJson;
 pub enum Json<'a> {
     Raw(Raw<'a>),
     Mapping(Vec<Member<'a>>),
-    /// A string that an edit put there.
+    /// A string that an edit put there, or that stood where a mapping is usual.
     Text(String),
 }
 

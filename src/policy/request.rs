@@ -93,7 +93,8 @@ impl<'a> Request<'a> {
         let [settings, new, old] =
             [settings, request.object, request.old_object].map(|part| part.map_or(Json::NULL, json));
         let settings = Settings::read(settings.view()).map_err(Unreadable::Settings)?;
-        new.check_depth().and_then(|()| old.check_depth()).map_err(Unreadable::NotJson)?;
+        // policy-server has refused deep requests already.
+        [&new, &old].iter().try_for_each(|json| json.check_depth(32 << 10)).map_err(Unreadable::NotJson)?;
         let view = |part: Option<&'a RawValue>| part.map_or(View::NULL, |raw| View::Raw(Raw(raw)));
         let object = |json, name| object(json, view(request.kind), name);
         let update = |verb, new, old| {

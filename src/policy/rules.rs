@@ -46,7 +46,7 @@ impl Settings {
         // Spelling out a default gives the same settings as leaving it out.
         settings
             .rules
-            .retain(|id, action| RULES.iter().any(|rule| rule.id == id && action.severity() != Some(rule.default)));
+            .retain(|(id, action)| RULES.iter().any(|rule| rule.id == id && action.severity() != Some(rule.default)));
         Ok(settings)
     }
 
@@ -56,7 +56,8 @@ impl Settings {
     }
 
     pub(crate) fn severity_of(&self, rule: &Rule) -> Option<Severity> {
-        self.capped(self.rules.get(rule.id).map_or(Some(rule.default), |action| action.severity())?)
+        let set = self.rules.iter().find(|(id, _)| id == rule.id);
+        self.capped(set.map_or(Some(rule.default), |(_, action)| action.severity())?)
     }
 
     /// What is left of a severity under `maxSeverity`.

@@ -3,8 +3,9 @@
 mod strict;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::fmt;
 
+use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::finding::Severity;
@@ -23,7 +24,8 @@ pub const DEFAULT_RESTORE_LABEL: &str = "capi-guard/restore-mode";
 #[non_exhaustive]
 pub struct Settings {
     /// The rules that are not at their default.
-    pub(super) rules: BTreeMap<String, Action>,
+    #[serde(deserialize_with = "rules")]
+    pub(super) rules: Vec<(String, Action)>,
     #[serde(rename = "duplicateRefs", deserialize_with = "duplicate_refs")]
     pub strict_duplicate_refs: bool,
     #[serde(rename = "providerID")]
@@ -155,6 +157,24 @@ impl ProviderIdSettings {
     pub fn is_exempt(&self, kind: &str) -> bool {
         self.exempt_kinds.iter().any(|exempt| exempt == kind)
     }
+}
+
+/// A map would cost more to build and to search than these few entries.
+fn rules<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Action)>, D::Error> {
+    struct Entries;
+
+    impl<'de> Visitor<'de> for Entries {
+        type Value = Vec<(String, Action)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a mapping")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+    deserializer.deserialize_map(Entries)
 }
 
 fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {

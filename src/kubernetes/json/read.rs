@@ -41,13 +41,14 @@ impl<'a> Json<'a> {
             Ok(Opened(json)) => json,
             Err(_) => Json::Raw(unopened(text)?),
         };
-        json.check_depth().map(|()| json)
+        json.check_depth(4 << 10).map(|()| json)
     }
 
-    pub(crate) fn check_depth(&self) -> Result<(), NotJson> {
+    /// A value of up to `small` bytes is not worth a second pass, since `search` bounds its own recursion.
+    pub(crate) fn check_depth(&self, small: usize) -> Result<(), NotJson> {
         match self {
-            Json::Raw(raw) if is_too_deep(raw.0) => Err(NotJson::TooDeep),
-            Json::Mapping(members) => members.iter().try_for_each(|(_, value)| value.check_depth()),
+            Json::Raw(raw) if raw.0.get().len() > small && is_too_deep(raw.0) => Err(NotJson::TooDeep),
+            Json::Mapping(members) => members.iter().try_for_each(|(_, value)| value.check_depth(small)),
             _ => Ok(()),
         }
     }
@@ -76,11 +77,16 @@ struct Opening {
 }
 
 impl Opening {
-    /// Opening these with their parent saves a second pass over them. It never changes a result.
+    /// Opening these with their parent saves further passes over them. It never changes a result.
     fn is_usually_read(self, key: &str) -> bool {
-        match self.depth {
-            0 => matches!(key, "metadata" | "spec" | "restore"),
-            1 => matches!(key, "labels" | "annotations" | "kubeadmConfigSpec"),
+        match (self.depth, key) {
+            (0, "metadata" | "spec" | "restore" | "rules") | (1, "labels" | "annotations" | "template") => true,
+            (1, "selector" | "machineTemplate" | "clusterNetwork") | (2, "spec" | "matchLabels") | (3, "bootstrap") => {
+                true
+            }
+            (1, "controlPlane" | "infrastructure" | "workers") | (2, "machineInfrastructure" | "pods") => true,
+            (1..=5, "kubeadmConfigSpec" | "clusterConfiguration" | "apiServer" | "controllerManager") => true,
+            (1..=5, "initConfiguration" | "joinConfiguration" | "nodeRegistration") => true,
             _ => false,
         }
     }
@@ -103,6 +109,11 @@ impl<'de> Visitor<'de> for Opening {
 
     fn visit_unit<E>(self) -> Result<Json<'de>, E> {
         Ok(Json::NULL)
+    }
+
+    /// Some providers' `template` is the name of an image.
+    fn visit_str<E: Error>(self, text: &str) -> Result<Json<'de>, E> {
+        Ok(Json::Text(text.to_owned()))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
@@ -162,8 +173,7 @@ pub fn any_string(value: &RawValue, test: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn is_too_deep(value: &RawValue) -> bool {
-    // A small value is not worth a second pass, since `search` bounds its own recursion.
-    value.get().len() > 4096 && search(value, Search { test: &|_| false, levels_left: MAX_DEPTH, past_the_limit: true })
+    search(value, Search { test: &|_| false, levels_left: MAX_DEPTH, past_the_limit: true })
 }
 
 fn search(value: &RawValue, search: Search<'_>) -> bool {
