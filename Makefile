@@ -32,7 +32,7 @@ BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/carg
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
-	wasm-tests e2e-tests drill controllers bench fuzz clean
+	wasm-tests e2e-tests drill plan-drill controllers bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -112,11 +112,15 @@ drill: test-build controllers ## Restore clusters under real controllers, in mor
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} $(TEST) --test drill -- --nocapture
 
+plan-drill: test-build controllers ## Compare `plan` with real controllers over 200 random changes
+	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
+	DRILL=plans_plain,plans_patched PLAN_CHANGES=$${PLAN_CHANGES:-200} $(TEST) --test drill -- --nocapture
+
 controllers:
 	@$(NEED) go
 	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./...; fi
 
-bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|latency|scale picks one
+bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS)
 	@for baseline in floor usual mutate; do \
 		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \

@@ -2,7 +2,10 @@
 
 pub mod flags;
 pub mod id_form;
+mod kubeadm_config;
 mod provider;
+
+use serde_json::Value;
 
 use crate::kubernetes::{GroupKind, Object};
 use crate::names::{BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP};
@@ -79,6 +82,20 @@ pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
 /// By the kind of a config or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
     PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
+}
+
+/// Rewrites the spec of a config or of its template, so that either API version compares alike.
+/// Returns whether this kind's versions are known well enough for that.
+pub fn respell(kind: GroupKind<'_>, spec: &mut Value) -> bool {
+    let pointer = match kind.kind {
+        "KubeadmConfig" => "",
+        "KubeadmConfigTemplate" if spec.get("template").is_some() => "/template/spec",
+        "KubeadmConfigTemplate" => "",
+        _ => return without_template(kind.kind) == kubeadm::CONTROL_PLANE,
+    };
+    spec.pointer_mut(pointer).into_iter().for_each(kubeadm_config::respell);
+    drop_empty_parts(spec);
+    true
 }
 
 /// Where a control plane, a bootstrap config or a template of either keeps its flags.

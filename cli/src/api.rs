@@ -4,6 +4,7 @@ mod apply;
 mod client;
 mod config;
 mod discovery;
+pub mod dry_run;
 mod installation;
 mod load;
 pub mod management;
@@ -13,4 +14,4 @@ mod tls;
 pub mod workload;
 
 /// Requests in flight to the management cluster.
-const CONCURRENCY: usize = 16;
+pub const CONCURRENCY: usize = 16;

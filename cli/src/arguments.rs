@@ -27,6 +27,8 @@ pub struct Arguments {
 pub enum Command {
     /// Run the policy's rules on files, and check the objects against each other
     Check(Check),
+    /// Show how many machines a change would create, replace and delete
+    Plan(Plan),
     /// Hold live clusters, before a backup or an in-place restore
     Hold(Hold),
     /// Show what is held, what is missing, and whether Machines and Nodes pair
@@ -93,6 +95,53 @@ pub struct Check {
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: CheckFormat,
+}
+
+#[derive(Debug, Args)]
+pub struct Plan {
+    /// The new manifests. With none, what the live objects would do if every pause were lifted
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Compare offline with these manifests, and not with the live cluster; may be repeated
+    #[arg(long, value_name = "OLD", requires = "paths")]
+    pub base: Vec<PathBuf>,
+    /// Compare offline with the same paths at this Git revision
+    #[arg(long, value_name = "REV", requires = "paths", conflicts_with = "base")]
+    pub since: Option<String>,
+    /// Render each path with kubectl's kustomize first
+    #[arg(short, long, requires = "paths")]
+    pub kustomize: bool,
+    /// Exit with 1 if the plan has any of these
+    #[arg(long, value_enum, value_name = "ACTION", value_delimiter = ',')]
+    pub fail_on: Vec<FailOn>,
+    /// Try a server-side apply under this name; by default each object is applied as it last was
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["base", "since"])]
+    pub field_manager: Option<String>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    pub output: PlanFormat,
+}
+
+impl Plan {
+    pub fn is_offline(&self) -> bool {
+        !self.base.is_empty() || self.since.is_some()
+    }
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Create,
+    Replace,
+    Delete,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, Default, ValueEnum)]
+pub enum PlanFormat {
+    #[default]
+    Text,
+    Json,
+    Markdown,
 }
 
 #[derive(Debug, Clone, Copy, Default, ValueEnum)]

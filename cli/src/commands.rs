@@ -7,6 +7,7 @@ mod examine;
 pub mod hold;
 pub mod manifests;
 mod outcome;
+pub mod plan;
 pub mod protect;
 pub mod resume;
 pub mod status;

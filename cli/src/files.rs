@@ -2,5 +2,8 @@
 
 pub mod documents;
 pub mod input;
+pub mod kustomize;
+mod program;
+pub mod revision;
 pub mod settings;
 pub mod source;

@@ -2,8 +2,11 @@
 
 pub mod cluster;
 mod coverage;
+pub mod difference;
+pub mod fields;
 pub mod installation;
 mod key;
+pub mod outdating;
 pub mod owners;
 pub mod pairing;
 pub mod protection;

@@ -6,6 +6,7 @@ mod arguments;
 mod checks;
 mod commands;
 mod files;
+mod forecast;
 mod graph;
 mod pki;
 mod render;
@@ -35,6 +36,8 @@ fn main() -> ExitCode {
 fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
     match command {
         Command::Check(options) => commands::check::run(&options),
+        Command::Plan(options) if options.is_offline() => commands::plan::run_offline(&connection, &options),
+        Command::Plan(options) => block_on(commands::plan::run_live(&connection, &options)),
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),

@@ -1,6 +1,8 @@
 //! Results as text, JSON and SARIF.
 
 pub mod findings;
+mod markdown;
+pub mod plan;
 pub mod problems;
 pub mod report;
 pub mod status;

@@ -3,6 +3,7 @@
 mod aftermath;
 mod checks;
 mod doctor;
+mod forecast;
 mod graph;
 mod plans;
 mod protection;

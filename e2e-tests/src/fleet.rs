@@ -25,6 +25,10 @@ pub struct Fleet<'a> {
     pub kubeconfig: &'a str,
 }
 
+fn external() -> Value {
+    json!({"nodeRegistration": {"kubeletExtraArgs": {"cloud-provider": "external"}}})
+}
+
 fn files() -> Value {
     json!([{"path": "/etc/token", "content": SECRET_DATA}])
 }
@@ -39,11 +43,10 @@ impl Fleet<'_> {
             json!({"clusterName": name, "replicas": self.workers, "selector": selector, "template": template});
         let mut set = self.object(CORE, "MachineSet", name, workers.clone());
         set["metadata"]["labels"]["pool"] = json!(name);
-        let external = json!({"nodeRegistration": {"kubeletExtraArgs": {"cloud-provider": "external"}}});
         let control_plane = json!({
             "replicas": 1,
             "machineTemplate": {"infrastructureRef": self.reference(INFRASTRUCTURE, "AWSMachineTemplate", name)},
-            "kubeadmConfigSpec": {"initConfiguration": external, "files": files()},
+            "kubeadmConfigSpec": {"initConfiguration": external(), "files": files()},
         });
         let cluster = json!({
             "controlPlaneEndpoint": {"host": "127.0.0.1", "port": 6443},
@@ -60,7 +63,7 @@ impl Fleet<'_> {
                 BOOTSTRAP,
                 "KubeadmConfigTemplate",
                 name,
-                json!({"template": {"spec": {"joinConfiguration": external}}}),
+                json!({"template": {"spec": {"joinConfiguration": external()}}}),
             ),
             self.object(CONTROL_PLANE, "KubeadmControlPlane", name, control_plane),
             self.object(CORE, "MachineDeployment", name, workers),
@@ -77,11 +80,17 @@ impl Fleet<'_> {
         (machine["spec"]["clusterName"], machine["spec"]["providerID"]) = (json!(self.name), json!(id));
         let (label, value) = if number == 0 { ("cluster.x-k8s.io/control-plane", "") } else { ("pool", self.name) };
         machine["metadata"]["labels"][label] = json!(value);
-        [
-            self.object(INFRASTRUCTURE, "AWSMachine", &name, json!({"providerID": id, "instanceType": "m6i.large"})),
-            self.object(BOOTSTRAP, "KubeadmConfig", &name, json!({"files": files()})),
-            machine,
-        ]
+        let mut server =
+            self.object(INFRASTRUCTURE, "AWSMachine", &name, json!({"providerID": id, "instanceType": "m6i.large"}));
+        let mut config = self.object(BOOTSTRAP, "KubeadmConfig", &name, json!({"files": files()}));
+        if number == 0 {
+            config["spec"]["initConfiguration"] = external();
+            server["metadata"]["annotations"] = json!({
+                "cluster.x-k8s.io/cloned-from-name": self.name,
+                "cluster.x-k8s.io/cloned-from-groupkind": format!("AWSMachineTemplate.{INFRASTRUCTURE}"),
+            });
+        }
+        [server, config, machine]
     }
 
     fn machine_refs(&self, suffix: &str, name: &str) -> Value {

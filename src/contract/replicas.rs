@@ -100,13 +100,27 @@ fn resize<'a>(
     metadata: View<'_>,
 ) -> Option<Resize<'a>> {
     let annotations = if is_control_plane { View::NULL } else { metadata.get("annotations") };
-    if annotations.get(MANAGED_BY_THE_CLOUD).text().is_some_and(|manager| manager != "false") {
+    if is_managed(annotations) {
         return None;
     }
     let from = from.count();
     let (to, cause) =
         if to.is_null() { (defaulted(from?, annotations), Cause::Dropped) } else { (to.count()?, Cause::Set) };
     Some(Resize { field, is_control_plane, from, to, cause })
+}
+
+fn is_managed(annotations: View<'_>) -> bool {
+    annotations.get(MANAGED_BY_THE_CLOUD).text().is_some_and(|manager| manager != "false")
+}
+
+/// Whether `replicas` follows the cloud, and not the other way round.
+pub fn is_left_to_the_cloud(group: &Object<'_>) -> bool {
+    is_managed(group.peek(&["metadata", "annotations"]))
+}
+
+/// What a group of `old` machines gets when it is written with no `replicas`. A new group had 0.
+pub fn by_default(old: usize, group: &Object<'_>) -> usize {
+    defaulted(old, if group.kind().is_control_plane() { View::NULL } else { group.peek(&["metadata", "annotations"]) })
 }
 
 fn defaulted(old: usize, annotations: View<'_>) -> usize {

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::cluster::{CONTROL_PLANE_ENTRY, WORKER_LISTS};
 use super::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
-use super::refs::{self, CONTROL_PLANE_INFRASTRUCTURE, GROUP_BOOTSTRAP, GROUP_INFRASTRUCTURE, first_reference};
-use crate::kubernetes::{Field, FieldPath, Keys, Object, Step, View};
-use crate::providers::{self, ControlPlane};
+use super::refs::{self, GROUP_BOOTSTRAP, GROUP_INFRASTRUCTURE, first_reference};
+use crate::kubernetes::{Field, FieldPath, Keys, Object, Reference, Step, View};
+use crate::providers;
 
 /// In v1beta2, and up to v1beta1.
 const ROLLOUT_AFTER: [Keys; 2] = [&["spec", "rollout", "after"], &["spec", "rolloutAfter"]];
@@ -74,33 +74,36 @@ fn is_new_deadline(old: View<'_>, new: View<'_>) -> bool {
     !new.is_null() && is_other_text(old, new, "")
 }
 
-fn new_deadline(old: &Object<'_>, new: &Object<'_>) -> Option<Keys> {
-    ROLLOUT_AFTER.into_iter().find(|keys| is_new_deadline(old.peek(keys), new.peek(keys)))
+pub fn new_deadline(old: &Object<'_>, new: &Object<'_>) -> Option<Keys> {
+    let is_new = |keys: &Keys| ROLLOUT_AFTER.iter().all(|spelling| is_new_deadline(old.peek(spelling), new.peek(keys)));
+    ROLLOUT_AFTER.into_iter().find(is_new)
 }
 
 fn control_plane_difference(old: &Object<'_>, new: &Object<'_>) -> Option<(Keys, Option<String>)> {
-    const VERSION: Keys = &["spec", "version"];
-    let known = providers::control_plane(new.kind().kind);
-    let [old_template, new_template] = [old, new].map(refs::machine_template);
     // A hosted or managed control plane has no Machines.
-    let (place, template) = new_template?;
-    let version_replaces = known.is_none_or(|known| (known.version_replaces)(new.peek(&["spec"])));
-    if version_replaces && is_other_text(old.peek(VERSION), new.peek(VERSION), "v") {
-        return Some((VERSION, None));
+    refs::machine_template(new)?;
+    if let Some(keys) = version_or_template_difference(old, new) {
+        return Some((keys, None));
     }
-    if old_template.is_some_and(|(_, old)| old != template) {
-        return Some((place, None));
-    }
-    config_difference(known?, old, new).or_else(|| Some((new_deadline(old, new)?, None)))
+    let specs = [old, new].map(|object| object.peek(&["spec"]).typed().unwrap_or(Value::Null));
+    let Some((keys, [old, new])) = providers::control_plane(new.kind().kind)?.config_difference(&specs[0], &specs[1])
+    else {
+        return Some((new_deadline(old, new)?, None));
+    };
+    let members = [&old, &new].into_iter().filter_map(Value::as_object).flatten();
+    Some((keys, members.map(|(key, _)| key).find(|key| old[key] != new[key]).cloned()))
 }
 
-fn config_difference(known: &ControlPlane, old: &Object<'_>, new: &Object<'_>) -> Option<(Keys, Option<String>)> {
-    known.config.iter().find_map(|keys| {
-        let [old, new] = [old, new].map(|object| known.as_compared(object.peek(keys)));
-        let members = [&old, &new].into_iter().filter_map(Value::as_object).flatten();
-        let part = members.map(|(key, _)| key).find(|key| old[key] != new[key]).cloned();
-        (old != new).then_some((*keys, part))
-    })
+/// Of a control plane that has Machines.
+pub fn version_or_template_difference(old: &Object<'_>, new: &Object<'_>) -> Option<Keys> {
+    const VERSION: Keys = &["spec", "version"];
+    let known = providers::control_plane(new.kind().kind);
+    let version_replaces = known.is_none_or(|known| (known.version_replaces)(new.peek(&["spec"])));
+    if version_replaces && is_other_text(old.peek(VERSION), new.peek(VERSION), "v") {
+        return Some(VERSION);
+    }
+    let ((_, old), (place, new)) = refs::machine_template(old).zip(refs::machine_template(new))?;
+    (old != new).then_some(place)
 }
 
 fn in_topology(old: &Object<'_>, new: &Object<'_>) -> Vec<Replacement> {
@@ -136,18 +139,28 @@ fn in_topology(old: &Object<'_>, new: &Object<'_>) -> Vec<Replacement> {
     groups.into_iter().filter_map(replacement).collect()
 }
 
-/// Whether a control plane's infrastructure machine was made from another template than the one that it names now.
-pub fn is_from_another_template(control_plane: &Object<'_>, infrastructure: &Object<'_>) -> bool {
-    let Ok(Some(template)) = first_reference(control_plane, &CONTROL_PLANE_INFRASTRUCTURE) else { return false };
-    let origin = ["cluster.x-k8s.io/cloned-from-name", "cluster.x-k8s.io/cloned-from-groupkind"]
-        .map(|key| infrastructure.annotation(key));
-    let [Some(name), Some(kind)] = origin else { return false };
-    name != template.name || kind != format!("{}.{}", template.kind, template.group)
+/// The template from which an infrastructure machine was made.
+pub fn cloned_from(infrastructure: &Object<'_>) -> Option<Reference> {
+    let name = infrastructure.annotation("cluster.x-k8s.io/cloned-from-name")?.into_owned();
+    let kind_and_group = infrastructure.annotation("cluster.x-k8s.io/cloned-from-groupkind")?;
+    let (kind, group) = kind_and_group.split_once('.').unwrap_or((&kind_and_group, ""));
+    Some(Reference { group: group.to_owned(), kind: kind.to_owned(), name })
 }
 
 /// From this time on, whatever was made before it is replaced.
-pub fn rollout_after(group: &Object<'_>) -> Option<Time> {
-    ROLLOUT_AFTER.into_iter().find_map(|keys| group.peek(keys).typed())
+pub fn rollout_after(group: &Object<'_>) -> Option<(Keys, Time)> {
+    ROLLOUT_AFTER.into_iter().find_map(|keys| Some((keys, group.peek(keys).typed()?)))
+}
+
+/// A control plane replaces a Machine this long before its certificates expire.
+pub fn days_before_expiry(control_plane: &Object<'_>) -> Option<(Keys, u16)> {
+    const SPELLINGS: [Keys; 2] = [
+        &["spec", "rollout", "before", "certificatesExpiryDays"],
+        &["spec", "rolloutBefore", "certificatesExpiryDays"],
+    ];
+    SPELLINGS
+        .into_iter()
+        .find_map(|keys| Some((keys, control_plane.peek(keys).count()?.try_into().unwrap_or(u16::MAX))))
 }
 
 /// Whether a deployment leaves its outdated Machines until someone deletes them or lifts its own pause.
@@ -155,12 +168,12 @@ pub fn is_deferred(deployment: &Object<'_>) -> bool {
     is_on_delete(deployment.peek(&["spec"])) || deployment.peek(&["spec", "paused"]).boolean() == Some(true)
 }
 
-fn is_on_delete(spec: View<'_>) -> bool {
+pub fn is_on_delete(spec: View<'_>) -> bool {
     strategy(spec).get("type").text().as_deref() == Some("OnDelete")
 }
 
 /// Whether a topology's entry stays at its version on purpose.
-pub fn is_upgrade_deferred(entry: View<'_>) -> bool {
+fn is_upgrade_deferred(entry: View<'_>) -> bool {
     let annotations = entry.get("metadata").get("annotations");
     ["topology.cluster.x-k8s.io/defer-upgrade", "topology.cluster.x-k8s.io/hold-upgrade-sequence"]
         .iter()

@@ -2,7 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use crate::kubernetes::{Object, find_condition};
+use crate::kubernetes::{Object, View, find_condition};
 
 /// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a section of their own.
 fn is_true(object: &Object<'_>, name: &str) -> Option<bool> {
@@ -54,4 +54,14 @@ pub fn counted_machines(group: &Object<'_>) -> Option<usize> {
 /// Whether a group's controller says that it is about to create or delete Machines.
 pub fn is_changing(group: &Object<'_>) -> bool {
     ["RollingOut", "ScalingUp", "ScalingDown"].iter().any(|name| is_true(group, name) == Some(true))
+}
+
+/// A restore drops the status, which the controller fills again from the Machine's config.
+pub fn certificates_expiry(machine: &Object<'_>, config: View<'_>) -> Option<Time> {
+    let noted = |object: View<'_>| {
+        object.get("metadata").get("annotations").get("machine.cluster.x-k8s.io/certificates-expiry").typed()
+    };
+    noted(machine.peek(&[]))
+        .or_else(|| noted(config))
+        .or_else(|| machine.peek(&["status", "certificatesExpiryDate"]).typed())
 }

@@ -1,13 +1,13 @@
 //! k0smotron: k0s control planes and configs, and RemoteMachines, which can be preset to any ID.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, read_argument};
 use super::id_form::Form;
 use super::provider::{
     Bootstrap, Content, ControlPlane, Gap, Identity, LostStatus, Neighbours, NodeConfig, Provider, Remedy,
-    SIGNS_OF_A_PROVIDER_ID, Secret,
+    SIGNS_OF_A_PROVIDER_ID, Secret, noted_on,
 };
 use crate::kubernetes::{Field, GroupKind, Object, View, WrongType};
 use crate::names::INFRASTRUCTURE_GROUP;
@@ -27,7 +27,20 @@ pub const PROVIDER: Provider = Provider {
             // By default a new version is installed in place.
             version_replaces: |spec| spec.get("updateStrategy").text().is_some_and(|name| name.starts_with("Recreate")),
             config: &[&["spec", "k0sConfigSpec"]],
-            uncompared: &[("/k0s", None)],
+            uncompared: &[
+                ("/k0s", None),
+                ("/k0sInstallDir", Some("/usr/local/bin")),
+                ("/downloadURL", Some("https://get.k0s.sh")),
+                ("/provisioner/type", Some("cloud-config")),
+                ("/provisioner/platform", Some("linux")),
+                ("/tunneling/serverNodePort", Some("31700")),
+                ("/tunneling/tunnelingNodePort", Some("31443")),
+                ("/tunneling/mode", Some("tunnel")),
+            ],
+            respell,
+            built_from,
+            replaces_machines_of_no_template: true,
+            in_place: &[&["spec", "version"], &["spec", "k0sConfigSpec", "k0s"]],
             flags: &[
                 FlagList::new(ApiServer, &["k0sConfigSpec", "k0s", "spec", "api", "extraArgs"]),
                 FlagList::new(ControllerManager, &["k0sConfigSpec", "k0s", "spec", "controllerManager", "extraArgs"]),
@@ -43,6 +56,7 @@ pub const PROVIDER: Provider = Provider {
                 FlagList::new(ControllerManager, &["k0sConfig", "spec", "controllerManager", "extraArgs"]),
                 FlagList::new(Scheduler, &["k0sConfig", "spec", "scheduler", "extraArgs"]),
             ],
+            in_place: &[&["spec"]],
             ..ControlPlane::new("K0smotronControlPlane", hosted_secrets)
         },
     ],
@@ -147,4 +161,24 @@ fn gap(config: &Field<'_>) -> Result<Option<Gap>, WrongType> {
     let is_set = is_enabled || config.view.mentions(SIGNS_OF_A_PROVIDER_ID);
     let fix = "add --enable-cloud-provider and run a cloud controller (recent k0smotron sets the providerID itself)";
     Ok((!is_set).then_some(Gap { path: arguments.path, fix }))
+}
+
+fn respell(config: &mut Value) {
+    let Value::Object(members) = config else { return };
+    for (old, new) in [("preStartCommands", "preK0sCommands"), ("postStartCommands", "postK0sCommands")] {
+        members.remove(old).and_then(|commands| members.insert(new.to_owned(), commands));
+    }
+    if !members.contains_key("provisioner") {
+        let [ignition, user_data] = ["ignition", "customUserDataRef"].map(|key| members.remove(key));
+        let format = ignition.as_ref().map(|_| "ignition");
+        members.insert(
+            "provisioner".to_owned(),
+            json!({"type": format, "ignition": ignition, "customUserDataRef": user_data}),
+        );
+    }
+}
+
+fn built_from(_: &ControlPlane, spec: &Value, machine: View<'_>, _: View<'_>) -> Option<Value> {
+    let noted = noted_on(machine, "k0s.controlplane.cluster.x-k8s.io/k0s-config", &spec["k0sConfigSpec"])?;
+    Some(json!({"k0sConfigSpec": noted}))
 }

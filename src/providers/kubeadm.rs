@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Value, json};
-
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::FlagList;
+use super::kubeadm_config;
 use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
 use crate::kubernetes::{Field, Type, View, WrongType};
 
@@ -33,13 +32,14 @@ pub const PROVIDER: Provider = Provider {
             ("/clusterConfiguration/controlPlaneEndpoint", None),
             ("/clusterConfiguration/apiServer/timeoutForControlPlane", None),
             ("/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
-            ("/initConfiguration/nodeRegistration/imagePullPolicy", Some("IfNotPresent")),
             ("/joinConfiguration/discovery", None),
             ("/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
-            ("/joinConfiguration/nodeRegistration/imagePullPolicy", Some("IfNotPresent")),
-            ("/format", Some("cloud-config")),
         ],
-        outdates_config: other_config,
+        respell: kubeadm_config::respell,
+        built_from: kubeadm_config::built_from,
+        first_and_later_config: kubeadm_config::first_and_later_config,
+        has_version_suffix: false,
+        in_place: &[&["spec", "kubeadmConfigSpec", "clusterConfiguration", "dns"]],
         flags: flags_under!("kubeadmConfigSpec"),
         cloud_provider_gap: |config| {
             gap(&config.spec.get("kubeadmConfigSpec")?, &["initConfiguration", "joinConfiguration"])
@@ -72,23 +72,6 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
         if_missing: "the control plane could not use its external etcd",
     });
     [Secret::generated(cluster, &["ca", "sa", "proxy"]), supplied.into()].concat()
-}
-
-/// Compares the parts that are copied to a Machine's config unchanged. The controller compares more.
-fn other_config(control_plane: View<'_>, config: View<'_>) -> Option<&'static str> {
-    const COPIED: [&str; 8] =
-        ["files", "users", "mounts", "diskSetup", "ntp", "bootCommands", "preKubeadmCommands", "postKubeadmCommands"];
-    let (wanted, found) = (control_plane.get("spec").get("kubeadmConfigSpec"), config.get("spec"));
-    let value = |part: View<'_>| part.typed::<Value>().filter(|value| *value != json!([]) && *value != json!({}));
-    let [wanted_flags, found_flags] = [wanted, found].map(|spec| {
-        spec.get("clusterConfiguration")
-            .get_all(["apiServer", "controllerManager", "scheduler"])
-            .map(|component| value(component.get("extraArgs")))
-    });
-    // Up to v1.11 only the first Machine's config has a clusterConfiguration.
-    let has_other_flags = !found.get("clusterConfiguration").is_null() && wanted_flags != found_flags;
-    let is_other = has_other_flags || wanted.get_all(COPIED).map(value) != found.get_all(COPIED).map(value);
-    (is_other && !wanted.is_null() && !found.is_null()).then_some("spec.kubeadmConfigSpec")
 }
 
 fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {

@@ -214,12 +214,24 @@ pub struct ControlPlane {
     pub config: &'static [Keys],
     /// What it does not compare within those fields, as JSON pointers. With a value, only that default.
     pub uncompared: &'static [(&'static str, Option<&'static str>)],
-    /// The field in which the control plane differs from the bootstrap config of a Machine of its own,
-    /// so that it would replace that Machine.
-    pub outdates_config: fn(View<'_>, View<'_>) -> Option<&'static str>,
+    /// Rewrites one of those fields from an older API version to the newest.
+    pub respell: fn(&mut Value),
+    pub built_from: BuiltFrom,
+    /// Given its spec, the configs of its first Machine and of later ones, where those differ.
+    pub first_and_later_config: fn(&Value) -> Option<[Value; 2]>,
+    /// A Machine's version may lack the suffix of its distribution, such as `+rke2r1`.
+    pub has_version_suffix: bool,
+    /// It replaces a Machine whose infrastructure does not say which template it came from.
+    pub replaces_machines_of_no_template: bool,
+    /// What it changes on running machines.
+    pub in_place: &'static [Keys],
     pub flags: &'static [FlagList],
     pub cloud_provider_gap: FindGap,
 }
+
+/// Is given a control plane's spec, a Machine of its own, and that Machine's bootstrap config or `null`.
+/// Returns the spec as it was when it built the Machine, as far as the controller compares. `None` if that cannot be told.
+pub type BuiltFrom = fn(&ControlPlane, &Value, View<'_>, View<'_>) -> Option<Value>;
 
 impl ControlPlane {
     pub const fn new(kind: &'static str, secrets: fn(&str, View<'_>) -> Vec<Secret>) -> Self {
@@ -231,30 +243,43 @@ impl ControlPlane {
             version_replaces: |_| true,
             config: &[],
             uncompared: &[],
-            outdates_config: |_, _| None,
+            respell: |_| {},
+            built_from: |_, _, _, _| None,
+            first_and_later_config: |_| None,
+            has_version_suffix: true,
+            replaces_machines_of_no_template: false,
+            in_place: &[],
             flags: &[],
             cloud_provider_gap: |_| Ok(None),
         }
     }
 
-    /// The field in which the control plane differs from a Machine of its own, so that it would replace
-    /// that Machine. `config` is the Machine's bootstrap config or `null`.
-    pub fn outdates(&self, control_plane: View<'_>, machine: View<'_>, config: View<'_>) -> Option<&'static str> {
-        let [wanted, found] = [control_plane, machine].map(|object| object.get("spec").get("version").text());
-        let is_other_version = wanted.zip(found).is_some_and(|(wanted, found)| wanted != found);
-        match is_other_version && (self.version_replaces)(control_plane.get("spec")) {
-            true => Some("spec.version"),
-            false => (self.outdates_config)(control_plane, config),
-        }
+    /// Whether a control plane with this spec replaces a Machine of this version.
+    pub fn outdates_version(&self, spec: View<'_>, version: View<'_>) -> bool {
+        let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else { return false };
+        let [wanted, found] = [&wanted, &found].map(|version| version.trim_start_matches('v'));
+        let lacks_suffix = |short: &str, long: &str| long.split('+').next() == Some(short) && self.has_version_suffix;
+        wanted != found && !lacks_suffix(found, wanted) && !lacks_suffix(wanted, found) && (self.version_replaces)(spec)
+    }
+
+    /// The first field of `config` in which two specs differ, with its two values as they are compared.
+    pub fn config_difference(&self, old: &Value, new: &Value) -> Option<(Keys, [Value; 2])> {
+        self.config.iter().find_map(|keys| {
+            let field = keys.last()?;
+            let values = [old, new].map(|spec| self.as_compared(spec[field].clone()));
+            (values[0] != values[1]).then_some((*keys, values))
+        })
     }
 
     /// One of the fields of `config`, without what makes no difference to the controller.
-    pub fn as_compared(&self, field: View<'_>) -> Value {
-        let mut value = field.typed().unwrap_or(Value::Null);
+    pub fn as_compared(&self, mut value: Value) -> Value {
+        (self.respell)(&mut value);
         for (pointer, default) in self.uncompared {
-            if let Some(part) =
-                value.pointer_mut(pointer).filter(|part| default.is_none_or(|default| **part == default))
-            {
+            if let Some(part) = value.pointer_mut(pointer).filter(|part| {
+                default.is_none_or(|default| {
+                    **part == default || default.parse::<u64>().is_ok_and(|number| **part == number)
+                })
+            }) {
                 part.take();
             }
         }
@@ -264,7 +289,7 @@ impl ControlPlane {
 }
 
 /// An empty list or mapping is the same as none. But no `taints` means the default ones.
-fn drop_empty_parts(value: &mut Value) {
+pub fn drop_empty_parts(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty_parts),
         Value::Object(members) => members.retain(|key, member| {
@@ -314,3 +339,21 @@ pub struct Gap {
 /// is given the benefit of the doubt.
 pub const SIGNS_OF_A_PROVIDER_ID: &[&str] =
     &["provider-id", "providerID", "cloud-provider=external", "cloud-provider external"];
+
+/// What a controller has noted on a Machine as JSON. Go leaves out what is false or empty, so `like` supplies that.
+pub fn noted_on(machine: View<'_>, annotation: &str, like: &Value) -> Option<Value> {
+    fn add_zeros(noted: &mut Value, like: &Value) {
+        for (key, value) in like.as_object().into_iter().flatten() {
+            let Some(members) = noted.as_object_mut() else { return };
+            if *value == false || *value == "" || value.is_object() {
+                let zero = if value.is_object() { Value::Object(Map::new()) } else { value.clone() };
+                add_zeros(members.entry(key).or_insert(zero), value);
+            }
+        }
+    }
+    let text = machine.get("metadata").get("annotations").get(annotation).text()?;
+    // One that cannot be read matches nothing.
+    let mut noted = serde_json::from_str(&text).unwrap_or(Value::Bool(false));
+    add_zeros(&mut noted, like);
+    Some(noted)
+}

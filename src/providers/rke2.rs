@@ -1,9 +1,13 @@
 //! RKE2.
 
+use serde_json::Value;
+
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::FlagList;
 use super::id_form::Form;
-use super::provider::{Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
+use super::provider::{
+    Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret, noted_on,
+};
 use crate::kubernetes::{View, WrongType};
 
 /// A worker's config has no `serverConfig`.
@@ -31,6 +35,7 @@ pub const PROVIDER: Provider = Provider {
             &["spec", "gzipUserData"],
         ],
         uncompared: &[("/format", Some("cloud-config"))],
+        built_from,
         flags: FLAGS,
         cloud_provider_gap: control_plane_gap,
         ..ControlPlane::new("RKE2ControlPlane", secrets)
@@ -46,6 +51,29 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
         Secret::generated(cluster, if is_legacy { &["ca", "cca"] } else { &["ca", "cca", "etcd", "peer-etcd"] });
     secrets.push(Secret::other(format!("{cluster}-token"), "no new server could join"));
     secrets
+}
+
+fn built_from(known: &ControlPlane, spec: &Value, machine: View<'_>, config: View<'_>) -> Option<Value> {
+    const FROM_TURTLES: [&str; 4] = [
+        "/etc/rancher/agent/connect-info-config.json",
+        "/etc/rancher/agent/config.yaml",
+        "/opt/system-agent-install.sh",
+        "sh /opt/system-agent-install.sh",
+    ];
+    let mut built = spec.as_object()?.clone();
+    let has_turtles =
+        !config.get("metadata").get("annotations").get("cluster-api.cattle.io/turtles-system-agent").is_null();
+    for field in known.config.iter().filter_map(|keys| keys.last()).filter(|_| !config.is_null()) {
+        let mut found = config.get("spec").get(field).typed().unwrap_or(Value::Null);
+        if let Some(items) = found.as_array_mut().filter(|_| has_turtles) {
+            items.retain(|item| !FROM_TURTLES.iter().any(|added| item == added || item["path"] == *added));
+        }
+        built.insert((*field).to_owned(), found);
+    }
+    let wanted = &spec["serverConfig"];
+    let server = noted_on(machine, "controlplane.cluster.x-k8s.io/rke2-server-configuration", wanted);
+    built.insert("serverConfig".to_owned(), server.unwrap_or_else(|| wanted.clone()));
+    Some(Value::Object(built))
 }
 
 fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {

@@ -8,12 +8,14 @@ use capi_guard::internal::kubernetes::{Edit, Json, NAMESPACE};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Discovery;
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, Preconditions};
+use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::client::{Client, path_segment, status_of};
 use super::discovery::{Served, ServedKinds};
 use super::{CONCURRENCY, config};
 use crate::arguments::Connection;
+use crate::graph::fields::{TOPOLOGY_MANAGER, keys_of};
 use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
 use crate::steps::change::Write;
@@ -28,7 +30,7 @@ pub struct Management {
     /// The one that was asked for, or the context's.
     pub(super) namespace: String,
     /// `None` for all namespaces.
-    pub(super) scope: Option<String>,
+    pub scope: Option<String>,
     pub(super) served: ServedKinds,
     /// Workload clusters are visited all at once, but their Secrets need not each cost a new connection.
     secret_readers: Semaphore,
@@ -147,11 +149,18 @@ impl Management {
     }
 }
 
-/// A list of metadata does not say each item's kind. Managed fields are most of an object, and nothing reads them.
-fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
+/// A list of metadata does not say each item's kind. Managed fields are most of an object,
+/// and only the topology controller's are read.
+pub(super) fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
     let mut json = Json::parse(text.as_bytes())?;
     json.apply(&Edit::set_text(&["apiVersion"], &resource.api_version));
     json.apply(&Edit::set_text(&["kind"], &resource.kind));
+    let entries = json.view().get("metadata").get("managedFields").items();
+    let kept =
+        entries.into_iter().flatten().find(|entry| entry.get("manager").text().as_deref() == Some(TOPOLOGY_MANAGER));
+    let kept = kept.and_then(|entry| entry.get("fieldsV1").get("f:spec").typed::<Value>());
     json.apply(&Edit::remove(&["metadata", "managedFields"]));
-    Ok(Resource::parse(serde_json::to_string(&json.view())?)?)
+    let mut resource = Resource::parse(serde_json::to_string(&json.view())?)?;
+    resource.set_by_topology = kept.map(|fields| keys_of(&fields).to_string().into());
+    Ok(resource)
 }

@@ -2,6 +2,7 @@
 
 use super::coverage;
 use super::problem::{self, Problem};
+use crate::forecast::effect::Forecast;
 use crate::graph::cluster::Cluster;
 use crate::graph::owners::ServerOwners;
 use crate::graph::rollouts::Rollouts;
@@ -74,6 +75,7 @@ pub struct Subject<'a> {
     context: &'a Context<'a>,
     cluster: &'a Cluster<'a>,
     workload: &'a Workload,
+    forecast: &'a Forecast,
     rollouts: Rollouts<'a>,
 }
 
@@ -85,9 +87,15 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
     ])
 }
 
-pub fn of_cluster<'a>(context: &'a Context<'a>, cluster: &'a Cluster<'a>, workload: &'a Workload) -> Vec<Problem> {
+pub fn of_cluster<'a>(
+    context: &'a Context<'a>,
+    cluster: &'a Cluster<'a>,
+    workload: &'a Workload,
+    forecast: &'a Forecast,
+) -> Vec<Problem> {
     let graph = context.graph;
-    let subject = Subject { graph, context, cluster, workload, rollouts: Rollouts::of(graph, cluster, context.now) };
+    let subject =
+        Subject { graph, context, cluster, workload, forecast, rollouts: Rollouts::of(graph, cluster, context.now) };
     let is_built = !new_cluster::is_yet_to_be_built(&subject);
     let staying: Vec<&Resource> = cluster.stopped().filter(|resource| !subject.rollouts.is_leaving(resource)).collect();
     let found = CHECKS.iter().flat_map(|check| match check.run {

@@ -9,6 +9,8 @@ use crate::api::workload::OwnWay;
 use crate::arguments::Checking;
 use crate::checks::clusters::{self as checks, Context};
 use crate::checks::problem::Problem;
+use crate::forecast::Forecaster;
+use crate::forecast::effect::Forecast;
 use crate::graph::Graph;
 use crate::graph::cluster::Cluster;
 use crate::graph::owners::ServerOwners;
@@ -26,8 +28,8 @@ pub struct Examination<'a> {
 }
 
 impl Examination<'_> {
-    /// Each cluster's problems, in the order of the clusters.
-    pub async fn of(self, clusters: &[&Cluster<'_>]) -> Result<Vec<Vec<Problem>>> {
+    /// Each cluster's problems and forecast, in the order of the clusters.
+    pub async fn of(self, clusters: &[&Cluster<'_>]) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
         let Examination { management, graph, options, restore_label, builds_new_clusters } = self;
         let mut own_way = None;
         if let Some(file) = &options.workload_kubeconfig {
@@ -45,9 +47,12 @@ impl Examination<'_> {
             builds_new_clusters,
             now: Timestamp::now(),
         };
+        let forecaster = Forecaster::of_release(graph, context.now);
         let examine = async |cluster: &&Cluster<'_>| {
-            checks::of_cluster(&context, cluster, &management.visit(graph, cluster, own_way.as_ref()).await)
+            let workload = management.visit(graph, cluster, own_way.as_ref()).await;
+            let forecast = forecaster.of_cluster(cluster);
+            (checks::of_cluster(&context, cluster, &workload, &forecast), forecast)
         };
-        Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).collect().await)
+        Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).unzip().await)
     }
 }

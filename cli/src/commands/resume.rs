@@ -42,8 +42,8 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
         restore_label,
         builds_new_clusters: options.new_cluster,
     };
-    let of_clusters: Vec<Vec<Problem>> =
-        examination.of(&clusters).await?.into_iter().map(|found| waivers.apply(found)).collect();
+    let (of_clusters, forecasts) = examination.of(&clusters).await?;
+    let of_clusters: Vec<Vec<Problem>> = of_clusters.into_iter().map(|found| waivers.apply(found)).collect();
     let of_lists = waivers.apply(coverage::general(&graph));
     let of_unattached = waivers.apply(checks::of_unattached(&graph, &unattached));
     let problems = || of_clusters.iter().flatten().chain(&of_lists).chain(&of_unattached).cloned();
@@ -78,6 +78,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
     };
     let (plan, left_held) = release.plan();
     let shown = problem::sorted(problems().chain(left_held.iter().cloned()));
+    session.report.forecasts(&forecasts);
     session.report.problems(&shown);
     if let Some(refusal) = Ending::if_blocked(&shown).filter(|_| !goes_on) {
         return Ok(refusal);

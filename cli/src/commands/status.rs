@@ -31,15 +31,15 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
         restore_label,
         builds_new_clusters: false,
     };
-    let problems = examination.of(&clusters).await?;
+    let (problems, forecasts) = examination.of(&clusters).await?;
 
     let protection = Protection { graph: &graph, covers_all: management.installed_policy().await.protects_all() };
     let of_lists = waivers.apply(coverage::general(&graph));
     let sees_enough = !of_lists.iter().any(Problem::blocks);
     let general = waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(of_lists));
-    let examined = clusters.into_iter().zip(problems).map(|(cluster, problems)| {
+    let examined = clusters.into_iter().zip(problems).zip(forecasts).map(|((cluster, problems), forecast)| {
         let problems = [waivers.apply(problems), protection::of_cluster(protection, cluster)].concat();
-        Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems }
+        Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems, forecast }
     });
     let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
     status.print(options.output);

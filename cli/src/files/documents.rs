@@ -51,11 +51,23 @@ impl<'a> Documents<'a> {
 
     /// Where a field is written, or its nearest parent that is there.
     pub fn position(&self, resource: &Resource, path: &FieldPath) -> Position<'a> {
-        let (source, manifest) = self.origins[resource.number];
         let steps = path.steps().iter().map(|step| match *step {
             Step::Key(key) => manifests::Step::Key(key),
             Step::Index(index) => manifests::Step::Index(index),
         });
+        self.locate(resource, steps)
+    }
+
+    pub fn line(&self, resource: &Resource, path: &[String]) -> usize {
+        self.locate(
+            resource,
+            path.iter().map(|step| step.parse().map_or(manifests::Step::Key(step), manifests::Step::Index)),
+        )
+        .line
+    }
+
+    fn locate<'s>(&self, resource: &Resource, steps: impl Iterator<Item = manifests::Step<'s>>) -> Position<'a> {
+        let (source, manifest) = self.origins[resource.number];
         source.position(manifest.locate(&steps.collect::<Vec<_>>()))
     }
 }

@@ -7,7 +7,7 @@ use super::key::Key;
 /// One kind in one namespace, or in all if that is empty. Its name is empty.
 pub type Listing = Key;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Coverage {
     pub is_from_files: bool,
     /// The namespace that was asked for, or `None` for all.

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use capi_guard::internal::contract::kinds::{self, CLUSTER, MACHINE_SET};
 use capi_guard::internal::contract::machines;
 use capi_guard::internal::contract::refs::{self, Purpose, Target};
-use capi_guard::internal::kubernetes::{FieldPath, GroupKind, NotAnObject, Object, group_of};
+use capi_guard::internal::kubernetes::{FieldPath, GroupKind, NotAnObject, Object, Type, View, group_of};
 use capi_guard::internal::policy::markers::Markers;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kube_core::{Selector, SelectorExt};
+use serde_json::Value;
 
 use super::key::Key;
 
@@ -45,6 +46,8 @@ pub struct Resource {
     pub consumer: Option<Key>,
     /// Of Machines or sets. An add-on's is of Clusters.
     pub selector: Option<Selector>,
+    /// As JSON, the keys of its spec that the topology controller owns.
+    pub set_by_topology: Option<Box<str>>,
     object: OwnedObject,
 }
 
@@ -68,12 +71,42 @@ impl Resource {
             consumer: provider_refs.consumer.map(key_of),
             selector: machines::selector(object).and_then(|selector| selector.try_into().ok()),
             key,
+            set_by_topology: None,
             object: owned,
         })
     }
 
+    pub fn copy(&self) -> Result<Self, NotAnObject> {
+        Ok(Resource { set_by_topology: self.set_by_topology.clone(), ..Resource::parse(self.json())? })
+    }
+
     pub fn object(&self) -> &Object<'_> {
         self.object.borrow_dependent()
+    }
+
+    pub fn json(&self) -> &str {
+        self.object.borrow_owner()
+    }
+
+    /// A copy of one field. Digits stand for an item of a list.
+    pub fn value(&self, path: &[impl AsRef<str>]) -> Value {
+        let step = |view: View<'_>, step: &str| -> Option<usize> {
+            step.parse().ok().filter(|_| view.type_of() == Type::List)
+        };
+        let field = path.iter().map(AsRef::as_ref).fold(self.object().peek(&[]), |view, key| match step(view, key) {
+            Some(index) => view.items().and_then(|mut items| items.nth(index)).unwrap_or(View::NULL),
+            None => view.get(key),
+        });
+        field.typed().unwrap_or_default()
+    }
+
+    pub fn whole(&self) -> Value {
+        serde_json::from_str(self.json()).unwrap_or_default()
+    }
+
+    /// The fields of its spec that the topology controller has set.
+    pub fn owned_by_topology(&self) -> Value {
+        self.set_by_topology.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
     pub fn kind(&self) -> GroupKind<'_> {

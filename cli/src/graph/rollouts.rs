@@ -4,14 +4,11 @@
 use std::collections::HashSet;
 
 use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
-use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::contract::{rollout, status};
-use capi_guard::internal::kubernetes::View;
-use capi_guard::internal::providers;
 use k8s_openapi::jiff::Timestamp;
 
 use super::cluster::Cluster;
-use super::{Graph, Key, Resource};
+use super::{Graph, Key, Resource, outdating};
 
 pub struct Rollout<'a> {
     /// A deployment or a control plane.
@@ -75,53 +72,31 @@ impl<'a> Rollouts<'a> {
     }
 }
 
-const ROLLOUT_AFTER: &str = "spec.rollout.after";
-
-fn is_too_old(group: &Resource, child: &Resource, now: Timestamp) -> bool {
-    let times = rollout::rollout_after(group.object()).zip(child.metadata.creation_timestamp.as_ref());
-    times.is_some_and(|(after, created)| created.0 < after.0 && after.0 <= now)
-}
-
 fn of_deployment<'a>(cluster: &Cluster<'a>, deployment: &'a Resource, now: Timestamp) -> Option<Rollout<'a>> {
-    let difference = |set: &Resource| {
-        rollout::template_difference(deployment.object(), set.object())
-            .map(|keys| keys.join("."))
-            .or(is_too_old(deployment, set, now).then(|| ROLLOUT_AFTER.to_owned()))
-    };
-    let mut sets = cluster.children_of(deployment);
-    // Of the sets that match, the largest is kept, and then the oldest.
-    sets.sort_by_key(|set| (std::cmp::Reverse(set.replicas()), set.metadata.creation_timestamp.clone()));
-    let new_set = sets.iter().position(|set| difference(set).is_none()).map(|position| sets.remove(position));
+    let (new_set, mut old_sets) = outdating::of_sets(deployment, cluster.children_of(deployment), now);
     let size = |set: &Resource| set.replicas().unwrap_or(1).max(cluster.children_of(set).len());
-    sets.retain(|set| size(set) > 0);
-    let field = difference(sets.first()?).unwrap_or_else(|| "MachineSet".to_owned());
-    let outdated = sets.iter().map(|set| size(set)).fold(0, usize::saturating_add);
-    Some(Rollout { group: deployment, field, outdated, new_set, old_sets: sets })
+    old_sets.retain(|(set, _)| size(set) > 0);
+    Some(Rollout {
+        group: deployment,
+        field: old_sets.first()?.1.field(),
+        outdated: old_sets.iter().map(|(set, _)| size(set)).fold(0, usize::saturating_add),
+        new_set,
+        old_sets: old_sets.into_iter().map(|(set, _)| set).collect(),
+    })
 }
 
 fn of_control_plane<'a>(
     graph: &'a Graph,
     cluster: &Cluster<'a>,
-    control_plane: &'a Resource,
+    group: &'a Resource,
     now: Timestamp,
 ) -> Option<Rollout<'a>> {
-    let known = providers::control_plane(&control_plane.key.kind)?;
-    let difference = |machine: &'a Resource| {
-        let part = |purpose| machine.link(purpose).and_then(|key| graph.get(key)).map(Resource::object);
-        let config = part(Purpose::Bootstrap).map_or(View::NULL, |config| config.peek(&[]));
-        let has_old_template = part(Purpose::Infrastructure)
-            .is_some_and(|found| rollout::is_from_another_template(control_plane.object(), found));
-        known
-            .outdates(control_plane.object().peek(&[]), machine.object().peek(&[]), config)
-            .or(has_old_template.then_some("spec.machineTemplate"))
-            .or(is_too_old(control_plane, machine, now).then_some(ROLLOUT_AFTER))
-            .or(status::is_outdated(machine.object()).then_some("spec"))
-    };
-    let fields: Vec<&str> = cluster.children_of(control_plane).into_iter().filter_map(difference).collect();
+    let difference = |machine| outdating::of_control_plane_machine(graph, [group; 2], machine, now);
+    let differences: Vec<_> = cluster.children_of(group).into_iter().filter_map(difference).collect();
     Some(Rollout {
-        group: control_plane,
-        field: (*fields.first()?).to_owned(),
-        outdated: fields.len(),
+        group,
+        field: differences.first()?.field(),
+        outdated: differences.len(),
         new_set: None,
         old_sets: Vec::new(),
     })

@@ -6,10 +6,12 @@ use capi_guard::text::escaped;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::plan::{Shown, UNPLACED};
 use super::{problems, terminal};
 use crate::arguments::Format;
 use crate::checks::aftermath::Aftermath;
 use crate::checks::problem::Problem;
+use crate::forecast::effect::Forecast;
 use crate::graph::Key;
 use crate::steps::{Stage, Step};
 use crate::words::counted;
@@ -28,6 +30,8 @@ struct Told {
     steps: Vec<Done>,
     #[serde(skip_serializing_if = "Option::is_none")]
     machines: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    forecast: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
@@ -53,6 +57,20 @@ impl Report {
         match self.format {
             Format::Json => self.told.borrow_mut().problems.extend(found.iter().map(problems::to_json)),
             Format::Text => problems::lines(found).iter().for_each(|line| terminal::print(line)),
+        }
+    }
+
+    /// What the release would do to machines.
+    pub fn forecasts(&self, forecasts: &[Forecast]) {
+        let shown = Shown { forecasts, ..UNPLACED };
+        let mut busy = forecasts.iter().filter(|forecast| !forecast.effects.is_empty()).peekable();
+        match self.format {
+            Format::Json => self.told.borrow_mut().forecast = Some(shown.to_json()),
+            Format::Text if busy.peek().is_some() => {
+                busy.for_each(|forecast| terminal::print(&shown.release_text(forecast)))
+            }
+            Format::Text if forecasts.is_empty() => {}
+            Format::Text => terminal::print("Forecast: no machine is created, replaced or deleted."),
         }
     }
 

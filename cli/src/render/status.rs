@@ -2,9 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::plan::UNPLACED;
 use super::{problems, terminal, tree};
 use crate::arguments::Format;
 use crate::checks::problem::Problem;
+use crate::forecast::effect::Forecast;
 use crate::graph::Resource;
 use crate::graph::cluster::Cluster;
 use crate::graph::protection::Protection;
@@ -19,6 +21,7 @@ pub struct Status<'a> {
 pub struct Examined<'a> {
     pub cluster: &'a Cluster<'a>,
     pub problems: Vec<Problem>,
+    pub forecast: Forecast,
     pub is_ready: bool,
 }
 
@@ -35,10 +38,13 @@ impl Status<'_> {
 
     fn to_text(&self) -> String {
         let section = |tree: String, found| problems::lines(found).iter().fold(tree, |text, line| text + line + "\n");
-        let clusters = self
-            .clusters
-            .iter()
-            .map(|of| section(tree::of_cluster(self.protection, of.cluster, of.is_ready), &of.problems));
+        let clusters = self.clusters.iter().map(|of| {
+            let mut text = tree::of_cluster(self.protection, of.cluster, of.is_ready);
+            if !of.cluster.is_running() || !of.forecast.effects.is_empty() {
+                text += &(UNPLACED.release_text(&of.forecast) + "\n");
+            }
+            section(text, &of.problems)
+        });
         clusters.chain([section(tree::of_unattached(self.unattached), self.problems)]).collect::<Vec<_>>().join("\n")
     }
 
@@ -50,13 +56,14 @@ impl Status<'_> {
         })
     }
 
-    fn cluster_json(&self, Examined { cluster, problems, is_ready }: &Examined<'_>) -> Value {
+    fn cluster_json(&self, Examined { cluster, problems, forecast, is_ready }: &Examined<'_>) -> Value {
         json!({
             "namespace": cluster.key().namespace,
             "name": cluster.key().name,
             "held": cluster.root.is_held(),
             "protected": self.protection.covers(cluster.root),
             "ready": is_ready,
+            "forecast": UNPLACED.cluster_json(forecast),
             "objects": cluster.all().map(|resource| self.object_json(resource)).collect::<Vec<_>>(),
             "problems": problems.iter().map(problems::to_json).collect::<Vec<_>>(),
         })

@@ -73,7 +73,7 @@ const UPGRADES: &str = "Risk rollout KubeadmControlPlane shop";
 #[case::one_fewer_in_place(|b: &mut Backup| _ = observed(without_surge(b), "KubeadmControlPlane", 3), &[UPGRADES])]
 #[case::one_fewer_after_a_restore(|b: &mut Backup| _ = without_surge(b), &["Blocker replicas KubeadmControlPlane shop", UPGRADES])]
 #[case::k0s_upgrades_in_place(|b: &mut Backup| _ = upgrading(b).use_control_plane("K0sControlPlane", &["ca", "etcd", "sa", "proxy"]), &[])]
-#[case::topology(|b: &mut Backup| _ = b.use_class().set("Cluster", "spec/topology/version", "v2").set("KubeadmControlPlane", "spec/version", "v1"), &["Risk rollout Cluster shop: KubeadmControlPlane shop to v2"])]
+#[case::topology(|b: &mut Backup| _ = b.use_class().set("Cluster", "spec/topology/version", "v2").set("KubeadmControlPlane", "spec/version", "v1").set("Machine shop-0", "spec/version", "v1"), &[ROLLS, "Risk rollout KubeadmControlPlane shop: its topology would replace 1 Machine, for another spec.version"])]
 #[case::none_of_a_running_clusters_business(|b: &mut Backup| _ = rolling(b, 2, 2).release("*"), &[])]
 fn a_rollout_is_a_risk_and_a_hole_a_blocker(#[case] bend: Bend, #[case] expected: &[&str]) {
     assert_problems(&Backup::bent(bend).problems(), expected);

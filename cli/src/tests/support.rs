@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::checks::clusters::{self, Context};
 use crate::checks::problem::Problem;
+use crate::forecast::Forecaster;
 use crate::graph::cluster::Clusters;
 use crate::graph::owners::ServerOwners;
 use crate::graph::workload::{Node, Workload};
@@ -94,7 +95,10 @@ impl Backup {
     /// Sets the field at a path such as `spec/replicas`, of an object such as `Machine shop-1`.
     pub fn set(&mut self, object: &str, path: &str, value: impl Into<Value>) -> &mut Self {
         let (kind, name) = object.split_once(' ').unwrap_or((object, "shop"));
-        *path.split('/').fold(self.find(kind, name), |parent, key| &mut parent[key.replace("~1", "/")]) = value.into();
+        *path.split('/').fold(self.find(kind, name), |parent, key| match key.parse::<usize>() {
+            Ok(index) => &mut parent[index],
+            Err(_) => &mut parent[key.replace("~1", "/")],
+        }) = value.into();
         self
     }
 
@@ -188,7 +192,8 @@ impl Backup {
         let all = Clusters::of(graph);
         let shop = all.all.iter().filter(|cluster| cluster.key().to_string() == "Cluster prod/shop");
         let held: Vec<&Resource> = all.unattached.iter().copied().filter(|resource| resource.is_held()).collect();
-        shop.flat_map(|cluster| clusters::of_cluster(&context, cluster, workload))
+        let forecaster = Forecaster::of_release(graph, context.now);
+        shop.flat_map(|cluster| clusters::of_cluster(&context, cluster, workload, &forecaster.of_cluster(cluster)))
             .chain(clusters::of_unattached(graph, &held))
             .collect()
     }

@@ -161,29 +161,38 @@ pub fn missing_machine(drill: &Drill) -> String {
 }
 
 /// No check compares a kubelet's flags, so only the watch can catch this rollout.
-pub fn unforeseen_rollout(drill: &Drill) -> String {
+pub fn unforeseen_remediation(drill: &Drill) -> String {
     let site = drill.restored(Style::Plain, "surprise", |_| {});
-    let (old, flags) =
-        (site.servers(), json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "4"}]}}));
+    let old = site.servers();
+    // No check reads a Node's conditions.
+    let unhealthy = json!([{"type": "DiskPressure", "status": "False", "timeoutSeconds": 0}]);
+    site.edit("MachineHealthCheck", json!({"checks": {"unhealthyNodeConditions": unhealthy}}));
+    site.cli(RESUME).assert(1, &["after the release", "[unexpected-change]", "Cluster shop is held again."]);
+    assert!(site.markers().contains(&"KubeadmControlPlane shop".to_owned()));
+
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("both workers to be destroyed", || {
+        old.iter().filter(|server| site.servers().contains(server)).count() == 1
+    });
+    "held again when a health check removed a Machine; forced, it replaced every worker".to_owned()
+}
+
+pub fn class_edited_while_held(drill: &Drill) -> String {
+    let site = drill.restored(Style::Patched, "edited", |_| {});
+    let old = site.servers();
+    site.cli("status --strict").assert(0, &["0 to create, 0 to replace, 0 to delete, 0 unknown"]);
+    // Only the managed fields tell a field that the class has dropped from a default.
+    let template = named(INFRASTRUCTURE, "DrillMachineTemplate", site.name(), "workers");
+    drill.lab.cluster.api.patch(&template, &json!({"spec": {"template": {"spec": {"image": null}}}})).unwrap();
+    let flags = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "4"}]}});
     site.edit(
         "KubeadmControlPlane",
         json!({"kubeadmConfigSpec": {"initConfiguration": flags, "joinConfiguration": flags}}),
     );
-    site.cli(RESUME).assert(
-        1,
-        &[
-            "was created after the release",
-            "[unexpected-change]",
-            "Cluster shop is held again.",
-            "1 created, none deleted",
-        ],
-    );
-    assert!(site.markers().contains(&"KubeadmControlPlane shop".to_owned()));
-    assert_eq!(site.changes(), (1, 0));
+    site.cli("plan --fail-on replace").assert(1, &["Machines: 0 to create, 3 to replace, 0 to delete, 0 unknown."]);
+    site.assert_refused(RESUME, &["3 to replace", "its topology would replace 2 Machines", "--accept rollout "]);
 
     site.cli(FORCE).assert(0, &[]);
-    site.wait("the old control plane server to be destroyed", || {
-        old.iter().any(|server| !site.servers().contains(server))
-    });
-    "held again at the first new Machine, with none deleted; forced, it replaced the control plane".to_owned()
+    site.wait("every server to be destroyed", || site.servers().iter().all(|server| !old.contains(server)));
+    "refused, with a forecast of 3 replaced; forced, all 3 were".to_owned()
 }

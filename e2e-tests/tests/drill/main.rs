@@ -2,8 +2,10 @@
 
 mod accidents;
 mod audit;
+mod edits;
 mod hazards;
 mod lab;
+mod plans;
 mod protection;
 mod recoveries;
 mod replay;
@@ -43,6 +45,8 @@ macro_rules! scenarios {
 
 /// The longest come first.
 const SCENARIOS: &[(&str, Scenario)] = scenarios![
+    plans::plans_patched,
+    plans::plans_plain,
     hazards::newer_control_plane,
     protection::routine_labelled_classy,
     protection::routine_all_plain,
@@ -57,7 +61,8 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     recoveries::in_a_rollout,
     recoveries::clusterctl_move,
     recoveries::git_alone,
-    hazards::unforeseen_rollout,
+    hazards::unforeseen_remediation,
+    hazards::class_edited_while_held,
     hazards::newer_worker,
     hazards::topology_replicas,
     hazards::wrong_certificates,
@@ -105,6 +110,7 @@ fn drill() {
             });
         }
     });
+    plans::report();
     assert_eq!(*failed.lock().unwrap(), [""; 0]);
     report_skipped_updates([&drill.lab].into_iter().chain(drill.second_lab.get()));
 }
@@ -126,5 +132,5 @@ fn report_skipped_updates<'a>(labs: impl Iterator<Item = &'a Lab>) {
         "  leaving out status updates, which no rule matches: {sent} of {to_objects}, so {:.1}%",
         skipped(to_objects)
     );
-    assert!(skipped(all) >= 90.0);
+    assert!(skipped(all) >= 97.0);
 }

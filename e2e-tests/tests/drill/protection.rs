@@ -96,7 +96,7 @@ fn routine(site: &Site<'_>, target: &Lab) -> String {
     remediate(site);
     match site.style {
         Style::Plain => scale(site, "shop-workers", 3),
-        Style::Classy => add_scale_and_remove_an_entry(site),
+        _ => add_scale_and_remove_an_entry(site),
     }
     let servers = site.servers();
     site.reset_count();
@@ -128,7 +128,7 @@ fn upgrade(site: &Site<'_>) {
             warned_patch(site, "kubeadmcontrolplane shop", version.clone());
             warned_patch(site, "machinedeployment shop-workers", json!({"template": {"spec": version}}));
         }
-        Style::Classy => warned_patch(site, "cluster shop", json!({"topology": version})),
+        _ => warned_patch(site, "cluster shop", json!({"topology": version})),
     });
 }
 
@@ -142,7 +142,7 @@ fn rotate_the_workers_template(site: &Site<'_>) {
             let spec = json!({"template": {"spec": {"infrastructureRef": {"name": "large"}}}});
             warned_patch(site, "machinedeployment shop-workers", spec);
         }
-        Style::Classy => {
+        _ => {
             let mut workers = site.list("ClusterClass")[0]["spec"]["workers"].take();
             workers["machineDeployments"][0]["infrastructure"]["templateRef"] =
                 json!({"apiVersion": INFRASTRUCTURE, "kind": "DrillMachineTemplate", "name": "large"});

@@ -22,6 +22,8 @@ pub const FORCE: &str = "resume shop --force --timeout 0s";
 pub enum Style {
     Plain,
     Classy,
+    /// From a class that has variables and patches.
+    Patched,
 }
 
 pub struct Site<'a> {
@@ -64,7 +66,11 @@ impl<'a> Site<'a> {
     }
 
     pub fn git(&self) -> Vec<Value> {
-        let file = if self.style == Style::Plain { "plain.yaml" } else { "classy.yaml" };
+        let file = match self.style {
+            Style::Plain => "plain.yaml",
+            Style::Classy => "classy.yaml",
+            Style::Patched => "patched.yaml",
+        };
         let mut manifests = read_objects(&path("e2e-tests/tests/drill").join(file)).unwrap();
         for manifest in &mut manifests {
             manifest["metadata"]["namespace"] = json!(self.name());
@@ -134,7 +140,7 @@ impl<'a> Site<'a> {
         let entry = json!({"class": "worker", "name": "workers", "replicas": replicas});
         match self.style {
             Style::Plain => self.edit("MachineDeployment", json!({"replicas": replicas})),
-            Style::Classy => self.edit("Cluster", json!({"topology": {"workers": {"machineDeployments": [entry]}}})),
+            _ => self.edit("Cluster", json!({"topology": {"workers": {"machineDeployments": [entry]}}})),
         }
     }
 

@@ -1,11 +1,11 @@
 //! Machines that would be replaced or removed as asked, by a rollout that would start or go on.
 
 use capi_guard::internal::contract::rollout;
-use capi_guard::internal::kubernetes::View;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::words::{counted, listed};
+use crate::forecast::effect::{Action, Effect};
+use crate::words::counted;
 
 pub const ID: &str = "rollout";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
@@ -26,23 +26,28 @@ fn run(subject: &Subject<'_>) -> Vec<Problem> {
         let text = "was being removed by a rollout or a scale-down, which would go on and destroy its server";
         problems.push(Level::Risk.problem(ID, &machine.key, text));
     }
-    problems.extend(upgrade(subject));
+    problems.extend(by_the_topology(subject));
     problems
 }
 
-/// The topology controller gives its version to the control plane, and then to each worker entry.
-fn upgrade(Subject { cluster, .. }: &Subject<'_>) -> Option<Problem> {
-    let root = cluster.root.object();
-    let wanted = root.peek(&["spec", "topology", "version"]).text().filter(|_| !cluster.is_running())?;
-    let is_behind = |version: View<'_>| version.text().is_some_and(|version| version != wanted);
-    let control_plane = cluster.control_plane().filter(|found| is_behind(found.object().peek(&["spec", "version"])));
-    let workers = cluster
-        .topology_workers()
-        .into_iter()
-        .filter(|(entry, _)| !rollout::is_upgrade_deferred(*entry))
-        .map(|(_, built)| built);
-    let workers = workers.filter(|built| is_behind(built.object().peek(&["spec", "template", "spec", "version"])));
-    let behind: Vec<String> = control_plane.into_iter().chain(workers).map(|group| group.key.short()).collect();
-    let text = format!("its topology would upgrade {} to {wanted}, replacing their Machines", listed(&behind));
-    (!behind.is_empty()).then(|| Level::Risk.problem(ID, cluster.key(), text))
+/// What the topology controller would write to groups that agree with their Machines now.
+fn by_the_topology(Subject { cluster, forecast, rollouts, .. }: &Subject<'_>) -> Vec<Problem> {
+    let is_new = |effect: &&Effect| {
+        let is_rolling = rollouts.all.iter().any(|of| of.group.key == effect.object);
+        !is_rolling && !effect.lacks_input && !effect.cause.difference.path.is_empty()
+    };
+    let problem = |effect: &Effect| {
+        let text = match effect.action {
+            Action::Replace => {
+                let (machines, field) = (counted(effect.machines?, "Machine"), effect.cause.difference.field());
+                format!(
+                    "its topology would replace {machines}, for another {field}; if that is not meant, correct the Cluster or its class first"
+                )
+            }
+            Action::Unknown => format!("may have its Machines replaced: {}", effect.reason),
+            _ => return None,
+        };
+        Some(Level::Risk.problem(ID, &effect.object, text))
+    };
+    forecast.effects.iter().filter(|_| !cluster.is_running()).filter(is_new).filter_map(problem).collect()
 }

@@ -1,0 +1,126 @@
+//! Applies manifests as dry runs, to learn what the API server would store.
+
+use anyhow::{Context, Result};
+use capi_guard::internal::kubernetes::group_of;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
+use kube::api::{GetParams, Patch, PatchParams, PostParams};
+use serde_json::{Value, json};
+
+use super::client::{path_segment, status_of};
+use super::discovery::Served;
+use super::management::{Management, read};
+use crate::forecast::applying::Applier;
+use crate::forecast::effect::{DENIED, Note};
+use crate::graph::installation::POLICY_NAME;
+use crate::graph::{Key, Resource};
+
+pub struct Tried {
+    /// Both are in the manifest's API version.
+    pub before: Option<Resource>,
+    pub after: Resource,
+    pub notes: Vec<Note>,
+}
+
+impl Management {
+    /// Where a manifest would land.
+    pub fn key_of(&self, manifest: &Key) -> Key {
+        let namespace = match self.served.get(manifest.kind()) {
+            Some(served) if !served.is_namespaced => "",
+            _ if manifest.namespace.is_empty() => &self.namespace,
+            _ => &manifest.namespace,
+        };
+        Key::new(manifest.kind(), namespace, &manifest.name)
+    }
+
+    /// Whatever the API server refuses is worked out here instead, without its defaults.
+    pub async fn try_applying(&self, manifest: &Resource, manager: Option<&str>) -> Result<Tried> {
+        let key = self.key_of(&manifest.key);
+        let note = |check, text: String| Note { check, object: key.clone(), text };
+        let mut wanted = manifest.whole();
+        json_patch::merge(
+            &mut wanted,
+            &json!({"status": null, "metadata": {
+                "namespace": Some(&key.namespace).filter(|namespace| !namespace.is_empty()),
+                "resourceVersion": null, "uid": null, "managedFields": null, "creationTimestamp": null,
+            }}),
+        );
+        let Some(served) = self.served.get(key.kind()).map(|served| in_version(served, &manifest.api_version())) else {
+            let notes = vec![note("refused", "this cluster does not serve its kind".to_owned())];
+            return Ok(Tried { before: None, after: Resource::parse(wanted.to_string())?, notes });
+        };
+        let (requests, name) = (served.requests(&key.namespace), path_segment(&key.name));
+        let stored = match self.client.send(requests.get(&name, &GetParams::default())?).await {
+            Err(error) if matches!(status_of(&error), Some(403 | 404)) => None,
+            answer => Some(answer.with_context(|| format!("cannot read {key}"))?),
+        };
+        let mut live: Value = stored.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let applier = Applier::of(&live, manager);
+        let (patch, dry_run) = (applier.merge_patch(&wanted), PatchParams { dry_run: true, ..PatchParams::default() });
+        let request = match (&applier.server_side_manager, &stored) {
+            (Some(manager), _) => {
+                requests.patch(&name, &PatchParams::apply(manager).force().dry_run(), &Patch::Apply(&wanted))?
+            }
+            (None, Some(_)) => requests.patch(&name, &dry_run, &Patch::Merge(&patch))?,
+            (None, None) => {
+                requests.create(&PostParams { dry_run: true, field_manager: None }, wanted.to_string().into())?
+            }
+        };
+        let (head, body) = self.client.exchange(request).await.with_context(|| format!("cannot try {key}"))?;
+        let warnings = head.headers.get_all("warning").iter().filter_map(|header| policys_warning(header.as_bytes()));
+        let mut notes: Vec<Note> = warnings.map(|text| note("policy", text)).collect();
+        let before = stored.as_deref().map(|text| read(text, &served)).transpose()?;
+        if head.status.is_success() {
+            return Ok(Tried { before, after: read(&String::from_utf8(body)?, &served)?, notes });
+        }
+        let (check, text) = refusal(head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default());
+        notes.push(note(check, text));
+        json_patch::merge(&mut live, &patch);
+        Ok(Tried { before, after: read(&live.to_string(), &served)?, notes })
+    }
+}
+
+fn in_version(served: &Served, api_version: &str) -> Served {
+    let version = api_version.strip_prefix(group_of(api_version)).unwrap_or_default().trim_start_matches('/');
+    let mut resource = served.resource.clone();
+    (resource.version, resource.api_version) =
+        (path_segment(version), format!("{}/{}", resource.group, path_segment(version)));
+    Served { resource, is_namespaced: served.is_namespaced }
+}
+
+/// The policy's own end in a rule's name. Its `rollout` says less than the plan does.
+fn policys_warning(header: &[u8]) -> Option<String> {
+    let text: String = serde_json::from_slice(header.strip_prefix(b"299 - ")?).ok()?;
+    let (_, rule) = text.strip_suffix(']')?.rsplit_once('[')?;
+    let is_ours = rule == "hold" || capi_guard::internal::policy::rules::RULES.iter().any(|known| known.id == rule);
+    (is_ours && rule != "rollout").then_some(text)
+}
+
+/// Others' messages can quote bootstrap data, so only the fields that they name are passed on.
+fn refusal(code: u16, status: Status) -> (&'static str, String) {
+    let message = status.message.unwrap_or_default();
+    if let Some((webhook, reason)) = message.split_once(" denied the request: ")
+        && webhook.contains(POLICY_NAME)
+    {
+        return (DENIED, format!("the policy would deny this: {reason}"));
+    }
+    let causes = status.details.and_then(|details| details.causes).unwrap_or_default();
+    let fields: Vec<String> =
+        causes.into_iter().filter_map(|cause| cause.field).filter(|field| field.starts_with("spec")).collect();
+    match code {
+        403 if !message.contains("admission webhook") => {
+            ("not-tried", "you may not try this as a dry run, so defaults are missing from its plan".to_owned())
+        }
+        404 => (
+            "not-tried",
+            "its namespace or its API version is not there, so defaults are missing from its plan".to_owned(),
+        ),
+        _ if fields.is_empty() => (
+            "refused",
+            format!("a dry run of it was refused with code {code}; kubectl apply --dry-run=server says why"),
+        ),
+        _ => (
+            "refused",
+            format!("a dry run of it was refused over {}; kubectl apply --dry-run=server says why", fields.join(", ")),
+        ),
+    }
+}

@@ -1,0 +1,80 @@
+//! The manifests of one side of a plan. What cannot be read stops it, since a part of a change can look harmless.
+
+use std::path::PathBuf;
+
+use anyhow::{Error, Result, bail};
+use capi_guard::internal::kubernetes::Edit;
+
+use crate::files::documents::Documents;
+use crate::files::source::Source;
+use crate::files::{input, kustomize};
+use crate::forecast::effect::Place;
+use crate::graph::{Coverage, Graph, Resource};
+use crate::render::terminal;
+use crate::words::counted;
+
+pub struct Written<'a> {
+    documents: Documents<'a>,
+    /// With `-n` filled in, where that was given.
+    in_namespace: Option<Graph>,
+}
+
+pub fn read(paths: &[PathBuf], renders: bool) -> Result<Vec<Source>> {
+    if renders {
+        return paths.iter().map(|folder| kustomize::render(folder)).collect();
+    }
+    let (sources, errors) = input::read(paths);
+    stop_at(errors).map(|()| sources)
+}
+
+fn stop_at(errors: Vec<Error>) -> Result<()> {
+    errors.iter().for_each(terminal::report_error);
+    if !errors.is_empty() {
+        bail!("no plan was made, because of {} in the input", counted(errors.len(), "error"));
+    }
+    Ok(())
+}
+
+impl<'a> Written<'a> {
+    pub fn of(sources: &'a [Source], namespace: Option<&str>) -> Result<Self> {
+        let mut errors = Vec::new();
+        let documents = Documents::of(sources, &mut errors);
+        for resource in documents.graph.guarded() {
+            let first = documents.graph.first_with_key(&resource.key).unwrap_or(resource);
+            if first.number != resource.number && first.whole() != resource.whole() {
+                let [one, other] =
+                    [first, resource].map(|found| format!("{}:{}", documents.file(found), documents.line(found, &[])));
+                errors.push(anyhow::anyhow!(
+                    "{other}: {} is also defined at {one}; for a kustomization, pass -k",
+                    resource.key
+                ));
+            }
+        }
+        stop_at(errors)?;
+        let in_namespace = namespace.map(|namespace| filled(&documents.graph, namespace)).transpose()?;
+        Ok(Written { documents, in_namespace })
+    }
+
+    pub fn graph(&self) -> &Graph {
+        self.in_namespace.as_ref().unwrap_or(&self.documents.graph)
+    }
+
+    /// The file and the line.
+    pub fn locate(&self, Place { object, path }: &Place) -> Option<(String, usize)> {
+        let graph = &self.documents.graph;
+        let resource = graph.first_with_key(object).or_else(|| graph.first_with_key(&object.in_no_namespace()))?;
+        Some((self.documents.file(resource).to_owned(), self.documents.line(resource, path)))
+    }
+}
+
+fn filled(graph: &Graph, namespace: &str) -> Result<Graph> {
+    let mut filled = Graph::new(Coverage::of_files());
+    for resource in graph.guarded() {
+        let mut object = resource.object().clone();
+        if resource.key.namespace.is_empty() {
+            object.apply(&[Edit::set_text(&["metadata", "namespace"], namespace)]);
+        }
+        filled.add(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?);
+    }
+    Ok(filled)
+}

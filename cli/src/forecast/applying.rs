@@ -1,0 +1,57 @@
+//! What applying a manifest makes of an object that exists. Fields that its last apply set, and this one lacks, are removed.
+
+use serde_json::{Map, Value};
+
+use crate::graph::fields::owned_by;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// How the tool that keeps an object up to date writes it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Applier {
+    /// `None` if it sends merge patches, as `kubectl apply` and Helm 3 do.
+    pub server_side_manager: Option<String>,
+    /// A mapping with the keys that it set.
+    pub fields: Value,
+}
+
+impl Applier {
+    /// `live` has its managed fields.
+    pub fn of(live: &Value, chosen: Option<&str>) -> Self {
+        let entries = || live["metadata"]["managedFields"].as_array().into_iter().flatten();
+        let writes_spec = |entry: &&Value| entry["subresource"].is_null() && !entry["fieldsV1"]["f:spec"].is_null();
+        let is_applied_by_a_user = |entry: &&Value| {
+            entry["operation"] == "Apply" && !entry["manager"].as_str().unwrap_or_default().starts_with("capi-")
+        };
+        // Several may apply, and the one with the whole manifest has the most fields.
+        let found = entries()
+            .filter(writes_spec)
+            .filter(is_applied_by_a_user)
+            .max_by_key(|entry| entry["fieldsV1"].to_string().len());
+        if let Some(manager) = chosen.or(found.and_then(|entry| entry["manager"].as_str())) {
+            return Applier { server_side_manager: Some(manager.to_owned()), fields: owned_by(manager, entries()) };
+        }
+        let last =
+            live["metadata"]["annotations"][LAST_APPLIED].as_str().and_then(|text| serde_json::from_str(text).ok());
+        Applier { server_side_manager: None, fields: last.unwrap_or_else(|| owned_by("helm", entries())) }
+    }
+
+    pub fn merge_patch(&self, manifest: &Value) -> Value {
+        with_removals(manifest, &self.fields)
+    }
+}
+
+fn with_removals(wanted: &Value, previous: &Value) -> Value {
+    let (Value::Object(wanted), Value::Object(previous)) = (wanted, previous) else { return wanted.clone() };
+    let mut patch: Map<String, Value> = previous.keys().map(|key| (key.clone(), Value::Null)).collect();
+    for (key, value) in wanted {
+        patch.insert(key.clone(), with_removals(value, previous.get(key).unwrap_or(&Value::Null)));
+    }
+    // A manifest that drops all its labels leaves those of others.
+    for (key, value) in previous.iter().filter(|(key, _)| ["labels", "annotations"].contains(&key.as_str())) {
+        if !wanted.contains_key(key) && value.is_object() {
+            patch.insert(key.clone(), with_removals(&Value::Object(Map::new()), value));
+        }
+    }
+    Value::Object(patch)
+}

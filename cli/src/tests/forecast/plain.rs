@@ -1,0 +1,125 @@
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{autoscaled, edit, offline};
+use crate::tests::support::{Backup, Bend, CORE, INFRA};
+
+const PLAIN: &str = include_str!("../../../../e2e-tests/tests/drill/plain.yaml");
+const WORKERS: &str = "MachineDeployment shop-workers";
+const KUBEADM: &str = "KubeadmControlPlane";
+const VERSION: &str = "spec/template/spec/version";
+const CONFIG: &str = "spec/kubeadmConfigSpec";
+
+fn flags(section: &str, flags: Value) -> Value {
+    json!({section: {"nodeRegistration": {"kubeletExtraArgs": flags}}})
+}
+
+#[rstest]
+#[case::nothing(edit!(), &[])]
+#[case::up(edit!(.set(WORKERS, "spec/replicas", 5)), &["Create 3 MachineDeployment shop-workers spec.replicas"])]
+#[case::dropped(edit!(.set(WORKERS, "spec/replicas", Value::Null)), &["Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::handed_over(edit!(.set(WORKERS, "spec/replicas", Value::Null).set(WORKERS, "metadata/annotations", autoscaled(1, 9))), &[])]
+#[case::variable(edit!(.set(WORKERS, "spec/replicas", "${COUNT}")), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
+#[case::version(edit!(.set(WORKERS, VERSION, "v1.35.0")), &["Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::without_the_v(edit!(.set(WORKERS, VERSION, "1.34.0")), &[])]
+#[case::fewer_and_other(edit!(.set(WORKERS, VERSION, "v1.35.0").set(WORKERS, "spec/replicas", 1)), &["Replace 1 MachineDeployment shop-workers spec.template.spec.version", "Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::on_delete(edit!(.set(WORKERS, VERSION, "v1.35.0").set(WORKERS, "spec/rollout/strategy/type", "OnDelete")), &["reaches-no-machine MachineDeployment shop-workers"])]
+#[case::deadline(edit!(.set(WORKERS, "spec/rollout/after", "2027-01-01T00:00:00Z")), &["Replace 2 MachineDeployment shop-workers spec.rollout.after"])]
+#[case::label(edit!(.set(WORKERS, "spec/template/metadata/labels/a", "b")), &["InPlace 2 MachineDeployment shop-workers spec.template.metadata.labels.a"])]
+#[case::selector(edit!(.set(WORKERS, "spec/selector/matchLabels/a", "b")), &["Unknown ? MachineDeployment shop-workers spec.selector"])]
+#[case::renamed(edit!(.set(WORKERS, "metadata/name", "b")), &["Create 2 MachineDeployment b", "Delete 2 MachineDeployment shop-workers"])]
+#[case::template_content(edit!(.set("DrillMachineTemplate", "spec/template/spec/size", "large")), &["reaches-no-machine DrillMachineTemplate shop"])]
+#[case::infrastructure(edit!(.set("DrillCluster", "spec/region", "b")), &["Unknown ? DrillCluster shop spec.region"])]
+#[case::infrastructure_pruned(edit!(.remove("DrillCluster")), &["Unknown ? DrillCluster shop"])]
+#[case::cluster_pruned(edit!(.remove("Cluster")), &["Delete 2 MachineDeployment shop-workers", "Delete 1 KubeadmControlPlane shop"])]
+#[case::control_plane_version(edit!(.set(KUBEADM, "spec/version", "v1.35.0").set(KUBEADM, "spec/replicas", 3)), &["Create 2 KubeadmControlPlane shop spec.replicas", "Replace 1 KubeadmControlPlane shop spec.version"])]
+#[case::config(edit!(.set(KUBEADM, CONFIG, json!({"files": [{"path": "/a"}]}))), &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.files"])]
+#[case::dns(edit!(.set(KUBEADM, CONFIG, json!({"clusterConfiguration": {"dns": {"imageTag": "b"}}}))), &["InPlace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.clusterConfiguration.dns.imageTag"])]
+#[case::defaults(edit!(.set(KUBEADM, CONFIG, json!({"format": "cloud-config", "files": []}))), &[])]
+#[case::certificates(edit!(.set(KUBEADM, "spec/rollout/before/certificatesExpiryDays", 30)), &["Unknown ? KubeadmControlPlane shop spec.rollout.before.certificatesExpiryDays"])]
+#[case::standalone_machine(edit!(.add(CORE, "Machine", "a", json!({}))), &["Create 1 Machine a"])]
+fn one_edit(#[case] change: Bend, #[case] expected: &[&str]) {
+    assert_eq!(offline(PLAIN, |_| {}, change), expected);
+}
+
+fn as_kind(objects: &mut Backup, kind: &str) {
+    objects.set("Cluster", "spec/controlPlaneRef/kind", kind).set(KUBEADM, "kind", kind);
+}
+
+fn with_a_pool(objects: &mut Backup) {
+    objects.set(WORKERS, "kind", "MachinePool").set(
+        "MachinePool shop-workers",
+        "spec/template/spec/infrastructureRef/kind",
+        "DrillPool",
+    );
+    objects.add(INFRA, "DrillPool", "shop", json!({}))["metadata"]["namespace"].take();
+}
+
+#[rstest]
+#[case::autoscaled(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, VERSION, "v2")), &["Replace ? MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::taken_from_the_autoscaler(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, "spec/replicas", 2)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
+#[case::backlog(edit!(.set(WORKERS, "spec/paused", true)), edit!(.set(WORKERS, "spec/paused", false)), &["Unknown ? MachineDeployment shop-workers spec"])]
+#[case::paused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set(WORKERS, "spec/replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas", "paused Cluster shop"])]
+#[case::unpaused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set("Cluster", "spec/paused", false)), &["Unknown ? Cluster shop spec.paused"])]
+#[case::no_cluster_in_the_input(edit!(.remove("Cluster")), edit!(.set(KUBEADM, "spec/version", "v2")), &["Replace 1 KubeadmControlPlane shop spec.version"])]
+#[case::set(edit!(.set(WORKERS, "kind", "MachineSet")), edit!(.set("MachineSet shop-workers", VERSION, "v2")), &["reaches-no-machine MachineSet shop-workers"])]
+#[case::pool(with_a_pool, edit!(.set("MachinePool shop-workers", VERSION, "v2").set("MachinePool shop-workers", "spec/replicas", 3)), &["Unknown ? MachinePool shop-workers spec.template.spec.version", "Create 1 MachinePool shop-workers spec.replicas"])]
+#[case::pools_infrastructure(with_a_pool, edit!(.set("DrillPool", "spec/size", "a")), &["Unknown ? DrillPool shop spec.size"])]
+#[case::init_alone(edit!(.set(KUBEADM, "spec/replicas", 3)), edit!(.set(KUBEADM, CONFIG, flags("initConfiguration", json!({"v": "2"})))), &[])]
+#[case::join_alone(edit!(.set(KUBEADM, "spec/replicas", 3)), edit!(.set(KUBEADM, CONFIG, flags("joinConfiguration", json!({"v": "2"})))), &["Unknown ? KubeadmControlPlane shop spec.kubeadmConfigSpec.joinConfiguration.nodeRegistration.kubeletExtraArgs", "Replace 2 KubeadmControlPlane shop spec.kubeadmConfigSpec.joinConfiguration.nodeRegistration.kubeletExtraArgs"])]
+#[case::rke2(|b: &mut Backup| as_kind(b, "RKE2ControlPlane"), edit!(.set("RKE2ControlPlane", "spec/serverConfig/cni", "cilium")), &["Replace 1 RKE2ControlPlane shop spec.serverConfig.cni"])]
+#[case::k0s_version(|b: &mut Backup| as_kind(b, "K0sControlPlane"), edit!(.set("K0sControlPlane", "spec/version", "v2")), &["InPlace 1 K0sControlPlane shop spec.version"])]
+#[case::k0s_recreated(|b: &mut Backup| as_kind(b, "K0sControlPlane"), edit!(.set("K0sControlPlane", "spec/version", "v2").set("K0sControlPlane", "spec/updateStrategy", "Recreate")), &["Replace 1 K0sControlPlane shop spec.version"])]
+#[case::k0s_arguments(|b: &mut Backup| as_kind(b, "K0sControlPlane"), edit!(.set("K0sControlPlane", "spec/k0sConfigSpec/args", json!(["a"]))), &["Replace 1 K0sControlPlane shop spec.k0sConfigSpec.args"])]
+#[case::k0s_respelled(|b: &mut Backup| as_kind(b.set(KUBEADM, "spec/k0sConfigSpec/preStartCommands", json!(["a"])), "K0sControlPlane"), edit!(.set("K0sControlPlane", "spec/k0sConfigSpec", json!({"preK0sCommands": ["a"]}))), &[])]
+#[case::unknown_kind(|b: &mut Backup| as_kind(b, "TalosControlPlane"), edit!(.set("TalosControlPlane", "spec/version", "v2")), &["Unknown ? TalosControlPlane shop spec.version"])]
+fn from_another_start(#[case] both: Bend, #[case] change: Bend, #[case] expected: &[&str]) {
+    assert_eq!(offline(PLAIN, both, change), expected);
+}
+
+#[test]
+fn respelling_is_no_change_but_another_order_of_flags_is() {
+    let reference = json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "DrillMachineTemplate", "name": "shop", "namespace": "prod"});
+    let v1beta1 = |objects: &mut Backup| {
+        let config = json!({
+            "clusterConfiguration": {"apiServer": {"extraArgs": {"b": "1", "a": "2"}, "timeoutForControlPlane": "20m"}, "networking": {"dnsDomain": "a"}, "dns": {}},
+            "initConfiguration": {"bootstrapTokens": [{"ttl": "1h0m0s"}], "localAPIEndpoint": {}},
+            "joinConfiguration": {"discovery": {"timeout": "5m"}},
+        });
+        objects.set(KUBEADM, CONFIG, config).set(
+            KUBEADM,
+            "spec/machineTemplate",
+            json!({"infrastructureRef": reference, "nodeDrainTimeout": "1m"}),
+        );
+        objects.set(WORKERS, "spec/template/spec/infrastructureRef", reference.clone()).set(
+            WORKERS,
+            "spec/rolloutAfter",
+            "2026-01-01T00:00:00Z",
+        );
+        objects.set(WORKERS, "spec/minReadySeconds", 5);
+    };
+    let v1beta2 = |objects: &mut Backup, names: [&str; 2]| {
+        let arguments = names.map(|name| json!({"name": name, "value": if name == "a" { "2" } else { "1" }}));
+        let config = json!({
+            "clusterConfiguration": {"apiServer": {"extraArgs": arguments}},
+            "initConfiguration": {"bootstrapTokens": [{"ttlSeconds": 3600}], "timeouts": {"controlPlaneComponentHealthCheckSeconds": 1200}},
+            "joinConfiguration": {"timeouts": {"tlsBootstrapSeconds": 300, "controlPlaneComponentHealthCheckSeconds": 1200}},
+        });
+        *objects = super::manifests(PLAIN);
+        objects.set(KUBEADM, CONFIG, config).set(
+            KUBEADM,
+            "spec/machineTemplate/spec/deletion/nodeDrainTimeoutSeconds",
+            60,
+        );
+        objects.set(WORKERS, "spec/rollout/after", "2026-01-01T00:00:00Z").set(
+            WORKERS,
+            "spec/template/spec/minReadySeconds",
+            5,
+        );
+    };
+    assert_eq!(offline(PLAIN, v1beta1, |objects| v1beta2(objects, ["a", "b"])), [""; 0]);
+    assert_eq!(
+        offline(PLAIN, v1beta1, |objects| v1beta2(objects, ["b", "a"])),
+        ["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs[0].name"]
+    );
+}

@@ -1,0 +1,129 @@
+use fastrand::Rng;
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{edit, offline};
+use crate::tests::support::{Backup, Bend};
+
+const PATCHED: &str = include_str!("../../../../e2e-tests/tests/drill/patched.yaml");
+const CLASS: &str = "ClusterClass standard";
+const ENTRY: &str = "spec/topology/workers/machineDeployments/0";
+const IMAGE: &str = "spec/template/spec/image";
+const GREETING: &str = "spec/patches/3/definitions/0/jsonPatches/0/valueFrom/template";
+const ROTATED: &str = "Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.size";
+const UNKNOWN: &str = "Unknown ? MachineDeployment shop-workers KubeadmConfigTemplate.spec";
+
+impl Backup {
+    fn variable(&mut self, name: &str, value: impl Into<Value>) -> &mut Self {
+        self.set("Cluster", "spec/topology/variables", json!([{"name": name, "value": value.into()}]))
+    }
+
+    fn entry(&mut self, field: &str, value: impl Into<Value>) -> &mut Self {
+        self.set("Cluster", &format!("{ENTRY}/{field}"), value)
+    }
+
+    fn external_patch(&mut self) -> &mut Self {
+        self.set(CLASS, "spec/patches/0", json!({"name": "a", "external": {"generatePatchesExtension": "a"}}))
+    }
+
+    fn renamed_template(&mut self) -> &mut Self {
+        self.set("DrillMachineTemplate workers", "metadata/name", "b");
+        self.set(CLASS, "spec/workers/machineDeployments/0/infrastructure/templateRef/name", "b")
+    }
+}
+
+#[rstest]
+#[case::nothing(edit!(), &[])]
+#[case::upgrade(edit!(.set("Cluster", "spec/topology/version", "v1.35.0")), &["Replace 1 KubeadmControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::deferred(edit!(.set("Cluster", "spec/topology/version", "v1.35.0").entry("metadata/annotations/topology.cluster.x-k8s.io~1defer-upgrade", "")), &["Replace 1 KubeadmControlPlane shop spec.version", "reaches-no-machine MachineDeployment shop-workers"])]
+#[case::scaled(edit!(.entry("replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::replicas_dropped(edit!(.entry("replicas", Value::Null)), &["Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::entry_renamed(edit!(.entry("name", "b")), &["Create 2 MachineDeployment shop-b", "Delete 2 MachineDeployment shop-workers"])]
+#[case::failure_domain_of_the_class(edit!(.set(CLASS, "spec/workers/machineDeployments/0/failureDomain", "b")), &["Replace 2 MachineDeployment shop-workers spec.template.spec.failureDomain"])]
+#[case::label(edit!(.entry("metadata/labels/a", "b")), &["InPlace 2 MachineDeployment shop-workers metadata.labels.a"])]
+#[case::variable(edit!(.variable("size", "large")), &[ROTATED])]
+#[case::default_spelled_out(edit!(.variable("size", "small")), &[])]
+#[case::unused_variable(edit!(.variable("owner", "b")), &[])]
+#[case::same_after_its_template(edit!(.variable("greeting", "HELLO there")), &[])]
+#[case::overridden(edit!(.entry("variables/overrides", json!([{"name": "size", "value": "large"}]))), &[ROTATED])]
+#[case::nested_default(edit!(.variable("disk", json!({}))), &["Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.disk.gigabytes"])]
+#[case::enabled(edit!(.variable("audit", true)), &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.postKubeadmCommands"])]
+#[case::new_default(edit!(.set(CLASS, "spec/variables/0/schema/openAPIV3Schema/default", "large")), &["Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec"])]
+#[case::template(edit!(.set("DrillMachineTemplate servers", IMAGE, "b")), &["Replace 1 KubeadmControlPlane shop DrillMachineTemplate.spec.template.spec.image"])]
+#[case::patched_over(edit!(.set("DrillMachineTemplate workers", "spec/template/spec/size", "b")), &[])]
+#[case::identical_template(edit!(.renamed_template()), &[])]
+#[case::patch_of_another_class(edit!(.set(CLASS, "spec/patches/2/definitions/0/jsonPatches/0/value", "b")), &[])]
+#[case::infrastructure(edit!(.set("DrillClusterTemplate standard", "spec/template/spec/region", "b")), &["Unknown ? DrillCluster shop spec.region"])]
+#[case::unsupported_function(edit!(.set(CLASS, GREETING, "{{ sha1sum .greeting }}")), &[UNKNOWN])]
+#[case::endless(edit!(.set(CLASS, GREETING, r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#)), &[UNKNOWN])]
+#[case::missing_path(edit!(.set(CLASS, "spec/patches/3/definitions/0/jsonPatches/0/path", "/spec/a/b")), &[UNKNOWN])]
+#[case::template_pruned(edit!(.remove("KubeadmConfigTemplate workers")), &[UNKNOWN])]
+#[case::topology_dropped(edit!(.set("Cluster", "spec/topology", Value::Null)), &["Unknown ? Cluster shop spec.topology"])]
+#[case::cluster_pruned(edit!(.remove("Cluster")), &["Delete 1 KubeadmControlPlane shop", "Delete 2 MachineDeployment shop-workers"])]
+fn one_edit(#[case] change: Bend, #[case] expected: &[&str]) {
+    assert_eq!(offline(PATCHED, |_| {}, change), expected);
+}
+
+#[rstest]
+#[case::builtin(edit!(.entry("class", "gpu-worker")), edit!(.entry("replicas", 1)), &["Replace 1 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.placement", "Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::external_at_rest(edit!(.external_patch()), edit!(), &[])]
+#[case::external(edit!(.external_patch()), edit!(.variable("owner", "b")), &["Unknown ? KubeadmControlPlane shop spec", "Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec", "Unknown ? DrillCluster shop spec"])]
+#[case::class_elsewhere(edit!(.keep_kinds(&["Cluster"])), edit!(.entry("replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas", "Unknown ? MachineDeployment shop-workers spec"])]
+#[case::upgrade_with_the_class_elsewhere(edit!(.keep_kinds(&["Cluster"])), edit!(.set("Cluster", "spec/topology/version", "v2")), &["Unknown ? ControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::clusters_elsewhere(edit!(.remove("Cluster")), edit!(.set("DrillMachineTemplate workers", IMAGE, "b")), &["Unknown ? DrillMachineTemplate workers spec.template.spec.image"])]
+#[case::no_longer_deferred(edit!(.entry("metadata/annotations/topology.cluster.x-k8s.io~1hold-upgrade-sequence", "")), edit!(.entry("metadata", Value::Null)), &["Unknown ? MachineDeployment shop-workers spec"])]
+fn from_another_start(#[case] both: Bend, #[case] change: Bend, #[case] expected: &[&str]) {
+    assert_eq!(offline(PATCHED, both, change), expected);
+}
+
+#[test]
+fn respelling_a_class_and_its_cluster_is_no_change() {
+    let v1beta1 = |objects: &mut Backup| {
+        let text = json!(objects.objects).to_string().replace("v1beta2", "v1beta1").replace("templateRef", "ref");
+        objects.objects = serde_json::from_str(&text).unwrap();
+        objects.set("Cluster", "spec/topology/classRef", Value::Null).set("Cluster", "spec/topology/class", "standard");
+        for worker in
+            objects.find("ClusterClass", "standard")["spec"]["workers"]["machineDeployments"].as_array_mut().unwrap()
+        {
+            *worker = json!({"class": worker["class"], "template": {"bootstrap": worker["bootstrap"], "infrastructure": worker["infrastructure"]}});
+        }
+    };
+    assert_eq!(offline(PATCHED, v1beta1, |objects| *objects = super::manifests(PATCHED)), [""; 0]);
+    assert_eq!(offline(PATCHED, v1beta1, edit!(.variable("size", "large"))), [ROTATED]);
+}
+
+#[test]
+fn no_field_of_the_wrong_type_makes_it_panic_or_see_a_change_where_there_is_none() {
+    let junk = [
+        json!(null),
+        json!(-1),
+        json!(u64::MAX),
+        json!("a"),
+        json!([[]]),
+        json!([1]),
+        json!({}),
+        json!({"a": 1}),
+        json!(true),
+    ];
+    for seed in 0..400 {
+        let spoil = |objects: &mut Backup| {
+            let mut random = Rng::with_seed(seed);
+            let last = objects.objects.len() - 1;
+            let mut field = &mut objects.objects[last - random.usize(..3)]["spec"];
+            while random.u8(..6) > 0
+                && (field.as_array().is_some_and(|items| !items.is_empty())
+                    || field.as_object().is_some_and(|members| !members.is_empty()))
+            {
+                let children: Vec<&mut Value> = match field {
+                    Value::Array(items) => items.iter_mut().collect(),
+                    other => other.as_object_mut().unwrap().values_mut().collect(),
+                };
+                field = random.choice(children).unwrap();
+            }
+            *field = random.choice(&junk).unwrap().clone();
+        };
+        offline(PATCHED, |_| {}, spoil);
+        let unchanged = offline(PATCHED, spoil, |_| {});
+        assert!(unchanged.is_empty(), "{seed}: {unchanged:?}");
+    }
+}
