@@ -118,7 +118,7 @@ plan-drill: test-build controllers ## Compare `plan` with real controllers over 
 
 controllers:
 	@$(NEED) go
-	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./...; fi
+	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates; fi
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS)

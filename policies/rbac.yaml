@@ -18,10 +18,10 @@ rules:
       - vmware.infrastructure.cluster.x-k8s.io
       - runtime.cluster.x-k8s.io
     resources: ["*"]
-    verbs: [list]
+    verbs: [get, list]
   - apiGroups: [metal3.io]
     resources: [baremetalhosts]
-    verbs: [list]
+    verbs: [get, list]
   # Through a RoleBinding, only `get` works for its own Namespace.
   - apiGroups: [""]
     resources: [namespaces]
@@ -99,23 +99,6 @@ kind: ClusterRole
 metadata:
   name: capi-guard-doctor
 rules:
-  # A held object's managed fields say since when it is held.
-  - apiGroups:
-      - cluster.x-k8s.io
-      - addons.cluster.x-k8s.io
-      - bootstrap.cluster.x-k8s.io
-      - controlplane.cluster.x-k8s.io
-      - infrastructure.cluster.x-k8s.io
-      - ipam.cluster.x-k8s.io
-      - rke.cattle.io
-      - rke-machine.cattle.io
-      - vmware.infrastructure.cluster.x-k8s.io
-      - runtime.cluster.x-k8s.io
-    resources: ["*"]
-    verbs: [get]
-  - apiGroups: [metal3.io]
-    resources: [baremetalhosts]
-    verbs: [get]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list]

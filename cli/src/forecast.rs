@@ -6,7 +6,7 @@ mod group;
 mod in_place;
 mod plain;
 mod sides;
-mod topology;
+pub mod topology;
 
 use std::collections::HashMap;
 

@@ -56,6 +56,13 @@ pub fn is_changing(group: &Object<'_>) -> bool {
     ["RollingOut", "ScalingUp", "ScalingDown"].iter().any(|name| is_true(group, name) == Some(true))
 }
 
+/// Whether a health check has a controller that has yet to find all its Machines healthy.
+pub fn is_undecided(check: &Object<'_>) -> bool {
+    let [expected, healthy] = ["expectedMachines", "currentHealthy"].map(|key| check.peek(&["status", key]).count());
+    is_paused(check)
+        .is_some_and(|is_paused| is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0))
+}
+
 /// A restore drops the status, which the controller fills again from the Machine's config.
 pub fn certificates_expiry(machine: &Object<'_>, config: View<'_>) -> Option<Time> {
     let noted = |object: View<'_>| {

@@ -111,9 +111,8 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
         ),
         ("$RAISE_AUDITED", raised.map(|rule| format!("{}: deny\n", rule.id)).collect()),
         ("$AUDITED", audited.join(", ")),
-        ("$READ_ACCESS", rbac("list")),
+        ("$READ_ACCESS", rbac("get, list")),
         ("$WRITE_ACCESS", rbac("get, patch")),
-        ("$DOCTOR_ACCESS", rbac("get")),
         ("$DISCARD_ACCESS", rbac("delete")),
         ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
     ]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
 use capi_guard::internal::contract::machines::MACHINE_LABELS;
 use capi_guard::internal::contract::status;
 use capi_guard::internal::kubernetes::{Edit, Keys};
@@ -43,7 +43,7 @@ pub struct Aftermath<'a> {
     pub adopted: usize,
     /// A Machine came or went that nothing explains.
     pub has_surprised: bool,
-    /// Machines that lack their owner or their Node, and groups that have yet to start.
+    /// Machines that lack their owner or their Node, and groups and health checks that have yet to start.
     pub awaited: Vec<Key>,
 }
 
@@ -133,6 +133,19 @@ impl<'a> Aftermath<'a> {
         };
         let groups_awaited: Vec<Key> = top_groups(now).filter(has_yet_to_act).map(|group| group.key.clone()).collect();
         self.awaited.extend(groups_awaited);
+        // A health check is released last, and may remediate only once the control plane has reported in.
+        let is_deciding = |check: &&Resource| {
+            let was_stopped =
+                self.before.of_kind(HEALTH_CHECK).any(|old| old.key == check.key && self.before.has_stopped(old));
+            let has_targets = now.of_kind(MACHINE).any(|machine| check.selects(machine));
+            was_stopped
+                && has_targets
+                && !check.is_held()
+                && !check.markers.has_foreign_pause()
+                && status::is_undecided(check.object())
+        };
+        self.awaited
+            .extend(now.of_kind(HEALTH_CHECK).filter(is_deciding).map(|check| check.key.clone()).collect::<Vec<_>>());
         self.awaited.sort();
 
         changes.retain(|(_, _, group)| !self.is_explained(graph, now, *group));

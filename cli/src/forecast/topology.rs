@@ -2,7 +2,7 @@
 
 mod blueprint;
 pub mod class;
-mod go_template;
+pub mod go_template;
 mod managed;
 mod rendered;
 mod sprig;
@@ -23,7 +23,7 @@ use blueprint::{Blueprint, Entry, Role};
 use class::Class;
 use managed::Managed;
 
-pub fn forecast(change: &Change<'_>, classes: &[HashMap<&Key, Class<'_>>; 2], forecast: &mut Forecast) {
+pub(super) fn forecast(change: &Change<'_>, classes: &[HashMap<&Key, Class<'_>>; 2], forecast: &mut Forecast) {
     let [before, after] = &change.sides;
     if let (Some(_), Some(root)) = (before.root(), after.root())
         && before.has_topology() != after.has_topology()

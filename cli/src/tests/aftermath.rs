@@ -30,6 +30,12 @@ fn announces_a_rollout(backup: &mut Backup) {
     backup.set("MachineDeployment", "spec/template/spec/version", "v2");
 }
 
+fn health(backup: &mut Backup, healthy: usize) {
+    let conditions = json!([{"type": "Paused", "status": "False"}]);
+    backup.add_member(CORE, "MachineHealthCheck", "a", json!({}))["status"] =
+        json!({"conditions": conditions, "expectedMachines": 3, "currentHealthy": healthy});
+}
+
 const CREATED: &[&str] = &["Fatal unexpected-change Machine shop-3: was created"];
 
 #[rstest]
@@ -64,8 +70,10 @@ fn only_what_nothing_explains_is_a_surprise(#[case] before: Bend, #[case] since:
 #[case::no_node(|b: &mut Backup| _ = b.set("Machine shop-1", "status", json!({})), 2, &["Machine shop-1"])]
 #[case::no_owner(|b: &mut Backup| _ = b.set("Machine shop-0", "metadata/ownerReferences", json!([])), 2, &["Machine shop-0"])]
 #[case::about_to_roll(|b: &mut Backup| _ = b.set("KubeadmControlPlane", "status/conditions", json!([{"type": "RollingOut", "status": "True"}])), 3, &["KubeadmControlPlane shop"])]
+#[case::health_check_undecided(|b: &mut Backup| health(b, 0), 3, &["MachineHealthCheck a"])]
+#[case::health_check_content(|b: &mut Backup| health(b, 3), 3, &[])]
 fn the_watch_goes_on_until_all_has_settled(#[case] since: Bend, #[case] count: usize, #[case] awaited: &[&str]) {
-    let graph = Backup::bent(unchanged).graph();
+    let graph = Backup::bent(|backup| health(backup, 0)).graph();
     let clusters = Clusters::of(&graph);
     let mut aftermath = Aftermath::new(&clusters.all[0], &[]);
     let now = Backup::bent(|b| [adopted, since].iter().for_each(|bend| bend(b))).graph();

@@ -4,6 +4,7 @@ mod across;
 mod input;
 mod manifests;
 mod output;
+mod plan;
 
 use std::io::Write;
 use std::path::Path;

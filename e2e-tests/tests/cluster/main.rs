@@ -10,6 +10,7 @@ mod holds;
 mod match_conditions;
 mod nodes;
 mod overlays;
+mod plan;
 mod protection;
 mod reader;
 mod registry;

@@ -53,8 +53,6 @@ kind: ClusterRole
 metadata:
   name: capi-guard-doctor
 rules:
-  # A held object's managed fields say since when it is held.
-  $DOCTOR_ACCESS
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     verbs: [list]

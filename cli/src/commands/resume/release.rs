@@ -180,9 +180,7 @@ impl<'a> Run<'a> {
 
     /// Polls the released clusters, and holds one again as soon as it does something that nothing explains.
     async fn watch_until(&mut self, mut is_over: impl FnMut(&[Aftermath<'a>], &Graph, Duration) -> bool) -> Result<()> {
-        let is_telling = |resource: &&Resource| {
-            (resource.key.group == CORE_GROUP && !resource.is(HEALTH_CHECK)) || resource.kind().is_control_plane()
-        };
+        let is_telling = |resource: &&Resource| resource.key.group == CORE_GROUP || resource.kind().is_control_plane();
         let keys: Vec<&Key> = self
             .watched
             .iter()

@@ -44,10 +44,23 @@ impl GoTemplate {
         let (template, mut output) = (self.0.as_ref()?, Bounded(String::new()));
         let data = scope.as_data.get_or_init(|| sprig::from_json(&scope.variables));
         template.execute_fmt(&mut output, data).map_err(|error| cause(&error))?;
+        read(&output.0).ok_or_else(|| "it does not give YAML".to_owned())
+    }
+}
+
+/// A block scalar that runs to the end of the text gets no final line break in Go, and one here. A mark finds it.
+fn read(yaml: &str) -> Option<Value> {
+    const MARK: &str = "\u{e000}";
+    let parse = |yaml: &str| {
         // Under a key, so that a list is one value and not a stream of documents.
-        let nested: String = output.0.split('\n').flat_map(|line| ["\n ", line]).collect();
-        let documents = read_values(format!("value:{nested}").as_bytes()).map_err(|_| "it does not give YAML")?;
-        Ok(documents.first().map_or(Value::Null, |document| document["value"].clone()))
+        let nested: String = yaml.split('\n').flat_map(|line| ["\n ", line]).collect();
+        Some(read_values(format!("value:{nested}").as_bytes()).ok()?.first()?["value"].clone())
+    };
+    let may_end_in_a_block = !yaml.ends_with('\n') && yaml.contains(['|', '>']);
+    let marked = may_end_in_a_block.then(|| parse(&format!("{yaml}{MARK}"))).flatten().map(|value| value.to_string());
+    match marked.as_ref().and_then(|json| json.split_once(&format!("{MARK}\\n\""))) {
+        Some((before, after)) => serde_json::from_str(&format!("{before}\"{after}")).ok(),
+        None => parse(yaml),
     }
 }
 

@@ -109,7 +109,9 @@ fn texts<const N: usize>(given: &[Value]) -> Option<[&str; N]> {
 }
 
 fn scalar(value: &Value) -> Option<String> {
-    matches!(value, Value::String(_) | Value::Bool(_) | Value::Int(_) | Value::Float(_)).then(|| value.to_string())
+    // Go writes other floats with an exponent.
+    let is_plain = matches!(value, Value::Float(number) if *number == 0.0 || (1e-4..1e6).contains(&number.abs()));
+    (is_plain || matches!(value, Value::String(_) | Value::Bool(_) | Value::Int(_))).then(|| value.to_string())
 }
 
 fn integer(value: &Value) -> Option<i64> {

@@ -82,7 +82,7 @@ impl Outcome {
     pub fn difference(&self, rendered: &Rendered<'_>, slot: Slot) -> Option<Difference> {
         let Outcome::Known([old, new]) = self else { return None };
         let difference = Difference::between(&["spec"], old, new)?;
-        Some(if slot != Slot::Bootstrap && rendered.template.kind().is_infrastructure() {
+        Some(if slot != Slot::Bootstrap && !rendered.template.kind.contains("ControlPlane") {
             difference
         } else {
             difference.hidden()

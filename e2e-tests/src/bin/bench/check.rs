@@ -49,7 +49,7 @@ pub fn run() -> Result<()> {
 }
 
 /// Block style, as people write it. The reader has a faster path for JSON, which this avoids.
-fn write_yaml(value: &Value, indent: usize, out: &mut String) {
+pub fn write_yaml(value: &Value, indent: usize, out: &mut String) {
     let is_plain = |text: &str| {
         text.starts_with(char::is_alphabetic)
             && text.len() > 5

@@ -7,16 +7,18 @@ mod latency;
 mod limits;
 mod measure;
 mod meter;
+mod plan;
 mod scale;
 
 use anyhow::{Result, ensure};
 
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 5] = [
+const BENCHMARKS: [(&str, Benchmark); 6] = [
     ("guest", guest::run),
     ("limits", limits::run),
     ("check", check::run),
+    ("plan", plan::run),
     ("latency", latency::run),
     ("scale", scale::run),
 ];
