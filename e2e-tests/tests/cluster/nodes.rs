@@ -47,10 +47,8 @@ fn each_way_of_not_pairing_is_named() {
             "Node newer: no Machine",
         ],
     );
-    assert_eq!(
-        printed.stdout.matches("warning: Node ").count() + printed.stdout.matches("warning: Machine ").count(),
-        4
-    );
+    let is_of_pairing = |line: &&str| line.starts_with("warning") && !line.ends_with("[namespace-deletable]");
+    assert_eq!(printed.stdout.lines().filter(is_of_pairing).count(), 4);
 
     add_node("third", "aws:///z/i-00fe", "control-plane");
     backup.assert_refused("resume shop", &["Node third: no Machine, so its etcd member would be removed"]);
@@ -125,6 +123,7 @@ fn with_no_kubeconfig_the_ca_leads_to_the_nodes_and_repairs_are_made(#[case] nam
     let mut backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
     backup.remove("Secret", "shop-kubeconfig");
     backup.find("KubeadmControlPlane", "shop")["kind"] = json!("RKE2ControlPlane");
+    backup.find("KubeadmConfig", "shop-0")["spec"] = json!({});
     let spec = &mut backup.find("Cluster", "shop")["spec"];
     (spec["controlPlaneRef"]["kind"], spec["controlPlaneEndpoint"]) = (json!("RKE2ControlPlane"), cluster.endpoint());
     for (purpose, was) in [("peer-etcd", "sa"), ("token", "proxy")] {

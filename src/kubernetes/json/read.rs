@@ -79,16 +79,28 @@ struct Opening {
 impl Opening {
     /// Opening these with their parent saves further passes over them. It never changes a result.
     fn is_usually_read(self, key: &str) -> bool {
-        match (self.depth, key) {
-            (0, "metadata" | "spec" | "restore" | "rules") | (1, "labels" | "annotations" | "template") => true,
-            (1, "selector" | "machineTemplate" | "clusterNetwork") | (2, "spec" | "matchLabels") | (3, "bootstrap") => {
-                true
-            }
-            (1, "controlPlane" | "infrastructure" | "workers") | (2, "machineInfrastructure" | "pods") => true,
-            (1..=5, "kubeadmConfigSpec" | "clusterConfiguration" | "apiServer" | "controllerManager") => true,
-            (1..=5, "initConfiguration" | "joinConfiguration" | "nodeRegistration") => true,
-            _ => false,
-        }
+        let by_depth = match self.depth {
+            0 => return matches!(key, "metadata" | "spec" | "restore" | "rules"),
+            1 => matches!(
+                key,
+                "labels"
+                    | "annotations"
+                    | "template"
+                    | "selector"
+                    | "machineTemplate"
+                    | "clusterNetwork"
+                    | "controlPlane"
+                    | "infrastructure"
+                    | "workers"
+            ),
+            2 => matches!(key, "spec" | "matchLabels" | "machineInfrastructure" | "pods"),
+            3 => key == "bootstrap",
+            4 | 5 => false,
+            _ => return false,
+        };
+        by_depth
+            || matches!(key, "kubeadmConfigSpec" | "clusterConfiguration" | "apiServer" | "controllerManager")
+            || matches!(key, "initConfiguration" | "joinConfiguration" | "nodeRegistration")
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
-use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, HEALTH_CHECK, MACHINE};
+use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE};
 use capi_guard::internal::contract::status::{has_conditions, has_node, is_class_ready, is_paused};
 use capi_guard::internal::names::CORE_GROUP;
 
@@ -141,10 +141,7 @@ impl<'a> Run<'a> {
     async fn watch(&mut self) -> Result<String> {
         let stays_paused = |cluster: &Cluster<'_>| cluster.root.markers.has_foreign_pause() && !self.options.unpause;
         self.watched.retain(|of| of.has_machines() && !stays_paused(of.cluster()));
-        // Controllers report conditions even on what is held.
-        let has_had_a_controller =
-            self.watched.iter().flat_map(|of| &of.cluster().members).any(|member| has_conditions(member.object()));
-        if !has_had_a_controller {
+        if !self.has_had_a_controller().await? {
             return Ok(if self.watched.is_empty() {
                 ""
             } else {
@@ -176,6 +173,17 @@ impl<'a> Run<'a> {
         });
         self.session.report.problems(&late.collect::<Vec<_>>());
         Ok(self.session.report.machines(&self.watched))
+    }
+
+    /// Controllers report conditions even on what is held. Busy ones may have got to it only since the checks.
+    async fn has_had_a_controller(&self) -> Result<bool> {
+        let members = || self.watched.iter().flat_map(|of| &of.cluster().members);
+        if members().any(|member| has_conditions(member.object())) {
+            return Ok(true);
+        }
+        let keys = || members().filter(|member| member.is(CLUSTER) || member.is(MACHINE)).map(|member| &member.key);
+        let now = self.session.management.load_like(keys()).await?;
+        Ok(keys().filter_map(|key| now.get(key)).any(|member| has_conditions(member.object())))
     }
 
     /// Polls the released clusters, and holds one again as soon as it does something that nothing explains.
