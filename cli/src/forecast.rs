@@ -35,7 +35,7 @@ impl<'a> Forecaster<'a> {
             graph
                 .guarded()
                 .filter(|found| found.is(CLUSTER_CLASS))
-                .map(|class| (&class.key, Class::of(class)))
+                .map(|class| (&class.key, Class::of(class, graph.coverage.is_from_files)))
                 .collect()
         });
         Forecaster { graphs, classes, now, lifts_every_pause: false }

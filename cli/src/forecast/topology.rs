@@ -3,6 +3,7 @@
 mod blueprint;
 pub mod class;
 pub mod go_template;
+mod intent;
 mod managed;
 mod rendered;
 mod sprig;

@@ -13,6 +13,8 @@ pub struct Class<'a> {
     pub spec: Value,
     /// Of its patches.
     pub digest: u64,
+    /// Its templates come from files, and lack the defaults that patches may rely on.
+    is_from_files: bool,
     patches: Vec<Patch>,
 }
 
@@ -40,12 +42,12 @@ pub struct Target<'t> {
 }
 
 impl<'a> Class<'a> {
-    pub fn of(class: &'a Resource) -> Self {
+    pub fn of(class: &'a Resource, is_from_files: bool) -> Self {
         let spec = class.value(&["spec"]);
         let mut hasher = DefaultHasher::new();
         spec["patches"].hash(&mut hasher);
         let patches = items(&spec["patches"]).enumerate().map(Patch::of).collect();
-        Class { key: &class.key, digest: hasher.finish(), patches, spec }
+        Class { key: &class.key, digest: hasher.finish(), is_from_files, patches, spec }
     }
 
     pub fn variables(&self) -> &Value {
@@ -67,7 +69,7 @@ impl<'a> Class<'a> {
                 if !operations.is_empty()
                     && patch.enabled_if.as_ref().map_or(Ok(json!(true)), |test| test.render(scope))? == true
                 {
-                    operations.iter().try_for_each(|operation| operation.apply(template, scope))?;
+                    operations.iter().try_for_each(|operation| operation.apply(template, scope, self.is_from_files))?;
                 }
                 Ok(())
             };
@@ -119,10 +121,13 @@ impl Operation {
         text(&self.written["path"])
     }
 
-    fn apply(&self, template: &mut Value, scope: &Scope) -> Result<(), String> {
+    fn apply(&self, template: &mut Value, scope: &Scope, makes_room: bool) -> Result<(), String> {
         // Labels and annotations rotate nothing.
         if self.pointer().starts_with("/metadata/") {
             return Ok(());
+        }
+        if makes_room && self.written["op"] != "remove" {
+            make_room(template, self.pointer());
         }
         let value = match (&self.template, self.written["valueFrom"]["variable"].as_str()) {
             (Some(source), _) => source.render(scope)?,
@@ -133,6 +138,26 @@ impl Operation {
             serde_json::from_value(json!({"op": self.written["op"], "path": self.pointer(), "value": value}));
         let operation = operation.map_err(|_| "it is no JSON patch")?;
         json_patch::patch_unsafe(template, &[operation]).map_err(|_| "its path is not in the template".to_owned())
+    }
+}
+
+/// Adds the mappings on the way to a field, and the field itself, as the API server's defaults might have.
+fn make_room(template: &mut Value, pointer: &str) {
+    let mut field = template;
+    for step in pointer.split('/').skip(1) {
+        let is_index = step == "-" || step.parse::<usize>().is_ok();
+        if field.is_null() && !is_index {
+            *field = json!({});
+        }
+        let inner = match field {
+            Value::Object(members) => {
+                Some(members.entry(step.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null))
+            }
+            Value::Array(items) => step.parse::<usize>().ok().and_then(|index| items.get_mut(index)),
+            _ => None,
+        };
+        let Some(inner) = inner else { return };
+        field = inner;
     }
 }
 

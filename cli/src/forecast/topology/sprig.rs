@@ -144,8 +144,8 @@ fn is_within(range: &str, found: &Version) -> Option<bool> {
     let holds = |comparison: &str| {
         let (operator, bound) =
             comparison.trim().split_at(comparison.trim().find(|found: char| found == 'v' || found.is_ascii_digit())?);
-        let padded =
-            || version(&format!("{bound}.0")).filter(|_| matches!(operator.trim(), ">=" | "<") && !bound.contains('-'));
+        let (numbers, pre) = bound.split_at(bound.find('-').unwrap_or(bound.len()));
+        let padded = || version(&format!("{numbers}.0{pre}")).filter(|_| matches!(operator.trim(), ">=" | "<"));
         let bound = version(bound).or_else(padded).filter(|_| found.pre.is_empty())?;
         let order = found.cmp_precedence(&bound);
         Some(match operator.trim() {

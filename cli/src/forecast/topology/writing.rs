@@ -80,8 +80,11 @@ impl Outcome {
     }
 
     pub fn difference(&self, rendered: &Rendered<'_>, slot: Slot) -> Option<Difference> {
-        let Outcome::Known([old, new]) = self else { return None };
-        let difference = Difference::between(&["spec"], old, new)?;
+        let Outcome::Known(specs) = self else { return None };
+        let mut specs = specs.clone();
+        // Cluster API fills in kubeadm's defaults on both sides before it compares.
+        specs.iter_mut().for_each(|spec| _ = providers::respell(rendered.template.kind(), spec));
+        let difference = Difference::between(&["spec"], &specs[0], &specs[1])?;
         Some(if slot != Slot::Bootstrap && !rendered.template.kind.contains("ControlPlane") {
             difference
         } else {
