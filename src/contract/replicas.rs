@@ -118,6 +118,11 @@ pub fn is_left_to_the_cloud(group: &Object<'_>) -> bool {
     is_managed(group.peek(&["metadata", "annotations"]))
 }
 
+/// Whether the autoscaler or the cloud decides a group's size.
+pub fn is_scaled_by_others(group: &Object<'_>) -> bool {
+    is_left_to_the_cloud(group) || AUTOSCALER_RANGE.iter().any(|key| group.annotation(key).is_some())
+}
+
 /// What a group of `old` machines gets when it is written with no `replicas`. A new group had 0.
 pub fn by_default(old: usize, group: &Object<'_>) -> usize {
     defaulted(old, if group.kind().is_control_plane() { View::NULL } else { group.peek(&["metadata", "annotations"]) })

@@ -131,6 +131,18 @@ impl Group<'_> {
                 .effects
                 .extend(cause.map(|cause| Effect::new(Action::Replace, self.key, None, cause, reason)));
         };
+        if is_resized
+            && self.change.built().is_none()
+            && before.replicas().is_none()
+            && !before.kind().is_control_plane()
+        {
+            let cause = resizing([Value::Null, wanted.into()]);
+            forecast.effects.push(Effect::unknown(
+                self.key,
+                cause,
+                "it is taken to have 1 machine, but may have been scaled by hand",
+            ));
+        }
         let replace = size.saturating_sub(stock.current).min(wanted.saturating_sub(stock.current));
         let (cause, replacing) = match cause {
             Some(cause) if cause.difference.path.iter().any(|step| step.to_lowercase().ends_with("after")) => {

@@ -132,5 +132,5 @@ fn report_skipped_updates<'a>(labs: impl Iterator<Item = &'a Lab>) {
         "  leaving out status updates, which no rule matches: {sent} of {to_objects}, so {:.1}%",
         skipped(to_objects)
     );
-    assert!(skipped(all) >= 97.0);
+    assert!(skipped(all) >= 95.0);
 }

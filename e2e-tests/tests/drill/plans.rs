@@ -181,10 +181,11 @@ pub fn report() {
     for (name, [exact, unknown, wrong, missed]) in ["offline", "live"].into_iter().zip(counts) {
         println!("  {name}: {exact} exact, {unknown} unknown, {wrong} with wrong counts, {missed} wrongly harmless");
     }
-    let [exact, unknown, wrong, missed] = [0, 1, 2, 3].map(|verdict| counts[0][verdict] + counts[1][verdict]);
-    assert_eq!(missed, 0);
-    match all.len() {
-        200.. => assert!(exact * 100 >= all.len() * 2 * 95 && unknown * 100 < all.len() * 2 * 5),
-        _ => assert!(wrong == 0 && exact > unknown * 4),
+    for [exact, unknown, wrong, missed] in counts {
+        assert_eq!(missed, 0);
+        match all.len() {
+            200.. => assert!(exact * 100 >= all.len() * 95 && unknown * 100 < all.len() * 5),
+            _ => assert!(wrong == 0 && exact > unknown * 4),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The machines that a group has, and how many of them suit its new spec.
 
 use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
-use capi_guard::internal::contract::replicas::REPLICAS;
+use capi_guard::internal::contract::replicas::{self, REPLICAS};
 use capi_guard::internal::contract::rollout;
 use capi_guard::internal::kubernetes::{Json, View};
 use capi_guard::internal::providers;
@@ -81,7 +81,7 @@ impl Stock {
     }
 
     fn assumed_of_workers(objects @ [before, after]: [&Resource; 2]) -> Self {
-        let mut stock = Stock::assumed(before.replicas(), template_change(objects).or_else(|| deadline(objects)));
+        let mut stock = Stock::assumed(assumed_size(before), template_change(objects).or_else(|| deadline(objects)));
         if stock.difference.is_none() && rollout::is_deferred(before.object()) && !rollout::is_deferred(after.object())
         {
             stock
@@ -92,7 +92,7 @@ impl Stock {
     }
 
     fn assumed_of_control_plane(objects @ [before, after]: [&Resource; 2]) -> Self {
-        let size = if before.object().peek(REPLICAS).is_null() { Some(1) } else { before.replicas() };
+        let size = assumed_size(before);
         let outside_config = rollout::version_or_template_difference(before.object(), after.object());
         let outside_config =
             outside_config.map(|keys| outdating::in_field(keys, before, after)).or_else(|| deadline(objects));
@@ -115,6 +115,11 @@ impl Stock {
         }
         stock
     }
+}
+
+fn assumed_size(group: &Resource) -> Option<usize> {
+    let has_the_default = group.object().peek(REPLICAS).is_null() && !replicas::is_scaled_by_others(group.object());
+    if has_the_default { Some(1) } else { group.replicas() }
 }
 
 fn template_change([before, after]: [&Resource; 2]) -> Option<Difference> {

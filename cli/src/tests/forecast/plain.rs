@@ -56,8 +56,10 @@ fn with_a_pool(objects: &mut Backup) {
 }
 
 #[rstest]
-#[case::autoscaled(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, VERSION, "v2")), &["Replace ? MachineDeployment shop-workers spec.template.spec.version"])]
-#[case::taken_from_the_autoscaler(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, "spec/replicas", 2)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
+#[case::of_the_default_size(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, VERSION, "v2")), &["Replace 1 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::perhaps_scaled_by_hand(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, "spec/replicas", 1)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
+#[case::autoscaled(edit!(.set(WORKERS, "spec/replicas", Value::Null).set(WORKERS, "metadata/annotations", autoscaled(1, 9))), edit!(.set(WORKERS, VERSION, "v2")), &["Replace ? MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::taken_from_the_autoscaler(edit!(.set(WORKERS, "spec/replicas", Value::Null).set(WORKERS, "metadata/annotations", autoscaled(1, 9))), edit!(.set(WORKERS, "spec/replicas", 2)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
 #[case::backlog(edit!(.set(WORKERS, "spec/paused", true)), edit!(.set(WORKERS, "spec/paused", false)), &["Unknown ? MachineDeployment shop-workers spec"])]
 #[case::paused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set(WORKERS, "spec/replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas", "paused Cluster shop"])]
 #[case::unpaused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set("Cluster", "spec/paused", false)), &["Unknown ? Cluster shop spec.paused"])]
