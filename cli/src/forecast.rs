@@ -10,13 +10,16 @@ pub mod topology;
 
 use std::collections::HashMap;
 
-use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
+use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS};
+use capi_guard::internal::kubernetes::DEFINITION;
 use k8s_openapi::jiff::Timestamp;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use crate::graph::cluster::{Cluster, Clusters};
+use crate::graph::difference::Difference;
+use crate::graph::installation::is_providers_definition;
 use crate::graph::{Graph, Key, Resource};
-use effect::Forecast;
+use effect::{Cause, Effect, Forecast};
 use sides::{Change, Side};
 use topology::class::Class;
 
@@ -59,8 +62,22 @@ impl<'a> Forecaster<'a> {
     pub fn all(&self, is_of_interest: &(dyn Fn(&Resource) -> bool + Sync)) -> Vec<Forecast> {
         let clusters = self.graphs.map(Clusters::of);
         let pairs = sides::by_cluster(self.graphs, &clusters).into_par_iter();
-        let wanted = pairs.filter(|(_, sides)| sides.iter().flat_map(Side::all).any(is_of_interest));
-        wanted.map(|(key, sides)| self.forecast(key, sides)).collect()
+        let wanted = pairs.filter(|(_, sides)| {
+            sides.iter().flat_map(Side::all).any(is_of_interest) || sides::prunes_the_namespace(sides)
+        });
+        wanted.map(|(key, sides)| self.forecast(key, sides)).chain(self.of_pruned_definitions()).collect()
+    }
+
+    fn of_pruned_definitions(&self) -> Option<Forecast> {
+        let [before, after] = self.graphs;
+        let pruned = before
+            .beside(DEFINITION, "")
+            .filter(|found| is_providers_definition(found) && after.get(&found.key).is_none());
+        let reason = "it is removed, which deletes every object of its kind in every cluster";
+        let effect =
+            |Resource { key, .. }: &Resource| Effect::unknown(key, Cause::within(key, Difference::of(&[])), reason);
+        let effects: Vec<Effect> = pruned.map(effect).collect();
+        Some(Forecast { cluster: effects.first()?.object.beside(CLUSTER, ""), effects, notes: Vec::new() })
     }
 
     fn forecast(&self, key: Key, sides: [Side<'_>; 2]) -> Forecast {

@@ -54,7 +54,7 @@ fn is_made_by_a_controller(resource: &Resource, makers: &[&Resource]) -> bool {
     let (maker, labels): (_, &[&str]) = match resource.kind() {
         MACHINE_SET => (MACHINE_DEPLOYMENT, &[DEPLOYMENT_NAME_LABEL]),
         MACHINE => (MACHINE_SET, &[SET_NAME_LABEL, POOL_NAME_LABEL]),
-        _ => return false,
+        _ => return resource.controller().is_some_and(|owner| owner.kind == MACHINE.kind),
     };
     resource.controller().is_some()
         || labels.iter().any(|label| resource.label(label).is_some())

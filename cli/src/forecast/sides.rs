@@ -44,7 +44,7 @@ impl<'a> Change<'a> {
 
     pub fn deletes_the_cluster(&self) -> bool {
         let [before, after] = self.sides.each_ref().map(Side::root);
-        before.is_some() && after.is_none_or(Resource::is_being_deleted)
+        before.is_some() && after.is_none_or(Resource::is_being_deleted) || prunes_the_namespace(&self.sides)
     }
 
     /// The first of these places that the change edits, or else the last.
@@ -55,6 +55,11 @@ impl<'a> Change<'a> {
         };
         places.iter().position(is_edited).map_or(last, |position| places.swap_remove(position))
     }
+}
+
+pub fn prunes_the_namespace([before, after]: &[Side<'_>; 2]) -> bool {
+    let namespace = before.members.first().map_or("", |member| &member.key.namespace);
+    before.graph.namespace(namespace).is_some() && after.graph.namespace(namespace).is_none()
 }
 
 pub fn by_cluster<'a>(graphs: [&'a Graph; 2], clusters: &'a [Clusters<'a>; 2]) -> BTreeMap<Key, [Side<'a>; 2]> {

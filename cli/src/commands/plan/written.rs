@@ -69,9 +69,9 @@ impl<'a> Written<'a> {
 
 fn filled(graph: &Graph, namespace: &str) -> Result<Graph> {
     let mut filled = Graph::new(Coverage::of_files());
-    for resource in graph.guarded() {
+    for resource in graph.all() {
         let mut object = resource.object().clone();
-        if resource.key.namespace.is_empty() {
+        if resource.key.namespace.is_empty() && resource.kind().is_guarded() {
             object.apply(&[Edit::set_text(&["metadata", "namespace"], namespace)]);
         }
         filled.add(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?);

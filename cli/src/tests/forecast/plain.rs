@@ -46,6 +46,11 @@ fn as_kind(objects: &mut Backup, kind: &str) {
     objects.set("Cluster", "spec/controlPlaneRef/kind", kind).set(KUBEADM, "kind", kind);
 }
 
+fn in_a_namespace(objects: &mut Backup) {
+    objects.objects.iter_mut().for_each(|object| object["metadata"]["namespace"] = json!("prod"));
+    objects.add("v1", "Namespace", "prod", Value::Null)["metadata"]["namespace"].take();
+}
+
 fn with_a_pool(objects: &mut Backup) {
     objects.set(WORKERS, "kind", "MachinePool").set(
         "MachinePool shop-workers",
@@ -60,6 +65,8 @@ fn with_a_pool(objects: &mut Backup) {
 #[case::perhaps_scaled_by_hand(edit!(.set(WORKERS, "spec/replicas", Value::Null)), edit!(.set(WORKERS, "spec/replicas", 1)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
 #[case::autoscaled(edit!(.set(WORKERS, "spec/replicas", Value::Null).set(WORKERS, "metadata/annotations", autoscaled(1, 9))), edit!(.set(WORKERS, VERSION, "v2")), &["Replace ? MachineDeployment shop-workers spec.template.spec.version"])]
 #[case::taken_from_the_autoscaler(edit!(.set(WORKERS, "spec/replicas", Value::Null).set(WORKERS, "metadata/annotations", autoscaled(1, 9))), edit!(.set(WORKERS, "spec/replicas", 2)), &["Unknown ? MachineDeployment shop-workers spec.replicas"])]
+#[case::namespace_pruned(in_a_namespace, edit!(.remove("Namespace prod")), &["Delete 2 MachineDeployment shop-workers", "Delete 1 KubeadmControlPlane shop"])]
+#[case::definition_pruned(|b: &mut Backup| _ = b.add("apiextensions.k8s.io/v1", "CustomResourceDefinition", "machines.cluster.x-k8s.io", json!({}))["metadata"]["namespace"].take(), edit!(.objects.pop()), &["Unknown ? CustomResourceDefinition machines.cluster.x-k8s.io"])]
 #[case::backlog(edit!(.set(WORKERS, "spec/paused", true)), edit!(.set(WORKERS, "spec/paused", false)), &["Unknown ? MachineDeployment shop-workers spec"])]
 #[case::paused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set(WORKERS, "spec/replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas", "paused Cluster shop"])]
 #[case::unpaused(edit!(.set("Cluster", "spec/paused", true)), edit!(.set("Cluster", "spec/paused", false)), &["Unknown ? Cluster shop spec.paused"])]
