@@ -35,6 +35,8 @@ pub struct Arrival {
     pub namespace: String,
     pub name: String,
     pub is_denied: bool,
+    /// It is the one update that gives a machine its ID.
+    pub sets_provider_id: bool,
 }
 
 struct State {
@@ -99,8 +101,18 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
     let [operation, user, kind, namespace, name] =
         ["/operation", "/userInfo/username", "/kind/kind", "/namespace", "/name"]
             .map(|at| text(request, at).to_owned());
-    let verdict = policy.review(request);
-    let arrival = Arrival { policy: id.clone(), operation, user, kind, namespace, name, is_denied: !verdict.allowed };
+    let [old_id, id] = ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
+    let (verdict, sets_provider_id) = (policy.review(request), old_id.is_empty() && !id.is_empty());
+    let arrival = Arrival {
+        policy: id.clone(),
+        operation,
+        user,
+        kind,
+        namespace,
+        name,
+        is_denied: !verdict.allowed,
+        sets_provider_id,
+    };
     state.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push(arrival);
 
     let response = verdict.to_admission_response(&request["uid"]);

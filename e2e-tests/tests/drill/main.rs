@@ -115,22 +115,31 @@ fn drill() {
     report_skipped_updates([&drill.lab].into_iter().chain(drill.second_lab.get()));
 }
 
+/// Each new Machine's ID has to be judged, so the share falls with the number of Machines that a scenario builds.
 fn report_skipped_updates<'a>(labs: impl Iterator<Item = &'a Lab>) {
-    let (mut all, mut to_objects, mut sent) = (0, 0, 0);
+    let (mut all, mut to_objects, mut sent) = (0, 0, Vec::new());
     for lab in labs {
-        let (updates, arrivals) = (audit::controller_updates(lab), lab.policy.server.arrivals());
-        all += updates[0];
-        to_objects += updates[1];
-        sent += arrivals.iter().filter(|sent| sent.user == CONTROLLERS && sent.operation == "UPDATE").count();
+        let updates = audit::controller_updates(lab);
+        (all, to_objects) = (all + updates[0], to_objects + updates[1]);
+        sent.extend(
+            lab.policy
+                .server
+                .arrivals()
+                .into_iter()
+                .filter(|sent| sent.user == CONTROLLERS && sent.operation == "UPDATE"),
+        );
     }
-    let skipped = |total: usize| 100.0 * (1.0 - sent as f64 / total as f64);
+    let (new_ids, sent) = (sent.iter().filter(|sent| sent.sets_provider_id).count(), sent.len());
+    let skipped = |sent: usize, total: usize| 100.0 * (1.0 - sent as f64 / total as f64);
     println!(
         "controllers' updates: {sent} of {all} reached the policy, so {:.1}% stayed in the API server",
-        skipped(all)
+        skipped(sent, all)
     );
     println!(
         "  leaving out status updates, which no rule matches: {sent} of {to_objects}, so {:.1}%",
-        skipped(to_objects)
+        skipped(sent, to_objects)
     );
-    assert!(skipped(all) >= 95.0);
+    let others = skipped(sent - new_ids, all - new_ids);
+    println!("  leaving out the {new_ids} that gave a new machine its ID: {others:.1}%");
+    assert!(others >= 98.0);
 }
