@@ -101,8 +101,8 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
     let [operation, user, kind, namespace, name] =
         ["/operation", "/userInfo/username", "/kind/kind", "/namespace", "/name"]
             .map(|at| text(request, at).to_owned());
-    let [old_id, id] = ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
-    let (verdict, sets_provider_id) = (policy.review(request), old_id.is_empty() && !id.is_empty());
+    let [old_id, new_id] = ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
+    let (verdict, sets_provider_id) = (policy.review(request), old_id.is_empty() && !new_id.is_empty());
     let arrival = Arrival {
         policy: id.clone(),
         operation,
