@@ -37,11 +37,20 @@ impl std::error::Error for NotJson {}
 impl<'a> Json<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, NotJson> {
         let text = str::from_utf8(text).map_err(|_| NotJson::Encoding)?;
-        let json = match serde_json::from_str(text) {
+        let mut json = match serde_json::from_str(text) {
             Ok(Opened(json)) => json,
             Err(_) => Json::Raw(unopened(text)?),
         };
+        json.shrink();
         json.check_depth(4 << 10).map(|()| json)
+    }
+
+    /// The CLI keeps thousands of these.
+    fn shrink(&mut self) {
+        if let Json::Mapping(members) = self {
+            members.shrink_to_fit();
+            members.iter_mut().for_each(|(_, value)| value.shrink());
+        }
     }
 
     /// A value of up to `small` bytes is not worth a second pass, since `search` bounds its own recursion.
