@@ -1,6 +1,6 @@
 # Written by `make policies` from the rules and policies/settings.yaml.
 # The least that the CLI needs. docs/cli.md says which command needs which roles.
-# A provider in an API group of its own must be added to the first three.
+# A provider in an API group of its own must be added to the first four.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -84,6 +84,36 @@ rules:
   - apiGroups: [metal3.io]
     resources: [baremetalhosts]
     verbs: [delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-adopt
+rules:
+  # `delete` is for the records of Nodes that have gone.
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+    resources: ["*"]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, patch]
+  # A Namespace is labelled while a topology renders.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

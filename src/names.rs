@@ -10,6 +10,7 @@ pub const RUNTIME_GROUP: &str = "runtime.cluster.x-k8s.io";
 
 pub const CLUSTER_NAME_LABEL: &str = "cluster.x-k8s.io/cluster-name";
 pub const CONTROL_PLANE_LABEL: &str = "cluster.x-k8s.io/control-plane";
+pub const CONTROL_PLANE_NAME_LABEL: &str = "cluster.x-k8s.io/control-plane-name";
 pub const DEPLOYMENT_NAME_LABEL: &str = "cluster.x-k8s.io/deployment-name";
 pub const POOL_NAME_LABEL: &str = "cluster.x-k8s.io/pool-name";
 pub const SET_NAME_LABEL: &str = "cluster.x-k8s.io/set-name";
@@ -20,5 +21,13 @@ pub const DELETE_FOR_MOVE_ANNOTATION: &str = "clusterctl.cluster.x-k8s.io/delete
 pub const MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/machine";
 /// On a Node, the kind and the name of its Machine's owner, or of its pool.
 pub const OWNER_ANNOTATIONS: [&str; 2] = ["cluster.x-k8s.io/owner-kind", "cluster.x-k8s.io/owner-name"];
+/// On a Node, the namespace and the name of its Cluster.
+pub const CLUSTER_ANNOTATIONS: [&str; 2] = ["cluster.x-k8s.io/cluster-namespace", "cluster.x-k8s.io/cluster-name"];
+/// On a Node, lists of the labels, annotations and taints that it has from its Machine.
+pub const FROM_MACHINE_ANNOTATIONS: [&str; 3] = [
+    "cluster.x-k8s.io/labels-from-machine",
+    "cluster.x-k8s.io/annotations-from-machine",
+    "cluster.x-k8s.io/taints-from-machine",
+];
 pub const MANAGED_BY_ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";

@@ -1,5 +1,6 @@
 //! What is particular to each provider. To add one, add its file and its name in the list.
 
+pub mod adoption;
 pub mod flags;
 pub mod id_form;
 mod kubeadm_config;
@@ -9,6 +10,7 @@ use serde_json::Value;
 
 use crate::kubernetes::{GroupKind, Object};
 use crate::names::{BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP};
+use adoption::Adoption;
 use flags::FlagList;
 use id_form::{Form, scheme_of};
 pub use provider::*;
@@ -16,7 +18,9 @@ pub use provider::*;
 macro_rules! providers {
     ($($name:ident,)*) => {
         $(pub mod $name;)*
-        pub static PROVIDERS: &[Provider] = &[$($name::PROVIDER),*];
+        // Adoptions are kept apart, so that the module, which never adopts, is built without their code.
+        pub static PROVIDERS: &[Provider] = &[$(Provider { adoptions: &[], ..$name::PROVIDER }),*];
+        static ADOPTIONS: &[&[Adoption]] = &[$($name::PROVIDER.adoptions),*];
     };
 }
 
@@ -126,6 +130,15 @@ pub fn ignores_pauses(kind: GroupKind<'_>) -> Option<&'static str> {
         .flat_map(|provider| provider.ignore_pauses)
         .find(|(known, _)| *known == kind.kind)
         .map(|(_, how)| *how)
+}
+
+pub fn adoptions() -> impl Iterator<Item = &'static Adoption> {
+    ADOPTIONS.iter().copied().flatten()
+}
+
+/// By the kind of a machine or of its template.
+pub fn adoption_of(kind: GroupKind<'_>) -> Option<&'static Adoption> {
+    adoptions().find(|known| kind.group == INFRASTRUCTURE_GROUP && known.machine_kind == without_template(kind.kind))
 }
 
 pub fn needs_of(kind: GroupKind<'_>) -> impl Iterator<Item = &'static Need> {

@@ -3,6 +3,7 @@
 mod apply;
 mod client;
 mod config;
+mod create;
 mod discovery;
 pub mod dry_run;
 mod installation;
@@ -10,6 +11,7 @@ mod load;
 pub mod management;
 mod probe;
 mod proxy;
+mod sight;
 mod tls;
 pub mod workload;
 

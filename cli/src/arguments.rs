@@ -7,6 +7,7 @@ use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::adoption::ids::ACCEPTABLE;
 use crate::checks::waivers::Waivers;
 use crate::checks::{clusters as checks, doctor};
 
@@ -35,6 +36,8 @@ pub enum Command {
     Status(Status),
     /// Check held clusters, then release them in the safe order
     Resume(Resume),
+    /// Rebuild a held cluster's Machines and Secrets from its running Nodes
+    Adopt(Adopt),
     /// Drop the records of held clusters, touching no server and keeping their Secrets
     Discard(Discard),
     /// Label clusters, their classes and their Namespaces so that the policy guards them
@@ -188,10 +191,16 @@ pub struct Checking {
 }
 
 #[derive(Debug, Args)]
-pub struct Writing {
+pub struct DryRunFlag {
     /// Print the plan and change nothing
     #[arg(long, value_enum, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
     dry_run: Option<DryRun>,
+}
+
+#[derive(Debug, Args)]
+pub struct Writing {
+    #[command(flatten)]
+    pub dry_run: DryRunFlag,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: Format,
@@ -254,6 +263,45 @@ pub struct Resume {
 }
 
 #[derive(Debug, Args)]
+pub struct Adopt {
+    /// The name of a held Cluster
+    #[arg(value_name = "CLUSTER")]
+    pub cluster: String,
+    /// Your own way to the workload cluster, such as a control plane host's /etc/kubernetes/admin.conf
+    #[arg(long, value_name = "FILE")]
+    pub workload_kubeconfig: PathBuf,
+    /// A copy of a control plane host's /etc/kubernetes/pki, for the certificate Secrets that are missing
+    #[arg(long, value_name = "DIR")]
+    pub pki: Option<PathBuf>,
+    /// The group of a Node whose annotations do not tell; may be repeated
+    #[arg(long = "node", value_name = "NODE=GROUP", value_parser = placement)]
+    pub nodes: Vec<(String, String)>,
+    /// The name that a class cluster's infrastructure cluster had
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub infrastructure_name: Option<String>,
+    /// Go on despite what these checks find
+    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = ACCEPTABLE, hide_possible_values = true)]
+    pub accept: Vec<String>,
+    /// The longest wait for a topology to render
+    #[arg(long, default_value = "2m", value_parser = humantime::parse_duration)]
+    pub timeout: Duration,
+    #[command(flatten)]
+    pub dry_run: DryRunFlag,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t)]
+    pub output: AdoptFormat,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum AdoptFormat {
+    #[default]
+    Text,
+    Json,
+    /// The objects that are made, with no keys; the rest goes to standard error
+    Yaml,
+}
+
+#[derive(Debug, Args)]
 pub struct Discard {
     /// Names of held Clusters
     #[arg(value_name = "CLUSTER", required = true)]
@@ -309,8 +357,14 @@ pub struct Doctor {
     pub output: Format,
 }
 
-impl Writing {
-    pub fn is_dry_run(&self) -> bool {
+impl Adopt {
+    pub fn waivers(&self) -> Waivers<'_> {
+        Waivers { accepted: &self.accept, ..Waivers::default() }
+    }
+}
+
+impl DryRunFlag {
+    pub fn is_on(&self) -> bool {
         self.dry_run == Some(DryRun::Client)
     }
 }
@@ -329,6 +383,11 @@ impl Resume {
 
 fn check_ids() -> PossibleValuesParser {
     PossibleValuesParser::new(checks::ids())
+}
+
+fn placement(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(node, group)| !node.is_empty() && !group.is_empty());
+    parts.map(|(node, group)| (node.to_owned(), group.to_owned())).ok_or("write it as NODE=GROUP")
 }
 
 fn module_reference(text: &str) -> Result<String, &'static str> {

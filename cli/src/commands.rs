@@ -1,5 +1,6 @@
 //! One file a command: load, decide, apply, show.
 
+pub mod adopt;
 pub mod check;
 pub mod discard;
 pub mod doctor;

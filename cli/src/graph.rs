@@ -6,6 +6,7 @@ pub mod difference;
 pub mod fields;
 pub mod installation;
 mod key;
+mod node;
 pub mod outdating;
 pub mod owners;
 pub mod pairing;
@@ -52,6 +53,10 @@ impl Graph {
 
     pub fn all(&self) -> &[Resource] {
         &self.resources
+    }
+
+    pub fn into_resources(self) -> Vec<Resource> {
+        self.resources
     }
 
     /// The objects of Cluster API and its providers, in the order of the input.

@@ -1,6 +1,7 @@
 //! `capi-guard`, also linked as the kubectl plugin `kubectl-capi_guard`.
 #![forbid(unsafe_code)]
 
+mod adoption;
 mod api;
 mod arguments;
 mod checks;
@@ -41,6 +42,7 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
+        Command::Adopt(options) => block_on(commands::adopt::run(&connection, &options)),
         Command::Discard(options) => block_on(commands::discard::run(&connection, &options)),
         Command::Protect(options) => block_on(commands::protect::run(&connection, &options, Goal::Protected)),
         Command::Unprotect(options) => block_on(commands::protect::run(&connection, &options, Goal::Unprotected)),

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, Issuer, SignatureAlgorithm};
 use rustls::SignatureScheme;
 use rustls::pki_types::pem::PemObject;
@@ -22,6 +24,11 @@ pub struct KeyPair {
 pub fn public_keys(pem: &[u8]) -> Vec<Vec<u8>> {
     let certified = CertificateDer::pem_slice_iter(pem).flatten().filter_map(|certificate| public_key(&certificate));
     certified.chain(SubjectPublicKeyInfoDer::pem_slice_iter(pem).flatten().map(|key| key.to_vec())).collect()
+}
+
+/// The name under which an API server publishes a key for its tokens.
+pub fn key_id(public_key: &[u8]) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, public_key))
 }
 
 fn public_key(certificate: &[u8]) -> Option<Vec<u8>> {

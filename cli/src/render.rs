@@ -1,5 +1,6 @@
 //! Results as text, JSON and SARIF.
 
+mod adoption;
 pub mod findings;
 mod markdown;
 pub mod plan;

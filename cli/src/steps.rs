@@ -5,7 +5,7 @@ pub mod discard;
 pub mod hold;
 pub mod protect;
 pub mod release;
-mod repair;
+pub mod repair;
 mod stage;
 
 use std::collections::BTreeMap;
@@ -25,8 +25,8 @@ pub struct Plan<'a>(BTreeMap<Stage, BTreeMap<&'a Key, Step<'a>>>);
 
 impl<'a> Plan<'a> {
     /// A change that the object does not need is left out.
-    fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
-        if change.next(resource).is_some() {
+    pub fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
+        if change == Change::Create || change.next(resource).is_some() {
             self.0.entry(stage).or_default().insert(&resource.key, Step { resource, change });
         }
     }

@@ -49,6 +49,11 @@ func (c *cloud) build(ctx context.Context, order serverOrder) error {
 	return client.IgnoreAlreadyExists(order.workload.Create(ctx, c.node(order)))
 }
 
+// A network is a folder beside those of the servers.
+func (c *cloud) buildNetwork(site, name string) error {
+	return os.MkdirAll(filepath.Join(filepath.Dir(c.folder), "networks", site, name), 0o700)
+}
+
 func (c *cloud) powerOn(ctx context.Context, order serverOrder) (err error) {
 	lock, _ := c.siteLocks.LoadOrStore(order.site, &sync.Mutex{})
 	lock.(*sync.Mutex).Lock()

@@ -98,17 +98,20 @@ func (i infrastructure) reconcile(ctx context.Context, object *unstructured.Unst
 }
 
 // buildEndpoint hands out a new address if the cluster has none, as a cloud's load balancer would.
-// No API server answers there.
+// No API server answers there. The network is found by the object's name, or else built.
 func (i infrastructure) buildEndpoint(ctx context.Context, object *unstructured.Unstructured, cluster *clusterv1.Cluster) error {
+	if err := i.cloud.buildNetwork(cluster.Namespace, object.GetName()); err != nil {
+		return err
+	}
 	if _, found, _ := unstructured.NestedMap(object.Object, "spec", "controlPlaneEndpoint"); found || cluster.Spec.ControlPlaneEndpoint.IsValid() {
 		return nil
 	}
 	return i.client.Patch(ctx, object, mergePatch(fmt.Sprintf(`{"spec":{"controlPlaneEndpoint":{"host":%q,"port":%d}}}`, loopback, i.cloud.kubeletPort)))
 }
 
-// buildServer builds a server unless the machine names one already, as real providers do.
+// buildServer builds a server for any machine whose own it does not find, as real providers do.
 func (i infrastructure) buildServer(ctx context.Context, machine *unstructured.Unstructured, cluster *clusterv1.Cluster) error {
-	if serverName(machine) != "" {
+	if i.cloud.find(serverName(machine)) != nil {
 		return nil
 	}
 	owner, err := util.GetOwnerMachine(ctx, i.client, metav1.ObjectMeta{Namespace: machine.GetNamespace(), OwnerReferences: machine.GetOwnerReferences()})

@@ -44,7 +44,7 @@ func main() {
 }
 
 func run(ctx context.Context, opts options) error {
-	if err := feature.MutableGates.Set("ClusterTopology=true"); err != nil {
+	if err := feature.MutableGates.Set("ClusterTopology=true,MachineTaintPropagation=true"); err != nil {
 		return err
 	}
 	config, err := ctrl.GetConfig()

@@ -19,6 +19,7 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	addonsv1beta1 "sigs.k8s.io/cluster-api/api/addons/v1beta1"
 	addonsv1 "sigs.k8s.io/cluster-api/api/addons/v1beta2"
 	bootstrapv1beta1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta1"
 	bootstrapv1 "sigs.k8s.io/cluster-api/api/bootstrap/kubeadm/v1beta2"
@@ -37,6 +38,7 @@ import (
 	controlplaneadmission "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/admission"
 	"sigs.k8s.io/cluster-api/core/reconcilers/cluster"
 	"sigs.k8s.io/cluster-api/core/reconcilers/clusterclass"
+	"sigs.k8s.io/cluster-api/core/reconcilers/clusterresourceset"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machine"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machinedeployment"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machinehealthcheck"
@@ -95,7 +97,7 @@ func newScheme() (*runtime.Scheme, error) {
 		clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme, addonsv1.AddToScheme,
 		ipamv1.AddToScheme, runtimev1.AddToScheme, controlplanev1.AddToScheme, bootstrapv1.AddToScheme,
 		// Not served, but the webhooks register their conversions.
-		clusterv1beta1.AddToScheme, controlplanev1beta1.AddToScheme, bootstrapv1beta1.AddToScheme,
+		clusterv1beta1.AddToScheme, controlplanev1beta1.AddToScheme, bootstrapv1beta1.AddToScheme, addonsv1beta1.AddToScheme,
 	)
 	return scheme, builder.AddToScheme(scheme)
 }
@@ -149,10 +151,13 @@ func addCore(ctx context.Context, mgr ctrl.Manager, _ client.Client, remote clus
 		}).SetupWithManager(ctx, mgr, workers),
 		(&machinedeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&machinehealthcheck.Reconciler{Client: c, ClusterCache: remote}).SetupWithManager(ctx, mgr, workers),
+		(&clusterresourceset.Reconciler{Client: c, ClusterCache: remote}).SetupWithManager(ctx, mgr, workers, mgr.GetCache()),
 		(&topologydeployment.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&topologyset.Reconciler{Client: c, APIReader: live}).SetupWithManager(ctx, mgr, workers),
 		(&admission.ClusterClass{Client: c}).SetupWebhookWithManager(mgr),
 		(&admission.Cluster{Client: c, ClusterCacheReader: remote}).SetupWebhookWithManager(mgr),
+		(&admission.ClusterResourceSet{}).SetupWebhookWithManager(mgr),
+		(&admission.ClusterResourceSetBinding{}).SetupWebhookWithManager(mgr),
 		(&admission.Machine{}).SetupWebhookWithManager(mgr),
 		(&admission.MachineSet{}).SetupWebhookWithManager(mgr),
 		(&admission.MachineDeployment{}).SetupWebhookWithManager(mgr),

@@ -109,6 +109,10 @@ fn resize<'a>(
     Some(Resize { field, is_control_plane, from, to, cause })
 }
 
+pub fn is_autoscaled(group: &Object<'_>) -> bool {
+    AUTOSCALER_RANGE.iter().all(|key| group.annotation(key).is_some())
+}
+
 fn is_managed(annotations: View<'_>) -> bool {
     annotations.get(MANAGED_BY_THE_CLOUD).text().is_some_and(|manager| manager != "false")
 }

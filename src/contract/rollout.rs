@@ -139,10 +139,13 @@ fn in_topology(old: &Object<'_>, new: &Object<'_>) -> Vec<Replacement> {
     groups.into_iter().filter_map(replacement).collect()
 }
 
+/// The annotations with the name, and with `Kind.group`, of the template from which an object was made.
+pub const CLONED_FROM: [&str; 2] = ["cluster.x-k8s.io/cloned-from-name", "cluster.x-k8s.io/cloned-from-groupkind"];
+
 /// The template from which an infrastructure machine was made.
 pub fn cloned_from(infrastructure: &Object<'_>) -> Option<Reference> {
-    let name = infrastructure.annotation("cluster.x-k8s.io/cloned-from-name")?.into_owned();
-    let kind_and_group = infrastructure.annotation("cluster.x-k8s.io/cloned-from-groupkind")?;
+    let name = infrastructure.annotation(CLONED_FROM[0])?.into_owned();
+    let kind_and_group = infrastructure.annotation(CLONED_FROM[1])?;
     let (kind, group) = kind_and_group.split_once('.').unwrap_or((&kind_and_group, ""));
     Some(Reference { group: group.to_owned(), kind: kind.to_owned(), name })
 }

@@ -4,6 +4,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use crate::kubernetes::{Object, View, find_condition};
 
+const TOPOLOGY: &str = "TopologyReconciled";
+
 /// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a section of their own.
 fn is_true(object: &Object<'_>, name: &str) -> Option<bool> {
     let found = [find_condition(object.peek(&["status", "v1beta2"]), name), object.condition(name)];
@@ -34,6 +36,24 @@ pub fn is_current(object: &Object<'_>) -> bool {
 pub fn is_class_ready(class: &Object<'_>) -> bool {
     // The second is the condition's name up to v1beta1.
     is_current(class) && ["VariablesReady", "VariablesReconciled"].iter().any(|name| is_true(class, name) == Some(true))
+}
+
+/// Whether the topology controller has looked at this Cluster as it is now, and has not failed.
+pub fn has_applied_topology(cluster: &Object<'_>) -> bool {
+    let newer = find_condition(cluster.peek(&["status", "v1beta2"]), TOPOLOGY);
+    let [reason, observed] =
+        if newer.is_null() { cluster.condition(TOPOLOGY) } else { newer }.get_all(["reason", "observedGeneration"]);
+    // Before v1.9 a condition does not say which generation it is of.
+    let is_current = observed.is_null() || observed.typed::<i64>() == cluster.peek(&["metadata", "generation"]).typed();
+    let has_failed = reason
+        .text()
+        .is_some_and(|reason| ["Failed", "NotReconciled", "Paused", "Error"].iter().any(|end| reason.ends_with(end)));
+    is_true(cluster, TOPOLOGY).is_some() && is_current && !has_failed
+}
+
+/// What the topology controller says is wrong.
+pub fn topology_complaint(cluster: &Object<'_>) -> Option<String> {
+    cluster.condition(TOPOLOGY).get("message").typed()
 }
 
 /// Whether a Machine has been paired with its Node.

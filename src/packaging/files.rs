@@ -113,6 +113,7 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
         ("$AUDITED", audited.join(", ")),
         ("$READ_ACCESS", rbac("get, list")),
         ("$WRITE_ACCESS", rbac("get, patch")),
+        ("$ADOPT_ACCESS", rbac("get, list, create, patch, delete")),
         ("$DISCARD_ACCESS", rbac("delete")),
         ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
     ]

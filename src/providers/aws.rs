@@ -1,5 +1,6 @@
 //! AWS, with EKS and ROSA.
 
+use super::adoption::{Adoption, Recipe};
 use super::id_form::Form;
 use super::provider::{Claim, Machines, Provider, texts};
 use crate::kubernetes::Object;
@@ -16,6 +17,10 @@ pub const PROVIDER: Provider = Provider {
     ],
     other_ids: &[Form("aws:////i-<hex>"), Form("aws:///<zone>/<id>/fargate-<name>")],
     claim,
+    // It is found by its ID, and a miss is an error.
+    adoptions: &[Adoption::new("AWSMachine", |server| {
+        Ok(Recipe { failure_domain: server.provider_id.split('/').nth(3).map(str::to_owned), ..Recipe::default() })
+    })],
     ..Provider::DEFAULT
 };
 

@@ -1,5 +1,8 @@
 //! Azure, with AKS.
 
+use serde_json::Value;
+
+use super::adoption::{Adoption, Recipe, Running, ZONE_LABEL};
 use super::id_form::Form;
 use super::provider::{Claim, Machines, Provider, texts};
 use crate::kubernetes::{Keys, Object};
@@ -23,6 +26,8 @@ pub const PROVIDER: Provider = Provider {
             .with_pool_ids(&[SCALE_SET]),
     ],
     claim,
+    adoptions: &[Adoption::new("AzureMachine", adopt)
+        .with_cluster_name("in the name of its virtual network, <name>-vnet", old_cluster_name)],
     ..Provider::DEFAULT
 };
 
@@ -36,4 +41,26 @@ fn claim(cluster: &Object<'_>, name: &str) -> Option<Claim> {
         }
         Claim { resources: "the network and load balancers", name: name.to_owned(), scope, field: None }
     })
+}
+
+fn resource_group(id: &str) -> Option<&str> {
+    id.split('/').nth(6)
+}
+
+/// The resource group defaults to the AzureCluster's name.
+fn old_cluster_name(spec: &Value, id: &str) -> Option<String> {
+    let is_defaulted = spec["resourceGroup"].as_str().is_none_or(str::is_empty);
+    resource_group(id).filter(|_| is_defaulted).map(str::to_lowercase)
+}
+
+/// It is found by the name in its ID, in the cluster's resource group, and a miss fails it.
+fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
+    let wanted = server.cluster_spec["resourceGroup"].as_str().filter(|group| !group.is_empty());
+    let differs = |(has, wanted): &(&str, &str)| !has.eq_ignore_ascii_case(wanted);
+    let doubt = resource_group(server.provider_id).zip(wanted).filter(differs).map(|(has, wanted)| {
+        format!("its VM is in the resource group {has} and the AzureCluster has {wanted}, so it would count as failed")
+    });
+    // The label is <region>-<zone>, or a bare fault domain where there are no zones.
+    let failure_domain = server.label(ZONE_LABEL).and_then(|zone| Some(zone.rsplit_once('-')?.1.to_owned()));
+    Ok(Recipe { failure_domain, needs_bootstrap_secret: true, doubt, ..Recipe::default() })
 }

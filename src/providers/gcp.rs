@@ -1,5 +1,6 @@
 //! Google Cloud, with GKE.
 
+use super::adoption::{Adoption, Recipe, Running};
 use super::id_form::Form;
 use super::provider::{Claim, Machines, Provider, in_each, texts};
 
@@ -19,5 +20,20 @@ pub const PROVIDER: Provider = Provider {
         let scope = (cluster.kind().kind == "GCPCluster").then(|| texts(cluster, &[&["spec", "project"]]))?;
         Some(Claim { resources: "the load balancer and firewall rules", name: name.to_owned(), scope, field: None })
     },
+    adoptions: &[Adoption::new("GCPMachine", adopt)],
     ..Provider::DEFAULT
 };
+
+/// It is found by its own name, in its Machine's zone and the cluster's project, or else created.
+fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
+    let [_, _, project, zone, name] = server.provider_id.split('/').collect::<Vec<_>>()[..] else {
+        return Err("its providerID does not name a project, a zone and an instance");
+    };
+    if server.cluster_spec["project"] != project {
+        return Err(
+            "its instance is not in the GCPCluster's project, so another would be created; correct spec.project",
+        );
+    }
+    let [name, failure_domain] = [name, zone].map(|text| Some(text.to_owned()));
+    Ok(Recipe { name, failure_domain, needs_bootstrap_secret: true, ..Recipe::default() })
+}

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::adoption::{Adoption, Recipe};
 use super::id_form::Form;
 use super::provider::{Identity, LostStatus, Machines, Need, Provider, Remedy};
 use crate::kubernetes::{GroupKind, Keys, Object};
@@ -20,6 +21,7 @@ pub const CLOUD_CONTROLLERS: [(&[&str], HetznerForm); 2] = [
 
 const CLOUD_MACHINE: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HCloudMachine" };
 const HOST: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HetznerBareMetalHost" };
+const NAME_LABEL: &str = "in the label caph-cluster-<name> of any of its servers";
 const HCLOUD_BM: Form = Form("hcloud://bm-<number>");
 const HROBOT: Form = Form("hrobot://<number>");
 
@@ -36,6 +38,17 @@ pub const PROVIDER: Provider = Provider {
             && cluster.peek(&["spec", "hcloudNetwork", "enabled"]).boolean() == Some(true);
         cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]).into_iter().filter(|_| has_network).collect()
     },
+    adoptions: &[
+        // It is found by its ID. With `imageURL` that takes a status too, which `lost_status` knows.
+        Adoption::new(CLOUD_MACHINE.kind, |server| {
+            Ok(Recipe { failure_domain: server.label("topology.kubernetes.io/region"), ..Recipe::default() })
+        })
+        .with_cluster_name(NAME_LABEL, |_, _| None),
+        Adoption::new(BARE_METAL_MACHINE, |_| {
+            Err("it would take any free host and install it again; restore a backup")
+        })
+        .with_cluster_name(NAME_LABEL, |_, _| None),
+    ],
     ..Provider::DEFAULT
 };
 

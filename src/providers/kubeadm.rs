@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::FlagList;
 use super::kubeadm_config;
+pub use super::kubeadm_config::config_of_a_joined_machine;
 use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
 use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
+pub const CONFIG: &str = "KubeadmConfig";
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 
@@ -47,7 +49,7 @@ pub const PROVIDER: Provider = Provider {
         ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
     bootstrap: Some(Bootstrap {
-        kind: "KubeadmConfig",
+        kind: CONFIG,
         secrets: SECRETS,
         flags: flags_under!(),
         cloud_provider_gap: worker_gap,
@@ -55,15 +57,43 @@ pub const PROVIDER: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
-    if control_plane
+fn has_external_etcd(control_plane: View<'_>) -> bool {
+    !control_plane
         .get("spec")
         .get("kubeadmConfigSpec")
         .get("clusterConfiguration")
         .get("etcd")
         .get("external")
         .is_null()
-    {
+}
+
+/// Where a control plane host has the two halves of a certificate Secret, below `/etc/kubernetes/pki`.
+pub struct PkiFiles {
+    pub purpose: &'static str,
+    pub certificate: &'static str,
+    pub key: Option<&'static str>,
+}
+
+pub fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
+    let pair = |purpose, certificate, key| PkiFiles { purpose, certificate, key: Some(key) };
+    let mut files = vec![
+        pair("ca", "ca.crt", "ca.key"),
+        pair("sa", "sa.pub", "sa.key"),
+        pair("proxy", "front-proxy-ca.crt", "front-proxy-ca.key"),
+    ];
+    let etcd = pair("etcd", "etcd/ca.crt", "etcd/ca.key");
+    match has_external_etcd(control_plane) {
+        true => files.extend([
+            PkiFiles { key: None, ..etcd },
+            pair("apiserver-etcd-client", "apiserver-etcd-client.crt", "apiserver-etcd-client.key"),
+        ]),
+        false => files.push(etcd),
+    }
+    files
+}
+
+fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
+    if !has_external_etcd(control_plane) {
         return Secret::generated(cluster, SECRETS);
     }
     let supplied = ["etcd", "apiserver-etcd-client"].map(|purpose| Secret {

@@ -74,6 +74,19 @@ pub fn first_and_later_config(spec: &Value) -> Option<[Value; 2]> {
     Some(configs.map(|spec| with(&Value::Null, "spec", spec)))
 }
 
+/// The spec of a config that the control plane takes to be up to date. `minor` is of the control plane's version.
+pub fn config_of_a_joined_machine(spec: &Value, minor: Option<u64>) -> Value {
+    const GATE: &str = "ControlPlaneKubeletLocalMode";
+    let config = first_and_later_config(spec).map_or(Value::Null, |[_, mut later]| later["spec"].take());
+    let gates = &config[CLUSTER]["featureGates"];
+    match minor {
+        Some(31..=35) if gates[GATE].is_null() => {
+            with(&config, CLUSTER, with(&config[CLUSTER], "featureGates", with(gates, GATE, json!(true))))
+        }
+        _ => config,
+    }
+}
+
 pub fn built_from(known: &ControlPlane, spec: &Value, machine: View<'_>, config: View<'_>) -> Option<Value> {
     // A Machine that has no config counts as up to date.
     let Some(mut found) = config.get("spec").typed::<Map<String, Value>>().map(Value::Object) else {

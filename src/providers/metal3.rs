@@ -1,5 +1,6 @@
 //! Metal3. Its machines can be preset to any ID.
 
+use super::adoption::Adoption;
 use super::id_form::Form;
 use super::provider::{Host, Need, Provider};
 use crate::kubernetes::GroupKind;
@@ -16,5 +17,8 @@ pub const PROVIDER: Provider = Provider {
     takes_any_id: |kind| kind.kind == "Metal3Machine",
     host: Some(HOST),
     needs: &[Need::of_free_hosts(&["Metal3Machine", "Metal3MachineTemplate"], HOST.kind)],
+    adoptions: &[Adoption::new("Metal3Machine", |_| {
+        Err("its host has lost its status, so it would be inspected and installed again; restore a backup")
+    })],
     ..Provider::DEFAULT
 };

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::adoption::Adoption;
 use super::flags::FlagList;
 use super::id_form::Form;
 use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, View, WrongType};
@@ -38,6 +39,8 @@ pub struct Provider {
     pub subnets: for<'a> fn(&'a Object<'a>) -> Vec<Field<'a>>,
     /// What one of its infrastructure clusters or control planes takes for its own at the cloud, given the Cluster's name.
     pub claim: fn(&Object<'_>, &str) -> Option<Claim>,
+    /// How each of its machine kinds finds a server that runs already.
+    pub adoptions: &'static [Adoption],
 }
 
 impl Provider {
@@ -59,6 +62,7 @@ impl Provider {
         lost_status: |_, _| None,
         subnets: |_| Vec::new(),
         claim: |_, _| None,
+        adoptions: &[],
     };
 }
 

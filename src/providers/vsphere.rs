@@ -1,5 +1,8 @@
 //! vSphere. Its supervisor mode has an API group of its own.
 
+use serde_json::{Value, json};
+
+use super::adoption::{Adoption, Recipe, Running};
 use super::id_form::Form;
 use super::provider::{Machines, Need, Provider};
 use crate::kubernetes::GroupKind;
@@ -25,5 +28,42 @@ pub const PROVIDER: Provider = Provider {
             is_needed: |zone, domain| zone.peek(&["spec", "failureDomain"]).text() == domain.name(),
         },
     ],
+    adoptions: &[Adoption::new("VSphereMachine", adopt)],
     ..Provider::DEFAULT
 };
+
+/// Its VSphereVM has the Machine's name, and finds the server by its UUID. With no UUID it may clone another.
+fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
+    let (spec, cluster) = (server.spec, server.cluster_spec);
+    let has_pools = |device: &Value| device["addressesFromPools"].as_array().is_some_and(|pools| !pools.is_empty());
+    if spec["network"]["devices"].as_array().is_some_and(|devices| devices.iter().any(has_pools)) {
+        return Err(
+            "its address claims are lost, so its pool would give its address to another server; restore a backup",
+        );
+    }
+    if spec["os"] == "Windows" || ["naming", "namingStrategy"].iter().any(|key| !spec[key]["template"].is_null()) {
+        return Err("its VSphereVM does not have the Machine's name, so another may be cloned; restore a backup");
+    }
+    if server.failure_domain.is_some() || !cluster["failureDomainSelector"].is_null() {
+        return Err(
+            "its failure domain is lost or changes its VSphereVM, which cannot be mended later; restore a backup",
+        );
+    }
+
+    let mut vm = spec.as_object().cloned().unwrap_or_default();
+    vm.retain(|key, _| !["providerID", "failureDomain", "naming", "namingStrategy"].contains(&key.as_str()));
+    for key in ["server", "thumbprint"] {
+        if spec[key].as_str().is_none_or(str::is_empty) {
+            vm.insert(key.to_owned(), cluster[key].clone());
+        }
+    }
+    let secret = match server.api_version.ends_with("/v1beta1") {
+        true => {
+            json!({"apiVersion": "v1", "kind": "Secret", "namespace": server.namespace, "name": server.bootstrap_secret})
+        }
+        false => json!({"name": server.bootstrap_secret}),
+    };
+    vm.insert("bootstrapRef".to_owned(), secret);
+    vm.insert("biosUUID".to_owned(), json!(server.provider_id.trim_start_matches("vsphere://")));
+    Ok(Recipe { companion: Some(("VSphereVM", Value::Object(vm))), ..Recipe::default() })
+}

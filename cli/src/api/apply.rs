@@ -10,6 +10,7 @@ use super::CONCURRENCY;
 use super::client::status_of;
 use super::management::Management;
 use crate::steps::Step;
+use crate::steps::change::Change;
 
 const MAX_CONFLICTS: u32 = 20;
 /// A discard takes three. Any more, and something is undoing them.
@@ -25,6 +26,9 @@ impl Management {
 
     /// Writes until the object is as it should be, or gone.
     async fn converge(&self, Step { resource, change }: &Step<'_>) -> Result<()> {
+        if *change == Change::Create {
+            return self.create(resource, false).await;
+        }
         let (mut latest, mut writes, mut conflicts) = (None, 0, 0);
         loop {
             let current = latest.as_ref().unwrap_or(*resource);
@@ -48,7 +52,8 @@ impl Management {
             };
             // Another object of the same name has not been checked.
             latest = stored.filter(|stored| stored.uid() == resource.uid());
-            if latest.is_none() {
+            // A provider's schema may have no place for a field that the contract leaves optional.
+            if latest.is_none() || (writes > 0 && matches!(change, Change::Set(_))) {
                 return Ok(());
             }
         }

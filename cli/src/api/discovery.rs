@@ -36,6 +36,14 @@ impl ServedKinds {
 }
 
 impl Served {
+    pub fn in_version(&self, api_version: &str) -> Served {
+        let version = path_segment(api_version.rsplit('/').next().unwrap_or_default());
+        let mut resource = self.resource.clone();
+        resource.api_version = format!("{}/{version}", resource.group).trim_start_matches('/').to_owned();
+        resource.version = version;
+        Served { resource, is_namespaced: self.is_namespaced }
+    }
+
     /// Builds requests for one namespace, or for all if that is empty.
     pub fn requests(&self, namespace: &str) -> kube::core::Request {
         let namespace = (self.is_namespaced && !namespace.is_empty()).then(|| path_segment(namespace));

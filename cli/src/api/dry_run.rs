@@ -1,13 +1,11 @@
 //! Applies manifests as dry runs, to learn what the API server would store.
 
 use anyhow::{Context, Result};
-use capi_guard::internal::kubernetes::group_of;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::api::{GetParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use super::client::{path_segment, status_of};
-use super::discovery::Served;
 use super::management::{Management, read};
 use crate::forecast::applying::Applier;
 use crate::forecast::effect::{DENIED, Note};
@@ -44,7 +42,7 @@ impl Management {
                 "resourceVersion": null, "uid": null, "managedFields": null, "creationTimestamp": null,
             }}),
         );
-        let Some(served) = self.served.get(key.kind()).map(|served| in_version(served, &manifest.api_version())) else {
+        let Some(served) = self.served.get(key.kind()).map(|served| served.in_version(&manifest.api_version())) else {
             let notes = vec![note("refused", "this cluster does not serve its kind".to_owned())];
             return Ok(Tried { before: None, after: Resource::parse(wanted.to_string())?, notes });
         };
@@ -77,14 +75,6 @@ impl Management {
         json_patch::merge(&mut live, &patch);
         Ok(Tried { before, after: read(&live.to_string(), &served)?, notes })
     }
-}
-
-fn in_version(served: &Served, api_version: &str) -> Served {
-    let version = api_version.strip_prefix(group_of(api_version)).unwrap_or_default().trim_start_matches('/');
-    let mut resource = served.resource.clone();
-    (resource.version, resource.api_version) =
-        (path_segment(version), format!("{}/{}", resource.group, path_segment(version)));
-    Served { resource, is_namespaced: served.is_namespaced }
 }
 
 /// The policy's own end in a rule's name. Its `rollout` says less than the plan does.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
-use capi_guard::internal::contract::kinds::{CLUSTER, INSTALLER_GROUPS, MACHINE};
-use capi_guard::internal::kubernetes::{NAMESPACE, SECRET};
+use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, INSTALLER_GROUPS, MACHINE};
+use capi_guard::internal::kubernetes::{NAMESPACE, SECRET, Step};
 use futures::{StreamExt, stream};
 
 use super::CONCURRENCY;
@@ -43,6 +43,31 @@ impl Management {
             }
         }
         Ok(graph)
+    }
+
+    /// A class's patches are written for the API version in which it names a template.
+    pub async fn with_templates_as_classes_name_them(&self, graph: Graph) -> Result<Graph> {
+        let mut converted = Graph::new(graph.coverage.clone());
+        for class in graph.all().iter().filter(|found| found.is(CLUSTER_CLASS)) {
+            for link in class.links.iter().filter(|link| link.target.kind.ends_with("ClusterTemplate")) {
+                let steps: Vec<String> = link
+                    .path
+                    .steps()
+                    .iter()
+                    .map(|step| match step {
+                        Step::Key(key) => (*key).to_owned(),
+                        Step::Index(index) => index.to_string(),
+                    })
+                    .collect();
+                let reference = class.value(&steps);
+                let differs = |named: &&str| graph.get(&link.target).is_some_and(|found| found.api_version() != *named);
+                if let Some(named) = reference["apiVersion"].as_str().filter(differs) {
+                    add_new(&mut converted, self.get_in_version(&link.target, Some(named)).await?);
+                }
+            }
+        }
+        add_new(&mut converted, graph.into_resources());
+        Ok(converted)
     }
 
     /// Only the lists that hold these objects and their like, for a command that waits.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use capi_guard::internal::contract::kinds::CLUSTER;
+use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
 use capi_guard::internal::kubernetes::{Edit, Json, NAMESPACE};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Discovery;
@@ -15,13 +15,13 @@ use super::client::{Client, path_segment, status_of};
 use super::discovery::{Served, ServedKinds};
 use super::{CONCURRENCY, config};
 use crate::arguments::Connection;
-use crate::graph::fields::{TOPOLOGY_MANAGER, keys_of};
+use crate::graph::fields::{TOPOLOGY_MANAGER, Writer, keys_of};
 use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
 use crate::steps::change::Write;
 
 /// Flux removes the fields of any manager whose name starts with `kubectl`.
-const FIELD_MANAGER: &str = "capi-guard";
+pub(super) const FIELD_MANAGER: &str = "capi-guard";
 
 pub struct Management {
     pub(super) client: Client,
@@ -107,7 +107,13 @@ impl Management {
 
     /// `None` if it is gone.
     pub async fn get(&self, key: &Key) -> Result<Option<Resource>> {
-        let (served, requests) = self.requests_for(key)?;
+        self.get_in_version(key, None).await
+    }
+
+    pub(super) async fn get_in_version(&self, key: &Key, api_version: Option<&str>) -> Result<Option<Resource>> {
+        let usual = self.requests_for(key)?.0;
+        let served = &usual.in_version(api_version.unwrap_or(&usual.resource.api_version));
+        let requests = served.requests(&key.namespace);
         let (name, parameters) = (path_segment(&key.name), GetParams::default());
         let request = if key.kind().is_guarded() {
             requests.get(&name, &parameters)
@@ -150,7 +156,7 @@ impl Management {
 }
 
 /// A list of metadata does not say each item's kind. Managed fields are most of an object,
-/// and only the topology controller's are read.
+/// and only what is needed of them is kept.
 pub(super) fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
     let mut json = Json::parse(text.as_bytes())?;
     json.apply(&Edit::set_text(&["apiVersion"], &resource.api_version));
@@ -159,8 +165,11 @@ pub(super) fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resou
     let kept =
         entries.into_iter().flatten().find(|entry| entry.get("manager").text().as_deref() == Some(TOPOLOGY_MANAGER));
     let kept = kept.and_then(|entry| entry.get("fieldsV1").get("f:spec").typed::<Value>());
+    let is_group = resource.kind == MACHINE_DEPLOYMENT.kind || resource.kind.ends_with("ControlPlane");
+    let replicas_writer = if is_group { Writer::of_replicas(json.view().get("metadata")) } else { Writer::Other };
     json.apply(&Edit::remove(&["metadata", "managedFields"]));
     let mut resource = Resource::parse(serde_json::to_string(&json.view())?)?;
     resource.set_by_topology = kept.map(|fields| keys_of(&fields).to_string().into());
+    resource.replicas_writer = replicas_writer;
     Ok(resource)
 }

@@ -16,13 +16,17 @@ const NAME: &str = "capi-guard-doctor";
 impl Management {
     /// A Machine, because no feature gate turns that kind off and no other object has to exist for it.
     pub async fn probe(&self, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
-        let (served, requests) = self.requests_for(&Key::new(MACHINE, &self.namespace, ""))?;
+        self.probe_in(&self.namespace, labels, provider_id).await
+    }
+
+    pub async fn probe_in(&self, namespace: &str, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
+        let (served, requests) = self.requests_for(&Key::new(MACHINE, namespace, ""))?;
         let version = &served.resource.api_version;
-        let infrastructure = ["infrastructure.cluster.x-k8s.io/v1beta1", "DoctorMachine", &self.namespace, NAME];
+        let infrastructure = ["infrastructure.cluster.x-k8s.io/v1beta1", "DoctorMachine", namespace, NAME];
         let machine = json!({
             "apiVersion": version,
             "kind": MACHINE.kind,
-            "metadata": {"name": NAME, "namespace": self.namespace, "labels": labels},
+            "metadata": {"name": NAME, "namespace": namespace, "labels": labels},
             "spec": {
                 "clusterName": NAME,
                 "bootstrap": {"dataSecretName": NAME},

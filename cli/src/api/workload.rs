@@ -3,6 +3,7 @@
 //! A kubeconfig in a Secret is someone else's data, and secret. Only its inline credentials
 //! are used, and no error quotes any of it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -27,13 +28,17 @@ use crate::pki::KeyPair;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// Ten times the Nodes that Kubernetes supports.
-const MAX_PAGES: usize = 100;
+pub(super) const MAX_PAGES: usize = 100;
+/// The ConfigMap in which the API server publishes the CAs of its clients and of its front proxy, and its keys.
+pub(super) const AUTHENTICATION: &str = "extension-apiserver-authentication";
+pub(super) const CLIENT_CA: &str = "client-ca-file";
+pub(super) const FRONT_PROXY_CA: &str = "requestheader-client-ca-file";
 
 const NO_KUBECONFIG: Unreachable = "its kubeconfig Secret holds no kubeconfig that can be read";
 const ANOTHER_AUTHORITY: Unreachable = "the workload cluster's certificate is from another CA";
 
 /// The user's own kubeconfig for one workload cluster, plugins and proxies included.
-pub struct OwnWay(Config);
+pub struct OwnWay(pub(super) Config);
 
 impl OwnWay {
     pub async fn read(file: &Path) -> Result<Self> {
@@ -50,7 +55,10 @@ impl Management {
             let keys =
                 pairs.map(|secret| cluster.key().beside(SECRET, &secret.name)).filter(|key| graph.get(key).is_some());
             workload.key_pairs =
-                join_all(keys.map(async |key| (key.clone(), self.key_pair(&key).await))).await.into_iter().collect();
+                join_all(keys.map(async |key| (key.clone(), self.stored_key_pair(&key).await.ok().flatten())))
+                    .await
+                    .into_iter()
+                    .collect();
         }
         if let Some(OwnWay(config)) = own_way {
             self.look(cluster, Ok(config.clone()), &mut workload).await;
@@ -101,10 +109,12 @@ impl Management {
         workload.nodes.insert(nodes).is_ok()
     }
 
-    async fn key_pair(&self, secret: &Key) -> Option<KeyPair> {
-        let mut data = self.secret(secret).await.ok()?.data.unwrap_or_default();
+    /// `None` if the Secret has no certificate.
+    pub async fn stored_key_pair(&self, secret: &Key) -> Result<Option<KeyPair>> {
+        let mut data =
+            self.secret(secret).await.with_context(|| format!("cannot read {secret}"))?.data.unwrap_or_default();
         let mut part = |key| data.remove(key).map(|bytes| bytes.0).filter(|bytes| !bytes.is_empty());
-        Some(KeyPair { certificate: part("tls.crt")?, key: part("tls.key") })
+        Ok(part("tls.crt").map(|certificate| KeyPair { certificate, key: part("tls.key") }))
     }
 
     async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {
@@ -166,7 +176,7 @@ fn inline_parts(mut kubeconfig: Kubeconfig) -> Result<Kubeconfig, Unreachable> {
     Ok(kubeconfig)
 }
 
-async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable> {
+pub(super) async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable> {
     let request = |parameters| kube::core::Request::new("/api/v1/nodes").list(&parameters);
     let nodes = client.list(request, |node| Ok(serde_json::from_str(node).map_err(|_| NotAList)?)).await;
     nodes.map_err(|error| match status_of(&error) {
@@ -177,12 +187,14 @@ async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable> {
     })
 }
 
-/// The API server publishes the CAs of its clients and of its front proxy for other servers to use.
+/// Empty if it cannot be read.
+pub(super) async fn config_map(client: &Client, namespace: &str, name: &str) -> BTreeMap<String, String> {
+    let get = async |kube| Api::<ConfigMap>::namespaced(kube, namespace).get(name).await;
+    client.call(get).await.ok().and_then(|found| found.data).unwrap_or_default()
+}
+
 async fn trusted_authorities(client: &Client, cluster: &Cluster<'_>) -> Vec<(Key, Vec<u8>)> {
-    let get =
-        async |kube| Api::<ConfigMap>::namespaced(kube, "kube-system").get("extension-apiserver-authentication").await;
-    let mut published = client.call(get).await.ok().and_then(|found| found.data).unwrap_or_default();
-    let bundles =
-        [(cluster.client_authority(), "client-ca-file"), (cluster.secret("proxy"), "requestheader-client-ca-file")];
+    let mut published = config_map(client, "kube-system", AUTHENTICATION).await;
+    let bundles = [(cluster.client_authority(), CLIENT_CA), (cluster.secret("proxy"), FRONT_PROXY_CA)];
     bundles.into_iter().filter_map(|(secret, key)| Some((secret, published.remove(key)?.into_bytes()))).collect()
 }

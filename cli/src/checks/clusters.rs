@@ -20,6 +20,7 @@ checks! {
     deleting,
     endpoint,
     foreign_pause,
+    half_adopted,
     host_status,
     kubeconfig,
     label_in_selector,

@@ -15,11 +15,15 @@ pub fn problems<'a>(records: impl Iterator<Item = &'a Resource>) -> Vec<Problem>
             let text = "is not held, so deleting it could destroy what it stands for; hold the cluster first";
             return Some(Level::Fatal.problem(NOT_HELD, &record.key, text));
         }
-        let how = providers::ignores_pauses(record.kind())?;
-        let text = format!(
-            "{how}, so deleting it could destroy its server; stop that provider's controller, and pass --accept unpausable"
-        );
-        Some(Level::Blocker.problem(unpausable::ID, &record.key, text))
+        despite_a_hold(record)
     };
     records.filter_map(problem).collect()
+}
+
+pub fn despite_a_hold(record: &Resource) -> Option<Problem> {
+    let how = providers::ignores_pauses(record.kind())?;
+    let text = format!(
+        "{how}, so deleting it could destroy its server; stop that provider's controller, and pass --accept unpausable"
+    );
+    Some(Level::Blocker.problem(unpausable::ID, &record.key, text))
 }

@@ -19,7 +19,7 @@ use crate::steps;
 use crate::words::counted;
 
 /// A controller that was at work as the Cluster paused may still create an object or two.
-const MAX_ROUNDS: usize = 6;
+pub(super) const MAX_ROUNDS: usize = 6;
 
 pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
     Session::run(connection, &options.targets.writing, async |session| {

@@ -7,7 +7,7 @@ use crate::api::management::Management;
 use crate::arguments::{Connection, Writing};
 use crate::checks::problem::{Level, Problem};
 use crate::render::report::Report;
-use crate::steps::{Stage, Step};
+use crate::steps::{Plan, Stage, Step};
 use crate::words::counted;
 
 /// Whether a command did all that was asked, and its last line.
@@ -53,8 +53,15 @@ impl Session {
         writing: &Writing,
         command: impl AsyncFnOnce(&Session) -> Result<Ending>,
     ) -> Result<Outcome> {
-        let (is_dry_run, format) = (writing.is_dry_run(), writing.output);
-        let report = Report::new(format, is_dry_run);
+        Session::run_with(connection, Report::new(writing.output, writing.dry_run.is_on()), command).await
+    }
+
+    pub async fn run_with(
+        connection: &Connection,
+        report: Report,
+        command: impl AsyncFnOnce(&Session) -> Result<Ending>,
+    ) -> Result<Outcome> {
+        let is_dry_run = report.is_of_a_dry_run();
         let session = match Management::connect(connection).await {
             Ok(management) => Session { management, report, is_dry_run },
             Err(error) => return Err(report.fail(error)),
@@ -66,6 +73,13 @@ impl Session {
             }
             Err(error) => Err(session.report.fail(error)),
         }
+    }
+
+    pub async fn follow(&self, plan: &Plan<'_>) -> Result<()> {
+        for (stage, steps) in plan.stages() {
+            self.carry_out(stage, &steps).await?;
+        }
+        Ok(())
     }
 
     /// Announces a stage and, unless this is a dry run, carries it out.

@@ -28,14 +28,18 @@ pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<Error>) {
 pub fn read_file(file: &Path) -> Result<Source> {
     let is_stdin = file == Path::new("-");
     let name = if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() };
-    let read = || -> Result<String> {
-        let reader: Box<dyn Read> = if is_stdin { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
-        let mut bytes = Vec::new();
-        reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(decode(&bytes)?)
-    };
-    let text = read().with_context(|| name.clone())?;
-    Ok(Source::new(name, text))
+    let text = if is_stdin { text_of(io::stdin()) } else { read_text(file) };
+    Ok(Source::new(name.clone(), text.context(name)?))
+}
+
+pub fn read_text(file: &Path) -> Result<String> {
+    text_of(File::open(file)?)
+}
+
+pub fn text_of(reader: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(decode(&bytes)?)
 }
 
 fn files_in(path: &Path) -> Vec<Result<PathBuf>> {

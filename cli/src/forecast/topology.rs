@@ -5,6 +5,7 @@ pub mod class;
 pub mod go_template;
 mod intent;
 mod managed;
+pub mod preview;
 mod rendered;
 mod sprig;
 mod variables;

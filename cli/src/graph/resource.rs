@@ -11,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference}
 use kube_core::{Selector, SelectorExt};
 use serde_json::Value;
 
+use super::fields::Writer;
 use super::key::Key;
 
 self_cell::self_cell! {
@@ -48,6 +49,7 @@ pub struct Resource {
     pub selector: Option<Selector>,
     /// As JSON, the keys of its spec that the topology controller owns.
     pub set_by_topology: Option<Box<str>>,
+    pub replicas_writer: Writer,
     object: OwnedObject,
 }
 
@@ -72,12 +74,19 @@ impl Resource {
             selector: machines::selector(object).and_then(|selector| selector.try_into().ok()),
             key,
             set_by_topology: None,
+            replicas_writer: Writer::Other,
             object: owned,
         })
     }
 
     pub fn copy(&self) -> Result<Self, NotAnObject> {
-        Ok(Resource { set_by_topology: self.set_by_topology.clone(), ..Resource::parse(self.json())? })
+        self.with(self.json())
+    }
+
+    /// The same object with other content.
+    pub fn with(&self, json: impl ToString) -> Result<Self, NotAnObject> {
+        let (set_by_topology, replicas_writer) = (self.set_by_topology.clone(), self.replicas_writer);
+        Ok(Resource { set_by_topology, replicas_writer, ..Resource::parse(json.to_string())? })
     }
 
     pub fn object(&self) -> &Object<'_> {

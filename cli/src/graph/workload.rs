@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use capi_guard::internal::names::{MACHINE_ANNOTATION, OWNER_ANNOTATIONS};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use serde::Deserialize;
-
 use super::key::Key;
+pub use super::node::Node;
 use crate::pki::KeyPair;
 
 /// Completes "Nodes were not compared: …".
@@ -24,44 +21,14 @@ pub struct Workload {
     pub has_another_authority: bool,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-pub struct Node {
-    metadata: ObjectMeta,
-    #[serde(default)]
-    spec: NodeSpec,
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-struct NodeSpec {
-    #[serde(rename = "providerID")]
-    provider_id: Option<String>,
-}
-
-impl Node {
-    pub fn name(&self) -> &str {
-        self.metadata.name.as_deref().unwrap_or_default()
-    }
-
-    pub fn provider_id(&self) -> Option<&str> {
-        self.spec.provider_id.as_deref().filter(|id| !id.is_empty())
-    }
-
-    pub fn is_control_plane(&self) -> bool {
-        self.metadata.labels.as_ref().is_some_and(|labels| labels.contains_key("node-role.kubernetes.io/control-plane"))
-    }
-
-    /// The Machine that Cluster API paired it with.
-    pub fn machine(&self) -> Option<&str> {
-        self.annotation(MACHINE_ANNOTATION)
-    }
-
-    /// The MachinePool that it belongs to.
-    pub fn pool(&self) -> Option<&str> {
-        let [kind, name] = OWNER_ANNOTATIONS.map(|key| self.annotation(key));
-        name.filter(|_| kind == Some("MachinePool"))
-    }
-
-    fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
-    }
+/// What `adopt` needs. Whatever the cluster does not tell is empty.
+#[derive(Default)]
+pub struct Sight {
+    pub nodes: Vec<Node>,
+    pub endpoint: Option<(String, Option<u16>)>,
+    /// The public keys of its CAs.
+    pub authorities: Vec<Vec<u8>>,
+    pub front_proxy_authorities: Vec<Vec<u8>>,
+    /// Of the keys that its service account tokens are checked with.
+    pub token_key_ids: Vec<String>,
 }

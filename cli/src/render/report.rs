@@ -7,17 +7,20 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::plan::{Shown, UNPLACED};
-use super::{problems, terminal};
-use crate::arguments::Format;
+use super::{adoption, problems, terminal};
+use crate::adoption::Row;
+use crate::arguments::{AdoptFormat, Format};
 use crate::checks::aftermath::Aftermath;
 use crate::checks::problem::Problem;
 use crate::forecast::effect::Forecast;
-use crate::graph::Key;
+use crate::graph::{Key, Resource};
 use crate::steps::{Stage, Step};
 use crate::words::counted;
 
 pub struct Report {
     format: Format,
+    /// Standard output is for the objects that are made, so the text goes to standard error.
+    prints_yaml: bool,
     told: RefCell<Told>,
 }
 
@@ -33,6 +36,10 @@ struct Told {
     #[serde(skip_serializing_if = "Option::is_none")]
     forecast: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<Vec<Row>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    objects: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
 
@@ -44,19 +51,43 @@ struct Done {
 
 impl Report {
     pub fn new(format: Format, dry_run: bool) -> Self {
-        Report { format, told: RefCell::new(Told { dry_run, ..Told::default() }) }
+        Report { format, prints_yaml: false, told: RefCell::new(Told { dry_run, ..Told::default() }) }
+    }
+
+    pub fn of_adoption(format: AdoptFormat, dry_run: bool) -> Self {
+        let usual = Report::new(if format == AdoptFormat::Json { Format::Json } else { Format::Text }, dry_run);
+        Report { prints_yaml: format == AdoptFormat::Yaml, ..usual }
+    }
+
+    pub fn is_of_a_dry_run(&self) -> bool {
+        self.told.borrow().dry_run
+    }
+
+    fn print(&self, text: &str) {
+        if self.prints_yaml { terminal::print_aside(text) } else { terminal::print(text) }
+    }
+
+    pub fn nodes(&self, rows: &[Row]) {
+        self.told.borrow_mut().nodes = Some(rows.to_vec());
+        if self.format == Format::Text && !rows.is_empty() {
+            self.print(&adoption::table(rows).join("\n"));
+        }
+    }
+
+    pub fn objects<'a>(&self, made: impl Iterator<Item = &'a Resource>) {
+        self.told.borrow_mut().objects.get_or_insert_default().extend(made.map(adoption::without_keys));
     }
 
     pub fn say(&self, text: &str) {
         if self.format == Format::Text {
-            terminal::print(&escaped(text));
+            self.print(&escaped(text));
         }
     }
 
     pub fn problems(&self, found: &[Problem]) {
         match self.format {
             Format::Json => self.told.borrow_mut().problems.extend(found.iter().map(problems::to_json)),
-            Format::Text => problems::lines(found).iter().for_each(|line| terminal::print(line)),
+            Format::Text => problems::lines(found).iter().for_each(|line| self.print(line)),
         }
     }
 
@@ -67,10 +98,10 @@ impl Report {
         match self.format {
             Format::Json => self.told.borrow_mut().forecast = Some(shown.to_json()),
             Format::Text if busy.peek().is_some() => {
-                busy.for_each(|forecast| terminal::print(&shown.release_text(forecast)))
+                busy.for_each(|forecast| self.print(&shown.release_text(forecast)))
             }
             Format::Text if forecasts.is_empty() => {}
-            Format::Text => terminal::print("Forecast: no machine is created, replaced or deleted."),
+            Format::Text => self.print("Forecast: no machine is created, replaced or deleted."),
         }
     }
 
@@ -120,6 +151,8 @@ impl Report {
         complete(&mut told);
         if self.format == Format::Json {
             terminal::print_json(&told);
+        } else if let Some(objects) = told.objects.filter(|_| self.prints_yaml) {
+            terminal::print(&adoption::yaml(&objects));
         }
     }
 }

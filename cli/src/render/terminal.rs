@@ -17,6 +17,11 @@ pub fn print(text: &str) {
     let _ = writeln!(anstream::stdout(), "{text}");
 }
 
+/// As `print`, to standard error.
+pub fn print_aside(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
 pub fn print_json(value: &impl Serialize) {
     let _ = writeln!(std::io::stdout(), "{}", printable_json(value));
 }
@@ -43,7 +48,7 @@ pub fn styled(style: Style, text: &str) -> String {
 }
 
 pub fn note(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{}", escaped(text));
+    print_aside(&escaped(text));
 }
 
 pub fn report_error(error: &anyhow::Error) {

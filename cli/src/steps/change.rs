@@ -28,6 +28,9 @@ pub enum Change<'a> {
     WriteStatus(Value),
     /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its finalizers.
     Discard,
+    Create,
+    /// A merge patch.
+    Set(Value),
 }
 
 /// A request to the API server. The patches are merge patches.
@@ -74,7 +77,13 @@ impl Change<'_> {
                 patch["metadata"]["finalizers"] = Value::Null;
             }
             Change::Discard if !resource.is_being_deleted() => return Some(Write::Delete),
-            Change::Protection(_) | Change::SetController(_) | Change::WriteStatus(_) | Change::Discard => {}
+            Change::Set(fields) if !has_fields(&resource.whole(), fields) => patch = fields.clone(),
+            Change::Protection(_)
+            | Change::SetController(_)
+            | Change::WriteStatus(_)
+            | Change::Discard
+            | Change::Create
+            | Change::Set(_) => {}
         }
         if patch.is_null() {
             return None;
@@ -110,6 +119,13 @@ fn triggering_labels(resource: &Resource, label: &str) -> Vec<Keys> {
         RestoreMode::from_value(resource.object().peek(path).get(label).text().as_deref()) != RestoreMode::Off
     };
     own.into_iter().chain(MACHINE_LABELS.into_iter().filter(|path| may_change_spec && is_triggering(path))).collect()
+}
+
+fn has_fields(object: &Value, wanted: &Value) -> bool {
+    match wanted {
+        Value::Object(fields) => fields.iter().all(|(key, inner)| has_fields(&object[key], inner)),
+        _ => object == wanted,
+    }
 }
 
 fn has_status(resource: &Resource, wanted: &Value) -> bool {

@@ -12,6 +12,10 @@ use crate::graph::{Graph, Resource};
 pub(super) fn of_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
     let stale = graph.stale_owners(resource).map(|owner| owner.uid.clone());
     plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
+    of_status(plan, graph, resource);
+}
+
+pub fn of_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource) {
     if let Some(Remedy::Write { kind, name, status }) = graph.lost_status(resource).map(|lost| lost.remedy)
         && let Some(target) = graph.get(&resource.key.beside(kind, &name))
     {

@@ -27,6 +27,20 @@ pub enum Stage {
     DiscardParts,
     DiscardOwners,
     DiscardClusters,
+    BeginAdoption,
+    InfrastructureCluster,
+    TopologyInputs,
+    HoldNewObjects,
+    LetNewObjectsRun,
+    Secrets,
+    Endpoint,
+    NewSets,
+    /// Before the Machines, so that a Machine that is there is complete.
+    MachineParts,
+    NewMachines,
+    Replicas,
+    Bindings,
+    EndAdoption,
     ProtectClusters,
     ProtectShared,
     ProtectDefinitions,
@@ -57,6 +71,19 @@ impl Stage {
             Stage::DiscardParts => "discard providers' objects, health checks and bindings",
             Stage::DiscardOwners => "discard Machines and their groups",
             Stage::DiscardClusters => "discard Clusters",
+            Stage::BeginAdoption => "mark the Cluster as being adopted",
+            Stage::InfrastructureCluster => "make the infrastructure cluster, under its old name",
+            Stage::TopologyInputs => "give the topology its refs and running versions",
+            Stage::HoldNewObjects => "label the Namespace, so that new objects are held",
+            Stage::LetNewObjectsRun => "take that label off the Namespace",
+            Stage::Secrets => "make Secrets",
+            Stage::Endpoint => "set the endpoint",
+            Stage::NewSets => "make MachineSets",
+            Stage::MachineParts => "make infrastructure machines and configs",
+            Stage::NewMachines => "make Machines",
+            Stage::Replicas => "set replicas to the number of Nodes",
+            Stage::Bindings => "mark add-ons as applied",
+            Stage::EndAdoption => "take the mark off the Cluster",
             Stage::ProtectClusters => "protect Clusters and their parts",
             Stage::ProtectShared => "protect their classes and Namespaces",
             Stage::ProtectDefinitions => "protect CRDs",
@@ -66,7 +93,7 @@ impl Stage {
         }
     }
 
-    pub(super) fn of_release(kind: GroupKind<'_>) -> Self {
+    pub fn of_release(kind: GroupKind<'_>) -> Self {
         match kind {
             _ if !kind.is_holdable() => Stage::Labels,
             _ if kind.group == ADD_ONS_GROUP => Stage::AddOns,

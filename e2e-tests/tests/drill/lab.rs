@@ -15,12 +15,13 @@ pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta2";
 pub const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 
 #[rustfmt::skip]
-const KINDS: [(&str, &[&str]); 5] = [
+const KINDS: [(&str, &[&str]); 6] = [
     ("v1", &["Secret"]),
     (CORE, &["ClusterClass", "Cluster", "MachineDeployment", "MachineSet", "Machine", "MachineHealthCheck"]),
     (INFRASTRUCTURE, &["DrillCluster", "DrillClusterTemplate", "DrillMachine", "DrillMachineTemplate"]),
     (CONTROL_PLANE, &["KubeadmControlPlane", "KubeadmControlPlaneTemplate"]),
     ("bootstrap.cluster.x-k8s.io/v1beta2", &["KubeadmConfig", "KubeadmConfigTemplate"]),
+    ("addons.cluster.x-k8s.io/v1beta2", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
 ];
 
 pub struct Lab {

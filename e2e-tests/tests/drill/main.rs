@@ -1,8 +1,10 @@
 //! The drill: real controllers, real tools, the real module, and a count of what comes and goes.
 
 mod accidents;
+mod adoptions;
 mod audit;
 mod edits;
+mod estate;
 mod hazards;
 mod lab;
 mod plans;
@@ -45,6 +47,10 @@ macro_rules! scenarios {
 
 /// The longest come first.
 const SCENARIOS: &[(&str, Scenario)] = scenarios![
+    adoptions::adopt_classy,
+    adoptions::adopt_plain,
+    adoptions::stale_classy,
+    adoptions::stale_plain,
     plans::plans_patched,
     plans::plans_plain,
     hazards::newer_control_plane,
@@ -70,6 +76,7 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     hazards::no_endpoint,
     hazards::control_plane_without_its_ca,
     hazards::missing_machine,
+    adoptions::made_by_hand,
     protection::deletions_labelled_plain,
     protection::deletions_labelled_classy,
     protection::deletions_all_plain,

@@ -41,8 +41,10 @@ impl<'a> Site<'a> {
         let workload = Cluster::start(&format!("drill-{name}"), false).unwrap();
         // kubeadm writes this, and the control plane controller edits it in a rollout.
         let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
-        config["data"]["ClusterConfiguration"] =
-            json!("apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n");
+        config["data"]["ClusterConfiguration"] = json!(format!(
+            "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\ncontrolPlaneEndpoint: 127.0.0.1:{}\n",
+            workload.port
+        ));
         workload.api.create(&config).unwrap();
         let mut ca = named("v1", "Secret", name, "shop-ca");
         ca["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
@@ -172,7 +174,15 @@ impl<'a> Site<'a> {
 
     /// The names of the servers that the provider has built and not destroyed.
     pub fn servers(&self) -> Vec<String> {
-        let folders = fs::read_dir(self.lab.cluster.folder.join("servers").join(self.name())).into_iter().flatten();
+        self.at_the_cloud("servers")
+    }
+
+    pub fn networks(&self) -> Vec<String> {
+        self.at_the_cloud("networks")
+    }
+
+    fn at_the_cloud(&self, what: &str) -> Vec<String> {
+        let folders = fs::read_dir(self.lab.cluster.folder.join(what).join(self.name())).into_iter().flatten();
         let mut names: Vec<String> = folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names

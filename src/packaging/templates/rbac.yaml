@@ -1,5 +1,5 @@
 # The least that the CLI needs. docs/cli.md says which command needs which roles.
-# A provider in an API group of its own must be added to the first three.
+# A provider in an API group of its own must be added to the first four.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -38,6 +38,21 @@ metadata:
   name: capi-guard-discard
 rules:
   $DISCARD_ACCESS
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-adopt
+rules:
+  # `delete` is for the records of Nodes that have gone.
+  $ADOPT_ACCESS
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, patch]
+  # A Namespace is labelled while a topology renders.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

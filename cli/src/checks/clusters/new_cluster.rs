@@ -4,6 +4,7 @@ use capi_guard::internal::contract::cluster::endpoint;
 use capi_guard::internal::contract::kinds::MACHINE_SET;
 use capi_guard::internal::kubernetes::SECRET;
 use capi_guard::internal::providers::Secret;
+use capi_guard::text::argument;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
@@ -17,9 +18,14 @@ fn run(subject: &Subject<'_>) -> Vec<Problem> {
     let Some(lacks) = what_it_lacks(subject) else { return Vec::new() };
     let text = format!(
         "has no Machines and {lacks}, as Git alone gives it, so resuming would build a new cluster beside any that is running; \
-         restore the rest from a backup, or pass --new-cluster"
+         restore the rest from a backup, rebuild it with {}, or pass --new-cluster",
+        adopt_command(subject.cluster)
     );
     vec![Level::NewCluster.problem(ID, subject.cluster.key(), text)]
+}
+
+pub fn adopt_command(cluster: &Cluster<'_>) -> String {
+    format!("adopt {} --workload-kubeconfig FILE", argument(&cluster.key().name, "CLUSTER"))
 }
 
 pub fn is_yet_to_be_built(subject: &Subject<'_>) -> bool {

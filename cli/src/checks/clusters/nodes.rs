@@ -3,6 +3,7 @@
 use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_POOL};
 use capi_guard::text::quoted;
 
+use super::new_cluster::adopt_command;
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
@@ -57,9 +58,11 @@ fn without_machines(Subject { graph, cluster, .. }: &Subject<'_>, nodes: &[&Node
     };
     let is_starting = cluster.has_stopped_control_plane();
     let lost = nodes.iter().copied().filter(|node| is_starting && is_lost(node));
-    let text =
-        "made by Cluster API, but no Machine is here, so the backup is older than the cluster; restore a newer one";
-    let stale = about(cluster, lost, Level::Blocker, STALE_BACKUP, text);
+    let text = format!(
+        "made by Cluster API, but no Machine is here, so the backup is older than the cluster; restore a newer one, or run {}",
+        adopt_command(cluster)
+    );
+    let stale = about(cluster, lost, Level::Blocker, STALE_BACKUP, &text);
 
     let (control_plane, workers): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.is_control_plane());
     // A server that has just booted has a Node before its Machine has an ID.

@@ -116,7 +116,8 @@ impl<'a> Rendered<'a> {
         Ok(at(&patched, self.prefix()).clone())
     }
 
-    fn prefix(&self) -> &'static [&'static str] {
+    /// Where the template has the spec.
+    pub fn prefix(&self) -> &'static [&'static str] {
         if self.is_clone { &["spec"] } else { &["spec", "template", "spec"] }
     }
 

@@ -1,0 +1,85 @@
+//! The objects that an adoption creates, changes and drops.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use capi_guard::internal::names::CLUSTER_NAME_LABEL;
+use serde_json::{Value, json};
+
+use crate::graph::{Graph, Key, Resource};
+use crate::steps::change::{Change, Write};
+use crate::steps::{self, Plan, Stage};
+
+#[derive(Default)]
+pub struct Edits {
+    created: BTreeMap<Key, (Stage, Resource)>,
+    changed: BTreeMap<(Stage, Key), Value>,
+    dropped: HashSet<Key>,
+}
+
+/// Each layer over those before it, without what is `null`.
+pub fn merged<const N: usize>(layers: [Value; N]) -> Value {
+    let mut result = json!({});
+    layers.iter().filter(|layer| layer.is_object()).for_each(|layer| json_patch::merge(&mut result, layer));
+    result
+}
+
+/// An object that says which Cluster it belongs to, and has `content` too.
+pub fn member(cluster: &Key, [api_version, kind, name]: [&str; 3], content: Value) -> Value {
+    let metadata = json!({"namespace": cluster.namespace, "name": name, "labels": {CLUSTER_NAME_LABEL: cluster.name}});
+    merged([content, json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})])
+}
+
+impl Edits {
+    /// The object has its markers from the start, so it is held even where no policy runs. One that exists stays as it is.
+    pub fn create(&mut self, graph: &Graph, stage: Stage, object: Value) -> Result<()> {
+        let mut resource = Resource::parse(object.to_string())?;
+        if let Some(Write::Patch(markers)) = Change::Hold.next(&resource).filter(|_| resource.kind().is_holdable()) {
+            resource = Resource::parse(merged([object, markers]).to_string())?;
+        }
+        if graph.first_with_key(&resource.key).is_none() {
+            self.created.entry(resource.key.clone()).or_insert((stage, resource));
+        }
+        Ok(())
+    }
+
+    /// `fields` is a merge patch.
+    pub fn set(&mut self, stage: Stage, resource: &Resource, fields: Value) {
+        json_patch::merge(self.changed.entry((stage, resource.key.clone())).or_default(), &fields);
+    }
+
+    pub fn drop_record(&mut self, resource: &Resource) {
+        self.dropped.insert(resource.key.clone());
+    }
+
+    pub fn created(&self) -> impl Iterator<Item = &Resource> {
+        self.created.values().map(|(_, resource)| resource)
+    }
+
+    pub fn plan<'a>(&'a self, graph: &'a Graph) -> Plan<'a> {
+        let dropped: Vec<&Resource> = self.dropped.iter().filter_map(|key| graph.get(key)).collect();
+        let mut plan = steps::discard::plan(graph, &dropped);
+        for (stage, resource) in self.created.values() {
+            plan.add(*stage, resource, Change::Create);
+        }
+        for ((stage, key), fields) in &self.changed {
+            graph.get(key).into_iter().for_each(|resource| plan.add(*stage, resource, Change::Set(fields.clone())));
+        }
+        plan
+    }
+
+    /// The graph as it would be afterwards.
+    pub fn applied_to(&self, graph: &Graph) -> Result<Graph> {
+        let mut after = Graph::new(graph.coverage.clone());
+        for resource in graph.all().iter().filter(|found| !self.dropped.contains(&found.key)).chain(self.created()) {
+            let mut patches = self.changed.iter().filter(|((_, key), _)| *key == resource.key).peekable();
+            after.add(match patches.peek() {
+                None => resource.copy()?,
+                Some(_) => {
+                    resource.with(patches.fold(resource.whole(), |all, (_, more)| merged([all, more.clone()])))?
+                }
+            });
+        }
+        Ok(after)
+    }
+}

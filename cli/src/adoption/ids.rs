@@ -1,0 +1,31 @@
+//! The IDs of the problems that only `adopt` finds.
+
+use crate::checks::clusters::{endpoint, nodes, unpausable, wrong_certificate};
+use crate::checks::coverage;
+
+pub const AMBIGUOUS_NODE: &str = "ambiguous-node";
+pub const INFRASTRUCTURE_NAME: &str = "infrastructure-name";
+pub const MACHINE_POOL: &str = "machine-pool";
+pub const MIXED_SETS: &str = "mixed-sets";
+pub const UNKNOWN_GROUP: &str = "unknown-group";
+pub const UNKNOWN_PROVIDER: &str = "unknown-provider";
+pub const UNPROVEN_SERVER: &str = "unproven-server";
+pub const UNSUPPORTED: &str = "unsupported";
+pub const VERSION_SKEW: &str = "version-skew";
+pub const WRONG_CLUSTER: &str = "wrong-cluster";
+
+/// Those that `--accept` can waive.
+pub const ACCEPTABLE: [&str; 12] = [
+    MACHINE_POOL,
+    MIXED_SETS,
+    UNKNOWN_GROUP,
+    UNKNOWN_PROVIDER,
+    UNPROVEN_SERVER,
+    VERSION_SKEW,
+    coverage::FORBIDDEN,
+    coverage::UNLISTED,
+    endpoint::ID,
+    nodes::NODE_WITHOUT_ID,
+    unpausable::ID,
+    wrong_certificate::ID,
+];

@@ -1,0 +1,219 @@
+//! `adopt`: checks first, and on a blocker writes nothing.
+
+mod rendering;
+
+use anyhow::{Context, Result, bail};
+use capi_guard::internal::contract::refs::Purpose;
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::outcome::Outcome;
+use super::writing::{Ending, Session};
+use crate::adoption::certificates::{self, Keys};
+use crate::adoption::topology::Rendering;
+use crate::adoption::{Action, Adoption, Evidence, Row};
+use crate::api::workload::OwnWay;
+use crate::arguments::{Adopt, Connection};
+use crate::checks::clusters::half_adopted;
+use crate::checks::discard::NOT_HELD;
+use crate::checks::problem::{Level, Problem};
+use crate::files;
+use crate::forecast::Forecaster;
+use crate::graph::cluster::{Cluster, Clusters};
+use crate::graph::selection::{Selection, Wanted};
+use crate::graph::workload::Sight;
+use crate::graph::{Graph, Key};
+use crate::render::report::Report;
+use crate::steps::change::Change;
+use crate::steps::{self, Plan, Stage};
+use crate::words::counted;
+
+pub async fn run(connection: &Connection, options: &Adopt) -> Result<Outcome> {
+    let report = Report::of_adoption(options.output, options.dry_run.is_on());
+    Session::run_with(connection, report, async |session| adopt(session, options, &connection.restore_label).await)
+        .await
+}
+
+struct Run<'a> {
+    session: &'a Session,
+    options: &'a Adopt,
+    restore_label: &'a str,
+    cluster: Key,
+    sight: Sight,
+}
+
+async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Result<Ending> {
+    let management = &session.management;
+    let own_way = OwnWay::read(&options.workload_kubeconfig).await?;
+    let graph = management.load_for_checks().await?;
+    let graph = management.with_templates_as_classes_name_them(graph).await?;
+    let all = Clusters::of(&graph);
+    let selected = Selection::of_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
+    let Some(cluster) = selected.first() else { bail!("cannot list the Clusters") };
+    if !cluster.root.is_held() && !is_being_rendered(&graph, cluster) {
+        let text =
+            "is not held, so its controllers may be building servers now; hold it, and look at what they have made";
+        return Ok(refusal(session, &[Level::Fatal.problem(NOT_HELD, cluster.key(), text)]));
+    }
+    let sight = management.look_closely(&own_way).await?;
+    let run = Run { session, options, restore_label, cluster: cluster.key().clone(), sight };
+
+    let rendering =
+        Rendering::of(&graph, cluster, &run.sight.nodes, options.infrastructure_name.as_deref(), Timestamp::now())?;
+    if !rendering.problems.is_empty() {
+        return Ok(refusal(session, &rendering.problems));
+    }
+    let preview = rendering.preview(&graph)?;
+    let adoption = run.decide(&preview).await?;
+    session.report.nodes(&adoption.rows);
+    if adoption.problems.iter().any(Problem::blocks) {
+        return Ok(refusal(session, &adoption.problems));
+    }
+    session.report.problems(&adoption.problems);
+    session.report.objects(rendering.preparation.created());
+    if session.is_dry_run {
+        run.announce(&graph, &rendering, &preview, &adoption).await?;
+        return Ok(Ending::fine(""));
+    }
+    let is_begun = cluster.root.object().annotation(half_adopted::ANNOTATION).is_some();
+    if is_begun || rendering.is_needed || !adoption.edits.plan(&preview).is_empty() {
+        // What is made from a stand-in could be refused where the real thing would not be.
+        let made = adoption.edits.created().filter(|made| !rendering.is_needed || !made.kind().is_guarded());
+        management.try_creating(rendering.preparation.created().chain(made)).await.context("nothing was changed")?;
+        run.carry_out(&graph, &rendering)
+            .await
+            .context("stopped halfway, with no server touched; run it again to finish")?;
+    }
+    run.forecast(&management.load().await?)?;
+    Ok(Ending::fine(summary(&run.cluster, &adoption.rows)))
+}
+
+impl Run<'_> {
+    fn find<'c>(&self, clusters: &'c Clusters<'c>) -> Result<&'c Cluster<'c>> {
+        clusters
+            .all
+            .iter()
+            .find(|cluster| *cluster.key() == self.cluster)
+            .with_context(|| format!("{} has gone", self.cluster))
+    }
+
+    async fn decide(&self, graph: &Graph) -> Result<Adoption> {
+        let all = Clusters::of(graph);
+        let (cluster, mut keys) = (self.find(&all)?, Keys::default());
+        for files in certificates::needed(cluster) {
+            let (secret, folder) = (cluster.secret(files.purpose), self.options.pki.as_ref());
+            let from_files = folder.map(|folder| files::pki::read(folder, &files));
+            if graph.get(&secret).is_some() {
+                keys.stored
+                    .extend(self.session.management.stored_key_pair(&secret).await?.map(|pair| (files.purpose, pair)));
+                // The folder need not have what is stored already.
+                keys.from_files.extend(from_files.and_then(Result::ok).map(|pair| (files.purpose, pair)));
+            } else {
+                keys.from_files.extend(from_files.transpose()?.map(|pair| (files.purpose, pair)));
+            }
+        }
+        let evidence = Evidence { sight: &self.sight, keys: &keys, placements: &self.options.nodes };
+        let adoption = Adoption::of(graph, cluster, &evidence)?;
+        Ok(Adoption { problems: self.options.waivers().apply(adoption.problems), ..adoption })
+    }
+
+    async fn announce(&self, graph: &Graph, rendering: &Rendering, preview: &Graph, adoption: &Adoption) -> Result<()> {
+        self.session.follow(&rendering.preparation.plan(graph)).await?;
+        if rendering.is_needed {
+            self.session.report.say(
+                "   would let the topology render, with all that it makes held; its names will differ from those below",
+            );
+        }
+        self.session.follow(&adoption.edits.plan(preview)).await?;
+        self.session.report.objects(adoption.edits.created());
+        self.forecast(&adoption.edits.applied_to(preview)?)
+    }
+
+    async fn carry_out(&self, graph: &Graph, rendering: &Rendering) -> Result<()> {
+        let session = self.session;
+        self.mark(graph, Stage::BeginAdoption, json!("true")).await?;
+        let mut graph = self.hold_everything().await?;
+        if rendering.is_needed {
+            session.follow(&rendering.preparation.plan(&graph)).await?;
+            graph = self.render().await?;
+        }
+        let adoption = self.decide(&graph).await?;
+        if let Some(blocker) = adoption.problems.iter().find(|problem| problem.blocks()) {
+            bail!("{blocker}");
+        }
+        session.management.try_creating(adoption.edits.created()).await?;
+        session.follow(&adoption.edits.plan(&graph)).await?;
+        session.report.objects(adoption.edits.created());
+
+        let graph = session.management.load().await?;
+        let mut plan = Plan::default();
+        self.find(&Clusters::of(&graph))?
+            .members
+            .iter()
+            .filter_map(|member| graph.get(&member.key))
+            .for_each(|member| steps::repair::of_status(&mut plan, &graph, member));
+        session.follow(&plan).await?;
+        self.mark(&graph, Stage::EndAdoption, Value::Null).await
+    }
+
+    async fn mark(&self, graph: &Graph, stage: Stage, value: Value) -> Result<()> {
+        let mut plan = Plan::default();
+        let root = graph.get(&self.cluster).with_context(|| format!("{} has gone", self.cluster))?;
+        plan.add(stage, root, Change::Set(json!({"metadata": {"annotations": {half_adopted::ANNOTATION: value}}})));
+        self.session.follow(&plan).await
+    }
+
+    /// Returns the graph once nothing in the cluster is left to hold.
+    async fn hold_everything(&self) -> Result<Graph> {
+        for _ in 0..super::hold::MAX_ROUNDS {
+            let graph = self.session.management.load_for_checks().await?;
+            let is_held = {
+                let all = Clusters::of(&graph);
+                let plan = steps::hold::plan(&graph, &all, &[self.find(&all)?]);
+                self.session.follow(&plan).await?;
+                plan.is_empty()
+            };
+            if is_held {
+                return Ok(graph);
+            }
+        }
+        bail!("new objects keep appearing: some controller ignores the pause")
+    }
+
+    fn forecast(&self, graph: &Graph) -> Result<()> {
+        let forecast = Forecaster::of_release(graph, Timestamp::now()).of_cluster(self.find(&Clusters::of(graph))?);
+        self.session.report.forecasts(&[forecast]);
+        Ok(())
+    }
+}
+
+/// As a run leaves it that was killed while the topology controller was at work.
+fn is_being_rendered(graph: &Graph, cluster: &Cluster<'_>) -> bool {
+    let infrastructure = cluster.root.link(Purpose::Infrastructure).and_then(|key| graph.get(key));
+    cluster.root.object().annotation(half_adopted::ANNOTATION).is_some()
+        && infrastructure.is_some_and(|found| found.is_held())
+}
+
+fn refusal(session: &Session, problems: &[Problem]) -> Ending {
+    session.report.problems(problems);
+    let blockers: Vec<&Problem> = problems.iter().filter(|problem| problem.blocks()).collect();
+    let mut checks: Vec<&str> = blockers.iter().map(|blocker| blocker.check).collect();
+    checks.dedup();
+    let advice = match blockers.iter().all(|blocker| blocker.level == Level::Blocker) {
+        true => format!(" Mend them, or accept what they describe with --accept {}.", checks.join(",")),
+        false => String::new(),
+    };
+    Ending::refused(format!("Nothing was changed: {}.{advice}", counted(blockers.len(), "blocker")))
+}
+
+fn summary(cluster: &Key, rows: &[Row]) -> String {
+    let count = |action| rows.iter().filter(|row| row.action == action).count();
+    format!(
+        "Adopted {}, kept {} and dropped {}. All is held; next: kubectl capi-guard resume {} -n {} --strict",
+        counted(count(Action::Adopt), "Node"),
+        counted(count(Action::Keep), "Machine"),
+        count(Action::Drop),
+        cluster.name,
+        cluster.namespace
+    )
+}

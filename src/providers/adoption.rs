@@ -1,0 +1,76 @@
+//! What a provider needs in order to find a server that runs already.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+pub struct Adoption {
+    pub machine_kind: &'static str,
+    /// An error says why no record can be made that leaves the server alone.
+    pub adopt: fn(&Running<'_>) -> Result<Recipe, &'static str>,
+    /// `None` where the provider finds nothing by the name of its infrastructure cluster.
+    pub cluster_name: Option<ClusterName>,
+}
+
+pub struct ClusterName {
+    /// Where a person can look it up.
+    pub seen_in: &'static str,
+    /// Given the infrastructure cluster's spec and a Node's ID.
+    pub infer: fn(&Value, &str) -> Option<String>,
+}
+
+/// A running server, and the manifests that describe it.
+pub struct Running<'a> {
+    pub provider_id: &'a str,
+    /// The Node's name without its domain.
+    pub host_name: &'a str,
+    pub node_labels: &'a BTreeMap<String, String>,
+    /// `None` if the Node does not tell.
+    pub old_machine_name: Option<&'a str>,
+    /// What its group asks for.
+    pub failure_domain: Option<&'a str>,
+    /// Of its machine template.
+    pub api_version: &'a str,
+    pub spec: &'a Value,
+    pub cluster_spec: &'a Value,
+    pub namespace: &'a str,
+    pub bootstrap_secret: &'a str,
+}
+
+/// What differs from a copy of the template that has the ID and its Machine's name.
+#[derive(Debug, Default, PartialEq)]
+pub struct Recipe {
+    pub name: Option<String>,
+    pub failure_domain: Option<String>,
+    /// The provider reads the Secret even for a server that exists. Elsewhere it is safer to have none.
+    pub needs_bootstrap_secret: bool,
+    /// The kind and spec of a second object of the same group, which has the Machine's name.
+    pub companion: Option<(&'static str, Value)>,
+    /// Why the provider may not find the server.
+    pub doubt: Option<String>,
+}
+
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+
+impl Adoption {
+    pub const fn new(machine_kind: &'static str, adopt: fn(&Running<'_>) -> Result<Recipe, &'static str>) -> Self {
+        Adoption { machine_kind, adopt, cluster_name: None }
+    }
+
+    pub const fn with_cluster_name(self, seen_in: &'static str, infer: fn(&Value, &str) -> Option<String>) -> Self {
+        Adoption { cluster_name: Some(ClusterName { seen_in, infer }), ..self }
+    }
+}
+
+impl Running<'_> {
+    pub fn label(&self, key: &str) -> Option<String> {
+        self.node_labels.get(key).filter(|value| !value.is_empty()).cloned()
+    }
+}
+
+/// A name without the five random characters with which Kubernetes ends a generated one.
+pub fn without_random_suffix(name: &str) -> Option<&str> {
+    const ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
+    let (stem, suffix) = name.rsplit_once('-')?;
+    (suffix.len() == 5 && suffix.chars().all(|character| ALPHABET.contains(character))).then_some(stem)
+}
