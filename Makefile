@@ -108,9 +108,9 @@ e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a regist
 	$(TEST) --test module --test cluster
 	$(RUN_OPTIONAL_TESTS)
 
-drill: test-build controllers ## Restore clusters under real controllers, in more orders than `test`; DRILL=name picks scenarios
+drill: test-build controllers ## Restore clusters under real controllers, larger and in more orders than `test`; DRILL=name picks scenarios
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
-	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} $(TEST) --test drill -- --nocapture
+	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(TEST) --test drill -- --nocapture
 
 plan-drill: test-build controllers ## Compare `plan` with real controllers over 200 random changes
 	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager

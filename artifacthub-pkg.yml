@@ -2,7 +2,7 @@
 version: 0.1.0
 name: capi-guard
 displayName: Cluster API Guard
-createdAt: "2026-12-27T11:30:35Z"
+createdAt: "2026-12-27T11:54:37Z"
 description: "Stops Cluster API's silent mistakes, and holds restored clusters until they are whole"
 license: Apache-2.0
 containersImages:

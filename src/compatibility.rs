@@ -88,7 +88,7 @@ pub mod rules {
             use crate::providers::{SIGNS_OF_A_PROVIDER_ID, kubeadm};
 
             pub fn kubeadm_gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<FieldPath>, WrongType> {
-                Ok(kubeadm::gap(config, sections)?.map(|gap| gap.path))
+                Ok(kubeadm::gap(config, sections, None)?.map(|gap| gap.path))
             }
 
             pub fn kubeadm_mistake(path: FieldPath, machines: GroupKind<'_>) -> Mistake {

@@ -48,6 +48,11 @@ pub enum Command {
     Manifests(Manifests),
     /// Find out whether this management cluster is really guarded, writing nothing
     Doctor(Doctor),
+    /// Print the manual's entry for a rule or a check
+    Explain {
+        /// As it stands in brackets in a message; with none, all are listed
+        id: Option<String>,
+    },
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
 }
@@ -92,6 +97,15 @@ pub struct Check {
     /// The input is a dump to restore: it must be complete, and have no ownerReferences
     #[arg(long)]
     pub restore: bool,
+    /// Render each path with kubectl's kustomize first
+    #[arg(short, long, conflicts_with = "exclude")]
+    pub kustomize: bool,
+    /// Leave this out of a folder search, written as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Name each file that a folder search passed over, and say why
+    #[arg(long)]
+    pub list_skipped: bool,
     /// Exit with 1 on warnings too
     #[arg(long)]
     pub deny_warnings: bool,
@@ -170,6 +184,9 @@ pub struct Status {
     /// Only the Clusters with these labels
     #[arg(short = 'l', long, conflicts_with = "clusters")]
     pub selector: Option<String>,
+    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a Velero tarball; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "workload_kubeconfig"])]
+    pub from: Vec<PathBuf>,
     #[command(flatten)]
     pub checking: Checking,
     /// The output format

@@ -1,6 +1,7 @@
 //! From a graph to what is wrong with it. Nothing here reads or prints anything.
 
 pub mod aftermath;
+pub mod backup;
 pub mod clusters;
 pub mod coverage;
 pub mod discard;

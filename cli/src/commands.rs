@@ -5,6 +5,7 @@ pub mod check;
 pub mod discard;
 pub mod doctor;
 mod examine;
+pub mod explain;
 pub mod hold;
 pub mod manifests;
 mod outcome;

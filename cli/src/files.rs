@@ -1,10 +1,18 @@
 //! Reads users' files.
 
+mod archive;
+pub mod backup;
 pub mod documents;
+pub mod error;
 pub mod input;
+mod kustomization;
 pub mod kustomize;
+pub mod passing_over;
 pub mod pki;
 mod program;
 pub mod revision;
+pub mod search;
 pub mod settings;
 pub mod source;
+pub mod units;
+pub mod walk;

@@ -1,5 +1,6 @@
 //! Objects and the references between them, the same for files and for a live API server.
 
+pub mod by_namespace;
 pub mod cluster;
 mod coverage;
 pub mod difference;
@@ -12,6 +13,7 @@ pub mod owners;
 pub mod pairing;
 pub mod protection;
 mod resource;
+pub mod restored;
 pub mod rollouts;
 pub mod selection;
 pub mod workload;

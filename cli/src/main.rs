@@ -9,6 +9,7 @@ mod commands;
 mod files;
 mod forecast;
 mod graph;
+mod manual;
 mod pki;
 mod render;
 mod steps;
@@ -27,10 +28,11 @@ use render::terminal;
 use steps::protect::Goal;
 
 fn main() -> ExitCode {
-    let outcome = run(Arguments::parse()).unwrap_or_else(|error| {
-        terminal::report_error(&error);
-        Outcome::Failed
-    });
+    let outcome =
+        run(Arguments::parse()).and_then(|outcome| terminal::finish().map(|()| outcome)).unwrap_or_else(|error| {
+            terminal::report_error(&error);
+            Outcome::Failed
+        });
     ExitCode::from(outcome as u8)
 }
 
@@ -40,6 +42,7 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
         Command::Plan(options) if options.is_offline() => commands::plan::run_offline(&connection, &options),
         Command::Plan(options) => block_on(commands::plan::run_live(&connection, &options)),
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
+        Command::Status(options) if !options.from.is_empty() => commands::status::run_on_backup(&connection, &options),
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
         Command::Adopt(options) => block_on(commands::adopt::run(&connection, &options)),
@@ -48,6 +51,7 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
         Command::Unprotect(options) => block_on(commands::protect::run(&connection, &options, Goal::Unprotected)),
         Command::Manifests(options) => commands::manifests::run(&options),
         Command::Doctor(options) => block_on(commands::doctor::run(&connection, &options)),
+        Command::Explain { id } => commands::explain::run(id.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "capi-guard", &mut script);

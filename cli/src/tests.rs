@@ -1,10 +1,12 @@
 //! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster `shop`.
 
+mod adoption;
 mod aftermath;
 mod checks;
 mod doctor;
 mod forecast;
 mod graph;
+mod manual;
 mod plans;
 mod protection;
 mod providers;

@@ -10,3 +10,4 @@ pub mod project;
 pub mod request;
 pub mod samples;
 pub mod store;
+pub mod transcript;

@@ -3,12 +3,12 @@
 use serde_json::value::RawValue;
 
 use crate::manifest::{Manifest, Origin};
-use crate::{Problem, ReadError};
+use crate::{Filter, Problem, ReadError};
 
 /// Each error can cost a scan to the end of the text.
 const MAX_ERRORS: usize = 100;
 
-pub fn read(text: &str, start: usize) -> Vec<Result<Manifest, ReadError>> {
+pub fn read(text: &str, start: usize, is_wanted: Filter) -> Vec<Result<Manifest, ReadError>> {
     let mut results = Vec::new();
     let mut errors = 0;
     let mut rest = text.trim_start();
@@ -17,7 +17,8 @@ pub fn read(text: &str, start: usize) -> Vec<Result<Manifest, ReadError>> {
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
         match values.next() {
             Some(Ok(value)) => {
-                results.push(Ok(Manifest { json: value.get().to_owned(), origin: Origin::Verbatim(offset) }));
+                let manifest = || Ok(Manifest { json: value.get().to_owned(), origin: Origin::Verbatim(offset) });
+                results.extend(is_wanted(value.get()).then(manifest));
                 rest = &rest[values.byte_offset()..];
             }
             Some(Err(error)) => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use crate::{MAX_DEPTH, Problem, ReadError};
+use crate::{Filter, MAX_DEPTH, Problem, ReadError};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step<'a> {
@@ -86,15 +86,16 @@ impl Manifest {
     }
 
     /// The items of a `List` or of a bare sequence, nothing for `null`, and otherwise itself.
-    pub(crate) fn into_items(self) -> Vec<Manifest> {
+    pub(crate) fn into_items(self, is_wanted: Filter, keep: &mut dyn FnMut(Manifest)) {
         let list = match self.json.as_bytes().first() {
-            Some(b'n') => return Vec::new(),
+            Some(b'n') => return,
+            _ if !is_wanted(&self.json) => return,
             Some(b'[') => Some(self.json.as_str()),
             _ => list_items(&self.json),
         };
-        match list {
-            Some(list) => items(list).into_iter().flat_map(|item| self.part(item.get()).into_items()).collect(),
-            None => vec![self],
+        let Some(list) = list else { return keep(self) };
+        for item in items(list).into_iter().map(RawValue::get).filter(|item| is_wanted(item)) {
+            self.part(item).into_items(is_wanted, keep);
         }
     }
 

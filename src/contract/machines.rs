@@ -18,6 +18,12 @@ pub fn replicas(group: &Object<'_>) -> Option<usize> {
     group.peek(&["spec", "replicas"]).count()
 }
 
+/// Of a Machine, a set, a deployment, a pool or a control plane.
+pub fn version(object: &Object<'_>) -> Option<String> {
+    let places: [Keys; 2] = [&["spec", "version"], &["spec", "template", "spec", "version"]];
+    places.into_iter().find_map(|keys| object.peek(keys).typed())
+}
+
 /// The selector of a deployment, set or health check, the one with which an add-on picks Clusters,
 /// or the one with which an extension picks Namespaces.
 pub fn selector(object: &Object<'_>) -> Option<LabelSelector> {

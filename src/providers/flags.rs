@@ -85,3 +85,8 @@ pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>
         }
     }
 }
+
+/// Of a Kubernetes version.
+pub fn minor_of(version: &str) -> Option<u32> {
+    version.trim_start_matches('v').strip_prefix("1.")?.split('.').next()?.parse().ok()
+}

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
-use super::flags::FlagList;
+use super::flags::{FlagList, minor_of};
 use super::kubeadm_config;
 pub use super::kubeadm_config::config_of_a_joined_machine;
 use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
@@ -44,7 +44,11 @@ pub const PROVIDER: Provider = Provider {
         in_place: &[&["spec", "kubeadmConfigSpec", "clusterConfiguration", "dns"]],
         flags: flags_under!("kubeadmConfigSpec"),
         cloud_provider_gap: |config| {
-            gap(&config.spec.get("kubeadmConfigSpec")?, &["initConfiguration", "joinConfiguration"])
+            gap(
+                &config.spec.get("kubeadmConfigSpec")?,
+                &["initConfiguration", "joinConfiguration"],
+                config.version.as_deref(),
+            )
         },
         ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
@@ -106,12 +110,12 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
 
 fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let sections = ["joinConfiguration", "initConfiguration"];
-    gap(&config.spec, if config.may_start_the_cluster { &sections } else { &sections[..1] })
+    gap(&config.spec, if config.may_start_the_cluster { &sections } else { &sections[..1] }, config.version.as_deref())
 }
 
 /// Where a config lacks the flag: in the first of `sections` that it has without the flag,
 /// or in the first of all if it has none of them.
-pub fn gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<Gap>, WrongType> {
+pub fn gap(config: &Field<'_>, sections: &[&'static str], version: Option<&str>) -> Result<Option<Gap>, WrongType> {
     let mut present = Vec::new();
     for section in sections {
         present.extend(Some(config.get(section)?).filter(Field::is_set));
@@ -121,12 +125,20 @@ pub fn gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<Gap>,
     }
     for section in present {
         let arguments = section.at(&["nodeRegistration", "kubeletExtraArgs"])?;
-        if argument(&arguments, "cloud-provider")?.as_deref() != Some("external") {
-            let gap = Gap { path: arguments.path, fix: ADD_THE_FLAG };
-            return Ok((!sets_it_by_other_means(config, &section)).then_some(gap));
+        let is_set = argument(&arguments, "cloud-provider")?.is_some_and(|name| gives_an_id(&name, version));
+        if !is_set && !sets_it_by_other_means(config, &section) {
+            return Ok(Some(Gap { path: arguments.path, fix: ADD_THE_FLAG }));
         }
     }
     Ok(None)
+}
+
+fn gives_an_id(cloud_provider: &str, version: Option<&str>) -> bool {
+    /// Each with the last minor version whose kubelet has it.
+    const IN_TREE: [(&str, u32); 5] = [("openstack", 25), ("aws", 26), ("azure", 29), ("vsphere", 29), ("gce", 30)];
+    // A version that is yet to be filled in gets the benefit of the doubt.
+    let has_it = |last| version.is_some_and(|version| minor_of(version).is_none_or(|minor| minor <= last));
+    cloud_provider == "external" || IN_TREE.iter().any(|(name, last)| *name == cloud_provider && has_it(*last))
 }
 
 /// Extra arguments are a mapping up to v1beta1, and a list of names and values from v1beta2.

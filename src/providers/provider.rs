@@ -329,6 +329,8 @@ pub struct NodeConfig<'a> {
     pub control_plane: Option<&'a Object<'a>>,
     /// Only a control plane or a single Machine can be the one that starts a cluster.
     pub may_start_the_cluster: bool,
+    /// Of Kubernetes.
+    pub version: Option<String>,
     /// How a value starts that is yet to be filled in.
     pub variable_starts: &'a [&'a str],
 }

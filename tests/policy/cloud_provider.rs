@@ -25,6 +25,7 @@ fn external() -> Value {
 #[rstest]
 #[case::no_config(json!(null), "initConfiguration")]
 #[case::in_tree(kubelets(json!({"cloud-provider": "aws"}), external()), "initConfiguration")]
+#[case::id_for_the_first_only(kubelets(json!({"provider-id": "x"}), json!({})), "joinConfiguration")]
 #[case::first_machine_only(kubelets(external(), json!([{"name": "v", "value": "2"}])), "joinConfiguration")]
 #[crate::test]
 fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section: &str) {
@@ -46,4 +47,16 @@ fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section
 #[crate::test]
 fn a_node_that_gets_its_id_passes(#[case] machines: &str, #[case] config: Value) {
     create(&control_plane(machines, config)).send().assert_silent();
+}
+
+#[crate::test]
+fn an_in_tree_provider_counts_on_the_versions_that_had_it() {
+    let in_tree = json!({"cloud-provider": "aws"});
+    let mut old = control_plane("AWSMachineTemplate", kubelets(in_tree.clone(), in_tree));
+    old["spec"]["version"] = json!("v1.26.9");
+    create(&old).send().assert_silent();
+    let mut new = old.clone();
+    new["spec"]["version"] = json!("v1.27.0");
+    let path = "spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs";
+    update(&old, &new).send().assert_warned(path, "add cloud-provider: external");
 }

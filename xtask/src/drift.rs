@@ -2,10 +2,11 @@
 
 use capi_guard::internal::packaging;
 use capi_guard::settings::Settings;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::metadata::Metadata;
-use crate::{artifacthub, policies, project_file, project_yaml};
+use crate::{artifacthub, policies, project_file, project_path, project_yaml};
 
 fn read(settings: &Value) -> Result<Settings, String> {
     Settings::parse(settings.to_string().as_bytes()).map_err(|error| error.to_string())
@@ -107,5 +108,49 @@ fn the_architectures_examples_are_the_code() {
     assert_eq!(examples.len(), 3);
     for (file, code) in examples {
         assert!(project_file(file).unwrap().contains(code), "{file}");
+    }
+}
+
+fn pages() -> Vec<(std::path::PathBuf, String)> {
+    let in_docs = std::fs::read_dir(project_path("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = in_docs.chain(["README.md", "SECURITY.md"].map(project_path));
+    pages.map(|page| (page.clone(), std::fs::read_to_string(page).unwrap())).collect()
+}
+
+#[test]
+fn every_link_in_the_manual_leads_somewhere() {
+    let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
+    let anchor = |heading: &str| {
+        heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '\'', ':', ','], "")
+    };
+    for (page, text) in pages() {
+        for (_, [file, wanted]) in link.captures_iter(&text).map(|found| found.extract()) {
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                std::fs::read_to_string(&target)
+                    .unwrap()
+                    .lines()
+                    .any(|line| line.starts_with('#') && anchor(line) == wanted)
+            };
+            assert!(target.exists() && (wanted.is_empty() || has_heading()), "{}: {file}#{wanted}", page.display());
+        }
+    }
+}
+
+#[test]
+fn a_test_writes_every_transcript() {
+    let files =
+        ["cli/tests", "e2e-tests/tests"].into_iter().flat_map(|folder| walkdir::WalkDir::new(project_path(folder)));
+    let tests: Vec<String> = files.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok()).collect();
+    let block = Regex::new(r"(?:<!-- transcript (\S+) -->\n)?```console").unwrap();
+    for (page, text) in pages() {
+        for found in block.captures_iter(&text) {
+            let name = format!("(\"{}\"", found.get(1).map_or("", |name| name.as_str()));
+            assert!(
+                found.get(1).is_some() && tests.iter().any(|test| test.contains(&name)),
+                "{}: {name}",
+                page.display()
+            );
+        }
     }
 }

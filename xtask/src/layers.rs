@@ -82,7 +82,9 @@ fn decisions_know_nothing_of_the_command_line_a_server_or_a_terminal() {
     let modules = modules(&project_path("cli/src"));
     let pure: Vec<_> = modules
         .iter()
-        .filter(|(name, _)| ["graph", "forecast", "checks", "steps"].iter().any(|top| name.starts_with(top)))
+        .filter(|(name, _)| {
+            ["graph", "forecast", "checks", "steps", "adoption"].iter().any(|top| name.starts_with(top))
+        })
         .collect();
     assert!(pure.len() > 20);
     for (name, code) in pure {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use capi_guard::internal::contract::cluster::{WORKER_LISTS, control_plane_entry};
 use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::machines;
 use capi_guard::internal::contract::replicas::is_autoscaled;
 use capi_guard::internal::providers::adoption::without_random_suffix;
 use semver::Version;
@@ -62,10 +63,8 @@ pub fn of<'a>(cluster: &Cluster<'a>) -> Vec<Group<'a>> {
     groups
 }
 
-/// Of a Machine, a set, a deployment or a control plane.
 pub fn version_of(resource: &Resource) -> Option<String> {
-    let places: [&[&str]; 2] = [&["spec", "version"], &["spec", "template", "spec", "version"]];
-    places.into_iter().find_map(|keys| resource.object().peek(keys).typed())
+    machines::version(resource.object())
 }
 
 /// A kubelet may add its distribution's name to the version.

@@ -29,3 +29,6 @@ pub const ACCEPTABLE: [&str; 12] = [
     unpausable::ID,
     wrong_certificate::ID,
 ];
+
+#[cfg(test)]
+pub const FINAL: [&str; 4] = [AMBIGUOUS_NODE, INFRASTRUCTURE_NAME, UNSUPPORTED, WRONG_CLUSTER];

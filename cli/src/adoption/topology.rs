@@ -8,6 +8,7 @@ use capi_guard::internal::contract::status;
 use capi_guard::internal::kubernetes::GroupKind;
 use capi_guard::internal::names::{CLUSTER_NAME_LABEL, TOPOLOGY_OWNED_LABEL};
 use capi_guard::internal::providers::{self, without_template};
+use capi_guard::text::argument;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -23,6 +24,11 @@ use crate::graph::pairing::Pairing;
 use crate::graph::workload::Node;
 use crate::graph::{Graph, Key, Resource};
 use crate::steps::Stage;
+
+/// Cluster API refuses a new version while the control plane has no status, unless the Cluster has this annotation.
+pub const SKIP_VERSION_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
+/// With this value, `adopt` takes it off at the end.
+pub const FOR_ADOPTION: &str = "capi-guard";
 
 #[derive(Default)]
 pub struct Rendering {
@@ -54,12 +60,14 @@ impl Rendering {
             rendering.refuse(ids::INFRASTRUCTURE_NAME, &root.key, text);
         }
         let Some(class) = root.link(Purpose::Class) else { return Ok(rendering) };
+        rendering.check_version(root, nodes);
         // A topology that is ahead of its groups may describe the Nodes that came since the backup.
         let is_ahead = || {
             !Pairing::of(graph, cluster, nodes).without_machine.is_empty()
                 && !Forecaster::of_release(graph, now).of_cluster(cluster).effects.is_empty()
         };
-        rendering.is_needed = !has_its_groups(graph, cluster) || is_ahead();
+        let lacks_infrastructure = root.link(Purpose::Infrastructure).is_some_and(|key| graph.lacks(key));
+        rendering.is_needed = !has_its_groups(cluster) || lacks_infrastructure || is_ahead();
         if !rendering.is_needed {
             return Ok(rendering);
         }
@@ -83,6 +91,26 @@ impl Rendering {
 
     fn refuse(&mut self, id: &'static str, subject: &Key, text: impl Into<String>) {
         self.problems.push(Level::Fatal.problem(id, subject, text));
+    }
+
+    /// The topology would take the control plane back to its own version.
+    fn check_version(&mut self, root: &Resource, nodes: &[Node]) {
+        let written = root.object().peek(&["spec", "topology", "version"]).typed::<String>().unwrap_or_default();
+        let is_newer = |running: &&str| {
+            numbers(running).zip(numbers(&written)).is_some_and(|(running, written)| running > written)
+        };
+        let Some(running) =
+            nodes.iter().filter(|node| node.is_control_plane()).filter_map(Node::version).find(is_newer)
+        else {
+            return;
+        };
+        let (name, namespace) = (argument(&root.key.name, "CLUSTER"), argument(&root.key.namespace, "NAMESPACE"));
+        let text = format!(
+            "its topology has {written} and its control plane runs {running}, so it is older than the cluster; sync Git. \
+             To let Cluster API take the new version, first run: kubectl annotate cluster {name} -n {namespace} \
+             --field-manager capi-guard {SKIP_VERSION_CHECK}={FOR_ADOPTION}"
+        );
+        self.refuse(ids::VERSION_SKEW, &root.key, text);
     }
 
     fn check_release(&mut self, cluster: &Cluster<'_>) {
@@ -236,15 +264,15 @@ fn reference(root: &Resource, field: &str, api_version: &str, target: &Key) -> V
     json!({"spec": {field: spelled(&root.api_version(), [api_version, &target.kind, &target.namespace, &target.name])}})
 }
 
-fn has_its_groups(graph: &Graph, cluster: &Cluster<'_>) -> bool {
+fn has_its_groups(cluster: &Cluster<'_>) -> bool {
     let entries: usize = WORKER_LISTS.iter().map(|list| list.entries(cluster.root.object()).len()).sum();
-    let is_there = |purpose| cluster.root.link(purpose).is_some_and(|key| !graph.lacks(key));
+    let is_there = |purpose| cluster.root.link(purpose).is_some();
     is_there(Purpose::ControlPlane) && is_there(Purpose::Infrastructure) && cluster.topology_workers().len() >= entries
 }
 
 /// Whether the topology controller has done its work on the Cluster as it is now.
 pub fn is_rendered(graph: &Graph, key: &Key) -> bool {
     let is_done =
-        |cluster: &Cluster<'_>| has_its_groups(graph, cluster) && status::has_applied_topology(cluster.root.object());
+        |cluster: &Cluster<'_>| has_its_groups(cluster) && status::has_applied_topology(cluster.root.object());
     Clusters::of(graph).all.iter().any(|cluster| cluster.key() == key && is_done(cluster))
 }

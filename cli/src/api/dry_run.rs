@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::client::{path_segment, status_of};
 use super::management::{Management, read};
 use crate::forecast::applying::Applier;
-use crate::forecast::effect::{DENIED, Note};
+use crate::forecast::effect::{DENIED, NOT_TRIED, Note, POLICY, REFUSED};
 use crate::graph::installation::POLICY_NAME;
 use crate::graph::{Key, Resource};
 
@@ -43,7 +43,7 @@ impl Management {
             }}),
         );
         let Some(served) = self.served.get(key.kind()).map(|served| served.in_version(&manifest.api_version())) else {
-            let notes = vec![note("refused", "this cluster does not serve its kind".to_owned())];
+            let notes = vec![note(REFUSED, "this cluster does not serve its kind".to_owned())];
             return Ok(Tried { before: None, after: Resource::parse(wanted.to_string())?, notes });
         };
         let (requests, name) = (served.requests(&key.namespace), path_segment(&key.name));
@@ -65,7 +65,7 @@ impl Management {
         };
         let (head, body) = self.client.exchange(request).await.with_context(|| format!("cannot try {key}"))?;
         let warnings = head.headers.get_all("warning").iter().filter_map(|header| policys_warning(header.as_bytes()));
-        let mut notes: Vec<Note> = warnings.map(|text| note("policy", text)).collect();
+        let mut notes: Vec<Note> = warnings.map(|text| note(POLICY, text)).collect();
         let before = stored.as_deref().map(|text| read(text, &served)).transpose()?;
         if head.status.is_success() {
             return Ok(Tried { before, after: read(&String::from_utf8(body)?, &served)?, notes });
@@ -98,18 +98,17 @@ fn refusal(code: u16, status: Status) -> (&'static str, String) {
         causes.into_iter().filter_map(|cause| cause.field).filter(|field| field.starts_with("spec")).collect();
     match code {
         403 if !message.contains("admission webhook") => {
-            ("not-tried", "you may not try this as a dry run, so defaults are missing from its plan".to_owned())
+            (NOT_TRIED, "you may not try this as a dry run, so defaults are missing from its plan".to_owned())
         }
         404 => (
-            "not-tried",
+            NOT_TRIED,
             "its namespace or its API version is not there, so defaults are missing from its plan".to_owned(),
         ),
-        _ if fields.is_empty() => (
-            "refused",
-            format!("a dry run of it was refused with code {code}; kubectl apply --dry-run=server says why"),
-        ),
+        _ if fields.is_empty() => {
+            (REFUSED, format!("a dry run of it was refused with code {code}; kubectl apply --dry-run=server says why"))
+        }
         _ => (
-            "refused",
+            REFUSED,
             format!("a dry run of it was refused over {}; kubectl apply --dry-run=server says why", fields.join(", ")),
         ),
     }

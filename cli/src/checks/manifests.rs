@@ -1,15 +1,17 @@
 //! What `check` finds in manifests: the policy's rules on each object, and the checks that need
 //! several. To add a check, add its file and its name in the list.
 
+use std::collections::{HashMap, HashSet};
+
 use capi_guard::finding::{Finding, Mistake, Severity};
-use capi_guard::internal::contract::kinds::MACHINE_SET;
+use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
 use capi_guard::internal::kubernetes::{Keys, Step, View};
 use capi_guard::internal::policy::judgement::is_silenced;
 use capi_guard::internal::policy::rules;
 use capi_guard::settings::Settings;
-use capi_guard_manifests::{VARIABLE_STARTS, has_variable};
+use capi_guard_manifests::{ENCRYPTED, has_variable};
 
-use crate::graph::{Graph, Resource};
+use crate::graph::{Graph, Key, Resource};
 
 macro_rules! checks {
     ($($name:ident,)*) => {
@@ -29,6 +31,9 @@ checks! {
     stale_owner,
 }
 
+/// How a value starts that is yet to be filled in or decrypted.
+const UNKNOWN_STARTS: [&str; 2] = ["$", ENCRYPTED];
+
 struct Check {
     id: &'static str,
     /// `None` turns the check off.
@@ -45,6 +50,12 @@ pub struct Input<'a> {
     pub is_dump: bool,
     /// Says where a field is written, as `file:line`.
     pub place: &'a dyn Fn(&Resource, Keys) -> String,
+    /// Says whether `clusterctl move` wrote an object.
+    pub is_moved: &'a dyn Fn(&Resource) -> bool,
+    /// Objects that are not in the graph but may be applied along with it, without their namespaces.
+    pub nearby: &'a HashSet<Key>,
+    /// The text of the patches that are applied to these objects.
+    pub patches: &'a str,
 }
 
 /// A finding, and the object that it is about.
@@ -53,34 +64,102 @@ pub struct Found<'a> {
     pub finding: Finding,
 }
 
+#[cfg(test)]
+pub fn ids() -> impl Iterator<Item = &'static str> {
+    CHECKS.iter().map(|check| check.id)
+}
+
+/// Whether any rule or check reads this object.
+pub fn can_matter(resource: &Resource) -> bool {
+    resource.kind().is_guarded()
+        || stale_owner::has_owner(resource)
+        || hetzner_spelling::installed_by(resource).next().is_some()
+}
+
+fn by_rules<'a>(input: &Input<'a>) -> impl Iterator<Item = Found<'a>> {
+    let of_object = |resource: &'a Resource| {
+        capi_guard::preview(resource.object(), input.settings)
+            .into_iter()
+            .map(move |finding| Found { resource, finding })
+    };
+    input.graph.guarded().flat_map(of_object)
+}
+
+/// A patch leaves most of its object out, so only a value that would be denied counts.
+pub fn of_patches<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
+    let is_about_a_value =
+        |found: &Found<'_>| !value_of(found).is_null() && found.finding.rule != rules::runaway::RULE.id;
+    by_rules(input)
+        .filter(|found| found.finding.severity == Severity::Deny && is_about_a_value(found) && stands(found))
+        .collect()
+}
+
 /// In the order of the input.
 pub fn findings<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
-    let mut found = Vec::new();
-    for resource in input.graph.guarded() {
-        found.extend(
-            capi_guard::preview(resource.object(), input.settings)
-                .into_iter()
-                .map(|finding| Found { resource, finding }),
-        );
-    }
+    let mut found: Vec<Found<'a>> = by_rules(input).collect();
     for check in CHECKS {
         let Some(severity) = (check.severity)(input) else { continue };
         let wrap = |(resource, mistake)| Found { resource, finding: Finding { rule: check.id, severity, mistake } };
         found.extend((check.run)(input).into_iter().map(wrap));
     }
-    found.retain(|found| !depends_on_a_variable(found) && !is_silenced(&found.finding, found.resource.object()));
+    let mut deployments: HashMap<&Key, usize> = HashMap::new();
+    for cluster in
+        input.graph.guarded().filter(|found| found.is(MACHINE_DEPLOYMENT)).filter_map(|found| found.cluster.as_ref())
+    {
+        *deployments.entry(cluster).or_default() += 1;
+    }
+    let has_no_sibling = |Found { resource, finding }: &Found<'_>| {
+        let is_alone = |cluster: &Key| deployments.get(cluster) == Some(&1) && input.graph.get(cluster).is_some();
+        finding.rule == rules::machine_selector::RULE.id
+            && resource.is(MACHINE_DEPLOYMENT)
+            && resource.cluster.as_ref().is_some_and(is_alone)
+    };
+    let is_needless = |found: &Found<'_>| {
+        found.finding.severity == Severity::Warn && (has_no_sibling(found) || may_be_patched(found, input.patches))
+    };
+    found.retain(|found| stands(found) && !is_needless(found));
     found.sort_by_key(|found| found.resource.number);
     found
 }
 
-/// What a `${VARIABLE}` will hold is unknown, so it is not judged.
-fn depends_on_a_variable(Found { resource, finding }: &Found<'_>) -> bool {
-    let value = finding.mistake.path.steps().iter().fold(resource.object().peek(&[]), |view, step| match step {
+fn stands(found: &Found<'_>) -> bool {
+    !depends_on_a_variable(found) && !is_silenced(&found.finding, found.resource.object())
+}
+
+fn value_of<'a>(Found { resource, finding }: &Found<'a>) -> View<'a> {
+    finding.mistake.path.steps().iter().fold(resource.object().peek(&[]), |view, step| match step {
         Step::Key(key) => view.get(key),
         Step::Index(index) => view.items().and_then(|mut items| items.nth(*index)).unwrap_or(View::NULL),
-    });
+    })
+}
+
+/// A patch that names the field may mend it, and one that renames objects may mend any ref. `-k` can tell.
+fn may_be_patched(Found { finding, .. }: &Found<'_>, patches: &str) -> bool {
+    let mut keys = finding
+        .mistake
+        .path
+        .steps()
+        .iter()
+        .filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
+    let renames = || ["/metadata/name", "metadata.name"].iter().any(|path| patches.contains(path));
+    match keys.next_back() {
+        Some("name") => renames(),
+        // A JSON pointer spells a slash in another way.
+        key => {
+            key.and_then(|key| key.rsplit('/').next()).is_some_and(|key| patches.contains(key))
+                || (finding.rule == unresolved_ref::CHECK.id && renames())
+        }
+    }
+}
+
+/// What a variable or an encrypted value will hold is unknown, so it is not judged.
+fn depends_on_a_variable(found @ Found { resource, finding }: &Found<'_>) -> bool {
+    let value = value_of(found);
+    if finding.rule == unresolved_ref::CHECK.id {
+        return false;
+    }
     if finding.rule == rules::cloud_provider::RULE.id {
-        return value.mentions(&VARIABLE_STARTS);
+        return value.mentions(&UNKNOWN_STARTS);
     }
     let is_about_its_name = finding.rule == rules::runaway::RULE.id
         || (finding.rule == rules::machine_selector::RULE.id && resource.is(MACHINE_SET));

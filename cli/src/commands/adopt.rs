@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::outcome::Outcome;
 use super::writing::{Ending, Session};
 use crate::adoption::certificates::{self, Keys};
-use crate::adoption::topology::Rendering;
+use crate::adoption::topology::{FOR_ADOPTION, Rendering, SKIP_VERSION_CHECK};
 use crate::adoption::{Action, Adoption, Evidence, Row};
 use crate::api::workload::OwnWay;
 use crate::arguments::{Adopt, Connection};
@@ -159,7 +159,11 @@ impl Run<'_> {
     async fn mark(&self, graph: &Graph, stage: Stage, value: Value) -> Result<()> {
         let mut plan = Plan::default();
         let root = graph.get(&self.cluster).with_context(|| format!("{} has gone", self.cluster))?;
-        plan.add(stage, root, Change::Set(json!({"metadata": {"annotations": {half_adopted::ANNOTATION: value}}})));
+        let mut annotations = json!({half_adopted::ANNOTATION: value});
+        if value.is_null() && root.object().annotation(SKIP_VERSION_CHECK).as_deref() == Some(FOR_ADOPTION) {
+            annotations[SKIP_VERSION_CHECK] = Value::Null;
+        }
+        plan.add(stage, root, Change::Set(json!({"metadata": {"annotations": annotations}})));
         self.session.follow(&plan).await
     }
 

@@ -1,45 +1,114 @@
 //! `check`: the policy's rules on files, and the checks that need more than one object.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::Result;
 use capi_guard::finding::{FieldPath, Severity};
+use capi_guard::settings::Settings;
 
 use super::Outcome;
 use crate::arguments::Check;
 use crate::checks::manifests::{self, Input};
+use crate::files::backup::is_as_clusterctl_names_it;
 use crate::files::documents::Documents;
-use crate::files::{input, settings};
+use crate::files::error::InputError;
+use crate::files::search::Search;
+use crate::files::settings;
+use crate::files::units::{self, Unit};
+use crate::files::walk::Walk;
 use crate::graph::Resource;
-use crate::render::{findings, terminal};
+use crate::render::findings::{self, Located, Results};
+use crate::render::terminal;
 use crate::words::counted;
 
 pub fn run(options: &Check) -> Result<Outcome> {
+    let (settings, search) = prepare(options).inspect_err(|error| {
+        findings::print(&Results { errors: vec![InputError::general(error)], ..Results::default() }, options.output)
+    })?;
+    let mut results = Results { errors: search.errors.clone(), passed_over: &search.passed_over, ..Results::default() };
+    let mut objects = HashSet::new();
+    for unit in units::of(&search) {
+        let documents = check_unit(&unit, &settings, options.restore, &mut results);
+        let origins =
+            documents.graph.guarded().filter(|_| !unit.is_of_patches).map(|resource| documents.origin(resource));
+        objects.extend(origins.map(|(source, offset)| (source.name.as_str(), offset)));
+    }
+    put_in_order(&mut results, &search);
+    let has_read_nothing = search.files.iter().all(|file| file.source.documents.is_empty());
+    if options.restore && has_read_nothing && results.errors.is_empty() {
+        results.errors.push(InputError::general("the dump has no object at all; for an archive, use status --from"));
+    }
+
+    results.errors.iter().for_each(terminal::report_problem);
+    findings::print(&results, options.output);
+    for skipped in search.passed_over.iter().filter(|_| options.list_skipped) {
+        terminal::note(&format!("skipped {}: {}", skipped.file, skipped.reason.in_words()));
+    }
+    let denials = results.found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
+    terminal::note(&summary(objects.len(), search.files.len(), denials, &results, options));
+    if !results.errors.is_empty() {
+        return Ok(Outcome::Failed);
+    }
+    Ok(Outcome::fine_if(denials == 0 && (results.found.is_empty() || !options.deny_warnings)))
+}
+
+fn prepare(options: &Check) -> Result<(Settings, Search)> {
     let settings =
         options.settings.as_deref().map(settings::read).transpose()?.map(|read| read.settings).unwrap_or_default();
-    let (sources, mut errors) = input::read(&options.paths);
-    let documents = Documents::of(&sources, &mut errors);
-    errors.iter().for_each(terminal::report_error);
+    let search = match options.kustomize {
+        true => Search::rendering(&options.paths),
+        false => Search::of(&options.paths, &Walk::excluding(&options.exclude, !options.restore)?, options.restore),
+    };
+    Ok((settings, search))
+}
+
+fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: &mut Results<'a>) -> Documents<'a> {
+    let (mut documents, mut errors) = (Documents::new(), Vec::new());
+    unit.files.iter().for_each(|(source, naming)| documents.add(source, naming, manifests::can_matter, &mut errors));
+    // A patch that has a target needs no kind.
+    let is_malformed = |error: &InputError| error.message.starts_with("invalid");
+    results.errors.extend(errors.into_iter().filter(|error| !unit.is_of_patches || is_malformed(error)));
 
     let place = |resource: &Resource, keys| {
         format!("{}:{}", documents.file(resource), documents.position(resource, &FieldPath::of(keys)).line)
     };
-    let graph = &documents.graph;
-    let found = manifests::findings(&Input { graph, settings: &settings, is_dump: options.restore, place: &place });
-    findings::print(&documents, &found, options.output);
-
-    let denials = found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
-    let unread = if errors.is_empty() { "" } else { " Some input could not be read." };
-    terminal::note(&(summary(graph.guarded().count(), sources.len(), denials, found.len() - denials) + unread));
-    if !errors.is_empty() {
-        return Ok(Outcome::Failed);
-    }
-    Ok(Outcome::fine_if(denials == 0 && (found.is_empty() || !options.deny_warnings)))
+    let is_moved = |resource: &Resource| is_as_clusterctl_names_it(documents.file(resource), &resource.key);
+    let (graph, nearby, patches) = (&documents.graph, &*unit.nearby, &*unit.patches);
+    let input = Input { graph, settings, is_dump, nearby, patches, place: &place, is_moved: &is_moved };
+    let found = if unit.is_of_patches { manifests::of_patches(&input) } else { manifests::findings(&input) };
+    results.found.extend(found.into_iter().map(|found| Located::of(&documents, found)));
+    documents
 }
 
-fn summary(objects: usize, files: usize, denials: usize, warnings: usize) -> String {
-    let files = counted(files, "file");
-    if objects + denials + warnings == 0 {
-        return format!("Found no Cluster API object in {files}.");
+/// As in the input, and each once, though a base is checked with each of its overlays.
+fn put_in_order(results: &mut Results<'_>, search: &Search) {
+    let order: HashMap<&str, usize> = search.files.iter().map(|file| file.source.name.as_str()).zip(0..).collect();
+    results.found.sort_by_key(|found| (order.get(found.file), found.object_offset));
+    let mut first_names = HashMap::new();
+    let mut seen = HashSet::new();
+    results.found.retain(|found| {
+        let spot = (found.file, found.object_offset, found.finding.rule, found.finding.mistake.path.to_string());
+        *first_names.entry(spot.clone()).or_insert_with(|| found.key.clone()) == found.key
+            && seen.insert((spot, found.finding.mistake.problem.clone()))
+    });
+    let mut seen = HashSet::new();
+    results.errors.retain(|error| seen.insert(error.clone()));
+}
+
+fn summary(objects: usize, files: usize, denials: usize, results: &Results<'_>, options: &Check) -> String {
+    let (files, warnings) = (counted(files, "file"), results.found.len() - denials);
+    let mut text = match objects + results.found.len() {
+        0 => format!("Found no Cluster API object in {files}."),
+        _ => format!(
+            "Checked {} in {files}: {}, {}.",
+            counted(objects, "Cluster API object"),
+            counted(denials, "denial"),
+            counted(warnings, "warning")
+        ),
+    };
+    if !results.passed_over.is_empty() {
+        let hint = if options.list_skipped { "" } else { "; --list-skipped names them" };
+        text += &format!(" Skipped {}{hint}.", counted(results.passed_over.len(), "other file"));
     }
-    let objects = counted(objects, "Cluster API object");
-    format!("Checked {objects} in {files}: {}, {}.", counted(denials, "denial"), counted(warnings, "warning"))
+    text + if results.errors.is_empty() { "" } else { " Some input could not be read." }
 }

@@ -1,5 +1,7 @@
 //! `status`: what is held, what is missing, and whether Machines and Nodes pair.
 
+mod backup;
+
 use anyhow::Result;
 
 use super::examine::Examination;
@@ -15,6 +17,10 @@ use crate::render::status::{self, Examined, Status};
 
 pub async fn run(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
     show(connection, options).await.inspect_err(|error| status::print_failure(options.output, error))
+}
+
+pub fn run_on_backup(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
+    backup::show(connection, options).inspect_err(|error| status::print_failure(options.output, error))
 }
 
 async fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {

@@ -1,13 +1,13 @@
 //! The graph of the objects in some files, and the way back from each to its place there.
 
-use anyhow::{Error, anyhow};
-use capi_guard::internal::contract::kinds::{CORE_RESOURCES, is_cluster_api_group};
-use capi_guard::internal::kubernetes::{FieldPath, GroupKind, Json, NotAnObject, Step, group_of, is_kind};
+use capi_guard::internal::contract::kinds::{CORE_RESOURCES, INSTALLER_GROUPS, is_cluster_api_group};
+use capi_guard::internal::kubernetes::{Edit, FieldPath, GroupKind, Json, NotAnObject, Step, group_of, is_kind};
 use capi_guard::text::quoted;
 use capi_guard_manifests::{self as manifests, Manifest, has_variable};
 
+use super::error::InputError;
 use super::source::{Position, Source};
-use crate::graph::{Coverage, Graph, Resource};
+use crate::graph::{Coverage, Graph, Key, Resource};
 
 pub struct Documents<'a> {
     pub graph: Graph,
@@ -15,33 +15,58 @@ pub struct Documents<'a> {
     origins: Vec<(&'a Source, &'a Manifest)>,
 }
 
-impl<'a> Documents<'a> {
-    /// Broken documents go to `errors`. Those that are no Kubernetes object are passed over.
-    pub fn of(sources: &'a [Source], errors: &mut Vec<Error>) -> Self {
-        let mut documents = Documents { graph: Graph::new(Coverage::of_files()), origins: Vec::new() };
-        for source in sources {
-            for document in &source.documents {
-                let added = match document {
-                    Ok(manifest) => documents.add(source, manifest).map_err(|cause| (manifest.locate(&[]), cause)),
-                    Err(error) => Err((error.offset, error.to_string())),
-                };
-                errors.extend(added.err().map(|(offset, cause)| anyhow!("{}: {cause}", source.place(offset))));
-            }
-        }
-        documents
+/// What a kustomization does to the objects of one file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Naming {
+    pub namespace: Option<String>,
+    pub prefix: String,
+    pub suffix: String,
+}
+
+impl Naming {
+    pub fn of(&self, key: &Key) -> Key {
+        let name = format!("{}{}{}", self.prefix, key.name, self.suffix);
+        Key::new(key.kind(), self.namespace.as_ref().unwrap_or(&key.namespace), &name)
     }
 
-    fn add(&mut self, source: &'a Source, manifest: &'a Manifest) -> Result<(), String> {
-        let resource = match Resource::parse(manifest.json()) {
-            Err(NotAnObject::NoKind) if !is_meant_for_us(manifest) => return Ok(()),
-            parsed => parsed.map_err(|cause| cause.to_string())?,
-        };
-        if resource.kind().is_guarded() && is_misspelled(resource.kind()) {
-            return Err(format!("{} is not a kind that the API server would know", quoted(&resource.key.kind)));
+    fn apply(&self, resource: Resource) -> Result<Resource, NotAnObject> {
+        if *self == Naming::default() || resource.key.name.is_empty() {
+            return Ok(resource);
         }
-        self.graph.add(resource);
-        self.origins.push((source, manifest));
-        Ok(())
+        let (key, mut object) = (self.of(&resource.key), resource.object().clone());
+        object.apply(&[
+            Edit::set_text(&["metadata", "name"], &key.name),
+            Edit::set_text(&["metadata", "namespace"], &key.namespace),
+        ]);
+        Resource::parse(serde_json::to_string(&object.peek(&[])).unwrap_or_default())
+    }
+}
+
+impl<'a> Documents<'a> {
+    pub fn new() -> Self {
+        Documents { graph: Graph::new(Coverage::of_files()), origins: Vec::new() }
+    }
+
+    /// Broken documents go to `errors`. Those that are no Kubernetes object are passed over.
+    pub fn add(
+        &mut self,
+        source: &'a Source,
+        naming: &Naming,
+        is_wanted: fn(&Resource) -> bool,
+        errors: &mut Vec<InputError>,
+    ) {
+        for (manifest, resource) in objects_in(source, errors).filter(|(_, resource)| is_wanted(resource)) {
+            // Only the name has changed, so it is an object still.
+            let Ok(resource) = naming.apply(resource) else { continue };
+            self.graph.add(resource);
+            self.origins.push((source, manifest));
+        }
+    }
+
+    /// Its file, and the offset at which it starts there.
+    pub fn origin(&self, resource: &Resource) -> (&'a Source, usize) {
+        let (source, manifest) = self.origins[resource.number];
+        (source, manifest.locate(&[]))
     }
 
     /// The file, as the user named it.
@@ -72,6 +97,32 @@ impl<'a> Documents<'a> {
     }
 }
 
+pub fn objects_in<'a>(
+    source: &'a Source,
+    errors: &mut Vec<InputError>,
+) -> impl Iterator<Item = (&'a Manifest, Resource)> {
+    source.documents.iter().filter_map(|document| {
+        let parsed = match document {
+            Ok(manifest) => parse(manifest)
+                .map(|resource| Some((manifest, resource?)))
+                .map_err(|cause| source.error(manifest.locate(&[]), cause)),
+            Err(error) => Err(source.error(error.offset, error)),
+        };
+        parsed.map_err(|error| errors.push(error)).ok()?
+    })
+}
+
+fn parse(manifest: &Manifest) -> Result<Option<Resource>, String> {
+    let resource = match Resource::parse(manifest.json()) {
+        Err(NotAnObject::NoKind) if !is_meant_for_us(manifest) => return Ok(None),
+        parsed => parsed.map_err(|cause| cause.to_string())?,
+    };
+    if resource.kind().is_guarded() && is_misspelled(resource.kind()) {
+        return Err(format!("{} is not a kind that the API server would know", quoted(&resource.key.kind)));
+    }
+    Ok(Some(resource))
+}
+
 /// No rule would apply to it, so it would pass in silence.
 fn is_misspelled(GroupKind { group, kind }: GroupKind<'_>) -> bool {
     let has_wrong_case = |(known, _): &(GroupKind<'_>, &str)| {
@@ -83,7 +134,8 @@ fn is_misspelled(GroupKind { group, kind }: GroupKind<'_>) -> bool {
 /// A Cluster API manifest that has lost its kind, or the spaces after its colons.
 fn is_meant_for_us(manifest: &Manifest) -> bool {
     let json = Json::parse(manifest.json().as_bytes()).unwrap_or(Json::NULL);
-    let in_our_group =
-        json.view().get("apiVersion").text().is_some_and(|version| is_cluster_api_group(group_of(&version)));
+    // clusterctl reads a provider's metadata.yaml with no kind.
+    let is_ours = |group: &str| is_cluster_api_group(group) && !INSTALLER_GROUPS.contains(&group);
+    let in_our_group = json.view().get("apiVersion").text().is_some_and(|version| is_ours(group_of(&version)));
     in_our_group || json.view().text().is_some_and(|text| text.contains("apiVersion"))
 }

@@ -8,7 +8,7 @@ use capi_guard::settings::Settings;
 use capi_guard::text::is_unprintable;
 use serde_json::{Value, json};
 
-use super::input::read_file;
+use super::input::read_named;
 use super::source::Source;
 use crate::words::printable_json;
 
@@ -19,23 +19,22 @@ pub struct Written {
 }
 
 pub fn read(file: &Path) -> Result<Written> {
-    of_source(&read_file(file)?)
+    let (name, text) = read_named(file)?;
+    of_text(name, text)
 }
 
 /// Those with which `policies/` was generated.
 pub fn shipped() -> Result<Written> {
-    of_source(&Source::new(
-        "policies/settings.yaml".to_owned(),
-        include_str!("../../../policies/settings.yaml").to_owned(),
-    ))
+    of_text("policies/settings.yaml".to_owned(), include_str!("../../../policies/settings.yaml").to_owned())
 }
 
-fn of_source(source: &Source) -> Result<Written> {
+fn of_text(name: String, text: String) -> Result<Written> {
+    let source = Source::keeping(name, text, |_| true);
     let mut documents = Vec::new();
     for document in &source.documents {
         match document {
             Ok(manifest) => documents.push(Json::parse(manifest.json().as_bytes())?),
-            Err(error) => bail!("{}: {error}", source.place(error.offset)),
+            Err(error) => bail!(source.error(error.offset, error)),
         }
     }
     let views: Vec<View<'_>> = documents.iter().map(Json::view).collect();

@@ -1,15 +1,17 @@
 //! One input file, and positions in it.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
-use capi_guard_manifests::{Manifest, ReadError};
+use capi_guard_manifests::{Filter, Manifest, ReadError, read_where};
+
+use super::error::InputError;
 
 pub struct Source {
     /// As the user gave it.
     pub name: String,
     pub documents: Vec<Result<Manifest, ReadError>>,
     text: String,
-    line_starts: OnceCell<Vec<usize>>,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 pub struct Position<'a> {
@@ -21,8 +23,18 @@ pub struct Position<'a> {
 }
 
 impl Source {
+    /// With only the documents that may be Kubernetes objects.
     pub fn new(name: String, text: String) -> Self {
-        Source { name, documents: capi_guard_manifests::read(&text), text, line_starts: OnceCell::new() }
+        // A key could be written with an escape.
+        Source::keeping(name, text, |json| json.contains("apiVersion") || json.contains("\\u00"))
+    }
+
+    pub fn keeping(name: String, text: String, is_wanted: Filter) -> Self {
+        Source { name, documents: read_where(&text, is_wanted), text, line_starts: OnceLock::new() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn position(&self, offset: usize) -> Position<'_> {
@@ -38,8 +50,7 @@ impl Source {
         Position { line, before: &self.text[starts[line - 1]..offset], after: self.text[offset..end].trim_end() }
     }
 
-    /// `file:line`.
-    pub fn place(&self, offset: usize) -> String {
-        format!("{}:{}", self.name, self.position(offset).line)
+    pub fn error(&self, offset: usize, cause: impl std::fmt::Display) -> InputError {
+        InputError { line: Some(self.position(offset).line), ..InputError::of_file(&self.name, cause) }
     }
 }

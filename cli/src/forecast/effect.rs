@@ -51,8 +51,17 @@ pub struct Note {
     pub text: String,
 }
 
+pub const CONTROL_PLANE: &str = "control-plane";
+pub const HEALTH_CHECK_CHANGE: &str = "health-check";
+pub const NOT_TRIED: &str = "not-tried";
+pub const PAUSED: &str = "paused";
+pub const POLICY: &str = "policy";
+pub const REFUSED: &str = "refused";
 pub const DENIED: &str = "denied";
 pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
+#[cfg(test)]
+pub const NOTES: [&str; 8] =
+    [CONTROL_PLANE, HEALTH_CHECK_CHANGE, NOT_TRIED, PAUSED, POLICY, REFUSED, DENIED, REACHES_NO_MACHINE];
 
 #[derive(Debug, Clone)]
 pub struct Forecast {
@@ -131,7 +140,7 @@ impl Forecast {
     pub(super) fn finished(mut self) -> Self {
         let touches = |effect: &&Effect| effect.object.kind().is_control_plane() && effect.action != Action::InPlace;
         if let Some(object) = self.effects.iter().find(touches).map(|effect| effect.object.clone()) {
-            self.note("control-plane", &object, "this touches the control plane; back up the cluster's etcd first");
+            self.note(CONTROL_PLANE, &object, "this touches the control plane; back up the cluster's etcd first");
         }
         self
     }

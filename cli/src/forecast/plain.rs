@@ -8,7 +8,7 @@ use capi_guard::internal::contract::selector::requirements;
 use capi_guard::internal::names::*;
 use capi_guard::internal::providers;
 
-use super::effect::{Action, Cause, Effect, Forecast, REACHES_NO_MACHINE};
+use super::effect::{Action, Cause, Effect, Forecast, HEALTH_CHECK_CHANGE, PAUSED, REACHES_NO_MACHINE};
 use super::group::Group;
 use super::in_place;
 use super::sides::{Change, Side};
@@ -34,7 +34,7 @@ pub fn forecast(change: &Change<'_>, forecast: &mut Forecast) {
         }
     }
     if !forecast.effects.is_empty() && change.sides[1].cluster.is_some_and(|cluster| !cluster.is_running()) {
-        forecast.note("paused", &forecast.cluster.clone(), "is held or paused, so this happens once it is released");
+        forecast.note(PAUSED, &forecast.cluster.clone(), "is held or paused, so this happens once it is released");
     }
 }
 
@@ -130,7 +130,7 @@ fn edited(change: &Change<'_>, resource: &Resource, difference: Difference, fore
     let reason = match key.kind() {
         HEALTH_CHECK => {
             return forecast.note(
-                "health-check",
+                HEALTH_CHECK_CHANGE,
                 key,
                 format!("{field} changes; a Machine that then counts as unhealthy is replaced"),
             );

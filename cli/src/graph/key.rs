@@ -39,9 +39,12 @@ impl Key {
     }
 
     /// In a manifest, a namespace that is unset or has a variable may turn out to be any.
+    pub fn has_open_namespace(&self) -> bool {
+        self.namespace.is_empty() || has_variable(&self.namespace)
+    }
+
     pub fn may_share_namespace(&self, other: &Key) -> bool {
-        let is_open = |key: &Key| key.namespace.is_empty() || has_variable(&key.namespace);
-        self.namespace == other.namespace || is_open(self) || is_open(other)
+        self.namespace == other.namespace || self.has_open_namespace() || other.has_open_namespace()
     }
 
     /// Kind and name, for where the namespace is understood.

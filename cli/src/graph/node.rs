@@ -7,25 +7,20 @@ use capi_guard::internal::names::{
     CLUSTER_ANNOTATIONS, FROM_MACHINE_ANNOTATIONS, MACHINE_ANNOTATION, OWNER_ANNOTATIONS,
 };
 use k8s_openapi::api::core::v1::Taint;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Node {
-    metadata: Metadata,
+    metadata: ObjectMeta,
     #[serde(default)]
     spec: Spec,
     #[serde(default)]
     status: Status,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    name: String,
-    labels: BTreeMap<String, String>,
-    annotations: BTreeMap<String, String>,
-}
+static NONE: BTreeMap<String, String> = BTreeMap::new();
 
 #[derive(Debug, Clone, Default, Deserialize)]
 struct Spec {
@@ -48,7 +43,7 @@ struct NodeInfo {
 
 impl Node {
     pub fn name(&self) -> &str {
-        &self.metadata.name
+        self.metadata.name.as_deref().unwrap_or_default()
     }
 
     /// Its name without a domain. An address stays whole.
@@ -58,7 +53,11 @@ impl Node {
     }
 
     pub fn labels(&self) -> &BTreeMap<String, String> {
-        &self.metadata.labels
+        self.metadata.labels.as_ref().unwrap_or(&NONE)
+    }
+
+    fn annotations(&self) -> &BTreeMap<String, String> {
+        self.metadata.annotations.as_ref().unwrap_or(&NONE)
     }
 
     pub fn provider_id(&self) -> Option<&str> {
@@ -117,12 +116,12 @@ impl Node {
         };
         let taints: Vec<Value> = self.spec.taints.iter().flatten().filter(is_listed).map(on_a_machine).collect();
         json!({
-            "metadata": {"labels": listed(self.labels(), labels), "annotations": listed(&self.metadata.annotations, annotations)},
+            "metadata": {"labels": listed(self.labels(), labels), "annotations": listed(self.annotations(), annotations)},
             "spec": {"taints": Some(taints).filter(|taints| !taints.is_empty())},
         })
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self.metadata.annotations.get(key).map(String::as_str).filter(|value| !value.is_empty())
+        self.annotations().get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
 }

@@ -1,6 +1,8 @@
 //! Output. Colour is dropped where it is not wanted, and a closed pipe is no error.
 
-use std::io::{IsTerminal, Write};
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use capi_guard::text::escaped;
@@ -12,9 +14,24 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 
+static FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// A command that writes to a cluster is not stopped halfway by this.
+fn note_failure(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        FAILURE.get_or_init(|| error);
+    }
+}
+
+/// Fails if any output was lost, as on a full disk.
+pub fn finish() -> anyhow::Result<()> {
+    note_failure(io::stdout().flush());
+    FAILURE.get().map_or(Ok(()), |error| Err(anyhow::anyhow!("cannot write the output: {error}")))
+}
+
 /// Users' text in `text` must be escaped already.
 pub fn print(text: &str) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    note_failure(writeln!(anstream::stdout(), "{text}"));
 }
 
 /// As `print`, to standard error.
@@ -23,7 +40,7 @@ pub fn print_aside(text: &str) {
 }
 
 pub fn print_json(value: &impl Serialize) {
-    let _ = writeln!(std::io::stdout(), "{}", printable_json(value));
+    note_failure(writeln!(std::io::stdout(), "{}", printable_json(value)));
 }
 
 pub fn shows_output() -> bool {
@@ -52,7 +69,11 @@ pub fn note(text: &str) {
 }
 
 pub fn report_error(error: &anyhow::Error) {
-    let _ = writeln!(anstream::stderr(), "{}: {}", styled(BAD, "error"), escaped(&describe(error)));
+    report_problem(&describe(error));
+}
+
+pub fn report_problem(problem: &impl Display) {
+    print_aside(&format!("{}: {}", styled(BAD, "error"), escaped(&problem.to_string())));
 }
 
 pub fn describe(error: &anyhow::Error) -> String {

@@ -150,17 +150,3 @@ fn accept_waives_the_named_checks_and_no_others() {
     let waived = Waivers { accepted: &["a".to_owned()], strict: true, ..Waivers::default() }.apply(problems);
     assert_problems(&waived, &["Fatal a K", "Blocker b K", "RefusedRisk c K", "Warning a K"]);
 }
-
-#[test]
-fn the_manual_has_every_check() {
-    let manual = include_str!("../../../docs/checks.md");
-    let others = [
-        crate::checks::aftermath::UNEXPECTED,
-        crate::checks::discard::NOT_HELD,
-        crate::steps::release::LEFT_HELD,
-        crate::steps::release::STILL_HELD,
-    ];
-    for id in crate::checks::clusters::ids().chain(others) {
-        assert!(manual.contains(&format!("| `{id}` |")), "{id}");
-    }
-}

@@ -1,8 +1,11 @@
 //! The commands that need no cluster, run as a user runs them.
 
 mod across;
+mod backups;
+mod folders;
 mod input;
 mod manifests;
+mod manual;
 mod output;
 mod plan;
 
@@ -11,6 +14,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 struct Run {
     code: i32,
@@ -27,8 +31,22 @@ fn example(name: &str) -> String {
 }
 
 fn capi_guard(arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
+    capi_guard_in(project(), arguments, input)
+}
+
+/// A folder with these files.
+fn folder_of(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).and_then(|()| std::fs::write(file, text)).unwrap();
+    }
+    folder
+}
+
+fn capi_guard_in(folder: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_capi-guard"));
-    command.args(arguments).current_dir(project()).env_remove("CLICOLOR_FORCE");
+    command.args(arguments).current_dir(folder).env_remove("CLICOLOR_FORCE");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // Past a limit, it stops reading.
     let _ = child.stdin.take().unwrap().write_all(input.as_ref());

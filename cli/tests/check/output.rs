@@ -67,3 +67,38 @@ fn an_object_on_one_line_is_not_quoted() {
 fn completions_know_the_flags() {
     assert!(capi_guard(&["completions", "bash"], "").stdout.contains("--new-cluster"));
 }
+
+#[test]
+fn an_excerpt_ends_where_another_field_starts() {
+    let spec = r#""kubeadmConfigSpec": {"preKubeadmCommands": ["hunter2"]}"#;
+    let template = r#""machineTemplate": {"infrastructureRef": {"kind": "AWSMachineTemplate", "name": "a"}}"#;
+    let head = r#""apiVersion": "controlplane.cluster.x-k8s.io/v1beta1", "kind": "KubeadmControlPlane""#;
+    let json = format!("{{{head}, \"spec\": {{{template},\n{spec}\n}}}}");
+    let flow = "apiVersion: cluster.x-k8s.io/v1\nkind: Machine\nspec: {\n  providerID: a b, token: hunter2\n  }";
+    for input in [json.clone(), format!("# as YAML\n{json}"), flow.to_owned()] {
+        let printed = capi_guard(&["check", "-"], input).stdout;
+        assert!(printed.contains("<stdin>:") && !printed.contains("hunter2"), "{printed}");
+    }
+}
+
+#[test]
+fn sarif_escapes_braces_and_says_what_could_not_be_read() {
+    let input = example("provider-id.yaml").replace("60718", "{0}") + "---\na: [\n";
+    let log: Value = serde_json::from_str(&capi_guard(&["check", "-", "-o", "sarif"], input).stdout).unwrap();
+    let (run, invocation) = (&log["runs"][0], &log["runs"][0]["invocations"][0]);
+    assert!(run["results"][0]["message"]["text"].as_str().unwrap().contains("{{0}}"));
+    assert!(run["tool"]["driver"]["rules"][0]["help"]["text"].as_str().unwrap().contains("docs/rules.md#provider-id"));
+    let line = &invocation["toolExecutionNotifications"][0]["locations"][0]["physicalLocation"]["region"]["startLine"];
+    assert_eq!((&invocation["executionSuccessful"], line), (&json!(false), &json!(11)));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_capi-guard"));
+    check.args(["check", "examples/hold", "-o", "json"]).current_dir(crate::project());
+    let output = check.stdout(std::fs::File::options().write(true).open("/dev/full").unwrap()).output().unwrap();
+    assert!(
+        output.status.code() == Some(2) && String::from_utf8_lossy(&output.stderr).contains("cannot write the output")
+    );
+}

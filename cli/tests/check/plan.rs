@@ -61,14 +61,14 @@ impl Repository {
 }
 
 #[test]
-fn the_readme_shows_a_real_plan() {
+fn the_manual_shows_a_real_plan() {
     let repository = Repository::new();
     let run = repository
         .edit("      image: first\n", "      image: second\n")
         .edit("replicas: 2}", "replicas: 3}")
         .plan(&["-n", "prod"]);
     assert!(run.stdout.contains("1 to create, 2 to replace"), "{}", run.stdout);
-    assert!(fs::read_to_string(project().join("README.md")).unwrap().contains(&run.stdout), "{}", run.stdout);
+    crate::manual::compare("plan", "plan --since HEAD prod -n prod", &run);
     let codes =
         ["create", "delete,unknown", "delete,replace"].map(|actions| repository.plan(&["--fail-on", actions]).code);
     assert_eq!((run.code, codes), (0, [1, 0, 1]));
@@ -155,4 +155,20 @@ fn input_that_cannot_be_planned_whole_gives_no_plan() {
     fs::copy(repository.path("prod/shop.yaml"), repository.path("prod/copy.yaml")).unwrap();
     failure(repository.edit("replicas: 2}", "replicas: 3}").plan(&[]), "Cluster shop is also defined at");
     failure(repository.edit("replicas: 3}", "replicas: [3}").plan(&[]), "shop.yaml:");
+}
+
+#[test]
+fn check_renders_a_kustomization_too() {
+    if !capi_guard_e2e::project::has_programs(&["kubectl"]) {
+        return;
+    }
+    let patch = "{target: {kind: AWSMachine}, patch: '- {op: replace, path: /spec/providerID, value: \"aws://a\"}'}";
+    let machine = crate::example("provider-id.yaml").replace("aws://", "aws:///");
+    let folder = crate::folder_of(&[
+        ("kustomization.yaml", &format!("resources: [a.yaml]\npatches: [{patch}]")),
+        ("a.yaml", &machine),
+    ]);
+    let codes = [&["check", "."][..], &["check", "-k", "."]]
+        .map(|arguments| crate::capi_guard_in(folder.path(), arguments, "").code);
+    assert_eq!(codes, [0, 1]);
 }

@@ -25,14 +25,16 @@ import (
 const fluxManager = "kustomize-controller"
 
 func main() {
-	err := errors.New("usage: clients sync KUBECONFIG | prune KUBECONFIG | move FROM TO NAMESPACE")
+	err := errors.New("usage: clients sync KUBECONFIG | prune KUBECONFIG | move FROM TO NAMESPACE | save FROM FOLDER NAMESPACE")
 	switch arguments := os.Args[1:]; {
 	case len(arguments) == 2 && arguments[0] == "sync":
 		err = withFlux(context.Background(), arguments[1], sync)
 	case len(arguments) == 2 && arguments[0] == "prune":
 		err = withFlux(context.Background(), arguments[1], prune)
 	case len(arguments) == 4 && arguments[0] == "move":
-		err = move(context.Background(), arguments[1], arguments[2], arguments[3])
+		err = move(context.Background(), arguments[1], arguments[3], clusterctl.MoveOptions{ToKubeconfig: clusterctl.Kubeconfig{Path: arguments[2]}})
+	case len(arguments) == 4 && arguments[0] == "save":
+		err = move(context.Background(), arguments[1], arguments[3], clusterctl.MoveOptions{ToDirectory: arguments[2]})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "clients:", err)
@@ -80,7 +82,7 @@ func prune(ctx context.Context, manager *ssa.ResourceManager, objects []*unstruc
 	return manager.DeleteAll(ctx, objects, ssa.DefaultDeleteOptions())
 }
 
-func move(ctx context.Context, from, to, namespace string) error {
+func move(ctx context.Context, from, namespace string, options clusterctl.MoveOptions) error {
 	// A configuration in memory keeps clusterctl from reading the user's own.
 	configuration, err := config.New(ctx, "", config.InjectReader(config.NewMemoryReader()))
 	if err != nil {
@@ -90,9 +92,6 @@ func move(ctx context.Context, from, to, namespace string) error {
 	if err != nil {
 		return err
 	}
-	return mover.Move(ctx, clusterctl.MoveOptions{
-		FromKubeconfig: clusterctl.Kubeconfig{Path: from},
-		ToKubeconfig:   clusterctl.Kubeconfig{Path: to},
-		Namespace:      namespace,
-	})
+	options.FromKubeconfig, options.Namespace = clusterctl.Kubeconfig{Path: from}, namespace
+	return mover.Move(ctx, options)
 }

@@ -79,6 +79,10 @@ impl Printed {
         self
     }
 
+    pub fn streams(&self) -> [&str; 2] {
+        [&self.stdout, &self.stderr]
+    }
+
     #[track_caller]
     pub fn assert_silent(&self) {
         assert_eq!((self.code, self.stderr.as_str()), (Some(0), ""), "{}", self.stdout);

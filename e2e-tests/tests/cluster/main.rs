@@ -1,12 +1,14 @@
 //! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has those.
 
 mod access;
+mod adopt;
 mod as_kubectl;
 mod blockers;
 mod discard;
 mod doctor;
 mod faults;
 mod holds;
+mod manual;
 mod match_conditions;
 mod nodes;
 mod overlays;

@@ -18,8 +18,13 @@ use crate::site::{FORCE, RESUME, Site, Style};
 const NOTHING: &str = "Forecast: no machine is created, replaced or deleted.";
 const RACK: &str = "node.cluster.x-k8s.io/rack";
 
+/// `make drill` asks for three.
+fn control_plane_size() -> usize {
+    std::env::var("DRILL_CONTROL_PLANE").map_or(1, |size| size.parse().unwrap())
+}
+
 pub fn adopt_plain(Drill { lab, .. }: &Drill) -> String {
-    let mut estate = Estate::built(lab, Style::Plain, "adopt-plain", 3);
+    let mut estate = Estate::built(lab, Style::Plain, "adopt-plain", control_plane_size());
     let command = estate.adopt_command();
     assert_writes_nothing(&estate.site, &command, 1, &["is not held"]);
     let before = Before::losing(&estate);
@@ -43,7 +48,7 @@ pub fn adopt_plain(Drill { lab, .. }: &Drill) -> String {
 }
 
 pub fn adopt_classy(Drill { lab, .. }: &Drill) -> String {
-    let mut estate = Estate::built(lab, Style::Classy, "adopt-classy", 3);
+    let mut estate = Estate::built(lab, Style::Classy, "adopt-classy", control_plane_size());
     let before = Before::losing(&estate);
     estate.sync();
     assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["pass --infrastructure-name"]);
@@ -92,9 +97,15 @@ fn from_a_stale_backup(Drill { lab, velero, .. }: &Drill, style: Style, name: &s
     // The backup has the keys.
     fs::remove_dir_all(estate.pki()).unwrap();
     velero.restore(&backup);
+    if style == Style::Classy {
+        let refusal = assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["is older than the cluster"]);
+        let advised = refusal.split_once("first run: kubectl ").unwrap().1.split_once(" [version-skew]").unwrap().0;
+        estate.site.kubectl(advised).assert(0, &["annotated"]);
+    }
     estate.sync();
     estate.site.assert_refused(RESUME, &["[stale-backup]", "adopt shop --workload-kubeconfig"]);
     let kills = adopt_despite_kills(&estate.site, &estate.adopt_command());
+    assert!(!estate.site.list("Cluster")[0]["metadata"]["annotations"].to_string().contains("unsafe"));
     before.assert_resumes(&estate);
     format!(
         "a backup from before a scale-up, an upgrade and a remediation: killed {kills} times, mended with nothing touched"

@@ -3,6 +3,7 @@
 mod accidents;
 mod adoptions;
 mod audit;
+mod backups;
 mod edits;
 mod estate;
 mod hazards;
@@ -66,6 +67,7 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     recoveries::killed_and_stale_owners,
     recoveries::in_a_rollout,
     recoveries::clusterctl_move,
+    backups::verified_and_restored,
     recoveries::git_alone,
     hazards::unforeseen_remediation,
     hazards::class_edited_while_held,

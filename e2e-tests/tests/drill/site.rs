@@ -156,7 +156,9 @@ impl<'a> Site<'a> {
         self.cli("hold shop").assert(0, &[]);
         self.cli("discard shop --yes").assert(0, &["No server was touched"]);
         for object in self.lab.everything(self.name()) {
-            let annotation = json!({"metadata": {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}});
+            // The controller of a held add-on would never take its finalizer off.
+            let annotations = json!({"clusterctl.cluster.x-k8s.io/delete-for-move": ""});
+            let annotation = json!({"metadata": {"annotations": annotations, "finalizers": null}});
             self.lab.cluster.api.patch(&object, &annotation).ok();
             self.lab.cluster.api.send("DELETE", &object_path(&object), None).unwrap();
         }

@@ -1,5 +1,6 @@
 //! Velero's own server, with its backups in a folder.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use capi_guard_e2e::cluster::api::{Api, named};
@@ -14,6 +15,7 @@ use crate::site::Site;
 pub struct Velero {
     api: Api,
     requests: AtomicUsize,
+    store: PathBuf,
     _server: Daemon,
 }
 
@@ -54,15 +56,29 @@ impl Velero {
         let mut server =
             Daemon::start(server.arg("--plugin-dir").arg(folder.join("plugins")), &folder.join("velero.log")).unwrap();
         server.wait_until_ready(|| Ok(lab.cluster.api.get(&location)?["status"]["phase"] == "Available")).unwrap();
-        Velero { api: lab.cluster.api.clone(), requests: AtomicUsize::new(0), _server: server }
+        Velero {
+            api: lab.cluster.api.clone(),
+            requests: AtomicUsize::new(0),
+            store: folder.join("store"),
+            _server: server,
+        }
     }
 
     /// Returns the backup's name.
     pub fn back_up(&self, site: &Site<'_>) -> String {
-        self.run(
-            "Backup",
-            json!({"includedNamespaces": [site.name()], "includeClusterResources": false, "snapshotVolumes": false}),
-        )
+        self.back_up_with(site, json!({}))
+    }
+
+    /// With more fields of a Backup's spec.
+    pub fn back_up_with(&self, site: &Site<'_>, mut spec: Value) -> String {
+        spec["includedNamespaces"] = json!([site.name()]);
+        (spec["includeClusterResources"], spec["snapshotVolumes"]) = (json!(false), json!(false));
+        self.run("Backup", spec)
+    }
+
+    /// What `velero backup download` would save.
+    pub fn tarball(&self, backup: &str) -> PathBuf {
+        self.store.join(format!("backups/backups/{backup}/{backup}.tar.gz"))
     }
 
     pub fn restore(&self, backup: &str) {

@@ -46,3 +46,27 @@ fn each_shared_case_is_found_by_its_rule_and_no_other() {
     }
     assert!(!files.is_empty() && wrong.is_empty(), "{wrong:#?}");
 }
+
+#[test]
+#[ignore = "needs ../shared"]
+fn shared_folders_are_checked_as_labelled() {
+    let folders: Vec<_> =
+        std::fs::read_dir(project::path("../shared/cases/check")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!folders.is_empty());
+    for folder in folders {
+        let want = project::read_objects(&folder.join("want.json")).unwrap().remove(0);
+        let run = |format| {
+            let mut check = Command::new(project::cli().unwrap());
+            check
+                .args(["check", ".", "-o", format])
+                .args(want["args"].as_array().unwrap().iter().filter_map(Value::as_str));
+            Printed::run(check.current_dir(&folder), b"").unwrap()
+        };
+        let printed = run("json");
+        let report: Value = serde_json::from_str(&printed.stdout).unwrap();
+        let rules: std::collections::BTreeSet<&str> =
+            report["findings"].as_array().unwrap().iter().map(|found| text(found, "/rule")).collect();
+        assert_eq!(json!([printed.code, rules]), json!([want["exit"], want["rules"]]), "{}", folder.display());
+        assert!(want["absent_from_text"].as_str().is_none_or(|secret| !run("text").stdout.contains(secret)));
+    }
+}

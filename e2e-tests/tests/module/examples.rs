@@ -5,6 +5,7 @@ use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::host::Verdict;
 use capi_guard_e2e::project::{self, output_of, path, read_objects};
 use capi_guard_e2e::store::{EXAMPLES, Store};
+use capi_guard_e2e::transcript::Transcript;
 use serde_json::{Value, json};
 
 use crate::policy;
@@ -45,10 +46,9 @@ fn the_examples_get_the_verdicts_that_their_comments_promise() {
 }
 
 #[test]
-fn the_readme_shows_what_the_demo_prints() {
-    let (readme, printed) = (fs::read_to_string(path("README.md")).unwrap(), demo(&[]));
-    let shown = readme.split_once("$ make demo\n").unwrap().1.split_once("```").unwrap().0;
-    printed.assert(0, &shown.split("...\n").collect::<Vec<_>>());
+fn the_manual_shows_what_the_demo_prints() {
+    let printed = demo(&[]);
+    Transcript::default().add("make demo", printed.assert(0, &[]).streams()).compare("demo").unwrap();
 }
 
 #[test]

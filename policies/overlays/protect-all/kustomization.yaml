@@ -111,7 +111,7 @@ patches:
                 && ['controlPlane', 'infrastructure', 'workers'].exists(key,
                   object.?spec[?key] != oldObject.?spec[?key]))
               || (request.kind.kind == 'KubeadmControlPlane'
-                && ['kubeadmConfigSpec', 'machineTemplate'].exists(key,
+                && ['kubeadmConfigSpec', 'machineTemplate', 'version'].exists(key,
                   object.?spec[?key] != oldObject.?spec[?key]))
               || (request.kind.kind == 'Machine'
                 && ['infrastructureRef'].exists(key,

@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     on: &[On::CreateAndUpdate],
     reads: &[Reads(
         Kinds::Only(GroupKind { group: CONTROL_PLANE_GROUP, kind: kubeadm::CONTROL_PLANE }),
-        &[&["spec", "machineTemplate"], &["spec", "kubeadmConfigSpec"]],
+        &[&["spec", "version"], &["spec", "machineTemplate"], &["spec", "kubeadmConfigSpec"]],
     )],
     check,
 };
@@ -32,6 +32,7 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         spec: object.at(&["spec"])?,
         control_plane: None,
         may_start_the_cluster: true,
+        version: object.peek(&["spec", "version"]).text().map(String::from),
         variable_starts: &[],
     };
     if let Some(Gap { path, fix }) = (control_plane.cloud_provider_gap)(&config)? {

@@ -7,6 +7,7 @@ use crate::policy::review::Review;
 use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::providers::flag_lists;
 use crate::providers::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
+use crate::providers::flags::minor_of;
 use crate::providers::flags::{self, Component};
 
 pub const RULE: Rule = Rule {
@@ -84,8 +85,4 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         });
     }
     Ok(())
-}
-
-fn minor_of(version: &str) -> Option<u32> {
-    version.trim_start_matches('v').strip_prefix("1.")?.split('.').next()?.parse().ok()
 }

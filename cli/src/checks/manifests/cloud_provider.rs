@@ -5,12 +5,12 @@ use std::collections::HashSet;
 
 use capi_guard::finding::Mistake;
 use capi_guard::internal::contract::kinds::MACHINE;
+use capi_guard::internal::contract::machines::version;
 use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::policy::rules::cloud_provider::{RULE, mistake};
 use capi_guard::internal::providers::{self, NodeConfig};
-use capi_guard_manifests::VARIABLE_STARTS;
 
-use super::{Check, Input, Mistakes};
+use super::{Check, Input, Mistakes, UNKNOWN_STARTS};
 use crate::graph::{Graph, Resource};
 
 pub const CHECK: Check = Check { id: RULE.id, severity: |input| input.settings.severity(RULE.id), run };
@@ -38,7 +38,8 @@ fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistak
         spec: config.object().at(config.object().spec_keys()).ok()?,
         control_plane: control_plane().map(Resource::object),
         may_start_the_cluster: user.is(MACHINE) || user.kind().is_control_plane(),
-        variable_starts: &VARIABLE_STARTS,
+        version: version(user.object()),
+        variable_starts: &UNKNOWN_STARTS,
     };
     let gap = find_gap(&node).ok()??;
     Some((config, mistake(gap.path, machines, gap.fix)))

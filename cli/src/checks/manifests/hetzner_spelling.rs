@@ -7,7 +7,8 @@ use capi_guard::internal::providers::hetzner::{self, CLOUD_CONTROLLERS, HetznerF
 use capi_guard::text::plain;
 
 use super::{Check, Input, Mistakes};
-use crate::graph::{Graph, Resource};
+use crate::graph::Resource;
+use crate::graph::by_namespace::ByNamespace;
 
 /// Only a warning, since the operator may be halfway through changing the form on purpose.
 pub const CHECK: Check =
@@ -19,39 +20,44 @@ const INSTALLERS: [&str; 8] =
 
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
     let graph = input.graph;
-    let metal: Vec<&Resource> =
-        graph.guarded().filter(|resource| resource.key.kind.starts_with("HetznerBareMetal")).collect();
+    let (mut metal, mut installers) = (ByNamespace::<Option<()>>::default(), ByNamespace::<Vec<_>>::default());
+    for resource in graph.all() {
+        if resource.key.kind.starts_with("HetznerBareMetal") {
+            metal.of(&resource.key).into_iter().for_each(|found| *found = Some(()));
+        }
+        // An add-on applies to the clusters of its own namespace; any other installer could be for any.
+        let home = if resource.kind().is_guarded() { resource.key.clone() } else { resource.key.in_no_namespace() };
+        for form in installed_by(resource) {
+            let lacking =
+                installers.of(&home).into_iter().filter(|found| found.iter().all(|(_, other)| *other != form));
+            lacking.for_each(|found| found.push((resource, form)));
+        }
+    }
     let is_bare_metal_cluster = |resource: &&Resource| {
         resource.kind().is(INFRASTRUCTURE_GROUP, hetzner::CLUSTER)
-            && (!resource.object().peek(USE_HROBOT).is_null()
-                || metal.iter().any(|part| part.key.may_share_namespace(&resource.key)))
+            && (!resource.object().peek(USE_HROBOT).is_null() || metal.near(&resource.key).any(Option::is_some))
     };
-    let clusters: Vec<&Resource> = graph.guarded().filter(is_bare_metal_cluster).collect();
-    let installers = if clusters.is_empty() { Vec::new() } else { installers(graph) };
-    let mistake = |cluster: &'a Resource| Some((cluster, disagreement(cluster, &installers, input)?));
-    clusters.into_iter().filter_map(mistake).collect()
+    let mistake = |cluster: &'a Resource| {
+        let installed: Vec<_> = installers.near(&cluster.key).flatten().copied().collect();
+        Some((cluster, disagreement(cluster, &installed, input)?))
+    };
+    graph.guarded().filter(is_bare_metal_cluster).filter_map(mistake).collect()
 }
 
-fn installers(graph: &Graph) -> Vec<(&Resource, HetznerForm)> {
-    let mut found = Vec::new();
-    for resource in graph.all().iter().filter(|resource| INSTALLERS.contains(&resource.key.kind.as_str())) {
-        let mentions =
-            |names| ["spec", "data", "stringData"].iter().any(|part| resource.object().peek(&[part]).mentions(names));
-        found.extend(CLOUD_CONTROLLERS.iter().filter(|(names, _)| mentions(names)).map(|(_, form)| (resource, *form)));
-    }
-    found
+/// The form of each cloud controller that this object installs.
+pub fn installed_by(resource: &Resource) -> impl Iterator<Item = HetznerForm> {
+    let mentions =
+        |names| ["spec", "data", "stringData"].iter().any(|part| resource.object().peek(&[part]).mentions(names));
+    let can_install = INSTALLERS.contains(&resource.key.kind.as_str());
+    CLOUD_CONTROLLERS.into_iter().filter(move |(names, _)| can_install && mentions(*names)).map(|(_, form)| form)
 }
 
-fn disagreement(cluster: &Resource, installers: &[(&Resource, HetznerForm)], input: &Input<'_>) -> Option<Mistake> {
+fn disagreement(cluster: &Resource, installed: &[(&Resource, HetznerForm)], input: &Input<'_>) -> Option<Mistake> {
     let provider = hetzner::written_form(cluster.object());
     let stored = input.settings.provider_id.hetzner_bare_metal.unwrap_or(provider);
     let flip =
         if provider == HetznerForm::Hrobot { "remove this annotation" } else { "set this annotation to \"true\"" };
 
-    // An add-on applies to the clusters of its own namespace; any other installer could be for any.
-    let applies =
-        |installer: &Resource| !installer.kind().is_guarded() || installer.key.may_share_namespace(&cluster.key);
-    let installed: Vec<_> = installers.iter().filter(|(installer, _)| applies(installer)).collect();
     let clash = installed.first().filter(|_| installed.iter().all(|(_, form)| *form != stored));
     let (problem, consequence, fix) = match clash {
         Some((installer, form)) => (

@@ -10,15 +10,23 @@ pub const CHECK: Check = Check { id: "stale-owner", severity: |input| input.is_d
 
 const OWNERS: Keys = &["metadata", "ownerReferences"];
 
-/// Every kind counts, since a cluster's certificate Secrets have owners too.
+pub fn has_owner(resource: &Resource) -> bool {
+    resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some())
+}
+
+/// Every kind counts, since a cluster's certificate Secrets have owners too. `clusterctl move` needs them, and mends them.
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
-    let has_owner =
-        |resource: &&Resource| resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some());
     let mistake = || Mistake {
         path: FieldPath::of(OWNERS),
         problem: "a restored owner gets a new UID".to_owned(),
         consequence: "the garbage collector would delete this object",
         fix: "remove the field; controllers set it again".to_owned(),
     };
-    input.graph.all().iter().filter(has_owner).map(|resource| (resource, mistake())).collect()
+    input
+        .graph
+        .all()
+        .iter()
+        .filter(|resource| has_owner(resource) && !(input.is_moved)(resource))
+        .map(|resource| (resource, mistake()))
+        .collect()
 }

@@ -82,7 +82,7 @@ impl Run<'_> {
         ensure!(
             since.is_some(),
             "the topology was not rendered in time: {}",
-            complaint.as_deref().unwrap_or("is Cluster API running?")
+            complaint.as_deref().filter(|text| !text.is_empty()).unwrap_or("is Cluster API running?")
         );
         Ok(())
     }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Result, bail};
 use capi_guard::internal::kubernetes::Edit;
 
-use crate::files::documents::Documents;
+use crate::files::documents::{Documents, Naming};
+use crate::files::error::InputError;
 use crate::files::source::Source;
 use crate::files::{input, kustomize};
 use crate::forecast::effect::Place;
@@ -27,8 +28,8 @@ pub fn read(paths: &[PathBuf], renders: bool) -> Result<Vec<Source>> {
     stop_at(errors).map(|()| sources)
 }
 
-fn stop_at(errors: Vec<Error>) -> Result<()> {
-    errors.iter().for_each(terminal::report_error);
+fn stop_at(errors: Vec<InputError>) -> Result<()> {
+    errors.iter().for_each(terminal::report_problem);
     if !errors.is_empty() {
         bail!("no plan was made, because of {} in the input", counted(errors.len(), "error"));
     }
@@ -38,16 +39,15 @@ fn stop_at(errors: Vec<Error>) -> Result<()> {
 impl<'a> Written<'a> {
     pub fn of(sources: &'a [Source], namespace: Option<&str>) -> Result<Self> {
         let mut errors = Vec::new();
-        let documents = Documents::of(sources, &mut errors);
+        let mut documents = Documents::new();
+        sources.iter().for_each(|source| documents.add(source, &Naming::default(), |_| true, &mut errors));
         for resource in documents.graph.guarded() {
             let first = documents.graph.first_with_key(&resource.key).unwrap_or(resource);
             if first.number != resource.number && first.whole() != resource.whole() {
                 let [one, other] =
                     [first, resource].map(|found| format!("{}:{}", documents.file(found), documents.line(found, &[])));
-                errors.push(anyhow::anyhow!(
-                    "{other}: {} is also defined at {one}; for a kustomization, pass -k",
-                    resource.key
-                ));
+                let text = format!("{} is also defined at {one}; for a kustomization, pass -k", resource.key);
+                errors.push(InputError::of_file(other, text));
             }
         }
         stop_at(errors)?;

@@ -1,8 +1,9 @@
-//! `check` on 10,000 objects in one YAML file.
+//! `check` on large files.
 
 use std::process::Command;
 
 use anyhow::Result;
+use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::fleet::Fleet;
 use capi_guard_e2e::{project, samples};
 use serde_json::{Value, json};
@@ -10,6 +11,8 @@ use serde_json::{Value, json};
 use crate::measure::{Timings, heading, peak_memory};
 
 const OBJECTS: usize = 10_000;
+const CORE: &str = "cluster.x-k8s.io/v1beta2";
+const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 
 pub fn run() -> Result<()> {
     let fleet = |number| {
@@ -23,29 +26,69 @@ pub fn run() -> Result<()> {
         object["spec"].as_object_mut().map(|spec| spec.remove("providerID"));
         object
     });
-    let inputs: [(&str, Vec<Value>); 2] = [
-        ("a dump of 100 clusters", (0..).flat_map(fleet).take(OBJECTS).collect()),
-        ("the corpus, repeated", copies.take(OBJECTS).collect()),
+    let namesakes = |count| -> Vec<Value> { (0..).flat_map(namesake).take(count).collect() };
+    let inputs = [
+        ("10,000 objects: a dump of 100 clusters", yaml_of((0..).flat_map(fleet).take(OBJECTS).collect())),
+        ("10,000 objects: the corpus, repeated", yaml_of(copies.take(OBJECTS).collect())),
+        ("10,000 objects: the same names in each namespace", yaml_of(namesakes(OBJECTS))),
+        ("100,000 objects: the same names in each namespace", yaml_of(namesakes(10 * OBJECTS))),
+        ("A JSON array of numbers", array_of(|_| json!(1))),
+        ("A JSON array of empty objects", array_of(|_| json!({}))),
+        (
+            "A JSON array of the smallest ConfigMaps",
+            array_of(|number| named("v1", "ConfigMap", "a", &number.to_string())),
+        ),
+        ("A JSON array of the smallest Machines", array_of(|number| named(CORE, "Machine", "a", &number.to_string()))),
     ];
 
-    heading(&["10,000 objects", "MB of YAML", "ms (median of 5)", "Peak MB"]);
-    for (name, objects) in inputs.iter().filter(|(_, objects)| !objects.is_empty()) {
-        let mut yaml = String::new();
-        for object in objects {
-            yaml.push_str("\n---");
-            write_yaml(object, 0, &mut yaml);
-        }
+    heading(&["Input", "MB", "ms (median of 5)", "Peak MB", "Peak / input"]);
+    for (name, text) in inputs.iter().filter(|(_, text)| !text.is_empty()) {
         let file = project::scratch("bench-check")?.join("all.yaml");
-        std::fs::write(&file, &yaml)?;
+        std::fs::write(&file, text)?;
         let (mut check, mut timings) = (Command::new(project::cli()?), Timings::default());
         check.arg("check").arg(&file);
         for _ in 0..5 {
             timings.time(|| project::output_of(&mut check))?;
         }
-        let peak = peak_memory(&mut check)?;
-        println!("| {name} | {:.1} | {:.0} | {peak:.0} |", yaml.len() as f64 / 1e6, timings.millis(50));
+        let (peak, size) = (peak_memory(&mut check)?, text.len() as f64 / 1e6);
+        println!("| {name} | {size:.1} | {:.0} | {peak:.0} | {:.1}× |", timings.millis(50), peak / size);
     }
     Ok(())
+}
+
+/// A namespace with a template that nothing uses, or one whose deployment names a template that is kept elsewhere.
+fn namesake(number: usize) -> Vec<Value> {
+    let object = |api_version, kind, name| named(api_version, kind, &format!("team-{number}"), name);
+    let mut deployment = object(CORE, "MachineDeployment", "workers");
+    let template = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "HetznerBareMetalMachineTemplate", "name": "workers"});
+    deployment["spec"] =
+        json!({"clusterName": "shop", "template": {"spec": {"clusterName": "shop", "infrastructureRef": template}}});
+    match number % 2 {
+        0 => vec![object(INFRASTRUCTURE, "HetznerBareMetalMachineTemplate", "workers")],
+        _ => vec![deployment, object(INFRASTRUCTURE, "HetznerCluster", "shop")],
+    }
+}
+
+fn yaml_of(objects: Vec<Value>) -> String {
+    let mut yaml = String::new();
+    for object in &objects {
+        yaml.push_str("\n---");
+        write_yaml(object, 0, &mut yaml);
+    }
+    yaml
+}
+
+/// Of 16 MiB, on one line.
+fn array_of(item: fn(usize) -> Value) -> String {
+    let mut text = "[".to_owned();
+    for number in 0.. {
+        text += &item(number).to_string();
+        if text.len() >= 16 << 20 {
+            break;
+        }
+        text.push(',');
+    }
+    text + "]"
 }
 
 /// Block style, as people write it. The reader has a faster path for JSON, which this avoids.

@@ -1,0 +1,75 @@
+//! `status --from`: would this backup restore?
+
+use anyhow::{Result, ensure};
+use k8s_openapi::jiff::Timestamp;
+
+use crate::arguments::{self, Connection};
+use crate::checks::backup::{harmed_by_their_status, needing_status};
+use crate::checks::clusters::{self as checks, Context, unreachable};
+use crate::checks::problem::Problem;
+use crate::commands::outcome::Outcome;
+use crate::files;
+use crate::forecast::Forecaster;
+use crate::graph::cluster::Clusters;
+use crate::graph::owners::ServerOwners;
+use crate::graph::protection::Protection;
+use crate::graph::restored;
+use crate::graph::selection::{Selection, Wanted};
+use crate::render::status::{Examined, Status};
+use crate::render::terminal;
+use crate::words::counted;
+
+pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
+    let backup = files::backup::read(&options.from)?;
+    let harmed = harmed_by_their_status(&restored::graph(&backup, |_| false)?);
+    let graph = restored::graph(&backup, |key| harmed.contains(key))?;
+    let all = Clusters::of(&graph);
+    let wanted = if options.clusters.is_empty() { Wanted::Everything } else { Wanted::Named(options.clusters.clone()) };
+    let Selection { mut clusters, mut unattached } = Selection::of(&graph, &all, &wanted)?;
+    let namespace = connection.namespace.as_ref().filter(|_| !connection.all_namespaces);
+    let is_asked_for = |own: &String| namespace.is_none_or(|namespace| own.is_empty() || own == namespace);
+    clusters.retain(|cluster| is_asked_for(&cluster.key().namespace));
+    unattached.retain(|resource| is_asked_for(&resource.key.namespace));
+    let has_parts = unattached.iter().any(|resource| resource.cluster.is_some());
+    ensure!(
+        !clusters.is_empty() || has_parts,
+        "the backup has no Cluster{}",
+        namespace.map_or(String::new(), |name| format!(" in namespace {name}"))
+    );
+
+    let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
+    let context = Context {
+        graph: &graph,
+        owners: ServerOwners::of(&graph),
+        restore_label,
+        builds_new_clusters: false,
+        now: Timestamp::now(),
+    };
+    let forecaster = Forecaster::of_release(&graph, context.now);
+    let examined = clusters.iter().map(|cluster| {
+        let forecast = forecaster.of_cluster(cluster);
+        let mut problems = checks::of_cluster(&context, cluster, &restored::workload(&graph, cluster), &forecast);
+        // No Node is asked for here, and the last line says so.
+        problems.retain(|problem| problem.check != unreachable::ID);
+        let problems = waivers.apply(problems);
+        Examined { cluster, is_ready: !problems.iter().any(Problem::blocks), problems, forecast }
+    });
+    let still_harmed = harmed_by_their_status(&graph);
+    let saved_by_status = harmed.difference(&still_harmed).filter(|key| is_asked_for(&key.namespace));
+    let general =
+        waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(needing_status(saved_by_status)));
+    let protection = Protection { graph: &graph, covers_all: false };
+    let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
+    status.print(options.output);
+
+    let blockers =
+        status.clusters.iter().flat_map(|of| &of.problems).chain(&general).filter(|problem| problem.blocks()).count();
+    terminal::note(&match blockers {
+        0 => format!(
+            "This backup would restore {}, if no Node has come or gone since it was taken.",
+            counted(clusters.len(), "cluster")
+        ),
+        _ => format!("This backup would not restore: {}.", counted(blockers, "blocker")),
+    });
+    Ok(Outcome::fine_if(blockers == 0))
+}

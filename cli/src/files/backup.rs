@@ -1,0 +1,77 @@
+//! The objects of a backup that a restore of a cluster depends on.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use capi_guard::internal::kubernetes::{Edit, NAMESPACE, SECRET};
+
+use super::archive::{self, MAX_ARCHIVE_BYTES, is_archive};
+use super::documents::objects_in;
+use super::input::{is_folder, read_source};
+use super::source::Source;
+use super::walk::Walk;
+use crate::graph::restored::Saved;
+use crate::graph::{Key, Resource};
+
+/// Of the objects that are kept in memory, as JSON.
+const MAX_KEPT_BYTES: usize = 512 << 20;
+
+/// `clusterctl move --to-directory` writes each object to a file of this name.
+pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
+    Path::new(file).ends_with(format!("{}_{}_{}.yaml", key.kind, key.namespace, key.name))
+}
+
+/// What cannot be read stops it, since a part of a backup says nothing of the whole.
+pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
+    let (mut saved, mut size) = (BTreeMap::new(), 0);
+    let mut take = |source: Source| {
+        let mut errors = Vec::new();
+        for (_, resource) in objects_in(&source, &mut errors) {
+            let Some(resource) = reduced(resource)?.filter(|resource| !saved.contains_key(&resource.key)) else {
+                continue;
+            };
+            size += resource.json().len();
+            ensure!(
+                size <= MAX_KEPT_BYTES,
+                "its Cluster API objects are larger than the limit of {} MiB",
+                MAX_KEPT_BYTES >> 20
+            );
+            let is_moved = is_as_clusterctl_names_it(&source.name, &resource.key);
+            saved.insert(resource.key.clone(), Saved { resource, is_moved });
+        }
+        errors.into_iter().next().map_or(Ok(()), |error| Err(error.into()))
+    };
+    for path in paths {
+        if is_folder(path) {
+            Walk::of_everything().files_in(path).into_iter().try_for_each(|file| take(read_source(&file?)?))?;
+        } else if is_archive(path) {
+            let name = path.display().to_string();
+            archive::read(&name, File::open(path).context(name.clone())?, MAX_ARCHIVE_BYTES, &mut take)?;
+        } else {
+            take(read_source(path)?)?;
+        }
+    }
+    if !saved.keys().any(|key| key.kind().is_guarded()) {
+        bail!("the backup has no Cluster API object; an archive has to be named itself, and not its folder");
+    }
+    Ok(saved.into_values().collect())
+}
+
+/// `None` for a kind that no check reads. Only a certificate Secret keeps its data.
+fn reduced(resource: Resource) -> Result<Option<Resource>> {
+    if !resource.kind().is_guarded() && !resource.is(SECRET) && !resource.is(NAMESPACE) {
+        return Ok(None);
+    }
+    let mut object = resource.object().clone();
+    object.apply(&[Edit::remove(&["metadata", "managedFields"])]);
+    if resource.is(SECRET) && ["data", "stringData"].iter().all(|part| object.peek(&[part, "tls.crt"]).is_null()) {
+        object.apply(&[
+            Edit::remove(&["data"]),
+            Edit::remove(&["stringData"]),
+            Edit::remove(&["metadata", "annotations"]),
+        ]);
+    }
+    Ok(Some(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?))
+}

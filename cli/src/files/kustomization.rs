@@ -1,0 +1,94 @@
+//! Which files a kustomization is made of, without rendering it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use capi_guard_manifests::read_values;
+use serde_json::Value;
+
+use super::documents::Naming;
+use super::input::{identity, read_text};
+
+const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// Bases that include each other under new prefixes would never end.
+const MAX_INCLUSIONS: usize = 10_000;
+
+/// A kustomization that no other includes, with all that it does include. Files are known by their `identity`.
+#[derive(Default)]
+pub struct Tree {
+    pub resources: Vec<(PathBuf, Naming)>,
+    pub patch_files: Vec<PathBuf>,
+    /// The patches and replacements that are written in the kustomizations themselves.
+    pub inline_patches: String,
+    /// kustomize knows no ref of Cluster API's unless it is told.
+    pub may_rewrite_refs: bool,
+}
+
+pub fn is_kustomization(file: &Path) -> bool {
+    NAMES.iter().any(|name| file.ends_with(name))
+}
+
+pub fn trees<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Vec<Tree> {
+    let folders: Vec<PathBuf> = files.filter_map(|file| Some(identity(file.parent()?))).collect();
+    let mut read = Kustomizations::default();
+    let included: HashSet<PathBuf> = folders.iter().flat_map(|folder| read.entries_of(folder)).collect();
+    folders.iter().filter(|folder| !included.contains(*folder)).map(|root| read.tree(root)).collect()
+}
+
+/// By folder. One that cannot be read is `null`.
+#[derive(Default)]
+struct Kustomizations(HashMap<PathBuf, Value>);
+
+impl Kustomizations {
+    fn of(&mut self, folder: &Path) -> &Value {
+        let read = |name: &&str| read_values(read_text(&folder.join(name)).ok()?.as_bytes()).ok()?.pop();
+        self.0.entry(folder.to_owned()).or_insert_with(|| NAMES.iter().find_map(read).unwrap_or_default())
+    }
+
+    fn entries_of(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let listed = items(self.of(folder), &["resources", "bases", "components"]);
+        listed.filter_map(|entry| local(folder, entry)).collect()
+    }
+
+    fn tree(&mut self, root: &Path) -> Tree {
+        const PATCHES: &[&str] =
+            &["patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers"];
+        let (mut tree, mut seen) = (Tree::default(), HashSet::new());
+        let mut pending = vec![(root.to_owned(), Naming::default())];
+        while let Some((path, outer)) = pending.pop().filter(|_| seen.len() < MAX_INCLUSIONS) {
+            if !path.is_dir() {
+                tree.resources.push((path, outer));
+                continue;
+            }
+            if !seen.insert((path.clone(), outer.clone())) {
+                continue;
+            }
+            let own = self.of(&path);
+            for patch in items(own, PATCHES) {
+                match local(&path, if patch.is_object() { &patch["path"] } else { patch }) {
+                    Some(file) => tree.patch_files.push(file),
+                    None => tree.inline_patches += &patch.to_string(),
+                }
+            }
+            tree.may_rewrite_refs |= items(own, &["configurations", "crds", "transformers"]).next().is_some();
+            let text = |key: &str| own[key].as_str().unwrap_or_default();
+            let naming = Naming {
+                namespace: outer.namespace.or_else(|| own["namespace"].as_str().map(str::to_owned)),
+                prefix: outer.prefix + text("namePrefix"),
+                suffix: text("nameSuffix").to_owned() + &outer.suffix,
+            };
+            pending.extend(self.entries_of(&path).into_iter().rev().map(|entry| (entry, naming.clone())));
+        }
+        tree
+    }
+}
+
+fn items<'a>(kustomization: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a Value> {
+    keys.iter().filter_map(|key| kustomization[key].as_array()).flatten()
+}
+
+/// `None` for a URL, and for a file that a build has yet to make.
+fn local(folder: &Path, entry: &Value) -> Option<PathBuf> {
+    let path = folder.join(entry.as_str()?);
+    (path.is_file() || path.is_dir() || (path.is_symlink() && !path.exists())).then(|| identity(&path))
+}
