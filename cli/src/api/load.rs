@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, INSTALLER_GROUPS, MACHINE};
-use capi_guard::internal::kubernetes::{NAMESPACE, SECRET, Step};
+use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE, SECRET, Step};
+use capi_guard::internal::policy::markers::HELD_LABEL;
 use futures::{StreamExt, stream};
 
 use super::CONCURRENCY;
@@ -15,9 +16,8 @@ use crate::graph::{Coverage, Graph, Key, Listing, Resource};
 impl Management {
     pub async fn load(&self) -> Result<Graph> {
         let mut graph = self.empty_graph();
-        let guarded = self.served.kinds().filter(|kind| kind.is_guarded() && !INSTALLER_GROUPS.contains(&kind.group));
-        let in_scope = |kind| self.listing_of(&Key::new(kind, self.scope.as_deref().unwrap_or(""), ""));
-        let mut wanted: BTreeSet<Listing> = guarded.chain([SECRET, NAMESPACE]).map(in_scope).collect();
+        let mut wanted: BTreeSet<Listing> =
+            self.guarded_kinds().chain([SECRET, NAMESPACE]).map(|kind| self.in_scope(kind)).collect();
         while !wanted.is_empty() {
             self.list_into(&mut graph, wanted).await?;
             wanted = self.further_listings(&graph);
@@ -30,10 +30,32 @@ impl Management {
         Ok(graph)
     }
 
+    fn guarded_kinds(&self) -> impl Iterator<Item = GroupKind<'_>> {
+        self.served.kinds().filter(|kind| kind.is_guarded() && !INSTALLER_GROUPS.contains(&kind.group))
+    }
+
+    fn in_scope(&self, kind: GroupKind<'_>) -> Listing {
+        self.listing_of(&Key::new(kind, self.scope.as_deref().unwrap_or(""), ""))
+    }
+
+    /// Whether it is certain that no object in scope has the held label. This costs far less than a load.
+    pub async fn holds_nothing(&self) -> bool {
+        let is_empty = async |kind| {
+            let keys = self.keys_with_labels(&self.in_scope(kind), &format!("{HELD_LABEL}=true")).await;
+            keys.is_ok_and(|keys| keys.is_empty())
+        };
+        stream::iter(self.guarded_kinds()).map(is_empty).buffer_unordered(CONCURRENCY).all(std::future::ready).await
+    }
+
     /// Adds the Machines of other namespaces too, which may claim the same servers.
     pub async fn load_for_checks(&self) -> Result<Graph> {
-        let mut graph = self.load().await?;
-        if self.scope.is_some() && graph.in_scope().any(|resource| resource.is(MACHINE)) {
+        let graph = self.load().await?;
+        let has_machines = graph.in_scope().any(|resource| resource.is(MACHINE));
+        Ok(if has_machines { self.with_other_machines(graph).await } else { graph })
+    }
+
+    pub async fn with_other_machines(&self, mut graph: Graph) -> Graph {
+        if self.scope.is_some() {
             match self.list(&Key::new(MACHINE, "", "")).await {
                 Ok(machines) => add_new(
                     &mut graph,
@@ -42,7 +64,7 @@ impl Management {
                 Err(_) => graph.coverage.hides_other_machines = true,
             }
         }
-        Ok(graph)
+        graph
     }
 
     /// A class's patches are written for the API version in which it names a template.

@@ -79,12 +79,16 @@ impl Management {
         let Some(selector) = selector else {
             return Ok(if names.is_empty() { Wanted::Everything } else { Wanted::Named(names.to_vec()) });
         };
-        let (served, requests) = self.requests_for(&Key::new(CLUSTER, self.scope.as_deref().unwrap_or(""), ""))?;
-        let keys = self.client.list(
-            |parameters| requests.list_metadata(&parameters.labels(selector)),
-            |item| Ok(read(item, served)?.key),
-        );
-        Ok(Wanted::Exactly(keys.await.context("cannot select Clusters")?.into_iter().collect()))
+        let clusters = Key::new(CLUSTER, self.scope.as_deref().unwrap_or(""), "");
+        let keys = self.keys_with_labels(&clusters, selector).await.context("cannot select Clusters")?;
+        Ok(Wanted::Exactly(keys.into_iter().collect()))
+    }
+
+    pub(super) async fn keys_with_labels(&self, listing: &Listing, selector: &str) -> Result<Vec<Key>> {
+        let (served, requests) = self.requests_for(listing)?;
+        self.client
+            .list(|parameters| requests.list_metadata(&parameters.labels(selector)), |item| Ok(read(item, served)?.key))
+            .await
     }
 
     /// Of kinds that are not Cluster API's, Secrets among them, only the metadata is asked for.

@@ -1,10 +1,12 @@
 //! What `check` finds in manifests: the policy's rules on each object, and the checks that need
 //! several. To add a check, add its file and its name in the list.
 
-use std::collections::{HashMap, HashSet};
+mod needless;
+
+use std::collections::HashSet;
 
 use capi_guard::finding::{Finding, Mistake, Severity};
-use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::kinds::MACHINE_SET;
 use capi_guard::internal::kubernetes::{Keys, Step, View};
 use capi_guard::internal::policy::judgement::is_silenced;
 use capi_guard::internal::policy::rules;
@@ -48,6 +50,8 @@ pub struct Input<'a> {
     pub settings: &'a Settings,
     /// The objects are a dump that will be restored.
     pub is_dump: bool,
+    /// The user has not named these files.
+    pub is_searched: bool,
     /// Says where a field is written, as `file:line`.
     pub place: &'a dyn Fn(&Resource, Keys) -> String,
     /// Says whether `clusterctl move` wrote an object.
@@ -102,22 +106,8 @@ pub fn findings<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
         let wrap = |(resource, mistake)| Found { resource, finding: Finding { rule: check.id, severity, mistake } };
         found.extend((check.run)(input).into_iter().map(wrap));
     }
-    let mut deployments: HashMap<&Key, usize> = HashMap::new();
-    for cluster in
-        input.graph.guarded().filter(|found| found.is(MACHINE_DEPLOYMENT)).filter_map(|found| found.cluster.as_ref())
-    {
-        *deployments.entry(cluster).or_default() += 1;
-    }
-    let has_no_sibling = |Found { resource, finding }: &Found<'_>| {
-        let is_alone = |cluster: &Key| deployments.get(cluster) == Some(&1) && input.graph.get(cluster).is_some();
-        finding.rule == rules::machine_selector::RULE.id
-            && resource.is(MACHINE_DEPLOYMENT)
-            && resource.cluster.as_ref().is_some_and(is_alone)
-    };
-    let is_needless = |found: &Found<'_>| {
-        found.finding.severity == Severity::Warn && (has_no_sibling(found) || may_be_patched(found, input.patches))
-    };
-    found.retain(|found| stands(found) && !is_needless(found));
+    found.retain(stands);
+    needless::leave_out(&mut found, input);
     found.sort_by_key(|found| found.resource.number);
     found
 }
@@ -131,25 +121,6 @@ fn value_of<'a>(Found { resource, finding }: &Found<'a>) -> View<'a> {
         Step::Key(key) => view.get(key),
         Step::Index(index) => view.items().and_then(|mut items| items.nth(*index)).unwrap_or(View::NULL),
     })
-}
-
-/// A patch that names the field may mend it, and one that renames objects may mend any ref. `-k` can tell.
-fn may_be_patched(Found { finding, .. }: &Found<'_>, patches: &str) -> bool {
-    let mut keys = finding
-        .mistake
-        .path
-        .steps()
-        .iter()
-        .filter_map(|step| if let Step::Key(key) = step { Some(*key) } else { None });
-    let renames = || ["/metadata/name", "metadata.name"].iter().any(|path| patches.contains(path));
-    match keys.next_back() {
-        Some("name") => renames(),
-        // A JSON pointer spells a slash in another way.
-        key => {
-            key.and_then(|key| key.rsplit('/').next()).is_some_and(|key| patches.contains(key))
-                || (finding.rule == unresolved_ref::CHECK.id && renames())
-        }
-    }
 }
 
 /// What a variable or an encrypted value will hold is unknown, so it is not judged.

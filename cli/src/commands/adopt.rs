@@ -45,7 +45,7 @@ struct Run<'a> {
 async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Result<Ending> {
     let management = &session.management;
     let own_way = OwnWay::read(&options.workload_kubeconfig).await?;
-    let graph = management.load_for_checks().await?;
+    let graph = management.with_other_machines(management.load().await?).await;
     let graph = management.with_templates_as_classes_name_them(graph).await?;
     let all = Clusters::of(&graph);
     let selected = Selection::of_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
@@ -170,7 +170,7 @@ impl Run<'_> {
     /// Returns the graph once nothing in the cluster is left to hold.
     async fn hold_everything(&self) -> Result<Graph> {
         for _ in 0..super::hold::MAX_ROUNDS {
-            let graph = self.session.management.load_for_checks().await?;
+            let graph = self.session.management.load().await?;
             let is_held = {
                 let all = Clusters::of(&graph);
                 let plan = steps::hold::plan(&graph, &all, &[self.find(&all)?]);

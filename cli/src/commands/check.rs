@@ -74,7 +74,16 @@ fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: 
     };
     let is_moved = |resource: &Resource| is_as_clusterctl_names_it(documents.file(resource), &resource.key);
     let (graph, nearby, patches) = (&documents.graph, &*unit.nearby, &*unit.patches);
-    let input = Input { graph, settings, is_dump, nearby, patches, place: &place, is_moved: &is_moved };
+    let input = Input {
+        graph,
+        settings,
+        is_dump,
+        is_searched: !unit.is_named,
+        nearby,
+        patches,
+        place: &place,
+        is_moved: &is_moved,
+    };
     let found = if unit.is_of_patches { manifests::of_patches(&input) } else { manifests::findings(&input) };
     results.found.extend(found.into_iter().map(|found| Located::of(&documents, found)));
     documents

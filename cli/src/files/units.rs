@@ -1,6 +1,6 @@
 //! Which files belong together, so that their objects are checked against each other.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -22,6 +22,8 @@ pub struct Unit<'a> {
     pub patches: Rc<str>,
     /// Its documents are patches, and so only parts of objects.
     pub is_of_patches: bool,
+    /// The user has named its files.
+    pub is_named: bool,
 }
 
 pub fn of(search: &Search) -> Vec<Unit<'_>> {
@@ -40,7 +42,7 @@ pub fn of(search: &Search) -> Vec<Unit<'_>> {
             Some(folder) => folders.entry(folder).or_default().push(&file.source),
         }
     }
-    units.extend([plain(named), Unit { is_of_patches: true, ..plain(of_patches) }]);
+    units.extend([Unit { is_named: true, ..plain(named) }, Unit { is_of_patches: true, ..plain(of_patches) }]);
     units.extend(folders.into_values().flat_map(of_folder));
     units
 }
@@ -64,19 +66,24 @@ fn is_a_loose_patch(source: &Source) -> bool {
     source.text().contains(MACHINE_DEPLOYMENT.kind) && objects_in(source).any(is_partial)
 }
 
-/// Files that each define the same Cluster are alternatives. Each is checked alone, and the other files together.
+/// Files that each define the same Cluster, or the same several objects, are alternatives.
+/// Each is checked alone, and the other files together.
 fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     if sources.len() == 1 {
         return vec![plain(sources)];
     }
-    let keys: Vec<HashSet<Key>> = sources.iter().map(|source| keys_in(source).collect()).collect();
+    let settled = |key: Key| if key.has_open_namespace() { key.in_no_namespace() } else { key };
+    let keys: Vec<BTreeSet<Key>> = sources.iter().map(|source| keys_in(source).map(settled).collect()).collect();
     let mut definitions: HashMap<&Key, usize> = HashMap::new();
     // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);
     let tells = |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
     keys.iter().flatten().filter(tells).for_each(|key| *definitions.entry(key).or_default() += 1);
-    let is_alternative = |(_, keys): &(&Source, &HashSet<Key>)| {
-        keys.iter().any(|key| definitions.get(key).is_some_and(|count| *count > 1))
+    let mut variants: HashMap<&BTreeSet<Key>, usize> = HashMap::new();
+    keys.iter().filter(|keys| keys.len() > 1).for_each(|keys| *variants.entry(keys).or_default() += 1);
+    let is_alternative = |(_, keys): &(&Source, &BTreeSet<Key>)| {
+        let is_repeated = |count: Option<&usize>| count.is_some_and(|count| *count > 1);
+        is_repeated(variants.get(keys)) || keys.iter().any(|key| is_repeated(definitions.get(key)))
     };
     let (alternatives, others): (Vec<_>, Vec<_>) = sources.into_iter().zip(&keys).partition(is_alternative);
     let [in_alternatives, in_others] = [&alternatives, &others].map(|files| {
@@ -105,6 +112,6 @@ fn of_tree<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> {
     let nearby = Rc::new(nearby);
     by_affixes
         .into_values()
-        .map(|files| Unit { files, nearby: nearby.clone(), patches: patches.clone(), is_of_patches: false })
+        .map(|files| Unit { files, nearby: nearby.clone(), patches: patches.clone(), ..Unit::default() })
         .collect()
 }

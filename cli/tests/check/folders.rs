@@ -35,6 +35,7 @@ fn report(run: &Run) -> Value {
 
 #[rstest]
 #[case::alternatives(&[("a.yaml", &*all(&[CLUSTER, &deployment("w", "a")])), ("b.yaml", &*all(&[CLUSTER, &deployment("w", "b")]))], &[])]
+#[case::variants(&[("a.yaml", &*all(&[&template("a"), &deployment("w", "a")])), ("b.yaml", &*all(&[&template("a"), &(deployment("w", "a") + "  replicas: 2\n")]))], &[])]
 #[case::one_folder(&[("a.yaml", &*all(&[CLUSTER, &deployment("w", "a")])), ("b.yaml", &*deployment("w", "b"))], &["duplicate-object"])]
 #[case::sibling_folders(&[("a/w.yaml", &*deployment("w", "a")), ("b/w.yaml", &*deployment("w", "b"))], &[])]
 #[case::one_kustomization(&[("kustomization.yaml", "resources: [a/w.yaml, b/w.yaml]"), ("a/w.yaml", &*deployment("w", "a")), ("b/w.yaml", &*deployment("w", "b"))], &["duplicate-object"])]
@@ -53,6 +54,9 @@ fn report(run: &Run) -> Value {
 #[case::another_cluster(&[("a.yaml", CLUSTER), ("b.yaml", &*deployment("w", "a").replace("shop", "mail"))], &[])]
 #[case::only_deployment(&[("a.yaml", &*all(&[CLUSTER, &(deployment("w", "a") + WEAK)]))], &[])]
 #[case::two_deployments(&[("a.yaml", &*all(&[CLUSTER, &(deployment("w", "a") + WEAK), &deployment("x", "a")]))], &["machine-selector"])]
+#[case::a_known_stall(&[("a.yaml", &*example("openstack-stall.yaml"))], &["externally-managed", "cloud-provider"])]
+#[case::k0s_alone(&[("a.yaml", &*example("openstack-stall.yaml").replace("managed-by", "note"))], &[])]
+#[case::k0s_on_docker(&[("a.yaml", &*example("openstack-stall.yaml").replace("OpenStack", "Docker"))], &[])]
 #[case::bare_variable(&[("a.yaml", &*example("provider-id.yaml").replace("eu-west-1a", "$ZONE"))], &[])]
 #[case::encrypted_value(&[("a.yaml", &*example("provider-id.yaml").replace("aws://", "ENC[AES256_GCM,data:"))], &[])]
 #[case::ignored_by_git(&[(".gitignore", "out/"), ("out/a.yaml", &*example("provider-id.yaml"))], &[])]

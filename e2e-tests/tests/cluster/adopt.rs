@@ -178,10 +178,14 @@ fn sync_git(terminal: &Terminal<'_>, provider: &Provider, versions: &Value) {
         "controlPlaneRef": {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "shop"},
     });
     let version = |kind: &str| versions[kind].as_str().unwrap();
+    let mut machine = provider.machine.1.clone();
+    if provider.name == "openstack" && version(&template_kind).ends_with("v1beta2") {
+        machine["flavor"] = json!({"filter": {"name": machine["flavor"]}});
+    }
     let objects = [
         (CORE, "Cluster", "shop", cluster),
         (version(provider.cluster.0), provider.cluster.0, "shop", provider.cluster.1.clone()),
-        (version(&template_kind), &template_kind, "shop", json!({"template": {"spec": provider.machine.1}})),
+        (version(&template_kind), &template_kind, "shop", json!({"template": {"spec": machine}})),
         (CONTROL_PLANE, "KubeadmControlPlane", "shop", control_plane),
         (
             "bootstrap.cluster.x-k8s.io/v1beta2",
@@ -263,6 +267,18 @@ fn assert_adopts(cluster: &Cluster, namespace: &str, provider: &Provider, source
     assert_eq!(cluster.api.get(&named("v1", "Secret", namespace, "shop-adopted")).is_ok(), needs_secret);
     terminal.cli(&format!("adopt shop {}", flags(cluster))).unwrap().assert(0, &["Adopted 0 Nodes, kept 3 Machines"]);
     terminal.cli("resume shop --strict --dry-run").unwrap().assert(0, &["Forecast: no machine"]);
+
+    let copy = prepare(cluster, &format!("{namespace}-copy"), provider, source).0;
+    let node = |node: &Value| {
+        drop(
+            cluster
+                .api
+                .patch(node, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/cluster-namespace": null}}})),
+        )
+    };
+    cluster.api.list("v1", "Node", "").unwrap().iter().for_each(node);
+    copy.cli(&format!("adopt shop {}", flags(cluster))).unwrap().assert(1, &["[second-owner]"]);
+    terminal.cli("discard shop --yes").unwrap().assert(0, &[]);
 }
 
 #[test]

@@ -242,7 +242,10 @@ impl<'a> Run<'a> {
 
     /// Reports and counts what should have been released and is held. It came late, so no check has seen it.
     async fn still_held(&self, too_early: &HashSet<Key>) -> Result<usize> {
-        if self.surprising().next().is_some() {
+        // A class in another namespace is out of scope, and so only a load finds it.
+        let mut used = self.release.targets.iter().flat_map(|cluster| &cluster.shared);
+        let is_all_in_scope = used.all(|shared| self.release.graph.coverage.is_in_scope(&shared.key.namespace));
+        if self.surprising().next().is_some() || (is_all_in_scope && self.session.management.holds_nothing().await) {
             return Ok(0);
         }
         let graph = self.session.management.load().await?;
