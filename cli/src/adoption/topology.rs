@@ -129,7 +129,7 @@ impl Rendering {
     }
 
     /// The controller keeps the name of an infrastructure cluster that it finds. While that one is held it never
-    /// becomes ready, so nothing gets bootstrap data, whatever else is released.
+    /// becomes ready, so the groups wait, whatever else is released.
     fn name_infrastructure(
         &mut self,
         graph: &Graph,

@@ -59,6 +59,14 @@ fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
     objects_in(source).map(|object| Key::of(&object)).filter(|key| key.kind().is_guarded())
 }
 
+/// A namespace that is left open is taken to be that of the file's other objects.
+fn settled_keys(source: &Source) -> BTreeSet<Key> {
+    let keys: Vec<Key> = keys_in(source).collect();
+    let namespace = keys.iter().find(|key| !key.has_open_namespace()).map_or("", |key| &key.namespace);
+    let settled = |key: &Key| if key.has_open_namespace() { Key::new(key.kind(), namespace, &key.name) } else { key.clone() };
+    keys.iter().map(settled).collect()
+}
+
 /// One that a script or a Flux Kustomization applies. No whole deployment leaves out its cluster.
 fn is_a_loose_patch(source: &Source) -> bool {
     let is_partial =
@@ -72,8 +80,7 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     if sources.len() == 1 {
         return vec![plain(sources)];
     }
-    let settled = |key: Key| if key.has_open_namespace() { key.in_no_namespace() } else { key };
-    let keys: Vec<BTreeSet<Key>> = sources.iter().map(|source| keys_in(source).map(settled).collect()).collect();
+    let keys: Vec<BTreeSet<Key>> = sources.iter().map(|source| settled_keys(source)).collect();
     let mut definitions: HashMap<&Key, usize> = HashMap::new();
     // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);

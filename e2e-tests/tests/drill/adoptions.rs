@@ -134,6 +134,32 @@ pub fn made_by_hand(Drill { lab, .. }: &Drill) -> String {
     "a Machine made by hand with a mistyped ID: the provider built another server".to_owned()
 }
 
+/// What keeps a topology from building servers while it renders, should the policy hold nothing.
+pub fn held_infrastructure(Drill { lab, .. }: &Drill) -> String {
+    let site = Site::empty(lab, Style::Classy, "held-infrastructure");
+    let mut infrastructure = named(INFRASTRUCTURE, "DrillCluster", site.name(), "shop");
+    infrastructure["metadata"]["labels"] = json!({"capi-guard/held": "true", "topology.cluster.x-k8s.io/owned": "", "cluster.x-k8s.io/cluster-name": "shop"});
+    infrastructure["spec"] = json!({"region": "loopback"});
+    lab.cluster.api.create(&infrastructure).unwrap();
+    for mut manifest in site.git() {
+        if manifest["kind"] == "Cluster" {
+            manifest["spec"]["infrastructureRef"] = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillCluster", "name": "shop"});
+        }
+        lab.cluster.api.create(&manifest).unwrap();
+    }
+    let wants_to_grow = |kind| {
+        let conditions = site.list(kind).pop().and_then(|group| group["status"]["conditions"].as_array().cloned());
+        conditions.unwrap_or_default().iter().any(|condition| condition["type"] == "ScalingUp" && condition["status"] == "True")
+    };
+    site.wait("the groups' controllers", || ["KubeadmControlPlane", "MachineSet"].into_iter().all(wants_to_grow));
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    assert_eq!((site.changes(), site.servers(), site.networks()), ((0, 0), Vec::new(), Vec::new()));
+
+    lab.cluster.api.patch(&infrastructure, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
+    site.wait("a server", || !site.servers().is_empty());
+    "a running topology built nothing while only its infrastructure cluster was held, and a server once that was released".to_owned()
+}
+
 /// The running cluster, just before its management cluster is lost.
 struct Before {
     servers: Vec<String>,

@@ -79,6 +79,7 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     hazards::control_plane_without_its_ca,
     hazards::missing_machine,
     adoptions::made_by_hand,
+    adoptions::held_infrastructure,
     protection::deletions_labelled_plain,
     protection::deletions_labelled_classy,
     protection::deletions_all_plain,
