@@ -63,7 +63,8 @@ fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
 fn settled_keys(source: &Source) -> BTreeSet<Key> {
     let keys: Vec<Key> = keys_in(source).collect();
     let namespace = keys.iter().find(|key| !key.has_open_namespace()).map_or("", |key| &key.namespace);
-    let settled = |key: &Key| if key.has_open_namespace() { Key::new(key.kind(), namespace, &key.name) } else { key.clone() };
+    let settled =
+        |key: &Key| if key.has_open_namespace() { Key::new(key.kind(), namespace, &key.name) } else { key.clone() };
     keys.iter().map(settled).collect()
 }
 

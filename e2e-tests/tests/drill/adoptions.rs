@@ -143,13 +143,17 @@ pub fn held_infrastructure(Drill { lab, .. }: &Drill) -> String {
     lab.cluster.api.create(&infrastructure).unwrap();
     for mut manifest in site.git() {
         if manifest["kind"] == "Cluster" {
-            manifest["spec"]["infrastructureRef"] = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillCluster", "name": "shop"});
+            manifest["spec"]["infrastructureRef"] =
+                json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillCluster", "name": "shop"});
         }
         lab.cluster.api.create(&manifest).unwrap();
     }
     let wants_to_grow = |kind| {
         let conditions = site.list(kind).pop().and_then(|group| group["status"]["conditions"].as_array().cloned());
-        conditions.unwrap_or_default().iter().any(|condition| condition["type"] == "ScalingUp" && condition["status"] == "True")
+        conditions
+            .unwrap_or_default()
+            .iter()
+            .any(|condition| condition["type"] == "ScalingUp" && condition["status"] == "True")
     };
     site.wait("the groups' controllers", || ["KubeadmControlPlane", "MachineSet"].into_iter().all(wants_to_grow));
     std::thread::sleep(std::time::Duration::from_secs(5));
