@@ -19,6 +19,7 @@ pub mod selection;
 pub mod workload;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE};
 use capi_guard::internal::providers::{self, LostStatus};
@@ -34,8 +35,8 @@ pub struct Graph {
     resources: Vec<Resource>,
     /// The first resource with each key.
     by_key: BTreeMap<Key, usize>,
-    /// The same without namespaces. Only files need it.
-    by_name: HashMap<Key, usize>,
+    /// The same without namespaces. Made when a ref in a file first needs it.
+    by_name: OnceLock<HashMap<Key, usize>>,
     pub coverage: Coverage,
 }
 
@@ -47,9 +48,7 @@ impl Graph {
     pub fn add(&mut self, mut resource: Resource) {
         resource.number = self.resources.len();
         self.by_key.entry(resource.key.clone()).or_insert(resource.number);
-        if self.coverage.is_from_files {
-            self.by_name.entry(resource.key.in_no_namespace()).or_insert(resource.number);
-        }
+        self.by_name.take();
         self.resources.push(resource);
     }
 
@@ -90,9 +89,14 @@ impl Graph {
     pub fn get(&self, target: &Key) -> Option<&Resource> {
         self.first_with_key(target).or_else(|| {
             let bare = target.in_no_namespace();
-            let namesake = || self.resources.get(*self.by_name.get(&bare)?);
-            self.first_with_key(&bare).or_else(|| namesake().filter(|found| found.key.may_share_namespace(target)))
+            let namesake = || self.first_in_any_namespace(&bare).filter(|found| found.key.may_share_namespace(target));
+            self.first_with_key(&bare).or_else(|| self.coverage.is_from_files.then(namesake)?)
         })
+    }
+
+    fn first_in_any_namespace(&self, bare: &Key) -> Option<&Resource> {
+        let index = || self.resources.iter().rev().map(|found| (found.key.in_no_namespace(), found.number)).collect();
+        self.resources.get(*self.by_name.get_or_init(index).get(bare)?)
     }
 
     pub fn namespace(&self, name: &str) -> Option<&Resource> {

@@ -59,7 +59,7 @@ impl Management {
     /// whoever set the label. A restored object brings older times along, and was held when it was made.
     pub async fn held_since(&self, held: &[&Resource]) -> HashMap<Key, Timestamp> {
         let since = async |resource: &&Resource| {
-            let created = resource.metadata.creation_timestamp.clone();
+            let created = resource.metadata().creation_timestamp.clone();
             let noted = match paused_since(resource.object()) {
                 None => self.time_of_held_label(&resource.key).await,
                 Some(time) => Some(time.0),
@@ -70,7 +70,7 @@ impl Management {
     }
 
     async fn time_of_held_label(&self, key: &Key) -> Option<Timestamp> {
-        let managers = Resource::parse(self.whole(key).await.ok()?).ok()?.metadata.managed_fields?;
+        let managers = Resource::parse(self.whole(key).await.ok()?).ok()?.metadata().managed_fields.clone()?;
         let times = managers.into_iter().filter_map(|manager| {
             manager.fields_v1?.0["f:metadata"]["f:labels"].get(format!("f:{HELD_LABEL}"))?;
             Some(manager.time?.0)

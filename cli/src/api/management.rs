@@ -142,7 +142,8 @@ impl Management {
             Write::Patch(patch) => requests.patch_metadata(&name, &parameters, &Patch::Merge(patch)),
             Write::PatchStatus(patch) => requests.patch_subresource("status", &name, &parameters, &Patch::Merge(patch)),
             Write::Delete => {
-                let version = Preconditions { uid: None, resource_version: resource.metadata.resource_version.clone() };
+                let version =
+                    Preconditions { uid: None, resource_version: resource.metadata().resource_version.clone() };
                 self.client.send(requests.delete(&name, &DeleteParams::background().preconditions(version))?).await?;
                 return self.get(&resource.key).await;
             }

@@ -59,13 +59,21 @@ fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
     objects_in(source).map(|object| Key::of(&object)).filter(|key| key.kind().is_guarded())
 }
 
-/// A namespace that is left open is taken to be that of the file's other objects.
-fn settled_keys(source: &Source) -> BTreeSet<Key> {
-    let keys: Vec<Key> = keys_in(source).collect();
-    let namespace = keys.iter().find(|key| !key.has_open_namespace()).map_or("", |key| &key.namespace);
-    let settled =
-        |key: &Key| if key.has_open_namespace() { Key::new(key.kind(), namespace, &key.name) } else { key.clone() };
-    keys.iter().map(settled).collect()
+/// By file. A namespace that is left open is taken to be the first that the file names, or else the folder.
+fn settled_keys(sources: &[&Source]) -> Vec<BTreeSet<Key>> {
+    fn first_named(keys: &[Key]) -> Option<&str> {
+        keys.iter().find(|key| !key.has_open_namespace()).map(|key| key.namespace.as_str())
+    }
+    let files: Vec<Vec<Key>> = sources.iter().map(|source| keys_in(source).collect()).collect();
+    let of_folder = files.iter().find_map(|keys| first_named(keys)).unwrap_or_default();
+    let settle = |keys: &Vec<Key>| {
+        let assumed = first_named(keys).unwrap_or(of_folder);
+        let settled = |key: &Key| {
+            Key::new(key.kind(), if key.has_open_namespace() { assumed } else { &key.namespace }, &key.name)
+        };
+        keys.iter().map(settled).collect()
+    };
+    files.iter().map(settle).collect()
 }
 
 /// One that a script or a Flux Kustomization applies. No whole deployment leaves out its cluster.
@@ -81,7 +89,7 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     if sources.len() == 1 {
         return vec![plain(sources)];
     }
-    let keys: Vec<BTreeSet<Key>> = sources.iter().map(|source| settled_keys(source)).collect();
+    let keys = settled_keys(&sources);
     let mut definitions: HashMap<&Key, usize> = HashMap::new();
     // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);

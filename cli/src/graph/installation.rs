@@ -75,7 +75,7 @@ pub fn group_of_definition(definition: &Resource) -> &str {
 /// By its group or, for a provider in a group of its own, by the label that names a version of the contract.
 pub fn is_providers_definition(definition: &Resource) -> bool {
     let group = group_of_definition(definition);
-    let mut labels = definition.metadata.labels.iter().flatten();
+    let mut labels = definition.metadata().labels.iter().flatten();
     let is_host =
         providers::hosts().any(|host| definition.key.name == format!("{}.{}", host.resource, host.kind.group));
     let is_ours =

@@ -30,7 +30,7 @@ pub fn in_field(keys: Keys, old: &Resource, new: &Resource) -> Difference {
 
 fn by_age(group: &Resource, child: &Resource, now: Timestamp) -> Option<Difference> {
     let (keys, after) = rollout::rollout_after(group.object())?;
-    let is_due = child.metadata.creation_timestamp.as_ref()?.0 < after.0 && after.0 <= now;
+    let is_due = child.metadata().creation_timestamp.as_ref()?.0 < after.0 && after.0 <= now;
     is_due.then(|| Difference { values: Some([Value::Null, group.value(keys)]), ..Difference::of(keys) })
 }
 
@@ -45,7 +45,7 @@ pub fn of_sets<'a>(
         None => by_age(deployment, set, now),
     };
     // Of the sets that match, the largest is kept, and then the oldest.
-    sets.sort_by_key(|set| (Reverse(set.replicas()), set.metadata.creation_timestamp.clone()));
+    sets.sort_by_key(|set| (Reverse(set.replicas()), set.metadata().creation_timestamp.clone()));
     let new_set = sets.iter().position(|set| difference(set).is_none()).map(|position| sets.remove(position));
     let with_reason = |set| (set, difference(set).unwrap_or_else(|| Difference::of(&["MachineSet"])));
     (new_set, sets.into_iter().map(with_reason).collect())

@@ -1,6 +1,7 @@
 //! One object of a graph: the whole object, and its edges to others.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use capi_guard::internal::contract::kinds::{self, CLUSTER, MACHINE_SET};
 use capi_guard::internal::contract::machines;
@@ -35,8 +36,6 @@ pub struct Resource {
     pub key: Key,
     /// Its place in the graph's input.
     pub number: usize,
-    /// Empty if a manifest has a field of the wrong type there.
-    pub metadata: ObjectMeta,
     pub markers: Markers,
     /// The Cluster that it says it belongs to. What several clusters share belongs to none.
     pub cluster: Option<Key>,
@@ -50,6 +49,8 @@ pub struct Resource {
     /// As JSON, the keys of its spec that the topology controller owns.
     pub set_by_topology: Option<Box<str>>,
     pub replicas_writer: Writer,
+    /// Parsed when first asked for, since it is large and `check` seldom asks.
+    metadata: OnceLock<Box<ObjectMeta>>,
     object: OwnedObject,
 }
 
@@ -65,7 +66,6 @@ impl Resource {
         let is_shared = kinds::is_shared(key.kind()) || kinds::is_add_on(key.kind());
         Ok(Resource {
             number: 0,
-            metadata: object.peek(&["metadata"]).typed().unwrap_or_default(),
             markers: Markers::of(object),
             cluster: object.cluster_name().filter(|_| !is_shared).map(|name| key.beside(CLUSTER, &name)),
             links: refs::required(object).into_iter().map(link).collect(),
@@ -75,6 +75,7 @@ impl Resource {
             key,
             set_by_topology: None,
             replicas_writer: Writer::Other,
+            metadata: OnceLock::new(),
             object: owned,
         })
     }
@@ -91,6 +92,11 @@ impl Resource {
 
     pub fn object(&self) -> &Object<'_> {
         self.object.borrow_dependent()
+    }
+
+    /// Empty if a manifest has a field of the wrong type there.
+    pub fn metadata(&self) -> &ObjectMeta {
+        self.metadata.get_or_init(|| self.object().peek(&["metadata"]).typed().unwrap_or_default())
     }
 
     pub fn json(&self) -> &str {
@@ -131,15 +137,15 @@ impl Resource {
     }
 
     pub fn uid(&self) -> &str {
-        self.metadata.uid.as_deref().unwrap_or_default()
+        self.metadata().uid.as_deref().unwrap_or_default()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.metadata.labels.as_ref()?.get(key).map(String::as_str)
+        self.metadata().labels.as_ref()?.get(key).map(String::as_str)
     }
 
     pub fn owners(&self) -> &[OwnerReference] {
-        self.metadata.owner_references.as_deref().unwrap_or_default()
+        self.metadata().owner_references.as_deref().unwrap_or_default()
     }
 
     pub fn owner_key(&self, owner: &OwnerReference) -> Key {
@@ -156,7 +162,7 @@ impl Resource {
     }
 
     pub fn is_being_deleted(&self) -> bool {
-        self.metadata.deletion_timestamp.is_some()
+        self.metadata().deletion_timestamp.is_some()
     }
 
     /// Held, or left with a pause of ours.
@@ -181,7 +187,7 @@ impl Resource {
         let no_labels = BTreeMap::new();
         self.selector
             .as_ref()
-            .is_none_or(|selector| selector.matches(other.metadata.labels.as_ref().unwrap_or(&no_labels)))
+            .is_none_or(|selector| selector.matches(other.metadata().labels.as_ref().unwrap_or(&no_labels)))
     }
 
     /// Whether the selector of a deployment, set or health check needs this label.

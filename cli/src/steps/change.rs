@@ -73,7 +73,7 @@ impl Change<'_> {
             Change::Discard if resource.object().annotation(DELETE_FOR_MOVE_ANNOTATION).is_none() => {
                 patch["metadata"]["annotations"][DELETE_FOR_MOVE_ANNOTATION] = json!("");
             }
-            Change::Discard if resource.is_being_deleted() && resource.metadata.finalizers.is_some() => {
+            Change::Discard if resource.is_being_deleted() && resource.metadata().finalizers.is_some() => {
                 patch["metadata"]["finalizers"] = Value::Null;
             }
             Change::Discard if !resource.is_being_deleted() => return Some(Write::Delete),
@@ -89,7 +89,7 @@ impl Change<'_> {
             return None;
         }
         // The patch is right only for the version that it was made from.
-        patch["metadata"]["resourceVersion"] = json!(resource.metadata.resource_version);
+        patch["metadata"]["resourceVersion"] = json!(resource.metadata().resource_version);
         Some(if matches!(self, Change::WriteStatus(_)) { Write::PatchStatus(patch) } else { Write::Patch(patch) })
     }
 }

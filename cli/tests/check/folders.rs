@@ -37,6 +37,7 @@ fn report(run: &Run) -> Value {
 #[case::alternatives(&[("a.yaml", &*all(&[CLUSTER, &deployment("w", "a")])), ("b.yaml", &*all(&[CLUSTER, &deployment("w", "b")]))], &[])]
 #[case::variants(&[("a.yaml", &*all(&[&template("a"), &deployment("w", "a")])), ("b.yaml", &*all(&[&template("a"), &(deployment("w", "a") + "  replicas: 2\n")]))], &[])]
 #[case::variants_with_an_open_namespace(&[("a.yaml", &*all(&[&template("a\n  namespace: prod"), &deployment("w\n  namespace: prod", "a")])), ("b.yaml", &*all(&[&template("a\n  namespace: prod"), &deployment("w\n  namespace: ${N}", "a")]))], &[])]
+#[case::variants_of_which_one_names_a_namespace(&[("a.yaml", &*all(&[&template("a"), &deployment("w", "a")])), ("b.yaml", &*all(&[&template("a\n  namespace: prod"), &(deployment("w", "a") + "  replicas: 2\n")]))], &[])]
 #[case::one_folder(&[("a.yaml", &*all(&[CLUSTER, &deployment("w", "a")])), ("b.yaml", &*deployment("w", "b"))], &["duplicate-object"])]
 #[case::sibling_folders(&[("a/w.yaml", &*deployment("w", "a")), ("b/w.yaml", &*deployment("w", "b"))], &[])]
 #[case::one_kustomization(&[("kustomization.yaml", "resources: [a/w.yaml, b/w.yaml]"), ("a/w.yaml", &*deployment("w", "a")), ("b/w.yaml", &*deployment("w", "b"))], &["duplicate-object"])]

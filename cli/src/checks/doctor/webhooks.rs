@@ -55,7 +55,7 @@ fn excluded(subject: &Subject<'_>, main: &ValidatingWebhook) -> Vec<Problem> {
         subject.selection.clusters.iter().filter_map(|cluster| subject.graph.namespace(&cluster.key().namespace));
     let text = "has Clusters, and the policy's namespaceSelector leaves it out; move them, or change the selector";
     namespaces
-        .filter(|namespace| !selector.matches(&namespace.metadata.labels.clone().unwrap_or_default()))
+        .filter(|namespace| !selector.matches(&namespace.metadata().labels.clone().unwrap_or_default()))
         .map(|namespace| Level::Blocker.problem(EXCLUDED, &namespace.key, text))
         .collect()
 }

@@ -181,7 +181,7 @@ fn cluster_builtins(cluster: &Resource, topology: &Value) -> Value {
     let mut builtins = json!({
         "name": cluster.key.name,
         "namespace": cluster.key.namespace,
-        "uid": cluster.metadata.uid.as_deref().unwrap_or("uid"),
+        "uid": cluster.metadata().uid.as_deref().unwrap_or("uid"),
         "metadata": {"labels": released("labels"), "annotations": released("annotations")},
         "topology": {
             "version": topology["version"],
