@@ -59,10 +59,7 @@ fn assert_agreement(objects: impl Iterator<Item = Value>) {
 #[rstest]
 #[case::own(samples::own(), json!({}))]
 #[ignore = "needs ../shared"]
-#[case::shared(
-    samples::corpus(),
-    json!({"warn cloud-provider": 8, "warn externally-managed": 1, "warn machine-selector": 1})
-)]
+#[case::shared(samples::corpus(), json!({"warn cloud-provider": 8, "warn externally-managed": 1}))]
 fn working_files_get_no_denial_and_only_the_known_warnings(#[case] samples: Result<Vec<Sample>>, #[case] known: Value) {
     let mut files: BTreeMap<String, Vec<Value>> = BTreeMap::new();
     for entry in samples.unwrap() {
