@@ -121,7 +121,7 @@ controllers:
 	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates; fi
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
-	@$(NEED) $(CLUSTER_PROGRAMS)
+	@$(NEED) $(CLUSTER_PROGRAMS) openssl
 	@for baseline in floor usual mutate; do \
 		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \
 		cp $(BUILT)/capi_guard_baselines.wasm target/baseline-$$baseline.wasm; \

@@ -48,9 +48,13 @@ pub struct Cluster {
 impl Cluster {
     /// With `audit`, every write is logged to `audit.log`.
     pub fn start(name: &str, audit: bool) -> Result<Self> {
+        Cluster::start_with(name, audit, pki::Keys::Ecdsa)
+    }
+
+    pub fn start_with(name: &str, audit: bool, keys: pki::Keys) -> Result<Self> {
         let folder = project::scratch(name)?;
         let file = |name: &str| folder.join(name).display().to_string();
-        let pki = Pki::create(&folder)?;
+        let pki = Pki::create(&folder, keys)?;
         let token_prefix = pki::random_token()?;
         let tokens = KUBECONFIGS.map(|(user, _)| format!("{token_prefix}{user},{user},{user},system:masters\n"));
         fs::write(file("tokens.csv"), tokens.concat())?;

@@ -11,6 +11,8 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use serde_json::{Value, json};
 use tokio_rustls::rustls::crypto::{CryptoProvider, ring};
 
+use crate::project::{output_of, program};
+
 /// All in PEM.
 pub struct Pki {
     pub ca: String,
@@ -19,13 +21,33 @@ pub struct Pki {
     pub key: String,
 }
 
+#[derive(Clone, Copy)]
+pub enum Keys {
+    /// Quick to make.
+    Ecdsa,
+    /// Of 2,048 bits, as kubeadm and Cluster API make them. This needs openssl.
+    Rsa,
+}
+
+impl Keys {
+    fn generate(self) -> Result<KeyPair> {
+        Ok(match self {
+            Keys::Ecdsa => KeyPair::generate()?,
+            Keys::Rsa => {
+                let arguments = ["genpkey", "-algorithm", "RSA", "-pkeyopt", "rsa_keygen_bits:2048"];
+                KeyPair::from_pem(&output_of(program("openssl")?.args(arguments))?)?
+            }
+        })
+    }
+}
+
 impl Pki {
-    pub fn create(folder: &Path) -> Result<Self> {
+    pub fn create(folder: &Path, keys: Keys) -> Result<Self> {
         let mut authority = CertificateParams::default();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.distinguished_name.push(DnType::CommonName, "capi-guard tests");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-        let key = KeyPair::generate()?;
+        let authority = CertifiedIssuer::self_signed(authority, keys.generate()?)?;
+        let key = keys.generate()?;
         let mut certificate = CertificateParams::new(["127.0.0.1".to_owned()])?;
         // The control plane controller looks for this name when it reads the expiry date.
         certificate.distinguished_name.push(DnType::CommonName, "kube-apiserver");

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use capi_guard_e2e::cluster::pki::Pki;
+use capi_guard_e2e::cluster::pki::{Keys, Pki};
 use capi_guard_e2e::daemon::wait_until;
 use capi_guard_e2e::project::{output_of, path, program, read_objects};
 use capi_guard_e2e::request::text;
@@ -146,7 +146,7 @@ fn start(name: &str) -> Option<Cluster> {
     // As PowerShell's redirection would save it.
     let folder = cluster.folder.join("pki");
     fs::create_dir_all(folder.join("etcd")).unwrap();
-    let (other, own) = (Pki::create(&folder).unwrap(), &cluster.pki);
+    let (other, own) = (Pki::create(&folder, Keys::Ecdsa).unwrap(), &cluster.pki);
     let public_key = fs::read_to_string(cluster.folder.join("tls.pub")).unwrap();
     let pairs = [
         ("ca", &own.ca, &own.ca_key),

@@ -1,6 +1,7 @@
 //! `status` and `resume --all` on 1,000 restored clusters, with the policy up.
 
 use anyhow::{Result, ensure};
+use capi_guard_e2e::cluster::pki::Keys;
 use capi_guard_e2e::cluster::terminal::Terminal;
 use capi_guard_e2e::cluster::{ADMIN, Cluster, VELERO, crds, policies};
 use capi_guard_e2e::fleet::Fleet;
@@ -14,7 +15,7 @@ const CLUSTERS: usize = 1000;
 const WRITERS: usize = 16;
 
 pub fn run() -> Result<()> {
-    let cluster = Cluster::start("bench-scale", false)?;
+    let cluster = Cluster::start_with("bench-scale", false, Keys::Rsa)?;
     crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
     let installation = policies::install(&cluster, &policies::build("policies")?)?;
     let terminal = Terminal::open(&cluster, "fleet")?;
