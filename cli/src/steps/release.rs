@@ -66,6 +66,7 @@ impl<'a> Release<'a> {
                 }
             }
             repair::of_control_plane(&mut plan, self.graph, cluster);
+            repair::of_bootstrap_data(&mut plan, self.graph, cluster);
         }
         for resource in self.unattached {
             considered.insert(&resource.key);

@@ -1,7 +1,10 @@
 //! What a restore has lost and a release can put back with certainty.
 
-use capi_guard::internal::providers::Remedy;
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::kubernetes::SECRET;
+use capi_guard::internal::providers::{Remedy, kubeadm};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use serde_json::json;
 
 use super::change::Change;
 use super::{Plan, Stage};
@@ -20,6 +23,21 @@ pub fn of_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource)
         && let Some(target) = graph.get(&resource.key.beside(kind, &name))
     {
         plan.add(Stage::Status, target, Change::WriteStatus(status));
+    }
+}
+
+/// As kubeadm's control plane adopts a Machine it takes the config's Secrets, but for the one that the config's
+/// status names. A config that has lost that Secret is never ready again.
+pub(super) fn of_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
+    let is_about_to_adopt = |found: &&Resource| found.key.kind == kubeadm::CONTROL_PLANE && cluster.has_stopped(found);
+    let machines =
+        cluster.control_plane().filter(is_about_to_adopt).into_iter().flat_map(|found| cluster.children_of(found));
+    for machine in machines.filter(|machine| !graph.has_live_controller(machine)) {
+        let Some(config) = machine.link(Purpose::Bootstrap).and_then(|key| graph.get(key)) else { continue };
+        let secret = config.key.beside(SECRET, &config.key.name);
+        if machine.value(&["spec", "bootstrap", "dataSecretName"]) == secret.name && !graph.lacks(&secret) {
+            plan.add(Stage::Status, config, Change::WriteStatus(json!({"dataSecretName": secret.name})));
+        }
     }
 }
 

@@ -109,6 +109,33 @@ fn a_control_plane_that_never_adopts_is_given_its_machines(#[case] kind: &str, #
 }
 
 #[rstest]
+#[case::lost(|_: &mut Backup| {}, true)]
+#[case::restored(|b: &mut Backup| _ = b.set("KubeadmConfig shop-0", "status/dataSecretName", "shop-0"), false)]
+#[case::owned(|b: &mut Backup| _ = b.own("Machine shop-0", "KubeadmControlPlane", "shop"), false)]
+#[case::no_secret(|b: &mut Backup| _ = b.remove("Secret shop-0"), false)]
+#[case::no_data_yet(|b: &mut Backup| _ = b.set("Machine shop-0", "spec/bootstrap/dataSecretName", Value::Null), false)]
+fn a_config_names_its_secret_before_its_machine_is_adopted(#[case] bend: fn(&mut Backup), #[case] is_written: bool) {
+    let backup = Backup::bent(|b| {
+        for name in ["shop-0", "shop-1"] {
+            b.set(&format!("Machine {name}"), "spec/bootstrap/dataSecretName", name).add_member(
+                "v1",
+                "Secret",
+                name,
+                Value::Null,
+            );
+        }
+        bend(b);
+    });
+    let mut writes = resume(&backup, "shop").0;
+    writes.retain(|(stage, ..)| *stage == Stage::Status);
+    assert_eq!(objects_in(&writes, Stage::Status), Vec::from_iter(is_written.then_some("KubeadmConfig shop-0")));
+    for (_, _, write) in writes {
+        let Write::PatchStatus(patch) = write else { panic!("{write:?}") };
+        assert_eq!(patch["status"], json!({"dataSecretName": "shop-0"}));
+    }
+}
+
+#[rstest]
 #[case::of_this_cluster("shop", "shop", &["Fatal still-held MachineSet late"])]
 #[case::of_another("shop", "mail", &[])]
 #[case::of_any("--all", "mail", &["Fatal still-held MachineSet late"])]

@@ -11,6 +11,7 @@ use capi_guard_e2e::project::{find_program, output_of, path, program};
 use serde_json::Value;
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
+pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
 pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta2";
 pub const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 
@@ -20,7 +21,7 @@ const KINDS: [(&str, &[&str]); 6] = [
     (CORE, &["ClusterClass", "Cluster", "MachineDeployment", "MachineSet", "Machine", "MachineHealthCheck"]),
     (INFRASTRUCTURE, &["DrillCluster", "DrillClusterTemplate", "DrillMachine", "DrillMachineTemplate"]),
     (CONTROL_PLANE, &["KubeadmControlPlane", "KubeadmControlPlaneTemplate"]),
-    ("bootstrap.cluster.x-k8s.io/v1beta2", &["KubeadmConfig", "KubeadmConfigTemplate"]),
+    (BOOTSTRAP, &["KubeadmConfig", "KubeadmConfigTemplate"]),
     ("addons.cluster.x-k8s.io/v1beta2", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
 ];
 

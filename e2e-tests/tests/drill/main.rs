@@ -65,6 +65,7 @@ const SCENARIOS: &[(&str, Scenario)] = scenarios![
     recoveries::velero_plain,
     recoveries::git_first,
     recoveries::killed_and_stale_owners,
+    recoveries::slow_bootstrap,
     recoveries::in_a_rollout,
     recoveries::clusterctl_move,
     backups::verified_and_restored,

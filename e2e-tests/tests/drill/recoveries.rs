@@ -3,14 +3,16 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
+use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::cluster::terminal::Terminal;
 use capi_guard_e2e::cluster::{ADMIN, CONTROLLER_MANAGER, VELERO};
+use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
 use crate::Drill;
-use crate::lab::Lab;
+use crate::lab::{BOOTSTRAP, Lab};
 use crate::replay::Replay;
-use crate::site::{RESUME, Site, Style};
+use crate::site::{FORCE, RESUME, Site, Style};
 
 pub fn velero_plain(drill: &Drill) -> String {
     with_velero(drill, Style::Plain, "velero-plain")
@@ -101,6 +103,55 @@ pub fn killed_and_stale_owners(Drill { lab, velero, .. }: &Drill) -> String {
     assert!(kills >= 2, "killed only {kills} times");
     site.assert_untouched(3, &servers);
     format!("the garbage collector was refused over old owners, and resume was killed {kills} times: nothing touched")
+}
+
+/// The bootstrap controller has claimed its Secret, and gets no further until the control plane has adopted the Machine.
+pub fn slow_bootstrap(Drill { lab, velero, .. }: &Drill) -> String {
+    let (site, api) = (Site::built(lab, Style::Plain, "slow-bootstrap"), &lab.cluster.api);
+    let backup = velero.back_up(&site);
+    let machine = site
+        .list("Machine")
+        .into_iter()
+        .find(|found| found["metadata"]["ownerReferences"][0]["kind"] == "KubeadmControlPlane")
+        .unwrap();
+    let name = text(&machine, "/spec/bootstrap/configRef/name");
+    let (config, secret) =
+        (named(BOOTSTRAP, "KubeadmConfig", site.name(), name), named("v1", "Secret", site.name(), name));
+    let pause = |value: Value| {
+        api.patch(&config, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": value}}})).unwrap()
+    };
+    let owner_of = |object: &Value| api.get(object).unwrap()["metadata"]["ownerReferences"][0]["kind"].clone();
+    let owner_after = |release: &dyn Fn()| {
+        site.lose();
+        velero.restore(&backup);
+        let uid = pause(json!("true"))["metadata"]["uid"].clone();
+        let owner =
+            json!({"apiVersion": BOOTSTRAP, "kind": "KubeadmConfig", "name": name, "uid": uid, "controller": true});
+        api.patch(&secret, &json!({"metadata": {"ownerReferences": [owner]}})).unwrap();
+        release();
+        site.wait("the Machine's adoption", || owner_of(&machine) == "KubeadmControlPlane");
+        pause(Value::Null);
+        owner_of(&secret)
+    };
+
+    assert_eq!(owner_after(&|| _ = site.cli(FORCE).assert(0, &["write back lost status"])), "KubeadmConfig");
+    site.assert_untouched(3, &site.servers());
+    let by_hand = || {
+        for object in
+            lab.everything(site.name()).iter().filter(|found| found["metadata"]["labels"]["capi-guard/held"] == "true")
+        {
+            api.patch(object, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
+        }
+    };
+    assert_eq!(owner_after(&by_hand), "KubeadmControlPlane");
+    site.wait("the bootstrap controller's error", || {
+        let log = std::fs::read_to_string(lab.cluster.folder.join("controllers.log")).unwrap();
+        log.contains(&format!("bootstrap Secret {name}, it is already controlled by"))
+    });
+    api.patch(&secret, &json!({"metadata": {"ownerReferences": null}})).unwrap();
+    site.wait("the config to have its Secret again", || owner_of(&secret) == "KubeadmConfig");
+    "the config kept its Secret; released by hand, it lost that to the control plane, and its controller failed"
+        .to_owned()
 }
 
 pub fn git_alone(Drill { lab, .. }: &Drill) -> String {
