@@ -71,6 +71,8 @@ fn only_what_nothing_explains_is_a_surprise(#[case] before: Bend, #[case] since:
 #[case::no_owner(|b: &mut Backup| _ = b.set("Machine shop-0", "metadata/ownerReferences", json!([])), 2, &["Machine shop-0"])]
 #[case::about_to_roll(|b: &mut Backup| _ = b.set("KubeadmControlPlane", "status/conditions", json!([{"type": "RollingOut", "status": "True"}])), 3, &["KubeadmControlPlane shop"])]
 #[case::health_check_undecided(|b: &mut Backup| health(b, 0), 3, &["MachineHealthCheck a"])]
+#[case::health_check_not_seen_yet(|b: &mut Backup| _ = b.set("Cluster", "status/conditions", json!([{"type": "Paused", "status": "False"}])).add_member(CORE, "MachineHealthCheck", "a", json!({})), 3, &["MachineHealthCheck a"])]
+#[case::health_check_with_no_controller(|b: &mut Backup| _ = b.add_member(CORE, "MachineHealthCheck", "a", json!({})), 3, &[])]
 #[case::health_check_content(|b: &mut Backup| health(b, 3), 3, &[])]
 fn the_watch_goes_on_until_all_has_settled(#[case] since: Bend, #[case] count: usize, #[case] awaited: &[&str]) {
     let graph = Backup::bent(|backup| health(backup, 0)).graph();
