@@ -77,10 +77,13 @@ pub fn is_changing(group: &Object<'_>) -> bool {
 }
 
 /// Whether a health check has a controller that has yet to find all its Machines healthy.
-pub fn is_undecided(check: &Object<'_>) -> bool {
+/// One that reports nothing yet counts once its Cluster's controller has run, since its own is then only slow.
+pub fn is_undecided(check: &Object<'_>, cluster: &Object<'_>) -> bool {
     let [expected, healthy] = ["expectedMachines", "currentHealthy"].map(|key| check.peek(&["status", key]).count());
-    is_paused(check)
-        .is_some_and(|is_paused| is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0))
+    match is_paused(check) {
+        Some(is_paused) => is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0),
+        None => is_paused(cluster) == Some(false),
+    }
 }
 
 /// A restore drops the status, which the controller fills again from the Machine's config.

@@ -138,14 +138,11 @@ impl<'a> Aftermath<'a> {
             let was_stopped =
                 self.before.of_kind(HEALTH_CHECK).any(|old| old.key == check.key && self.before.has_stopped(old));
             let has_targets = now.of_kind(MACHINE).any(|machine| check.selects(machine));
-            // The Cluster's controller has run, so this one's is only slow.
-            let is_unseen =
-                status::is_paused(check.object()).is_none() && status::is_paused(now.root.object()) == Some(false);
             was_stopped
                 && has_targets
                 && !check.is_held()
                 && !check.markers.has_foreign_pause()
-                && (is_unseen || status::is_undecided(check.object()))
+                && status::is_undecided(check.object(), now.root.object())
         };
         self.awaited
             .extend(now.of_kind(HEALTH_CHECK).filter(is_deciding).map(|check| check.key.clone()).collect::<Vec<_>>());

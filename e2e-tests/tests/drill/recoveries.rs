@@ -108,7 +108,7 @@ pub fn killed_and_stale_owners(Drill { lab, velero, .. }: &Drill) -> String {
 /// The bootstrap controller has claimed its Secret, and gets no further until the control plane has adopted the Machine.
 pub fn slow_bootstrap(Drill { lab, velero, .. }: &Drill) -> String {
     let (site, api) = (Site::built(lab, Style::Plain, "slow-bootstrap"), &lab.cluster.api);
-    let backup = velero.back_up(&site);
+    let (backup, servers) = (velero.back_up(&site), site.servers());
     let machine = site
         .list("Machine")
         .into_iter()
@@ -135,7 +135,7 @@ pub fn slow_bootstrap(Drill { lab, velero, .. }: &Drill) -> String {
     };
 
     assert_eq!(owner_after(&|| _ = site.cli(FORCE).assert(0, &["write back lost status"])), "KubeadmConfig");
-    site.assert_untouched(3, &site.servers());
+    site.assert_untouched(3, &servers);
     let by_hand = || {
         for object in
             lab.everything(site.name()).iter().filter(|found| found["metadata"]["labels"]["capi-guard/held"] == "true")
