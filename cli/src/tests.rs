@@ -1,5 +1,6 @@
 //! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster `shop`.
 
+mod released;
 mod adoption;
 mod aftermath;
 mod checks;

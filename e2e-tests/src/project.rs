@@ -70,10 +70,12 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// What the released commit answered, from `tests/released/`. With `RECORD_RELEASED` set, `now` is saved there first.
+/// What a released commit answered, from a file such as `16fcbca/module.txt` in `tests/released/`.
+///
+/// To pin a new release, check it out and set `RECORD_RELEASED` to its commit. `now` is then saved first.
 pub fn recorded(name: &str, now: &str) -> Result<String> {
     let file = path("tests/released").join(name);
-    if env::var_os("RECORD_RELEASED").is_some() {
+    if env::var("RECORD_RELEASED").is_ok_and(|commit| name.starts_with(&format!("{commit}/"))) {
         fs::write(&file, now)?;
     }
     Ok(fs::read_to_string(&file).with_context(|| file.display().to_string())?.replace("\r\n", "\n"))

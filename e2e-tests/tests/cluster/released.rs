@@ -1,5 +1,6 @@
-//! Each command keeps the exit codes and the JSON of the released one.
+//! Each command keeps the exit codes and the JSON of each release.
 
+use rstest::rstest;
 use capi_guard_e2e::cluster::policies;
 use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::project::{path, read_objects, recorded};
@@ -61,7 +62,66 @@ fn hold_status_and_resume_answer_as_released() {
         "resume shop --unpause --timeout 0s",
     ];
     let run = |(turn, command)| (format!("{turn}: {command}"), answer(&backup.cli(&format!("{command} -o json"))));
-    assert_kept("cluster-commands.jsonl", &commands.into_iter().enumerate().map(run).collect());
+    assert_kept("d0bef02/cluster-commands.jsonl", &commands.into_iter().enumerate().map(run).collect());
+}
+
+#[test]
+fn the_commands_of_16fcbca_answer_as_released() {
+    let Some((cluster, _installation)) = own_guarded_cluster("released-16fcbca") else { return };
+    let mut backup = Backup::of(Terminal::open(&cluster, "released").unwrap());
+    backup.add_cluster("mail", "v1beta1", 2);
+    backup.find("MachineDeployment", "mail")["spec"]["template"]["spec"]["version"] = json!("v1.35.0");
+    backup.restore();
+    let mut scaled = backup.find("MachineDeployment", "shop").clone();
+    scaled["spec"]["replicas"] = json!(5);
+    let manifest = "target/e2e/released-16fcbca/scaled.json";
+    std::fs::write(path(manifest), scaled.to_string()).unwrap();
+    let commands = [
+        "status --strict",
+        "plan --fail-on replace",
+        "resume mail --strict",
+        "resume shop --timeout 0s",
+        &format!("plan {manifest}"),
+        "protect shop --dry-run",
+        "protect --all --crds",
+        "status shop",
+        "doctor --strict",
+        "unprotect --all",
+        "doctor --strict --accept unprotected",
+        "adopt shop --workload-kubeconfig target/e2e/released-16fcbca/kubeconfig",
+        "discard shop --yes",
+        "discard mail --dry-run",
+        "discard mail --yes",
+    ];
+    let run = |(turn, command)| (format!("{turn}: {command}"), answer(&backup.cli(&format!("{command} -o json"))));
+    assert_kept("16fcbca/cluster-commands.jsonl", &commands.into_iter().enumerate().map(run).collect());
+}
+
+#[test]
+fn the_offline_commands_of_16fcbca_answer_as_released() {
+    let Some(backup) = terminal("released-offline").map(Backup::of) else { return };
+    let folder = capi_guard_e2e::project::scratch("released-offline").unwrap();
+    std::fs::write(folder.join("dump.json"), json!(backup.objects).to_string()).unwrap();
+    std::fs::write(folder.join("keyless.json"), json!(backup.objects[1..]).to_string()).unwrap();
+    let old = std::fs::read_to_string(path("e2e-tests/tests/drill/patched.yaml")).unwrap();
+    let new = old.replace("image: first", "image: second").replace("replicas: 2}", "replicas: 3}");
+    std::fs::write(folder.join("old.yaml"), old).unwrap();
+    std::fs::write(folder.join("new.yaml"), new).unwrap();
+    let commands = [
+        "status --from HERE/dump.json --strict",
+        "status --from HERE/keyless.json",
+        "status --from HERE/absent.json",
+        "plan --base HERE/old.yaml HERE/new.yaml --fail-on delete,unknown",
+        "plan --base HERE/new.yaml HERE/old.yaml --fail-on delete",
+        "plan --base e2e-tests/tests/drill/plain.yaml examples/provider-id.yaml",
+        "check examples --exclude requests --list-skipped",
+        "check tests/manifests --settings policies/settings.yaml",
+    ];
+    let run = |command: &str| {
+        let arguments = format!("{command} -o json").replace("HERE", "target/e2e/released-offline");
+        (command.to_owned(), answer(&backup.terminal.cli(&arguments).unwrap()))
+    };
+    assert_kept("16fcbca/offline-commands.jsonl", &commands.into_iter().map(run).collect());
 }
 
 #[test]
@@ -79,14 +139,14 @@ fn check_answers_as_released() {
     let run = |command: &str| (command.to_owned(), answer(&terminal.cli(command).unwrap()));
     let mut now: Map<String, Value> = commands.into_iter().map(run).collect();
     now[commands[3]]["output"]["runs"][0]["tool"]["driver"]["version"].take();
-    assert_kept("check.jsonl", &now);
+    assert_kept("d0bef02/check.jsonl", &now);
 }
 
-#[test]
-fn the_released_manifests_work_with_this_module() {
-    let Some(cluster) = bare_cluster("released-manifests") else { return };
-    let _installation =
-        policies::install(&cluster, &read_objects(&path("tests/released/policies.yaml")).unwrap()).unwrap();
+#[rstest]
+fn the_released_manifests_work_with_this_module(#[values("d0bef02", "16fcbca")] release: &str) {
+    let Some(cluster) = bare_cluster(&format!("manifests-of-{release}")) else { return };
+    let manifests = read_objects(&path(&format!("tests/released/{release}/policies.yaml"))).unwrap();
+    let _installation = policies::install(&cluster, &manifests).unwrap();
     let backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
     let kubectl = |arguments: &str| backup.terminal.kubectl(arguments).unwrap();
     kubectl("apply -f examples/duplicate-refs.yaml").assert(1, &["[duplicate-refs]"]);

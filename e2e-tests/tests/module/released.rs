@@ -1,10 +1,10 @@
-//! The module answers as the released one did.
+//! The module answers as each released one did.
 
 use std::fmt::Write;
 
 use capi_guard_e2e::cluster::VELERO;
 use capi_guard_e2e::host::{Policy, Verdict};
-use capi_guard_e2e::project::recorded;
+use capi_guard_e2e::project::{path, read_objects, recorded};
 use capi_guard_e2e::request::{create, delete, text, update};
 use capi_guard_e2e::samples;
 use serde_json::{Value, json};
@@ -58,13 +58,16 @@ fn carries_any_id(object: &Value) -> bool {
 }
 
 /// One line for each answer that is not a silent yes.
-fn transcript(samples: &[samples::Sample]) -> String {
-    let policy = policy(json!({"restore": {"users": [VELERO]}}));
+fn transcript(
+    policy: &Policy,
+    samples: &[samples::Sample],
+    requests_for: impl Fn(&Value) -> Vec<(&'static str, Value)>,
+) -> String {
     let mut lines = String::new();
     for samples::Sample { object, .. } in samples {
-        for (action, request) in requests(&policy, object) {
+        for (action, request) in requests_for(object) {
             let verdict = policy.review(&request);
-            if verdict != Verdict::silent() && !(action == "mistake" && carries_any_id(object)) {
+            if verdict != Verdict::silent() {
                 let Verdict { code, message, warnings, patch, .. } = verdict;
                 let (kind, name) = (text(object, "/kind"), text(object, "/metadata/name"));
                 writeln!(lines, "{kind} {name}, {action}: {}", json!([code, message, warnings, patch])).unwrap();
@@ -74,20 +77,76 @@ fn transcript(samples: &[samples::Sample]) -> String {
     lines
 }
 
+fn answers_like_d0bef02(samples: &[samples::Sample]) -> String {
+    let policy = policy(json!({"restore": {"users": [VELERO]}}));
+    transcript(&policy, samples, |object| {
+        let mut requests = requests(&policy, object).to_vec();
+        if carries_any_id(object) {
+            requests.retain(|(action, _)| *action != "mistake");
+        }
+        requests
+    })
+}
+
+/// With the settings that it shipped, and with the requests that its new rules judge.
+fn answers_like_16fcbca(samples: &[samples::Sample]) -> String {
+    let manifests = read_objects(&path("tests/released/16fcbca/policies.yaml")).unwrap();
+    let main = manifests.iter().find(|found| found["metadata"]["name"] == "capi-guard").unwrap();
+    let policy = policy(main["spec"]["settings"].clone());
+    transcript(&policy, samples, |object| [requests(&policy, object).to_vec(), accidents(object)].concat())
+}
+
+/// What can go wrong with an object that is protected.
+fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
+    let mut protected = merged(object, json!({"metadata": {"labels": {"capi-guard/protect": "true"}}}));
+    protected["spec"]["replicas"] = json!(6);
+    let with_spec = |spec: Value| update(&protected, &merged(&protected, json!({"spec": spec})));
+    let in_topology = |topology: Value| {
+        if object["spec"]["topology"].is_null() { with_spec(json!({})) } else { with_spec(json!({"topology": topology})) }
+    };
+    let approved = json!({"metadata": {"annotations": {"capi-guard/approved": "1"}}, "spec": {"replicas": 0}});
+    let flags = json!({"nodeRegistration": {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}}});
+    let same_range = json!({"cidrBlocks": ["10.0.0.0/16"]});
+    vec![
+        ("protected delete", delete(&protected)),
+        ("scale to 2", with_spec(json!({"replicas": 2}))),
+        ("drop replicas", with_spec(json!({"replicas": null}))),
+        ("approve", update(&protected, &merged(&protected, approved))),
+        ("upgrade", with_spec(json!({"version": "v1.40.0", "template": {"spec": {"version": "v1.40.0"}}}))),
+        ("deadline", with_spec(json!({"rolloutAfter": "2030-01-01T00:00:00Z"}))),
+        ("topology upgrade", in_topology(json!({"version": "v1.40.0"}))),
+        ("topology without workers", in_topology(json!({"workers": null}))),
+        ("flags", with_spec(json!({"kubeadmConfigSpec": {"joinConfiguration": flags}}))),
+        ("no template", with_spec(json!({"template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}}}))),
+        ("selector", with_spec(json!({"selector": {"matchLabels": {"new": "label"}}}))),
+        ("ranges", with_spec(json!({"clusterNetwork": {"pods": same_range, "services": same_range}}))),
+    ]
+}
+
+type Answers = fn(&[samples::Sample]) -> String;
+
+const RELEASES: [(&str, Answers); 2] = [("d0bef02", answers_like_d0bef02), ("16fcbca", answers_like_16fcbca)];
+
 #[test]
 fn the_projects_manifests_get_the_released_answers() {
-    let now = transcript(&samples::own().unwrap());
-    let released = recorded("module.txt", &now).unwrap();
-    now.lines().zip(released.lines()).for_each(|(now, released)| assert_eq!(now, released));
-    assert_eq!(now.lines().count(), released.lines().count());
+    for (release, answers) in RELEASES {
+        let now = answers(&samples::own().unwrap());
+        let released = recorded(&format!("{release}/module.txt"), &now).unwrap();
+        for (now, released) in now.lines().zip(released.lines()) {
+            assert_eq!(now, released, "{release}");
+        }
+        assert_eq!(now.lines().count(), released.lines().count(), "{release}");
+    }
 }
 
 /// Only a digest is kept, since the answers quote the corpus.
 #[test]
 #[ignore = "needs ../shared"]
 fn the_shared_corpus_gets_the_released_answers() {
-    let now = transcript(&samples::corpus().unwrap());
-    let digest = ring::digest::digest(&ring::digest::SHA256, now.as_bytes());
-    let now = format!("{} answers, {digest:?}\n", now.lines().count());
-    assert_eq!(now, recorded("corpus.txt", &now).unwrap());
+    for (release, answers) in RELEASES {
+        let now = answers(&samples::corpus().unwrap());
+        let digest = ring::digest::digest(&ring::digest::SHA256, now.as_bytes());
+        let now = format!("{} answers, {digest:?}\n", now.lines().count());
+        assert_eq!(now, recorded(&format!("{release}/corpus.txt"), &now).unwrap(), "{release}");
+    }
 }

@@ -1,0 +1,303 @@
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: capi-guard
+spec:
+  backgroundAudit: false
+  failurePolicy: Fail
+  matchConditions:
+  - expression: |-
+      request.operation != 'DELETE'
+      || oldObject.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
+      || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
+        && (request.kind.kind in ['Cluster', 'ClusterClass', 'MachineDeployment', 'MachinePool']
+          || request.kind.kind.endsWith('ControlPlane')
+          || request.kind.kind.endsWith('Cluster')))
+      || (has(oldObject.metadata.ownerReferences)
+        && (request.kind.kind.endsWith('ControlPlane')
+          || request.kind.kind.endsWith('Cluster'))
+        && !(request.userInfo.username in [
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:kube-controller-manager'])
+        && !(request.userInfo.username.startsWith('system:serviceaccount:')
+          && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+    name: delete-that-matters
+  - expression: |-
+      request.operation != 'UPDATE'
+      // A restore tool's every write holds.
+      || request.userInfo.username in [
+        'system:serviceaccount:velero:velero',
+        'system:serviceaccount:velero:velero-server',
+        'system:serviceaccount:cattle-resources-system:rancher-backup']
+      // The tests below would fail on a spec that is no mapping.
+      || [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)
+      // It changes a trigger, a marker, a pause, or a field that a rule reads.
+      || ['cluster.x-k8s.io/paused'].exists(key,
+        object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+      || ['capi-guard/held', 'capi-guard/paused-spec', 'capi-guard/restore-mode'].exists(key,
+        object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+      || ['providerID', 'providerIDList'].exists(key,
+        object.?spec[?key] != oldObject.?spec[?key])
+      || (request.kind.group == 'bootstrap.cluster.x-k8s.io' && (
+        ['args', 'template', 'version'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key])
+        || [object, oldObject].exists(either, type(either.?spec.?agentConfig.orValue({})) != map)
+        || ['kubelet', 'kubeletArgs', 'nodeLabels'].exists(key,
+          object.?spec.?agentConfig[?key] != oldObject.?spec.?agentConfig[?key])
+        || [object, oldObject].exists(either, type(either.?spec.?clusterConfiguration.orValue({})) != map)
+        || ['apiServer', 'controllerManager', 'scheduler'].exists(key,
+          object.?spec.?clusterConfiguration[?key] != oldObject.?spec.?clusterConfiguration[?key])
+        || [object, oldObject].exists(either, type(either.?spec.?initConfiguration.orValue({})) != map)
+        || ['nodeRegistration'].exists(key,
+          object.?spec.?initConfiguration[?key] != oldObject.?spec.?initConfiguration[?key])
+        || [object, oldObject].exists(either, type(either.?spec.?joinConfiguration.orValue({})) != map)
+        || ['nodeRegistration'].exists(key,
+          object.?spec.?joinConfiguration[?key] != oldObject.?spec.?joinConfiguration[?key])
+        || [object, oldObject].exists(either, type(either.?spec.?serverConfig.orValue({})) != map)
+        || ['kubeAPIServer', 'kubeAPIServerArg', 'kubeControllerManager', 'kubeControllerManagerArgs', 'kubeScheduler', 'kubeSchedulerArgs'].exists(key,
+          object.?spec.?serverConfig[?key] != oldObject.?spec.?serverConfig[?key])))
+      || (request.kind.group == 'controlplane.cluster.x-k8s.io'
+        && ['agentConfig', 'k0sConfig', 'k0sConfigSpec', 'kthreesConfigSpec', 'kubeadmConfigSpec', 'serverConfig', 'template', 'version'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'BareMetalHost'
+        && ['baremetalhost.metal3.io/paused'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+      || (request.kind.kind == 'Cluster'
+        && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'ClusterClass'
+        && ['controlPlane', 'infrastructure', 'workers'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'KubeadmControlPlane'
+        && ['kubeadmConfigSpec', 'machineTemplate', 'version'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'Machine'
+        && ['infrastructureRef'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'MachineDeployment'
+        && ['selector', 'template'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'MachinePool'
+        && ['template'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      || (request.kind.kind == 'MachineSet' && (
+        ['cluster.x-k8s.io/deployment-name'].exists(key,
+          object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
+        || ['selector', 'template'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key])))
+      || (request.kind.kind.endsWith('Cluster')
+        && ['cluster.x-k8s.io/managed-by'].exists(key,
+          object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
+      || (request.kind.kind.endsWith('ControlPlane')
+        && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
+          object.?spec[?key] != oldObject.?spec[?key]))
+      // It may shrink or replace what is protected.
+      || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
+        && ((request.kind.kind == 'Cluster'
+            && ['topology'].exists(key,
+              object.?spec[?key] != oldObject.?spec[?key]))
+          || (request.kind.kind == 'MachineDeployment' && (
+            object.?spec != oldObject.?spec
+            || ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+              object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))
+          || (request.kind.kind == 'MachinePool' && (
+            ['cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+              object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+            || ['replicas'].exists(key,
+              object.?spec[?key] != oldObject.?spec[?key])))
+          || (request.kind.kind.endsWith('ControlPlane')
+            && object.?spec != oldObject.?spec))
+        && !(request.userInfo.username in [
+          'system:serviceaccount:kube-system:generic-garbage-collector',
+          'system:serviceaccount:kube-system:namespace-controller',
+          'system:kube-controller-manager'])
+        && !(request.userInfo.username.startsWith('system:serviceaccount:')
+          && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+      // It should be held and is not, having been stored while the policy was away.
+      || (object.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
+        ? !object.metadata.?annotations[?(request.kind.kind == 'BareMetalHost'
+            ? 'baremetalhost.metal3.io/paused' : 'cluster.x-k8s.io/paused')].hasValue()
+          || (request.kind.kind == 'Cluster' && object.?spec.?paused.orValue(false) != true)
+        : !object.metadata.?labels[?'capi-guard/restore-mode'].orValue('false').matches('^(on-create|(?i:false))$'))
+    name: update-that-matters
+  - expression: |-
+      // The topology controller compares templates by dry runs. A real change is a create, which is judged.
+      !(request.operation == 'UPDATE' && request.dryRun && request.kind.kind.endsWith('Template')
+        && object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue())
+    name: no-template-comparison
+  module: registry://registry.example/capi-guard:v0.1.0
+  mutating: true
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - clusters
+    - clusterclasses
+    - machinedeployments
+    - machinesets
+    - machines
+    - machinepools
+    - machinehealthchecks
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    - bootstrap.cluster.x-k8s.io
+    - controlplane.cluster.x-k8s.io
+    - infrastructure.cluster.x-k8s.io
+    - ipam.cluster.x-k8s.io
+    - rke.cattle.io
+    - rke-machine.cattle.io
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - '*'
+  - apiGroups:
+    - runtime.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - extensionconfigs
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    resources:
+    - baremetalhosts
+  settings:
+    restore:
+      users:
+      - system:serviceaccount:velero:velero
+      - system:serviceaccount:velero:velero-server
+      - system:serviceaccount:cattle-resources-system:rancher-backup
+    rules:
+      removed-flag: deny
+      runaway: deny
+      template-ref: deny
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: capi-guard-namespaces
+spec:
+  backgroundAudit: false
+  failurePolicy: Fail
+  module: registry://registry.example/capi-guard:v0.1.0
+  mutating: true
+  namespaceSelector:
+    matchExpressions:
+    - key: capi-guard/restore-mode
+      operator: Exists
+    - key: capi-guard/restore-mode
+      operator: NotIn
+      values:
+      - on-create
+      - "false"
+      - "False"
+      - "FALSE"
+  rules:
+  - apiGroups:
+    - cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - clusters
+    - clusterclasses
+    - machinedeployments
+    - machinesets
+    - machines
+    - machinepools
+    - machinehealthchecks
+    scope: Namespaced
+  - apiGroups:
+    - addons.cluster.x-k8s.io
+    - bootstrap.cluster.x-k8s.io
+    - controlplane.cluster.x-k8s.io
+    - infrastructure.cluster.x-k8s.io
+    - ipam.cluster.x-k8s.io
+    - rke.cattle.io
+    - rke-machine.cattle.io
+    - vmware.infrastructure.cluster.x-k8s.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - '*'
+    scope: Namespaced
+  - apiGroups:
+    - metal3.io
+    apiVersions:
+    - '*'
+    operations:
+    - CREATE
+    resources:
+    - baremetalhosts
+    scope: Namespaced
+  settings:
+    maxSeverity: ignore
+    restore:
+      holdAll: true
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: capi-guard-protect
+spec:
+  backgroundAudit: false
+  failurePolicy: Fail
+  module: registry://registry.example/capi-guard:v0.1.0
+  mutating: false
+  objectSelector:
+    matchExpressions:
+    - key: capi-guard/protect
+      operator: In
+      values:
+      - "true"
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - namespaces
+  - apiGroups:
+    - apiextensions.k8s.io
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - customresourcedefinitions
+  settings:
+    restore:
+      users:
+      - system:serviceaccount:velero:velero
+      - system:serviceaccount:velero:velero-server
+      - system:serviceaccount:cattle-resources-system:rancher-backup
+    rules:
+      removed-flag: deny
+      runaway: deny
+      template-ref: deny
