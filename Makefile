@@ -8,7 +8,7 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/rust/bin:$(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(CURDIR)/.tools/bin:$(PATH)
 export CARGO_TARGET_DIR := $(CURDIR)/target
 # Recipes read these from the environment, so that a shell never parses them.
-export FILE SETTINGS REGISTRY
+export FILE SETTINGS REGISTRY DRILL
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
 PREFIX ?= $(HOME)/.local
@@ -23,8 +23,11 @@ TEST := cargo test --locked --workspace
 # Tests that need ../shared or kwctl are marked as ignored, and are asked for by name where those exist.
 OPTIONAL_TESTS := $(if $(wildcard ../shared/corpus),shared) $(if $(shell command -v kwctl),kwctl)
 RUN_OPTIONAL_TESTS := $(if $(strip $(OPTIONAL_TESTS)),$(TEST) --test module --test cluster -- --ignored $(OPTIONAL_TESTS))
-# cargo fmt does not find the modules that a macro declares.
-LISTED_MODULES := src/policy/rules/*.rs src/providers/*.rs cli/src/checks/clusters/*.rs cli/src/checks/manifests/*.rs
+# More at once would keep the controllers too busy to see a half-restored cluster.
+RUN_DRILL := $(TEST) --test drill -- --test-threads=6 --show-output
+# Between them, these run every command that talks to a cluster, and one control that shows the harm.
+DRILL_SLICE := adoptions::adopt_plain backups::verified_and_restored hazards::missing_machine plans::patched \
+	protection::deletions_labelled_plain recoveries::velero_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -32,7 +35,7 @@ BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/carg
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
-	wasm-tests e2e-tests drill plan-drill controllers bench fuzz clean
+	wasm-tests e2e-tests drill drill-slice plan-drill controllers bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -73,14 +76,12 @@ install: cli ## Install the CLI and its kubectl plugin link into PREFIX/bin
 
 fmt: rust ## Format the code
 	cargo fmt --all
-	rustfmt --edition 2024 $(LISTED_MODULES)
 	if command -v gofmt >/dev/null; then gofmt -w e2e-tests/controllers; fi
 
 lint: rust ## Check format, lints, workflows and licences
 	@CI=true $(NEED) actionlint cargo-deny go shellcheck
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check $(LISTED_MODULES)
-	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test drill --all-features -- -D warnings
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard
 	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
@@ -88,8 +89,8 @@ lint: rust ## Check format, lints, workflows and licences
 	shellcheck .ci/run scripts/*.sh
 	actionlint .github/workflows/*.yml
 
-test: test-build controllers wasm-tests ## Run every test
-	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager openssl oras docker-registry
+test: test-build ## Run every test but the drill and those on wasm32
+	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
 	$(TEST)
 	$(RUN_OPTIONAL_TESTS)
 
@@ -104,21 +105,22 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
-	@$(NEED) $(CLUSTER_PROGRAMS) openssl oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
 	$(TEST) --test module --test cluster
 	$(RUN_OPTIONAL_TESTS)
 
-drill: test-build controllers ## Restore clusters under real controllers, larger and in more orders than `test`; DRILL=name picks scenarios
-	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
-	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(TEST) --test drill -- --nocapture
+drill: test-build controllers ## Run the whole drill under real controllers; DRILL=name picks tests
+	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
+
+drill-slice: test-build controllers ## Run the part of the drill that CI runs
+	$(RUN_DRILL) --exact $(DRILL_SLICE)
 
 plan-drill: test-build controllers ## Compare `plan` with real controllers over 200 random changes
-	@$(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager
-	DRILL=plans_plain,plans_patched PLAN_CHANGES=$${PLAN_CHANGES:-200} $(TEST) --test drill -- --nocapture
+	PLAN_CHANGES=$${PLAN_CHANGES:-200} $(RUN_DRILL) plans::
 
 controllers:
-	@$(NEED) go
-	@if command -v go >/dev/null; then cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates; fi
+	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go
+	cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) openssl

@@ -57,52 +57,72 @@ pub mod rules {
     pub use crate::policy::judgement::Judgement;
     use crate::policy::review::{Review, Verb};
     pub use crate::policy::rule::Rule;
+    use crate::policy::rules as current;
     use crate::policy::settings::Settings;
 
-    macro_rules! released {
-        ($($name:ident { $($item:item)* })*) => {
-            /// The rules of 0.1.0. The length is part of the type, so later rules are not here.
-            pub const RULES: [Rule; 7] = [$(crate::policy::rules::$name::RULE),*];
-            $(pub mod $name {
-                pub const ID: &str = crate::policy::rules::$name::RULE.id;
-                $($item)*
-            })*
-        };
+    /// The rules of 0.1.0. The length is part of the type, so later rules are not here.
+    pub const RULES: [Rule; 7] = [
+        current::duplicate_refs::RULE,
+        current::provider_id::RULE,
+        current::held_deletion::RULE,
+        current::externally_managed::RULE,
+        current::cloud_provider::RULE,
+        current::machine_selector::RULE,
+        current::ineffective_pause::RULE,
+    ];
+
+    pub mod duplicate_refs {
+        pub const ID: &str = super::current::duplicate_refs::RULE.id;
     }
 
-    released! {
-        duplicate_refs {}
-        provider_id {
-            pub use crate::providers::id_form::{is_scheme, is_uuid};
-            pub mod hetzner {
-                pub use crate::providers::hetzner::server_number;
-            }
-        }
-        held_deletion {}
-        externally_managed {}
-        cloud_provider {
-            use crate::kubernetes::{Field, FieldPath, GroupKind, View, WrongType};
-            use crate::policy::finding::Mistake;
-            pub use crate::policy::rules::cloud_provider::mistake as unset_mistake;
-            pub use crate::providers::needs_cloud_controller;
-            use crate::providers::{SIGNS_OF_A_PROVIDER_ID, kubeadm};
+    pub mod provider_id {
+        pub use crate::providers::id_form::{is_scheme, is_uuid};
 
-            pub fn kubeadm_gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<FieldPath>, WrongType> {
-                Ok(kubeadm::gap(config, sections, None)?.map(|gap| gap.path))
-            }
+        pub const ID: &str = super::current::provider_id::RULE.id;
 
-            pub fn kubeadm_mistake(path: FieldPath, machines: GroupKind<'_>) -> Mistake {
-                unset_mistake(path, machines, kubeadm::ADD_THE_FLAG)
-            }
+        pub mod hetzner {
+            pub use crate::providers::hetzner::server_number;
+        }
+    }
 
-            pub fn mentions_provider_id(part: View<'_>) -> bool {
-                part.mentions(SIGNS_OF_A_PROVIDER_ID)
-            }
+    pub mod held_deletion {
+        pub const ID: &str = super::current::held_deletion::RULE.id;
+    }
+
+    pub mod externally_managed {
+        pub const ID: &str = super::current::externally_managed::RULE.id;
+    }
+
+    pub mod cloud_provider {
+        use crate::kubernetes::{Field, FieldPath, GroupKind, View, WrongType};
+        use crate::policy::finding::Mistake;
+        pub use crate::policy::rules::cloud_provider::mistake as unset_mistake;
+        pub use crate::providers::needs_cloud_controller;
+        use crate::providers::{SIGNS_OF_A_PROVIDER_ID, kubeadm};
+
+        pub const ID: &str = super::current::cloud_provider::RULE.id;
+
+        pub fn kubeadm_gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<FieldPath>, WrongType> {
+            Ok(kubeadm::gap(config, sections, None)?.map(|gap| gap.path))
         }
-        machine_selector {
-            pub use crate::names::{DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
+
+        pub fn kubeadm_mistake(path: FieldPath, machines: GroupKind<'_>) -> Mistake {
+            unset_mistake(path, machines, kubeadm::ADD_THE_FLAG)
         }
-        ineffective_pause {}
+
+        pub fn mentions_provider_id(part: View<'_>) -> bool {
+            part.mentions(SIGNS_OF_A_PROVIDER_ID)
+        }
+    }
+
+    pub mod machine_selector {
+        pub use crate::names::{DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
+
+        pub const ID: &str = super::current::machine_selector::RULE.id;
+    }
+
+    pub mod ineffective_pause {
+        pub const ID: &str = super::current::ineffective_pause::RULE.id;
     }
 
     pub fn judge(object: &Object<'_>, old: Option<&Object<'_>>, settings: &Settings, limit: usize) -> Judgement {
@@ -110,6 +130,7 @@ pub mod rules {
     }
 }
 
+/// A field whose members can be read. Every field's can, so this only wraps one.
 pub struct Opened<'a>(Field<'a>);
 
 impl Opened<'_> {
@@ -126,7 +147,8 @@ impl<'a> Field<'a> {
 
 impl<'a> Raw<'a> {
     pub fn get(self) -> &'a [u8] {
-        self.0.get().as_bytes()
+        // The released functions make a `Raw` only from text.
+        self.as_written().unwrap_or_default().as_bytes()
     }
 }
 

@@ -1,12 +1,24 @@
 //! Cluster API in every version. No other code needs to know how v1beta1 and v1beta2 differ.
+//!
+//! [`topology::Topology`], [`class::ClusterClass`] and [`group::MachineGroup`] are the typed model.
 
+pub mod class;
+pub mod class_patch;
 pub mod class_slots;
 pub mod cluster;
+pub mod entry;
+pub mod fields;
+pub mod group;
+pub mod in_place;
 pub mod kinds;
 pub mod machines;
 pub mod network;
 pub mod refs;
-pub mod replicas;
+pub mod resize;
+pub mod size;
+pub mod strategy;
+pub mod topology;
+
 pub mod rollout;
 pub mod selector;
 pub mod server;

@@ -15,6 +15,7 @@
 // On wasm32 the workspace denies it instead, since `wapc` has to export a symbol.
 #![cfg_attr(not(target_arch = "wasm32"), forbid(unsafe_code))]
 
+mod before_after;
 mod compatibility;
 mod contract;
 mod kubernetes;
@@ -58,8 +59,24 @@ pub mod settings {
 /// part of the library's interface, and any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    macro_rules! share {
-        ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
+    pub use crate::before_after::BeforeAfter;
+
+    pub mod contract {
+        pub use crate::contract::*;
     }
-    share!(contract, kubernetes, names, packaging, policy, providers);
+    pub mod kubernetes {
+        pub use crate::kubernetes::*;
+    }
+    pub mod names {
+        pub use crate::names::*;
+    }
+    pub mod packaging {
+        pub use crate::packaging::*;
+    }
+    pub mod policy {
+        pub use crate::policy::*;
+    }
+    pub mod providers {
+        pub use crate::providers::*;
+    }
 }

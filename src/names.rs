@@ -19,15 +19,19 @@ pub const TOPOLOGY_OWNED_LABEL: &str = "topology.cluster.x-k8s.io/owned";
 pub const DELETE_FOR_MOVE_ANNOTATION: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
 /// On a Node, the name of its Machine.
 pub const MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/machine";
-/// On a Node, the kind and the name of its Machine's owner, or of its pool.
-pub const OWNER_ANNOTATIONS: [&str; 2] = ["cluster.x-k8s.io/owner-kind", "cluster.x-k8s.io/owner-name"];
-/// On a Node, the namespace and the name of its Cluster.
-pub const CLUSTER_ANNOTATIONS: [&str; 2] = ["cluster.x-k8s.io/cluster-namespace", "cluster.x-k8s.io/cluster-name"];
-/// On a Node, lists of the labels, annotations and taints that it has from its Machine.
-pub const FROM_MACHINE_ANNOTATIONS: [&str; 3] = [
-    "cluster.x-k8s.io/labels-from-machine",
-    "cluster.x-k8s.io/annotations-from-machine",
-    "cluster.x-k8s.io/taints-from-machine",
-];
+/// On a Node, the kind of its Machine's owner, or of its pool.
+pub const OWNER_KIND_ANNOTATION: &str = "cluster.x-k8s.io/owner-kind";
+pub const OWNER_NAME_ANNOTATION: &str = "cluster.x-k8s.io/owner-name";
+/// On a Node, the namespace of its Cluster.
+pub const CLUSTER_NAMESPACE_ANNOTATION: &str = "cluster.x-k8s.io/cluster-namespace";
+pub const CLUSTER_NAME_ANNOTATION: &str = "cluster.x-k8s.io/cluster-name";
+/// On a Node, a list of the labels that it has from its Machine.
+pub const LABELS_FROM_MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/labels-from-machine";
+pub const ANNOTATIONS_FROM_MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/annotations-from-machine";
+pub const TAINTS_FROM_MACHINE_ANNOTATION: &str = "cluster.x-k8s.io/taints-from-machine";
+/// The name of the template from which an object was made.
+pub const CLONED_FROM_NAME_ANNOTATION: &str = "cluster.x-k8s.io/cloned-from-name";
+/// The `Kind.group` of that template.
+pub const CLONED_FROM_KIND_ANNOTATION: &str = "cluster.x-k8s.io/cloned-from-groupkind";
 pub const MANAGED_BY_ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";

@@ -1,10 +1,52 @@
-//! What is particular to each provider. To add one, add its file and its name in the list.
+//! What is particular to each provider. To add one, add its file, its `mod` line and its
+//! entry in `PROVIDERS`.
 
 pub mod adoption;
+mod bootstrap;
+mod control_plane;
 pub mod flags;
 pub mod id_form;
 mod kubeadm_config;
 mod provider;
+mod secret;
+
+pub mod aws;
+pub mod azure;
+pub mod byoh;
+pub mod cloudstack;
+pub mod digitalocean;
+pub mod docker;
+pub mod elemental;
+pub mod equinix;
+pub mod gcp;
+pub mod harvester;
+pub mod hetzner;
+pub mod hivelocity;
+pub mod ibm;
+pub mod ionos;
+pub mod k0smotron;
+pub mod k3s;
+pub mod kind;
+pub mod kubeadm;
+pub mod kubevirt;
+pub mod linode;
+pub mod maas;
+pub mod metal3;
+pub mod microvm;
+pub mod nutanix;
+pub mod oci;
+pub mod openstack;
+pub mod outscale;
+pub mod proxmox;
+pub mod rancher;
+pub mod rke2;
+pub mod scaleway;
+pub mod sidero;
+pub mod talos;
+pub mod tinkerbell;
+pub mod vcd;
+pub mod vsphere;
+pub mod vultr;
 
 use serde_json::Value;
 
@@ -15,59 +57,50 @@ use flags::FlagList;
 use id_form::{Form, scheme_of};
 pub use provider::*;
 
-macro_rules! providers {
-    ($($name:ident,)*) => {
-        $(pub mod $name;)*
-        // Adoptions are kept apart, so that the module, which never adopts, is built without their code.
-        pub static PROVIDERS: &[Provider] = &[$(Provider { adoptions: &[], ..$name::PROVIDER }),*];
-        static ADOPTIONS: &[&[Adoption]] = &[$($name::PROVIDER.adoptions),*];
-    };
-}
+pub static PROVIDERS: &[Provider] = &[
+    aws::PROVIDER,
+    azure::PROVIDER,
+    byoh::PROVIDER,
+    cloudstack::PROVIDER,
+    digitalocean::PROVIDER,
+    docker::PROVIDER,
+    elemental::PROVIDER,
+    equinix::PROVIDER,
+    gcp::PROVIDER,
+    harvester::PROVIDER,
+    hetzner::PROVIDER,
+    hivelocity::PROVIDER,
+    ibm::PROVIDER,
+    ionos::PROVIDER,
+    k0smotron::PROVIDER,
+    k3s::PROVIDER,
+    kind::PROVIDER,
+    kubeadm::PROVIDER,
+    kubevirt::PROVIDER,
+    linode::PROVIDER,
+    maas::PROVIDER,
+    metal3::PROVIDER,
+    microvm::PROVIDER,
+    nutanix::PROVIDER,
+    oci::PROVIDER,
+    openstack::PROVIDER,
+    outscale::PROVIDER,
+    proxmox::PROVIDER,
+    rancher::PROVIDER,
+    rke2::PROVIDER,
+    scaleway::PROVIDER,
+    sidero::PROVIDER,
+    talos::PROVIDER,
+    tinkerbell::PROVIDER,
+    vcd::PROVIDER,
+    vsphere::PROVIDER,
+    vultr::PROVIDER,
+];
 
-providers! {
-    aws,
-    azure,
-    byoh,
-    cloudstack,
-    digitalocean,
-    docker,
-    elemental,
-    equinix,
-    gcp,
-    harvester,
-    hetzner,
-    hivelocity,
-    ibm,
-    ionos,
-    k0smotron,
-    k3s,
-    kind,
-    kubeadm,
-    kubevirt,
-    linode,
-    maas,
-    metal3,
-    microvm,
-    nutanix,
-    oci,
-    openstack,
-    outscale,
-    proxmox,
-    rancher,
-    rke2,
-    scaleway,
-    sidero,
-    talos,
-    tinkerbell,
-    vcd,
-    vsphere,
-    vultr,
-}
-
-/// A ref that leaves out its group is taken at its kind's word.
+/// What is known of a kind of machine. For a ref that leaves out its group, the kind alone decides.
 pub fn machines(kind: GroupKind<'_>) -> Option<&'static Machines> {
     let is_infrastructure = kind.group.is_empty() || kind.group.ends_with(INFRASTRUCTURE_GROUP);
-    machines_named(kind.kind).filter(|_| is_infrastructure)
+    if is_infrastructure { machines_named(kind.kind) } else { None }
 }
 
 fn machines_named(kind: &str) -> Option<&'static Machines> {
@@ -80,10 +113,10 @@ pub fn needs_cloud_controller(machines: GroupKind<'_>) -> bool {
 }
 
 pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
-    PROVIDERS.iter().flat_map(|provider| provider.control_planes).find(|known| known.kind == kind)
+    control_planes().find(|known| known.kind == kind)
 }
 
-/// By the kind of a config or of its template.
+/// What is known of a kind of bootstrap config, or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
     PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
 }
@@ -91,15 +124,29 @@ pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
 /// Rewrites the spec of a config or of its template, so that either API version compares alike.
 /// Returns whether this kind's versions are known well enough for that.
 pub fn respell(kind: GroupKind<'_>, spec: &mut Value) -> bool {
-    let pointer = match kind.kind {
-        "KubeadmConfig" => "",
-        "KubeadmConfigTemplate" if spec.get("template").is_some() => "/template/spec",
-        "KubeadmConfigTemplate" => "",
-        _ => return without_template(kind.kind) == kubeadm::CONTROL_PLANE,
+    let Some(respell) = bootstrap(kind.kind).and_then(|known| known.respell) else {
+        return control_plane(without_template(kind.kind)).is_some_and(|known| known.versions_compare_alike);
     };
-    spec.pointer_mut(pointer).into_iter().for_each(kubeadm_config::respell);
+    // A pool's config is given as the spec of what its template makes.
+    let is_whole_template = kind.is_template() && spec.get("template").is_some();
+    if let Some(config) = spec.pointer_mut(if is_whole_template { "/template/spec" } else { "" }) {
+        respell(config);
+    }
     drop_empty_parts(spec);
     true
+}
+
+/// Whether the provider of this control plane or bootstrap config gives Nodes their providerID itself.
+pub fn sets_node_ids(kind: &str) -> bool {
+    let kind = without_template(kind);
+    PROVIDERS.iter().filter(|provider| provider.sets_node_ids).any(|provider| {
+        provider.control_planes.iter().any(|known| known.kind == kind)
+            || provider.bootstrap.as_ref().is_some_and(|known| known.kind == kind)
+    })
+}
+
+pub fn control_planes() -> impl Iterator<Item = &'static ControlPlane> {
+    PROVIDERS.iter().flat_map(|provider| provider.control_planes)
 }
 
 /// Where a control plane, a bootstrap config or a template of either keeps its flags.
@@ -113,7 +160,7 @@ pub fn flag_lists(kind: GroupKind<'_>) -> &'static [FlagList] {
 
 /// The flag lists of all control planes, and those of all bootstrap configs, with their API group.
 pub fn flag_lists_by_group() -> [(&'static str, Vec<&'static FlagList>); 2] {
-    let control_planes = PROVIDERS.iter().flat_map(|provider| provider.control_planes).flat_map(|known| known.flags);
+    let control_planes = control_planes().flat_map(|known| known.flags);
     let configs = PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).flat_map(|known| known.flags);
     [(CONTROL_PLANE_GROUP, control_planes.collect()), (BOOTSTRAP_GROUP, configs.collect())]
 }
@@ -133,10 +180,10 @@ pub fn ignores_pauses(kind: GroupKind<'_>) -> Option<&'static str> {
 }
 
 pub fn adoptions() -> impl Iterator<Item = &'static Adoption> {
-    ADOPTIONS.iter().copied().flatten()
+    PROVIDERS.iter().flat_map(|provider| provider.adoptions)
 }
 
-/// By the kind of a machine or of its template.
+/// How a kind of machine, or what its template makes, is adopted.
 pub fn adoption_of(kind: GroupKind<'_>) -> Option<&'static Adoption> {
     adoptions().find(|known| kind.group == INFRASTRUCTURE_GROUP && known.machine_kind == without_template(kind.kind))
 }
@@ -167,9 +214,7 @@ pub fn forms_of_scheme(scheme: &str) -> impl Iterator<Item = Form> {
         let bound = provider.machines.iter().flat_map(|machines| machines.ids.iter().chain(machines.pool_ids));
         bound.chain(provider.other_ids)
     });
-    // The first letter rules out most forms before their scheme is parsed.
-    let first = scheme.as_bytes().first();
-    forms.copied().filter(move |form| form.0.as_bytes().first() == first && scheme_of(form.0) == Some(scheme))
+    forms.copied().filter(move |form| scheme_of(form.0) == Some(scheme))
 }
 
 /// The kind that a template kind makes.

@@ -1,7 +1,7 @@
 //! The waPC entry: what the host calls in each fresh instance.
 #![allow(unsafe_code, reason = "exporting a symbol counts as unsafe")]
 
-use kubewarden_policy_sdk::wapc_guest::register_function;
+use wapc_guest::register_function;
 
 use crate::policy::admission;
 

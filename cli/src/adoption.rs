@@ -16,7 +16,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use capi_guard::internal::contract::kinds::MACHINE_POOL;
-use capi_guard::internal::providers::kubeadm;
+use capi_guard::internal::providers;
 use serde::Serialize;
 
 use crate::checks::clusters::{deleting, missing_ref};
@@ -24,14 +24,14 @@ use crate::checks::coverage;
 use crate::checks::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
 use crate::graph::owners::ServerOwners;
-use crate::graph::workload::{Node, Sight};
+use crate::graph::workload::{Node, WorkloadFacts};
 use crate::graph::{Graph, Key};
 use certificates::Keys;
 use edits::Edits;
 
 /// What the user has said and brought, and what was seen of the workload cluster.
 pub struct Evidence<'a> {
-    pub sight: &'a Sight,
+    pub facts: &'a WorkloadFacts,
     pub keys: &'a Keys,
     /// The names of Nodes, each with its group's.
     pub placements: &'a [(String, String)],
@@ -66,14 +66,14 @@ impl Adoption {
     pub fn of(graph: &Graph, cluster: &Cluster<'_>, evidence: &Evidence<'_>) -> Result<Self> {
         let mut adoption = Adoption { problems: obstacles(graph, cluster), ..Adoption::default() };
         let Adoption { edits, problems, rows } = &mut adoption;
-        problems.extend(placement::of_another_cluster(cluster, &evidence.sight.nodes));
+        problems.extend(placement::of_another_cluster(cluster, &evidence.facts.nodes));
         if problems.iter().any(|problem| problem.level == Level::Fatal) {
             return Ok(adoption);
         }
         problems.extend(certificates::supply(edits, graph, cluster, evidence)?);
-        problems.extend(endpoint::supply(edits, graph, cluster, evidence.sight));
+        problems.extend(endpoint::supply(edits, graph, cluster, evidence.facts));
 
-        let groups = groups::of(cluster);
+        let groups = groups::adoptable(cluster);
         let placed = placement::place(graph, cluster, &groups, evidence, problems);
         let dropped: HashSet<&Key> = placed.gone.iter().map(|machine| &machine.key).collect();
         problems.extend(leftovers::drop_with_their_parts(edits, cluster, &placed.gone));
@@ -84,12 +84,12 @@ impl Adoption {
                 problems.extend(maker.make(edits, node, source)?);
                 rows.push(Row::of_node(group.name, node, Action::Adopt));
             }
-            problems.extend(group.agree(edits, cluster, newcomers, &dropped));
+            problems.extend(group.agree(edits, newcomers, &dropped));
         }
         for (node, machine) in &placed.unfinished {
             problems.extend(maker.finish(edits, node, machine)?);
         }
-        rows.extend(placed.rows(cluster, &groups));
+        rows.extend(placed.rows(&groups));
         rows.sort();
         bindings::supply(edits, graph, cluster)?;
         Ok(adoption)
@@ -106,9 +106,11 @@ impl Row {
 /// What rules out an adoption whatever the Nodes are.
 fn obstacles(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
     let mut problems = [coverage::general(graph), coverage::of_cluster(graph, cluster)].concat();
-    if cluster.control_plane_kind() != Some(kubeadm::CONTROL_PLANE) {
+    if cluster.known_control_plane().is_none_or(|known| known.adoption.is_none()) {
+        let adoptable: Vec<&str> =
+            providers::control_planes().filter(|known| known.adoption.is_some()).map(|known| known.kind).collect();
         let kind = cluster.control_plane_kind().map_or("no control plane".to_owned(), |kind| format!("a {kind}"));
-        let text = format!("has {kind}, and only a {} can be adopted; restore a backup", kubeadm::CONTROL_PLANE);
+        let text = format!("has {kind}, and only a {} can be adopted; restore a backup", adoptable.join(" or a "));
         problems.push(Level::Fatal.problem(ids::UNSUPPORTED, cluster.key(), text));
     }
     for missing in cluster.root.links.iter().map(|link| &link.target).filter(|key| graph.get(key).is_none()) {

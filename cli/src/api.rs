@@ -6,12 +6,13 @@ mod config;
 mod create;
 mod discovery;
 pub mod dry_run;
+mod facts;
 mod installation;
 mod load;
 pub mod management;
+mod messages;
 mod probe;
 mod proxy;
-mod sight;
 mod tls;
 pub mod workload;
 

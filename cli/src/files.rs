@@ -8,6 +8,7 @@ pub mod input;
 mod kustomization;
 pub mod kustomize;
 pub mod passing_over;
+mod patch;
 pub mod pki;
 mod program;
 pub mod revision;

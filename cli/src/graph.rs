@@ -2,20 +2,24 @@
 
 pub mod by_namespace;
 pub mod cluster;
+mod content;
 mod coverage;
 pub mod difference;
 pub mod fields;
+pub mod group;
 pub mod installation;
 mod key;
 mod node;
 pub mod outdating;
 pub mod owners;
 pub mod pairing;
+pub mod patched;
 pub mod protection;
 mod resource;
 pub mod restored;
-pub mod rollouts;
+pub mod rollout;
 pub mod selection;
+pub mod turnover;
 pub mod workload;
 
 use std::collections::{BTreeMap, HashMap};

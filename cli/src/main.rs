@@ -12,6 +12,7 @@ mod graph;
 mod manual;
 mod pki;
 mod render;
+mod secrecy;
 mod steps;
 #[cfg(test)]
 mod tests;

@@ -1,8 +1,8 @@
-//! Results as text, JSON and SARIF.
+//! What the commands print. Each report is a type that serializes to its JSON, with one renderer for each other format.
 
 mod adoption;
 pub mod findings;
-mod markdown;
+
 pub mod plan;
 pub mod problems;
 pub mod report;

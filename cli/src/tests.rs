@@ -1,6 +1,5 @@
 //! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster `shop`.
 
-mod released;
 mod adoption;
 mod aftermath;
 mod checks;
@@ -11,6 +10,7 @@ mod manual;
 mod plans;
 mod protection;
 mod providers;
+mod released;
 mod rollouts;
 mod support;
 mod workload;

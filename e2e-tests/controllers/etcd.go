@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,7 +26,7 @@ type etcdMember struct {
 // startEtcd starts a new cluster, or joins that of the running members, as kubeadm does.
 // When the process ends, which it does once it is removed, the file etcd-stopped appears in the folder.
 func startEtcd(ctx context.Context, program string, order serverOrder, folder string, running []*etcdMember) (*etcdMember, error) {
-	addresses, err := freeAddresses(3)
+	addresses, err := reserveAddresses(3)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +112,26 @@ func (m *etcdMember) stop() {
 	<-m.exited
 }
 
-func freeAddresses(count int) (addresses []string, err error) {
+// reserveAddresses returns loopback addresses that the kernel gives to nobody else while this
+// process runs. Their sockets are bound and do not listen, so etcd can still listen on them.
+func reserveAddresses(count int) ([]string, error) {
+	var addresses []string
 	for range count {
-		listener, err := net.Listen("tcp", loopback+":0")
+		socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
+		if err := syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1); err != nil {
+			return nil, err
+		}
+		if err := syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}); err != nil {
+			return nil, err
+		}
+		bound, err := syscall.Getsockname(socket)
+		if err != nil {
+			return nil, err
+		}
+		addresses = append(addresses, fmt.Sprintf("%s:%d", loopback, bound.(*syscall.SockaddrInet4).Port))
 	}
 	return addresses, nil
 }

@@ -1,9 +1,11 @@
 //! A real etcd and kube-apiserver on loopback.
 
 pub mod api;
+pub mod audit;
 pub mod crds;
 pub mod pki;
 pub mod policies;
+pub mod relay;
 pub mod terminal;
 pub mod webhook;
 
@@ -15,9 +17,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use crate::daemon::{Daemon, free_port};
+use crate::daemon::Daemon;
+use crate::port::ReservedPort;
 use crate::project::{self, program};
 use api::Api;
+use audit::AuditLog;
 use pki::Pki;
 
 pub const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
@@ -34,6 +38,7 @@ const KUBECONFIGS: [(&str, &str); 4] = [
     (VELERO, "velero.kubeconfig"),
 ];
 
+/// A running API server, with a kubeconfig for each user in its folder.
 pub struct Cluster {
     pub folder: PathBuf,
     pub pki: Pki,
@@ -42,7 +47,10 @@ pub struct Cluster {
     pub port: u16,
     /// Unguessable, since other users of the machine can reach loopback.
     token_prefix: String,
-    _servers: [Daemon; 2],
+    /// It stays empty unless the cluster was started with `audit`.
+    pub audit: AuditLog,
+    _servers: Vec<Daemon>,
+    _ports: Vec<ReservedPort>,
 }
 
 impl Cluster {
@@ -59,8 +67,10 @@ impl Cluster {
         let tokens = KUBECONFIGS.map(|(user, _)| format!("{token_prefix}{user},{user},{user},system:masters\n"));
         fs::write(file("tokens.csv"), tokens.concat())?;
 
-        let (clients, peers) =
-            (format!("http://127.0.0.1:{}", free_port()?), format!("http://127.0.0.1:{}", free_port()?));
+        let client_port = ReservedPort::new()?;
+        let peer_port = ReservedPort::new()?;
+        let clients = format!("http://{}", client_port.address);
+        let peers = format!("http://{}", peer_port.address);
         let mut etcd = program("etcd")?;
         etcd.args(["--data-dir", &file("etcd"), "--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
         etcd.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
@@ -68,7 +78,9 @@ impl Cluster {
         etcd.arg("--unsafe-no-fsync");
         let etcd = Daemon::start(&etcd, &folder.join("etcd.log"))?;
 
-        let port = free_port()?;
+        let audit_log = AuditLog::create(&folder.join("audit.log"))?;
+        let server_port = ReservedPort::new()?;
+        let port = server_port.number();
         let mut server = program("kube-apiserver")?;
         server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", &format!("--secure-port={port}")]);
         server.args(["--etcd-servers", &clients, "--endpoint-reconciler-type=none"]);
@@ -78,7 +90,7 @@ impl Cluster {
         server.args(["--service-account-issuer=https://127.0.0.1", "--service-account-key-file", &file("tls.pub")]);
         server.args(["--service-account-signing-key-file", &file("tls.key")]);
         if audit {
-            let rules = json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "list"]}]);
+            let rules = json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete"]}]);
             let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules});
             fs::write(file("audit.json"), policy.to_string())?;
             // A log that was rotated would lose Machines from the count.
@@ -89,7 +101,16 @@ impl Cluster {
 
         let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
         server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
-        let cluster = Cluster { folder, pki, api, port, token_prefix, _servers: [server, etcd] };
+        let cluster = Cluster {
+            folder,
+            pki,
+            api,
+            port,
+            token_prefix,
+            audit: audit_log,
+            _servers: vec![server, etcd],
+            _ports: vec![server_port, client_port, peer_port],
+        };
         for (user, name) in KUBECONFIGS {
             fs::write(cluster.folder.join(name), cluster.kubeconfig(user).to_string())?;
         }
@@ -113,12 +134,5 @@ impl Cluster {
 
     pub fn create_namespace(&self, name: &str) -> Result<()> {
         self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).map(drop)
-    }
-
-    /// The audit log's events so far that have this text in them.
-    pub fn audit_events(&self, with: &str) -> Result<Vec<Value>> {
-        let log = fs::read_to_string(self.folder.join("audit.log"))?;
-        // The last line may be half written.
-        Ok(log.lines().filter(|line| line.contains(with)).filter_map(|line| serde_json::from_str(line).ok()).collect())
     }
 }

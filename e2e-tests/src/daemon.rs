@@ -1,7 +1,7 @@
 //! Servers on loopback that never outlive the test that started them.
 
 use std::fs::{self, File};
-use std::net::{Ipv4Addr, TcpListener};
+
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -18,6 +18,7 @@ wait $server
 kill -9 $reader 2>/dev/null
 "#;
 
+/// A running server, which is killed when this value is dropped.
 pub struct Daemon {
     watchdog: Child,
     log: PathBuf,
@@ -57,10 +58,6 @@ impl Drop for Daemon {
         // Waiting closes the watchdog's input first.
         let _ = self.watchdog.wait();
     }
-}
-
-pub fn free_port() -> Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
 }
 
 /// Polls until `probe` says yes. An error counts as "not yet". The bound only ends a hung test.

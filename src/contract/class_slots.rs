@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cluster::WORKER_LISTS;
+use super::entry::WORKER_LISTS;
 use crate::kubernetes::{Field, FieldPath, Json, Keys, Reference, WrongType};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,29 +37,40 @@ impl Role {
     }
 }
 
-/// A role, and the paths that can fill it: up to v1beta1, and from v1beta2.
-type Place = (Role, [Keys; 2]);
+/// A role, and the paths at which a part of a class can name its template, with that of v1beta1 first.
+pub(super) struct Place {
+    pub role: Role,
+    pub spellings: &'static [Keys],
+}
 
-const REMEDIATION: Place = (
-    Role::Remediation,
-    [&["machineHealthCheck", "remediationTemplate"], &["healthCheck", "remediation", "templateRef"]],
-);
+const OWN_TEMPLATE: &[Keys] = &[&["ref"], &["templateRef"]];
 
-const IN_SPEC: [Place; 1] =
-    [(Role::ClusterInfrastructure, [&["infrastructure", "ref"], &["infrastructure", "templateRef"]])];
+const REMEDIATION: Place = Place {
+    role: Role::Remediation,
+    spellings: &[&["machineHealthCheck", "remediationTemplate"], &["healthCheck", "remediation", "templateRef"]],
+};
 
-const IN_CONTROL_PLANE: [Place; 3] = [
-    (Role::ControlPlane, [&["ref"], &["templateRef"]]),
-    (Role::MachineInfrastructure, [&["machineInfrastructure", "ref"], &["machineInfrastructure", "templateRef"]]),
+pub(super) const IN_INFRASTRUCTURE: &[Place] = &[Place { role: Role::ClusterInfrastructure, spellings: OWN_TEMPLATE }];
+
+pub(super) const IN_CONTROL_PLANE: &[Place] = &[
+    Place { role: Role::ControlPlane, spellings: OWN_TEMPLATE },
+    Place {
+        role: Role::MachineInfrastructure,
+        spellings: &[&["machineInfrastructure", "ref"], &["machineInfrastructure", "templateRef"]],
+    },
     REMEDIATION,
 ];
 
-const IN_WORKER_CLASS: [Place; 3] = [
-    (Role::MachineInfrastructure, [&["template", "infrastructure", "ref"], &["infrastructure", "templateRef"]]),
-    (Role::Bootstrap, [&["template", "bootstrap", "ref"], &["bootstrap", "templateRef"]]),
+pub(super) const IN_WORKER_CLASS: &[Place] = &[
+    Place {
+        role: Role::MachineInfrastructure,
+        spellings: &[&["template", "infrastructure", "ref"], &["infrastructure", "templateRef"]],
+    },
+    Place { role: Role::Bootstrap, spellings: &[&["template", "bootstrap", "ref"], &["bootstrap", "templateRef"]] },
     REMEDIATION,
 ];
 
+/// One template that a class names, and where it does so.
 #[derive(Debug)]
 pub struct Slot {
     pub role: Role,
@@ -79,7 +90,7 @@ pub struct WorkerClass<'a> {
 /// Fields of the wrong type are added to `unreadable`, here and below, and skipped.
 pub fn worker_classes<'a>(spec: &Field<'a>, unreadable: &mut Vec<WrongType>) -> Vec<WorkerClass<'a>> {
     let mut classes = Vec::new();
-    for list in WORKER_LISTS.map(|list| list.field) {
+    for list in WORKER_LISTS.iter().map(|list| list.field) {
         let items = spec.at(&["workers", list]).and_then(|field| field.items());
         for field in noting(items, unreadable).into_iter().flatten().filter(Field::is_set) {
             let Some(class) = noting(field.get("class"), unreadable) else { continue };
@@ -93,12 +104,13 @@ pub fn worker_classes<'a>(spec: &Field<'a>, unreadable: &mut Vec<WrongType>) -> 
 /// Every template that the class names, sorted by role.
 pub fn template_slots(spec: &Field<'_>, workers: &[WorkerClass<'_>], unreadable: &mut Vec<WrongType>) -> Vec<Slot> {
     let mut slots = Vec::new();
-    add_slots(spec, &IN_SPEC, &mut slots, unreadable);
-    if let Some(control_plane) = noting(spec.get("controlPlane"), unreadable) {
-        add_slots(&control_plane, &IN_CONTROL_PLANE, &mut slots, unreadable);
+    for (key, places) in [("infrastructure", IN_INFRASTRUCTURE), ("controlPlane", IN_CONTROL_PLANE)] {
+        if let Some(part) = noting(spec.get(key), unreadable) {
+            add_slots(&part, places, &mut slots, unreadable);
+        }
     }
     for worker in workers {
-        add_slots(&worker.field, &IN_WORKER_CLASS, &mut slots, unreadable);
+        add_slots(&worker.field, IN_WORKER_CLASS, &mut slots, unreadable);
     }
     slots.sort_by_key(|slot| slot.role);
     slots
@@ -108,8 +120,8 @@ fn add_slots(parent: &Field<'_>, places: &[Place], slots: &mut Vec<Slot>, unread
     // Opened once, since each of the paths below would otherwise pass over all of it.
     let opened = parent.view.opened();
     let parent = Field { path: parent.path.clone(), view: opened.as_ref().map_or(parent.view, Json::view) };
-    for (role, spellings) in places {
-        for path in spellings {
+    for Place { role, spellings } in places {
+        for path in *spellings {
             let Some(field) = noting(parent.at(path), unreadable).filter(Field::is_set) else { continue };
             if let Some(template) = noting(Reference::read(&field), unreadable).flatten() {
                 slots.push(Slot { role: *role, path: field.path, template });
@@ -119,12 +131,16 @@ fn add_slots(parent: &Field<'_>, places: &[Place], slots: &mut Vec<Slot>, unread
     }
 }
 
-/// Paths share their beginnings, so one wrong field can be met several times in a row.
+/// Adds an error to `unreadable`. Paths share their beginnings, so one wrong field can be met
+/// several times in a row, and is then added once.
 fn noting<T>(read: Result<T, WrongType>, unreadable: &mut Vec<WrongType>) -> Option<T> {
-    read.map_err(|wrong| {
-        if !unreadable.iter().rev().take(3).any(|noted| *noted == wrong) {
-            unreadable.push(wrong);
+    match read {
+        Ok(value) => Some(value),
+        Err(wrong) => {
+            if !unreadable.iter().rev().take(3).any(|noted| *noted == wrong) {
+                unreadable.push(wrong);
+            }
+            None
         }
-    })
-    .ok()
+    }
 }

@@ -49,8 +49,7 @@ pub fn is_cluster_api_group(group: &str) -> bool {
 }
 
 pub fn host(kind: GroupKind<'_>) -> Option<&'static Host> {
-    // This is asked on every write, and nearly always of a kind in Cluster API's groups.
-    if is_within(kind.group, CORE_GROUP) { None } else { providers::hosts().find(|host| host.kind == kind) }
+    providers::hosts().find(|host| host.kind == kind)
 }
 
 /// The annotation that pauses an object of this kind.
@@ -81,10 +80,6 @@ pub fn is_shared(kind: GroupKind<'_>) -> bool {
 impl GroupKind<'_> {
     pub fn is_core(self, kind: &str) -> bool {
         self.is(CORE_GROUP, kind)
-    }
-
-    pub fn is_template(self) -> bool {
-        self.kind.ends_with("Template")
     }
 
     /// Whether any rule or hold can apply.

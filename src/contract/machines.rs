@@ -2,6 +2,7 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
+use super::group::{CONTROL_PLANE_VERSION, WORKER_VERSION};
 use crate::kubernetes::{Keys, Object};
 
 pub const PROVIDER_ID: Keys = &["spec", "providerID"];
@@ -18,10 +19,9 @@ pub fn replicas(group: &Object<'_>) -> Option<usize> {
     group.peek(&["spec", "replicas"]).count()
 }
 
-/// Of a Machine, a set, a deployment, a pool or a control plane.
+/// The Kubernetes version of a Machine, a set, a deployment, a pool or a control plane.
 pub fn version(object: &Object<'_>) -> Option<String> {
-    let places: [Keys; 2] = [&["spec", "version"], &["spec", "template", "spec", "version"]];
-    places.into_iter().find_map(|keys| object.peek(keys).typed())
+    [CONTROL_PLANE_VERSION, WORKER_VERSION].into_iter().find_map(|keys| object.peek(keys).typed())
 }
 
 /// The selector of a deployment, set or health check, the one with which an add-on picks Clusters,

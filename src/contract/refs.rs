@@ -6,6 +6,7 @@ use super::class_slots::{template_slots, worker_classes};
 use super::kinds::{
     self, CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET,
 };
+use super::topology::{TOPOLOGY, Topology};
 use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, Reference, Type, View, WrongType, group_of};
 use crate::names::INFRASTRUCTURE_GROUP;
 use crate::providers;
@@ -39,9 +40,10 @@ pub struct Ref {
 pub const MACHINE_INFRASTRUCTURE: Keys = &["spec", "infrastructureRef"];
 pub const GROUP_INFRASTRUCTURE: Keys = &["spec", "template", "spec", "infrastructureRef"];
 pub const GROUP_BOOTSTRAP: Keys = &["spec", "template", "spec", "bootstrap", "configRef"];
-/// Up to v1beta1, and from v1beta2.
-pub const CONTROL_PLANE_INFRASTRUCTURE: [Keys; 2] =
-    [&["spec", "machineTemplate", "infrastructureRef"], &["spec", "machineTemplate", "spec", "infrastructureRef"]];
+pub const CONTROL_PLANE_TEMPLATE: Keys = &["spec", "machineTemplate", "spec", "infrastructureRef"];
+pub const CONTROL_PLANE_TEMPLATE_IN_V1BETA1: Keys = &["spec", "machineTemplate", "infrastructureRef"];
+/// Where control planes that are older than the contract's `machineTemplate` name their template.
+const OLDER_CONTROL_PLANE_TEMPLATE: Keys = &["spec", "infrastructureTemplate"];
 
 fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
     use Purpose::{Bootstrap, ControlPlane, Infrastructure, Template};
@@ -55,11 +57,10 @@ fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
             &[(Template, &["spec", "remediationTemplate"]), (Template, &["spec", "remediation", "templateRef"])]
         }
         _ if kind.is_control_plane() => &[
-            (Infrastructure, CONTROL_PLANE_INFRASTRUCTURE[0]),
-            (Infrastructure, CONTROL_PLANE_INFRASTRUCTURE[1]),
-            // Control planes that are older than the contract's `machineTemplate`.
-            (Infrastructure, &["spec", "infrastructureTemplate"]),
-            (Infrastructure, &["spec", "infrastructureRef"]),
+            (Infrastructure, CONTROL_PLANE_TEMPLATE_IN_V1BETA1),
+            (Infrastructure, CONTROL_PLANE_TEMPLATE),
+            (Infrastructure, OLDER_CONTROL_PLANE_TEMPLATE),
+            (Infrastructure, MACHINE_INFRASTRUCTURE),
         ],
         _ => &[],
     }
@@ -67,16 +68,29 @@ fn places(kind: GroupKind<'_>) -> &'static [(Purpose, Keys)] {
 
 /// The first of these fields that names a kind.
 pub fn first_reference(object: &Object<'_>, spellings: &[Keys]) -> Result<Option<Reference>, WrongType> {
-    spellings.iter().find_map(|keys| object.at(keys).and_then(|field| Reference::read(&field)).transpose()).transpose()
+    for keys in spellings {
+        if let Some(reference) = Reference::read(&object.at(keys)?)? {
+            return Ok(Some(reference));
+        }
+    }
+    Ok(None)
+}
+
+/// The fields in which a control plane of this kind may name the template of its machines.
+pub(super) fn machine_template_spellings(kind: &str) -> &'static [Keys] {
+    // An unknown provider may mean something else by a plain `infrastructureRef`.
+    if providers::control_plane(kind).is_none() {
+        return &[CONTROL_PLANE_TEMPLATE_IN_V1BETA1, CONTROL_PLANE_TEMPLATE, OLDER_CONTROL_PLANE_TEMPLATE];
+    }
+    &[CONTROL_PLANE_TEMPLATE_IN_V1BETA1, CONTROL_PLANE_TEMPLATE, OLDER_CONTROL_PLANE_TEMPLATE, MACHINE_INFRASTRUCTURE]
 }
 
 /// The template from which a control plane makes its machines, and where it is named.
 pub fn machine_template(control_plane: &Object<'_>) -> Option<(Keys, Reference)> {
-    // An unknown provider may mean something else by a field that is not in the contract.
-    let is_known = providers::control_plane(control_plane.kind().kind).is_some();
-    let mut places =
-        places(control_plane.kind()).iter().filter(|(_, keys)| is_known || *keys != MACHINE_INFRASTRUCTURE);
-    places.find_map(|(_, keys)| Some((*keys, Reference::read(&Field::root(control_plane.peek(keys))).ok()??)))
+    machine_template_spellings(control_plane.kind().kind).iter().find_map(|&keys| {
+        let template = Reference::read(&Field::root(control_plane.peek(keys))).ok()??;
+        Some((keys, template))
+    })
 }
 
 /// Refs that cannot be read are left out, since the rules and the API server report those.
@@ -101,16 +115,12 @@ pub fn required(object: &Object<'_>) -> Vec<Ref> {
 }
 
 fn class_of(cluster: &Object<'_>) -> Option<Ref> {
-    const SPELLINGS: [[Keys; 2]; 2] = [
-        [&["spec", "topology", "class"], &["spec", "topology", "classNamespace"]],
-        [&["spec", "topology", "classRef", "name"], &["spec", "topology", "classRef", "namespace"]],
-    ];
-    SPELLINGS.iter().find_map(|[name, namespace]| {
-        let (group, kind) = (CLUSTER_CLASS.group.to_owned(), CLUSTER_CLASS.kind.to_owned());
-        let reference = Reference { group, kind, name: cluster.peek(name).typed()? };
-        let namespace = cluster.peek(namespace).typed::<String>().filter(|namespace| !namespace.is_empty());
-        Some(Ref { purpose: Purpose::Class, path: FieldPath::of(name), target: Target { reference, namespace } })
-    })
+    let topology = Topology::from_cluster(cluster)?;
+    let (group, kind) = (CLUSTER_CLASS.group.to_owned(), CLUSTER_CLASS.kind.to_owned());
+    let name = topology.class_name?;
+    let path = FieldPath::of(&[TOPOLOGY, name.keys].concat());
+    let reference = Reference { group, kind, name: name.value };
+    Some(Ref { purpose: Purpose::Class, path, target: Target { reference, namespace: topology.class_namespace } })
 }
 
 /// What the `…Ref` fields of any provider's kind name.
@@ -122,7 +132,7 @@ pub struct ProviderRefs {
     pub used: Vec<Target>,
 }
 
-pub fn of_provider(object: &Object<'_>) -> ProviderRefs {
+pub fn provider_refs(object: &Object<'_>) -> ProviderRefs {
     let spec = object.peek(object.spec_keys());
     let mut refs = ProviderRefs::default();
     for (field, value) in spec.members().unwrap_or_default() {
@@ -160,12 +170,28 @@ fn add_address_pools(part: View<'_>, used: &mut Vec<Target>) {
         used.extend(reference.map(|reference| Target { reference, namespace: None }));
     }
     let members = part.members().into_iter().flatten().map(|(_, value)| value);
-    members.chain(part.items().into_iter().flatten()).for_each(|inner| add_address_pools(inner, used));
+    for inner in members.chain(part.items().into_iter().flatten()) {
+        add_address_pools(inner, used);
+    }
 }
 
-/// A ref as an object of `holder_version` spells it, for a target with these four properties.
-pub fn spelled(holder_version: &str, [api_version, kind, namespace, name]: [&str; 4]) -> Value {
-    if holder_version.ends_with("/v1beta1") {
+/// All that a ref can say about its target.
+#[derive(Debug, Clone, Copy)]
+pub struct ObjectId<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+pub fn is_v1beta1(api_version: &str) -> bool {
+    api_version.ends_with("/v1beta1")
+}
+
+/// A ref to `target`, as an object of the API version `holder_version` spells it.
+pub fn spelled(holder_version: &str, target: ObjectId<'_>) -> Value {
+    let ObjectId { api_version, kind, namespace, name } = target;
+    if is_v1beta1(holder_version) {
         json!({"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name})
     } else {
         json!({"apiGroup": group_of(api_version), "kind": kind, "name": name})

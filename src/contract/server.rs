@@ -18,7 +18,7 @@ pub struct Server {
 
 impl Server {
     /// `None` for an ID that names no server yet.
-    pub fn of(id: &str) -> Option<Self> {
+    pub fn from_id(id: &str) -> Option<Self> {
         match PROVIDERS.iter().find_map(|provider| (provider.identify)(id)) {
             Some(Identity::Placeholder) => None,
             Some(Identity::SameAs(other)) => Server::spelled(&other),

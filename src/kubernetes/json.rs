@@ -1,17 +1,21 @@
 //! An object's JSON, borrowed from its text.
 //!
-//! serde_json opens the mappings that every request needs and keeps each other value as a
-//! `RawValue`. That is parsed if a rule looks inside it, and is written back as it came.
+//! The mappings that every object has are opened, and each other value stays a [`Raw`]. That is
+//! parsed if a rule looks inside it, and is written back as it came.
 
 mod edit;
+mod raw;
 pub(crate) mod read;
+mod search;
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::value::RawValue;
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
 pub use edit::{Edit, NewValue};
+pub use raw::{Raw, Type};
 pub use read::NotJson;
 
 /// A JSON value that can be edited.
@@ -19,14 +23,11 @@ pub use read::NotJson;
 pub enum Json<'a> {
     Raw(Raw<'a>),
     Mapping(Vec<Member<'a>>),
-    /// A string that an edit put there, or that stood where a mapping is usual.
+    /// A string that an edit put there.
     Text(String),
 }
 
-/// One value that is still text.
-#[derive(Debug, Clone, Copy)]
-pub struct Raw<'a>(pub(crate) &'a RawValue);
-
+/// A key of a mapping, and its value.
 type Member<'a> = (Cow<'a, [u8]>, Json<'a>);
 
 /// A position in a [`Json`] value. Reading what has another type gives `None`.
@@ -37,32 +38,8 @@ pub enum View<'a> {
     Text(&'a str),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Type {
-    Null,
-    Boolean,
-    Number,
-    String,
-    List,
-    Mapping,
-}
-
-impl Type {
-    /// The type as a message names it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Type::Null => "null",
-            Type::Boolean => "a boolean",
-            Type::Number => "a number",
-            Type::String => "a string",
-            Type::List => "a list",
-            Type::Mapping => "a mapping",
-        }
-    }
-}
-
 impl Json<'_> {
-    pub const NULL: Json<'static> = Json::Raw(Raw(RawValue::NULL));
+    pub const NULL: Json<'static> = Json::Raw(Raw::NULL);
 
     pub fn view(&self) -> View<'_> {
         match self {
@@ -74,20 +51,19 @@ impl Json<'_> {
 }
 
 impl<'a> View<'a> {
-    pub const NULL: View<'static> = View::Raw(Raw(RawValue::NULL));
+    pub const NULL: View<'static> = View::Raw(Raw::NULL);
+
+    /// Looks at a value that is parsed already.
+    #[doc(hidden)]
+    pub fn from_value(value: &'a Value) -> Self {
+        View::Raw(Raw::from_value(value))
+    }
 
     pub fn type_of(self) -> Type {
         match self {
             View::Mapping(_) => Type::Mapping,
             View::Text(_) => Type::String,
-            View::Raw(raw) => match raw.0.get().as_bytes().first() {
-                Some(b'{') => Type::Mapping,
-                Some(b'[') => Type::List,
-                Some(b'"') => Type::String,
-                Some(b't' | b'f') => Type::Boolean,
-                Some(b'n') | None => Type::Null,
-                Some(_) => Type::Number,
-            },
+            View::Raw(raw) => raw.type_of(),
         }
     }
 
@@ -101,6 +77,12 @@ impl<'a> View<'a> {
         member
     }
 
+    /// The value that these keys lead to, or `null`.
+    #[doc(hidden)]
+    pub fn at(self, keys: &[&str]) -> View<'a> {
+        keys.iter().fold(self, |view, key| view.get(key))
+    }
+
     /// Several members, in one pass. Of repeated keys the last counts, as in Kubernetes.
     pub(crate) fn get_all<const N: usize>(self, keys: [&str; N]) -> [View<'a>; N] {
         if let View::Mapping(members) = self {
@@ -109,60 +91,65 @@ impl<'a> View<'a> {
         }
         let mut found = [View::NULL; N];
         self.each_member(|name, value| {
-            keys.iter().zip(&mut found).filter(|(key, _)| **key == name).for_each(|(_, slot)| *slot = value);
+            for (key, slot) in keys.iter().zip(&mut found) {
+                if *key == name {
+                    *slot = value;
+                }
+            }
         });
         found
     }
 
     pub fn members(self) -> Option<Vec<(Cow<'a, str>, View<'a>)>> {
         let mut members = Vec::new();
-        self.each_member(|name, value| members.push((name, value))).map(|()| members)
+        self.each_member(|name, value| members.push((name, value)))?;
+        Some(members)
     }
 
+    /// Visits the members of a mapping. Returns `None` for any other value.
     pub(crate) fn each_member(self, mut visit: impl FnMut(Cow<'a, str>, View<'a>)) -> Option<()> {
         if let View::Mapping(members) = self {
-            members.iter().for_each(|(name, value)| visit(key_text(name), value.view()));
+            for (name, value) in members {
+                visit(key_text(name), value.view());
+            }
             return Some(());
         }
-        read::each_member(self.raw(Type::Mapping)?, &mut |name, value| visit(name, View::Raw(value)))
+        self.raw()?.each_member(&mut |name, value| visit(name, View::Raw(value)))
     }
 
-    /// `None` unless this is a mapping that is still text.
+    /// A mapping that is still raw, split into its members. Returns `None` for any other value.
     pub(crate) fn opened(self) -> Option<Json<'a>> {
-        let mut members = Vec::with_capacity(8);
-        read::each_member(self.raw(Type::Mapping)?, &mut |key, value| {
-            members.push((read::key_bytes(key), Json::Raw(value)))
-        })?;
+        let mut members = Vec::new();
+        self.raw()?.each_member(&mut |key, value| members.push((key_bytes(key), Json::Raw(value))))?;
         Some(Json::Mapping(members))
     }
 
     pub fn items(self) -> Option<impl Iterator<Item = View<'a>>> {
-        let items = Vec::<&RawValue>::deserialize(self.raw(Type::List)?).ok()?;
-        Some(items.into_iter().map(|item| View::Raw(Raw(item))))
+        Some(self.raw()?.items()?.into_iter().map(View::Raw))
     }
 
     pub fn text(self) -> Option<Cow<'a, str>> {
         match self {
             View::Text(text) => Some(Cow::Borrowed(text)),
-            _ => read::text(self.raw(Type::String)?),
+            _ => self.raw()?.text(),
         }
     }
 
     pub fn boolean(self) -> Option<bool> {
-        Some(self.raw(Type::Boolean)?.get() == "true")
+        self.raw()?.boolean()
     }
 
     /// A whole number that is not negative.
     #[doc(hidden)]
     pub fn count(self) -> Option<usize> {
-        self.raw(Type::Number)?.get().parse().ok()
+        self.raw()?.count()
     }
 
     /// Whether any key or string, at any depth, contains one of the words.
     pub fn mentions(self, words: &[&str]) -> bool {
         let has_word = |text: &str| words.iter().any(|word| text.contains(word));
         match self {
-            View::Raw(raw) => read::any_string(raw.0, &has_word),
+            View::Raw(raw) => raw.any_string(&has_word),
             View::Mapping(members) => {
                 members.iter().any(|(name, value)| has_word(&key_text(name)) || value.view().mentions(words))
             }
@@ -171,18 +158,32 @@ impl<'a> View<'a> {
     }
 
     /// The value as a serde type, if it is set and fits.
-    pub fn typed<T: for<'de> Deserialize<'de>>(self) -> Option<T> {
+    pub fn typed<T: DeserializeOwned>(self) -> Option<T> {
+        if self.is_null() {
+            return None;
+        }
         match self {
-            _ if self.is_null() => None,
-            View::Raw(raw) => serde_json::from_str(raw.0.get()).ok(),
-            _ => serde_json::from_str(&serde_json::to_string(&self).ok()?).ok(),
+            View::Raw(raw) => raw.typed(),
+            _ => serde_json::from_value(self.to_value()).ok(),
         }
     }
 
-    fn raw(self, expected: Type) -> Option<&'a RawValue> {
+    /// A parsed copy. What serde_json cannot hold, such as nesting past its limit, becomes `null`.
+    #[doc(hidden)]
+    pub fn to_value(self) -> Value {
         match self {
-            View::Raw(raw) if self.type_of() == expected => Some(raw.0),
-            _ => None,
+            View::Raw(raw) => raw.typed().unwrap_or_default(),
+            View::Mapping(members) => {
+                members.iter().map(|(name, value)| (key_text(name), value.view().to_value())).collect()
+            }
+            View::Text(text) => text.into(),
+        }
+    }
+
+    fn raw(self) -> Option<Raw<'a>> {
+        match self {
+            View::Raw(raw) => Some(raw),
+            View::Mapping(_) | View::Text(_) => None,
         }
     }
 }
@@ -190,12 +191,20 @@ impl<'a> View<'a> {
 impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
-            View::Raw(raw) => raw.0.serialize(serializer),
+            View::Raw(raw) => raw.serialize(serializer),
             View::Mapping(members) => {
                 serializer.collect_map(members.iter().map(|(name, value)| (key_text(name), value.view())))
             }
             View::Text(text) => serializer.serialize_str(text),
         }
+    }
+}
+
+/// The released [`Json::Mapping`] has its keys as bytes.
+fn key_bytes(key: Cow<'_, str>) -> Cow<'_, [u8]> {
+    match key {
+        Cow::Borrowed(key) => Cow::Borrowed(key.as_bytes()),
+        Cow::Owned(key) => Cow::Owned(key.into_bytes()),
     }
 }
 

@@ -16,11 +16,15 @@ impl GroupKind<'_> {
     pub fn is(self, group: &str, kind: &str) -> bool {
         self.kind == kind && self.group == group
     }
+
+    pub fn is_template(self) -> bool {
+        self.kind.ends_with("Template")
+    }
 }
 
 /// The group of an `apiVersion`. Kubernetes' own `v1` has the empty group.
 pub fn group_of(api_version: &str) -> &str {
-    api_version.bytes().position(|byte| byte == b'/').map_or("", |slash| &api_version[..slash])
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 /// Whether a group or a label's domain is this one, or one below it.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use serde_json::Value;
+
 use super::field::{Field, Keys, WrongType};
 use super::json::{Edit, Json, NotJson, View};
 use super::kind::{GroupKind, group_of};
@@ -40,6 +42,13 @@ impl<'a> Object<'a> {
         Object::new(Json::parse(text).map_err(NotAnObject::NotJson)?).map_err(|_| NotAnObject::NoKind)
     }
 
+    /// An object that borrows from a parsed value.
+    #[doc(hidden)]
+    pub fn from_value(value: &'a Value) -> Result<Self, NotAnObject> {
+        let opened = View::from_value(value).opened().ok_or(NotAnObject::NoKind)?;
+        Object::new(opened).map_err(|_| NotAnObject::NoKind)
+    }
+
     /// An object of the kind that it declares, if it declares one.
     #[doc(hidden)]
     pub fn new(json: Json<'a>) -> Result<Self, Json<'a>> {
@@ -68,7 +77,7 @@ impl<'a> Object<'a> {
     /// A field that is only consulted, so that a wrong type counts as unset.
     #[doc(hidden)]
     pub fn peek(&self, keys: &[&str]) -> View<'_> {
-        keys.iter().fold(self.json.view(), |view, key| view.get(key))
+        self.json.view().at(keys)
     }
 
     pub fn name(&self) -> Option<Cow<'_, str>> {

@@ -19,40 +19,51 @@ pub struct File {
     pub text: String,
 }
 
-macro_rules! templates {
-    ($($path:literal: $template:literal,)*) => { [$(($path, include_str!(concat!("templates/", $template)))),*] };
+/// A file of the project, and the text from which it is generated.
+struct Template {
+    path: &'static str,
+    text: &'static str,
 }
 
-const POLICIES: [(&str, &str); 3] = templates! {
-    "policies/base/guard.yaml": "guard.yaml",
-    "policies/base/protect.yaml": "protect.yaml",
-    "policies/base/namespaces.yaml": "namespaces.yaml",
-};
+const GUARD: Template = Template { path: "policies/base/guard.yaml", text: include_str!("templates/guard.yaml") };
+const PROTECT: Template = Template { path: "policies/base/protect.yaml", text: include_str!("templates/protect.yaml") };
+const NAMESPACES: Template =
+    Template { path: "policies/base/namespaces.yaml", text: include_str!("templates/namespaces.yaml") };
 
-const OTHERS: [(&str, &str); 7] = templates! {
-    "metadata.yml": "metadata.yml",
-    "questions-ui.yml": "questions-ui.yml",
-    "policies/overlays/audit/policy.yaml": "audit-policy.yaml",
-    "policies/overlays/audit/rbac.yaml": "audit-rbac.yaml",
-    "policies/overlays/protect-all/kustomization.yaml": "protect-all.yaml",
-    "policies/overlays/warn-only/kustomization.yaml": "warn-only.yaml",
-    "policies/rbac.yaml": "rbac.yaml",
-};
+const TEMPLATES: &[Template] = &[
+    GUARD,
+    PROTECT,
+    NAMESPACES,
+    Template { path: "metadata.yml", text: include_str!("templates/metadata.yml") },
+    Template { path: "questions-ui.yml", text: include_str!("templates/questions-ui.yml") },
+    Template { path: "policies/overlays/audit/policy.yaml", text: include_str!("templates/audit-policy.yaml") },
+    Template { path: "policies/overlays/audit/rbac.yaml", text: include_str!("templates/audit-rbac.yaml") },
+    Template {
+        path: "policies/overlays/protect-all/kustomization.yaml",
+        text: include_str!("templates/protect-all.yaml"),
+    },
+    Template { path: "policies/overlays/warn-only/kustomization.yaml", text: include_str!("templates/warn-only.yaml") },
+    Template { path: "policies/rbac.yaml", text: include_str!("templates/rbac.yaml") },
+];
 
 /// `written` is the YAML that `settings` were read from.
 pub fn files(settings: &Settings, written: &str) -> Vec<File> {
     let values =
         values(settings, written, concat!("registry://registry.example/capi-guard:v", env!("CARGO_PKG_VERSION")));
-    let file = |(path, template)| File { path, text: NOTICE.to_owned() + &filled(template, &values) };
-    POLICIES.into_iter().chain(OTHERS).map(file).collect()
+    let file =
+        |template: &Template| File { path: template.path, text: NOTICE.to_owned() + &filled(template.text, &values) };
+    TEMPLATES.iter().map(file).collect()
 }
 
 /// The Kubewarden policies alone, as one YAML stream.
 pub fn policies(settings: &Settings, written: &str, module: &str) -> String {
     let values = values(settings, written, module);
-    // The last does nothing but hold.
-    let needed = &POLICIES[..if settings.restore.enabled { 3 } else { 2 }];
-    needed.iter().map(|(_, template)| filled(template, &values)).collect::<Vec<_>>().join("---\n")
+    let mut needed = vec![GUARD, PROTECT];
+    // The policy for labelled Namespaces does nothing but hold.
+    if settings.restore.enabled {
+        needed.push(NAMESPACES);
+    }
+    needed.iter().map(|template| filled(template.text, &values)).collect::<Vec<_>>().join("---\n")
 }
 
 fn filled(template: &str, values: &[(&str, String)]) -> String {

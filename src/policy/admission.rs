@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use k8s_openapi::api::authentication::v1::UserInfo;
 
 use super::finding::Finding;
-use super::hold::{self, Outcome};
+use super::hold::{self, HoldDecision};
 use super::judgement::Judgement;
 use super::request::{Operation, Request};
 use super::response::{FINDINGS_SHOWN, Response, SettingsResponse, encode};
@@ -55,7 +55,7 @@ fn decide_write<'a>(
     settings: &Settings,
 ) -> Response<'a> {
     let as_sent = Review { old, ..Review::new(Verb::Write, &object, user, settings) };
-    let Outcome { mut edits, mut warnings, is_release } = hold::decide(&as_sent);
+    let HoldDecision { mut edits, mut warnings, is_release } = hold::decide(&as_sent);
     if let Some((edit, warning)) = rewrite::hetzner_id(&as_sent) {
         edits.push(edit);
         warnings.push(warning);

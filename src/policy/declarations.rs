@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::finding::{Report, Tally};
+use super::finding::{Report, Tallies};
 use super::review::{Review, Verb};
 use super::rule::{Kinds, On, Reads, Rule};
 use super::rules::RULES;
@@ -12,7 +12,7 @@ use crate::kubernetes::Object;
 use crate::providers::flag_lists;
 
 /// `old` is given only to the rules that judge nothing but changes, since the others run on it to excuse it.
-fn mistakes(rule: &Rule, object: &Value, old: &Value) -> [Tally; 2] {
+fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
     let [text, old_text] = [object, old].map(Value::to_string);
     let [object, old] = [&text, &old_text].map(|text| Object::parse(text.as_bytes()).unwrap());
     let (user, settings, mut report) = (Default::default(), Settings::default(), Report::new(usize::MAX));
@@ -90,7 +90,7 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
                 "{}: {object}",
                 rule.id
             );
-            found += tallies[0].described.len();
+            found += tallies.certain.described.len();
         }
         assert!(found > 0, "no sample gives {} anything to find", rule.id);
     }

@@ -59,6 +59,14 @@ pub struct Report {
     excused: Option<HashMap<u64, usize>>,
 }
 
+/// What a rule has found, by how sure it is.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Tallies {
+    pub certain: Tally,
+    pub doubtful: Tally,
+}
+
+/// Some mistakes: the first few in full, and a count of the rest.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tally {
     pub described: Vec<Mistake>,
@@ -116,9 +124,8 @@ impl Report {
         self.subjects.is_empty()
     }
 
-    /// The certain mistakes, and the doubtful ones.
-    pub(crate) fn into_tallies(self) -> [Tally; 2] {
-        [self.certain, self.doubtful]
+    pub(crate) fn into_tallies(self) -> Tallies {
+        Tallies { certain: self.certain, doubtful: self.doubtful }
     }
 }
 

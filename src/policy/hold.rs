@@ -26,13 +26,13 @@ pub(crate) const READABLE_MARKERS: Rule = Rule {
 };
 
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
+pub(crate) struct HoldDecision {
     pub edits: Vec<Edit>,
     pub warnings: Vec<String>,
     pub is_release: bool,
 }
 
-impl Outcome {
+impl HoldDecision {
     fn warning(mut self, text: String) -> Self {
         self.warnings.push(format!("{text} [{ID}]"));
         self
@@ -40,40 +40,40 @@ impl Outcome {
 }
 
 /// What a CREATE or an UPDATE does to the hold.
-pub(crate) fn decide(review: &Review<'_>) -> Outcome {
+pub(crate) fn decide(review: &Review<'_>) -> HoldDecision {
     let (object, old, settings) = (review.object, review.old, &review.settings.restore);
     if !settings.enabled || !object.kind().is_holdable() {
-        return Outcome::default();
+        return HoldDecision::default();
     }
     let trigger = Trigger::find(review);
     let was_held = old.is_some_and(markers::is_held);
     let asks_release = |object: &Object<'_>| object.label(HELD_LABEL).as_deref() == Some("false");
     let asks_release = old.is_some_and(|old| asks_release(object) && !asks_release(old));
     if trigger.is_none() && !was_held && !asks_release {
-        return Outcome::default();
+        return HoldDecision::default();
     }
 
     let markers = Markers::of(object);
     let owned_spec = was_held && old.is_some_and(|old| Markers::of(old).owns_spec);
     if asks_release && trigger.is_none() {
-        return Outcome { edits: markers.release(owned_spec), warnings: Vec::new(), is_release: true };
+        return HoldDecision { edits: markers.release(owned_spec), warnings: Vec::new(), is_release: true };
     }
 
-    let outcome = Outcome { edits: markers.hold(owned_spec), ..Outcome::default() };
+    let decision = HoldDecision { edits: markers.hold(owned_spec), ..HoldDecision::default() };
     let is_labelled = |object| RestoreMode::of(object, &settings.label) != RestoreMode::Off;
     let resume = || resume_command(object);
     match trigger {
-        Some(trigger) if asks_release => outcome.warning(format!("still held: {}", trigger.obstacle(settings))),
-        Some(trigger) if !was_held && !outcome.edits.is_empty() => outcome.warning(format!(
+        Some(trigger) if asks_release => decision.warning(format!("still held: {}", trigger.obstacle(settings))),
+        Some(trigger) if !was_held && !decision.edits.is_empty() => decision.warning(format!(
             "held ({}); when the restore is complete, run: {}",
             trigger.reason(settings),
             resume()
         )),
-        _ if !outcome.edits.is_empty() => outcome
+        _ if !decision.edits.is_empty() => decision
             .warning(format!("still held: its pause and markers were put back; to release it, run: {}", resume())),
-        _ if was_held && old.is_some_and(is_labelled) && !is_labelled(object) => outcome
+        _ if was_held && old.is_some_and(is_labelled) && !is_labelled(object) => decision
             .warning(format!("still held: taking the label off releases nothing; to release it, run: {}", resume())),
-        _ => outcome,
+        _ => decision,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Runs the rules on one request.
 
-use super::finding::{Finding, Report, Severity, Tally};
+use super::finding::{Finding, Report, Severity, Tallies, Tally};
 use super::hold;
 use super::review::{Mutation, Review, Verb};
 use super::rule::{On, Rule};
@@ -32,7 +32,7 @@ impl Judgement {
                 let inherited = run(rule, &Review { object: old, old: None, ..*review }, Report::new(0));
                 report = run(rule, review, Report::excusing(&inherited, limit));
             }
-            let [certain, doubtful] = report.into_tallies();
+            let Tallies { certain, doubtful } = report.into_tallies();
             judgement.add(review, rule, if must_pass(rule, review) { Severity::Warn } else { severity }, certain);
             judgement.add(review, rule, Severity::Warn, doubtful);
         }

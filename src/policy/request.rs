@@ -1,11 +1,12 @@
 //! Reads Kubewarden's payload in one pass.
 //!
-//! The SDK's `ValidationRequest` would copy both objects, and quote the whole payload in its errors.
+//! The SDK's `ValidationRequest` does not fit: it would copy both objects, and quote the whole
+//! payload in its errors.
 
 use std::fmt;
 
 use k8s_openapi::api::authentication::v1::UserInfo;
-use kubewarden_policy_sdk::request::GroupVersionKind;
+use kubewarden_policy_sdk::request::{GroupVersionKind, GroupVersionResource};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -15,14 +16,16 @@ use crate::kubernetes::json::read::{Opened, Text, unopened};
 use crate::kubernetes::{GroupKind, Json, NotJson, Object, Raw, Type, View};
 use crate::names::CONTROL_PLANE_GROUP;
 
-/// `O` says how far the objects and the settings are opened.
+/// What policy-server passes to `validate`. `O` is the type in which an object is read.
 #[derive(Deserialize)]
 struct Payload<'a, O> {
     #[serde(borrow)]
     request: AdmissionRequest<'a, O>,
-    settings: Option<O>,
+    #[serde(borrow)]
+    settings: Option<&'a RawValue>,
 }
 
+/// The parts of Kubernetes' AdmissionRequest that the policy reads.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct AdmissionRequest<'a, O> {
@@ -30,20 +33,19 @@ struct AdmissionRequest<'a, O> {
     operation: Option<Text<'a>>,
     #[serde(borrow)]
     sub_resource: Option<Text<'a>>,
-    /// Read only for an object that does not say its own kind.
+    /// Stands in for the kind of an object that does not say its own.
+    kind: Option<GroupVersionKind>,
+    /// Tells what a Scale scales.
+    resource: Option<GroupVersionResource>,
+    /// Empty for the objects of a `deletecollection`.
     #[serde(borrow)]
-    kind: Option<&'a RawValue>,
-    /// Read only for a Scale, which does not say what it scales.
-    #[serde(borrow)]
-    resource: Option<&'a RawValue>,
-    /// Read only for a DELETE. It is empty for the objects of a `deletecollection`.
-    #[serde(borrow)]
-    name: Option<&'a RawValue>,
+    name: Option<Text<'a>>,
     user_info: Option<UserInfo>,
     object: Option<O>,
     old_object: Option<O>,
 }
 
+/// A request that can be judged.
 #[derive(Debug)]
 pub struct Request<'a> {
     /// `None` for a CONNECT, and for the subresources that can change no metadata and no judged field.
@@ -52,6 +54,7 @@ pub struct Request<'a> {
     pub settings: Settings,
 }
 
+/// What a request does, and to which object.
 #[derive(Debug)]
 pub struct Operation<'a> {
     pub verb: Verb,
@@ -81,58 +84,67 @@ impl<'a> Request<'a> {
     pub fn parse(payload: &'a [u8]) -> Result<Self, Unreadable> {
         let text = str::from_utf8(payload).map_err(|_| Unreadable::NotJson(NotJson::Encoding))?;
         if let Ok(payload) = serde_json::from_str(text) {
-            return Request::of(payload, |Opened(json)| json);
+            return Request::from_payload(payload, |Opened(json)| json);
         }
         // A `spec` or `metadata` of the wrong type cannot be opened, but must still be judged.
         unopened(text).map_err(Unreadable::NotJson)?;
         let payload = serde_json::from_str(text).map_err(|_| Unreadable::Missing("request object"))?;
-        Request::of(payload, |raw| Json::Raw(Raw(raw)))
+        Request::from_payload(payload, |raw| Json::Raw(Raw::from_text(raw)))
     }
 
-    fn of<O>(Payload { request, settings }: Payload<'a, O>, json: fn(O) -> Json<'a>) -> Result<Self, Unreadable> {
-        let [settings, new, old] =
-            [settings, request.object, request.old_object].map(|part| part.map_or(Json::NULL, json));
-        let settings = Settings::read(settings.view()).map_err(Unreadable::Settings)?;
-        // policy-server has refused deep requests already.
-        [&new, &old].iter().try_for_each(|json| json.check_depth(32 << 10)).map_err(Unreadable::NotJson)?;
-        let view = |part: Option<&'a RawValue>| part.map_or(View::NULL, |raw| View::Raw(Raw(raw)));
-        let object = |json, name| object(json, view(request.kind), name);
-        let update = |verb, new, old| {
-            let object = object(new, "request.object")?;
-            // Without its old object, an UPDATE brings in all that it has.
-            Ok(Some(Operation { verb, old: Some(Object::of_kind(object.kind(), old)), object }))
-        };
-        let [operation, subresource] =
-            [&request.operation, &request.sub_resource].map(|text| text.as_ref().map_or("", |Text(text)| text));
-        let operation = match (operation, subresource) {
-            ("CREATE", "") => Some(Operation { verb: Verb::Write, object: object(new, "request.object")?, old: None }),
-            ("UPDATE", "") => update(Verb::Write, new, old)?,
-            ("UPDATE", "scale") if is_control_plane(view(request.resource)) => {
-                update(Verb::ScaleControlPlane, new, old)?
-            }
-            ("DELETE", "") => {
-                let has_name = view(request.name).text().is_some_and(|name| !name.is_empty());
-                let verb = if has_name { Verb::Delete } else { Verb::DeleteCollection };
-                Some(Operation { verb, object: object(old, "request.oldObject")?, old: None })
-            }
-            _ if operation == "CONNECT" || !subresource.is_empty() => None,
-            _ => return Err(Unreadable::Missing("request.operation of CREATE, UPDATE, DELETE or CONNECT")),
-        };
+    fn from_payload<O>(payload: Payload<'a, O>, to_json: fn(O) -> Json<'a>) -> Result<Self, Unreadable> {
+        let Payload { mut request, settings } = payload;
+        let settings = settings.map_or(View::NULL, |raw| View::Raw(Raw::from_text(raw)));
+        let settings = Settings::read(settings).map_err(Unreadable::Settings)?;
+        let new = request.object.take().map_or(Json::NULL, to_json);
+        let old = request.old_object.take().map_or(Json::NULL, to_json);
+        new.check_depth().map_err(Unreadable::NotJson)?;
+        old.check_depth().map_err(Unreadable::NotJson)?;
+        let operation = request.operation_on(new, old)?;
         Ok(Request { operation, user: request.user_info.unwrap_or_default(), settings })
     }
 }
 
-fn object<'a>(json: Json<'a>, requested_kind: View<'_>, name: &'static str) -> Result<Object<'a>, Unreadable> {
-    if json.view().type_of() != Type::Mapping {
-        return Err(Unreadable::Missing(name));
+impl<'a, O> AdmissionRequest<'a, O> {
+    fn operation_on(&self, new: Json<'a>, old: Json<'a>) -> Result<Option<Operation<'a>>, Unreadable> {
+        let operation = match (or_empty(&self.operation), or_empty(&self.sub_resource)) {
+            ("CREATE", "") => Operation { verb: Verb::Write, object: self.read(new, "request.object")?, old: None },
+            ("UPDATE", "") => self.update(Verb::Write, new, old)?,
+            ("UPDATE", "scale") if self.is_of_a_control_plane() => self.update(Verb::ScaleControlPlane, new, old)?,
+            ("DELETE", "") => {
+                let verb = if or_empty(&self.name).is_empty() { Verb::DeleteCollection } else { Verb::Delete };
+                Operation { verb, object: self.read(old, "request.oldObject")?, old: None }
+            }
+            ("CONNECT", _) => return Ok(None),
+            (_, "") => return Err(Unreadable::Missing("request.operation of CREATE, UPDATE, DELETE or CONNECT")),
+            _ => return Ok(None),
+        };
+        Ok(Some(operation))
     }
-    Object::new(json).or_else(|json| {
-        let requested = requested_kind.typed::<GroupVersionKind>().filter(|requested| !requested.kind.is_empty());
-        let GroupVersionKind { group, kind, .. } = requested.ok_or(Unreadable::Missing("kind for its object"))?;
-        Ok(Object::of_kind(GroupKind { group: &group, kind: &kind }, json))
-    })
+
+    /// If the old object is missing, every field of the new one counts as changed.
+    fn update(&self, verb: Verb, new: Json<'a>, old: Json<'a>) -> Result<Operation<'a>, Unreadable> {
+        let object = self.read(new, "request.object")?;
+        Ok(Operation { verb, old: Some(Object::of_kind(object.kind(), old)), object })
+    }
+
+    fn read(&self, json: Json<'a>, field: &'static str) -> Result<Object<'a>, Unreadable> {
+        if json.view().type_of() != Type::Mapping {
+            return Err(Unreadable::Missing(field));
+        }
+        Object::new(json).or_else(|json| match &self.kind {
+            Some(GroupVersionKind { group, kind, .. }) if !kind.is_empty() => {
+                Ok(Object::of_kind(GroupKind { group, kind }, json))
+            }
+            _ => Err(Unreadable::Missing("kind for its object")),
+        })
+    }
+
+    fn is_of_a_control_plane(&self) -> bool {
+        self.resource.as_ref().is_some_and(|resource| resource.group == CONTROL_PLANE_GROUP)
+    }
 }
 
-fn is_control_plane(resource: View<'_>) -> bool {
-    resource.get("group").text().as_deref() == Some(CONTROL_PLANE_GROUP)
+fn or_empty<'t>(text: &'t Option<Text<'_>>) -> &'t str {
+    text.as_ref().map_or("", |Text(text)| text)
 }

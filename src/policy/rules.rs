@@ -1,37 +1,47 @@
-//! The list of rules, and the settings that depend on it. To add a rule, add its file and its name in the list.
+//! The list of rules, and the settings that depend on it. To add a rule, add its file, its `mod`
+//! line and its entry in `RULES`.
+
+pub mod cloud_provider;
+pub mod cluster_network;
+pub mod deletion_order;
+pub mod duplicate_refs;
+pub mod externally_managed;
+pub mod held_deletion;
+pub mod ineffective_pause;
+pub mod machine_selector;
+pub mod node_join;
+pub mod protected_deletion;
+pub mod provider_id;
+pub mod removed_flag;
+pub mod rollout;
+pub mod runaway;
+pub mod scale_down;
+pub mod template_ref;
 
 use super::finding::Severity;
 use super::rule::Rule;
 use super::settings::{InvalidSettings, Settings};
 use crate::kubernetes::{Json, View};
 
-macro_rules! rules {
-    ($($name:ident,)*) => {
-        $(pub mod $name;)*
-        pub static RULES: &[Rule] = &[$($name::RULE),*];
-        const IDS: &[&str] = &[$($name::RULE.id),*];
-    };
-}
-
-// Findings are reported in this order.
-rules! {
-    duplicate_refs,
-    provider_id,
-    held_deletion,
-    externally_managed,
-    cloud_provider,
-    machine_selector,
-    ineffective_pause,
-    protected_deletion,
-    scale_down,
-    rollout,
-    deletion_order,
-    runaway,
-    template_ref,
-    removed_flag,
-    node_join,
-    cluster_network,
-}
+/// Every rule, in the order in which findings are reported.
+pub static RULES: &[Rule] = &[
+    duplicate_refs::RULE,
+    provider_id::RULE,
+    held_deletion::RULE,
+    externally_managed::RULE,
+    cloud_provider::RULE,
+    machine_selector::RULE,
+    ineffective_pause::RULE,
+    protected_deletion::RULE,
+    scale_down::RULE,
+    rollout::RULE,
+    deletion_order::RULE,
+    runaway::RULE,
+    template_ref::RULE,
+    removed_flag::RULE,
+    node_join::RULE,
+    cluster_network::RULE,
+];
 
 impl Settings {
     /// Reads settings from JSON. An absent or `null` value keeps its default.
@@ -42,11 +52,12 @@ impl Settings {
 
     #[doc(hidden)]
     pub fn read(json: View<'_>) -> Result<Self, InvalidSettings> {
-        let mut settings = Settings::read_with_rules(json, IDS)?;
+        let ids: Vec<&str> = RULES.iter().map(|rule| rule.id).collect();
+        let mut settings = Settings::read_with_rules(json, &ids)?;
         // Spelling out a default gives the same settings as leaving it out.
         settings
             .rules
-            .retain(|(id, action)| RULES.iter().any(|rule| rule.id == id && action.severity() != Some(rule.default)));
+            .retain(|id, action| RULES.iter().any(|rule| rule.id == id && action.severity() != Some(rule.default)));
         Ok(settings)
     }
 
@@ -56,13 +67,18 @@ impl Settings {
     }
 
     pub(crate) fn severity_of(&self, rule: &Rule) -> Option<Severity> {
-        let set = self.rules.iter().find(|(id, _)| id == rule.id);
-        self.capped(set.map_or(Some(rule.default), |(_, action)| action.severity())?)
+        match self.rules.get(rule.id) {
+            Some(action) => self.capped(action.severity()?),
+            None => self.capped(rule.default),
+        }
     }
 
     /// What is left of a severity under `maxSeverity`.
     #[doc(hidden)]
     pub fn capped(&self, severity: Severity) -> Option<Severity> {
-        self.max_severity.severity().map(|cap| if cap == Severity::Warn { cap } else { severity })
+        match self.max_severity.severity()? {
+            Severity::Warn => Some(Severity::Warn),
+            Severity::Deny => Some(severity),
+        }
     }
 }

@@ -1,31 +1,27 @@
 //! The policy's settings. `docs/settings.md` describes them for users.
 
-mod strict;
+mod validation;
 
 use std::borrow::Cow;
-use std::fmt;
+use std::collections::BTreeMap;
 
-use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use super::finding::Severity;
-use super::markers::{HELD_LABEL, PAUSED_SPEC_LABEL};
-use crate::kubernetes::{View, is_kind, is_label_key};
+use crate::kubernetes::View;
 use crate::providers::hetzner::HetznerForm;
-use crate::providers::id_form::is_scheme;
-pub use strict::InvalidSettings;
-use strict::TextRule;
+pub use validation::InvalidSettings;
 
 pub const DEFAULT_RESTORE_LABEL: &str = "capi-guard/restore-mode";
 
-/// Start from [`Settings::default`] or [`Settings::parse`].
+/// The policy's settings. Start from [`Settings::default`] or [`Settings::parse`].
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     /// The rules that are not at their default.
-    #[serde(deserialize_with = "rules")]
-    pub(super) rules: Vec<(String, Action)>,
+    pub(super) rules: BTreeMap<String, Action>,
     #[serde(rename = "duplicateRefs", deserialize_with = "duplicate_refs")]
     pub strict_duplicate_refs: bool,
     #[serde(rename = "providerID")]
@@ -110,36 +106,26 @@ impl ProtectSettings {
     }
 }
 
-fn is_user(name: &str) -> bool {
-    !name.is_empty() && name.trim().len() == name.len() && !name.as_bytes().contains(&b'*')
-}
-
-/// What each setting that is text, or a list of texts, has to be.
-const TEXTS: &[TextRule] = &[
-    TextRule { setting: ["providerID", "schemes"], expected: "a scheme without ://, such as aws", is_valid: is_scheme },
-    TextRule { setting: ["providerID", "exemptKinds"], expected: "a kind, such as AWSMachine", is_valid: is_kind },
-    TextRule {
-        setting: ["restore", "users"],
-        expected: "an exact user name, without wildcards",
-        // A wildcard would match nobody, and the restore would run unprotected.
-        is_valid: is_user,
-    },
-    TextRule {
-        setting: ["protect", "controllers"],
-        expected: "an exact user name, or system:serviceaccount:*:NAME for an account in any namespace",
-        is_valid: |user| is_user(user.strip_prefix(IN_ANY_NAMESPACE).unwrap_or(user)),
-    },
-    TextRule {
-        setting: ["restore", "label"],
-        expected: "a label key other than the hold markers, such as capi-guard/restore-mode",
-        is_valid: |key| is_label_key(key) && key != HELD_LABEL && key != PAUSED_SPEC_LABEL,
-    },
-];
-
 impl Settings {
     /// An absent or `null` value keeps its default.
-    pub(super) fn read_with_rules(json: View<'_>, rule_ids: &[&'static str]) -> Result<Self, InvalidSettings> {
-        strict::read(json, rule_ids, TEXTS)
+    pub(super) fn read_with_rules(json: View<'_>, rule_ids: &[&str]) -> Result<Self, InvalidSettings> {
+        if json.is_null() {
+            return Ok(Settings::default());
+        }
+        let invalid = |problem: String| InvalidSettings(vec![problem]);
+        let mut written: Value = json
+            .typed()
+            .ok_or_else(|| invalid("the settings are nested too deeply, or have too large a number".to_owned()))?;
+        validation::validate(&written, rule_ids)?;
+        remove_nulls(&mut written);
+        serde_json::from_value(written).map_err(|error| invalid(error.to_string()))
+    }
+}
+
+fn remove_nulls(section: &mut Value) {
+    if let Value::Object(members) = section {
+        members.retain(|_, value| !value.is_null());
+        members.values_mut().for_each(remove_nulls);
     }
 }
 
@@ -159,23 +145,7 @@ impl ProviderIdSettings {
     }
 }
 
-/// A map would cost more to build and to search than these few entries.
-fn rules<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Action)>, D::Error> {
-    struct Entries;
-
-    impl<'de> Visitor<'de> for Entries {
-        type Value = Vec<(String, Action)>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a mapping")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            std::iter::from_fn(|| map.next_entry().transpose()).collect()
-        }
-    }
-    deserializer.deserialize_map(Entries)
-}
+/// The released field is a plain flag, while users write it as `duplicateRefs.strict`.
 
 fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     #[derive(Default, Deserialize)]
@@ -186,6 +156,7 @@ fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D:
     Ok(DuplicateRefs::deserialize(deserializer)?.strict)
 }
 
+/// The released field has `None` where users write `keep`.
 fn hetzner_form<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<HetznerForm>, D::Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "kebab-case")]

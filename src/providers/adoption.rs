@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::kubernetes::View;
+
+/// How a kind of infrastructure machine is made for a server that runs already.
 pub struct Adoption {
     pub machine_kind: &'static str,
     /// An error says why no record can be made that leaves the server alone.
@@ -12,6 +15,25 @@ pub struct Adoption {
     pub cluster_name: Option<ClusterName>,
 }
 
+/// How a kind of control plane is given Machines for Nodes that run already.
+pub struct ControlPlaneAdoption {
+    /// Where a host has the keys of each certificate Secret, given the control plane.
+    pub pki_files: fn(View<'_>) -> Vec<PkiFiles>,
+    /// The kind of its Machines' bootstrap configs.
+    pub config_kind: &'static str,
+    /// The spec of a config that it takes to be up to date, given its own spec and its minor version.
+    pub joined_config: fn(&Value, Option<u64>) -> Value,
+}
+
+/// The files in which a control plane host has the two halves of a certificate Secret.
+pub struct PkiFiles {
+    /// The end of the Secret's name.
+    pub purpose: &'static str,
+    pub certificate: &'static str,
+    pub key: Option<&'static str>,
+}
+
+/// How to find the name that an infrastructure cluster had.
 pub struct ClusterName {
     /// Where a person can look it up.
     pub seen_in: &'static str,

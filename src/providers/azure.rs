@@ -7,15 +7,16 @@ use super::id_form::Form;
 use super::provider::{Claim, Machines, Provider, texts};
 use crate::kubernetes::{Keys, Object};
 
-macro_rules! compute {
-    ($resource:literal) => {
-        Form(concat!("azure:///subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/", $resource))
-    };
-}
-
-const VM: Form = compute!("virtualMachines/<name>");
-const SCALE_SET: Form = compute!("virtualMachineScaleSets/<set>");
-const POOL_MEMBER: &[Form] = &[compute!("virtualMachineScaleSets/<set>/virtualMachines/<number>"), VM];
+const VM: Form =
+    Form("azure:///subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/virtualMachines/<name>");
+const SCALE_SET: Form = Form(
+    "azure:///subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/virtualMachineScaleSets/<set>",
+);
+const SCALE_SET_VM: Form = Form(
+    "azure:///subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/\
+     virtualMachineScaleSets/<set>/virtualMachines/<number>",
+);
+const POOL_MEMBER: &[Form] = &[SCALE_SET_VM, VM];
 
 pub const PROVIDER: Provider = Provider {
     machines: &[
@@ -50,7 +51,7 @@ fn resource_group(id: &str) -> Option<&str> {
 /// The resource group defaults to the AzureCluster's name.
 fn old_cluster_name(spec: &Value, id: &str) -> Option<String> {
     let is_defaulted = spec["resourceGroup"].as_str().is_none_or(str::is_empty);
-    resource_group(id).filter(|_| is_defaulted).map(str::to_lowercase)
+    if is_defaulted { resource_group(id).map(str::to_lowercase) } else { None }
 }
 
 /// It is found by the name in its ID, in the cluster's resource group, and a miss fails it.

@@ -10,5 +10,6 @@ pub const PROVIDER: Provider = Provider {
         Machines::new(&["DevMachine", "DockerMachine"], IDS),
         Machines::new(&["DevMachinePool", "DockerMachinePool"], IDS).with_pool_ids(&[Form("dev:////<name>")]),
     ],
+    clusters_without_a_network: &["DevCluster", "DockerCluster"],
     ..Provider::DEFAULT
 };

@@ -55,7 +55,9 @@ pub fn read_argument(argument: &str, found: &mut dyn FnMut(&str, &str)) {
 pub struct Flag<'a> {
     pub name: &'a str,
     value: View<'a>,
-    list: [Keys; 2],
+    /// The path of the spec, and from there the path of the flag's list.
+    spec_keys: Keys,
+    list_keys: Keys,
     index: Option<usize>,
 }
 
@@ -66,17 +68,18 @@ impl Flag<'_> {
 
     /// Where it is written, given its name.
     pub fn path(&self, name: &'static str) -> FieldPath {
-        FieldPath::of(&self.list.concat()).join(self.index.map_or(Step::Key(name), Step::Index))
+        FieldPath::of(&[self.spec_keys, self.list_keys].concat()).join(self.index.map_or(Step::Key(name), Step::Index))
     }
 }
 
 /// Visits each flag of one list. Whatever has another shape is left to the provider's schema.
 pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>)) {
-    let keys = [object.spec_keys(), list.keys];
-    let flags = list.keys.iter().fold(object.peek(keys[0]), |view, key| view.get(key));
-    flags.each_member(|name, value| visit(Flag { name: &name, value, list: keys, index: None }));
+    let (spec_keys, list_keys) = (object.spec_keys(), list.keys);
+    let flags = object.peek(spec_keys).at(list_keys);
+    flags.each_member(|name, value| visit(Flag { name: &name, value, spec_keys, list_keys, index: None }));
     for (index, entry) in flags.items().into_iter().flatten().enumerate() {
-        let mut found = |name: &str, value: View<'_>| visit(Flag { name, value, list: keys, index: Some(index) });
+        let mut found =
+            |name: &str, value: View<'_>| visit(Flag { name, value, spec_keys, list_keys, index: Some(index) });
         if entry.type_of() == Type::Mapping {
             let [name, value] = entry.get_all(["name", "value"]);
             found(&name.text().unwrap_or_default(), value);
@@ -86,7 +89,7 @@ pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>
     }
 }
 
-/// Of a Kubernetes version.
+/// The minor number of a Kubernetes version.
 pub fn minor_of(version: &str) -> Option<u32> {
     version.trim_start_matches('v').strip_prefix("1.")?.split('.').next()?.parse().ok()
 }

@@ -36,7 +36,10 @@ pub const PROVIDER: Provider = Provider {
     subnets: |cluster| {
         let has_network = cluster.kind().kind == CLUSTER
             && cluster.peek(&["spec", "hcloudNetwork", "enabled"]).boolean() == Some(true);
-        cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]).into_iter().filter(|_| has_network).collect()
+        if !has_network {
+            return Vec::new();
+        }
+        Vec::from_iter(cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]))
     },
     adoptions: &[
         // It is found by its ID. With `imageURL` that takes a status too, which `lost_status` knows.

@@ -27,15 +27,15 @@ pub const PROVIDER: Provider = Provider {
             // By default a new version is installed in place.
             version_replaces: |spec| spec.get("updateStrategy").text().is_some_and(|name| name.starts_with("Recreate")),
             config: &[&["spec", "k0sConfigSpec"]],
-            uncompared: &[
-                ("/k0s", None),
-                ("/k0sInstallDir", Some("/usr/local/bin")),
-                ("/downloadURL", Some("https://get.k0s.sh")),
-                ("/provisioner/type", Some("cloud-config")),
-                ("/provisioner/platform", Some("linux")),
-                ("/tunneling/serverNodePort", Some("31700")),
-                ("/tunneling/tunnelingNodePort", Some("31443")),
-                ("/tunneling/mode", Some("tunnel")),
+            uncompared: &["/k0s"],
+            defaults: &[
+                ("/k0sInstallDir", "/usr/local/bin"),
+                ("/downloadURL", "https://get.k0s.sh"),
+                ("/provisioner/type", "cloud-config"),
+                ("/provisioner/platform", "linux"),
+                ("/tunneling/serverNodePort", "31700"),
+                ("/tunneling/tunnelingNodePort", "31443"),
+                ("/tunneling/mode", "tunnel"),
             ],
             respell,
             built_from,
@@ -56,16 +56,18 @@ pub const PROVIDER: Provider = Provider {
                 FlagList::new(ControllerManager, &["k0sConfig", "spec", "controllerManager", "extraArgs"]),
                 FlagList::new(Scheduler, &["k0sConfig", "spec", "scheduler", "extraArgs"]),
             ],
-            in_place: &[&["spec"]],
+            runs_as_pods: true,
             ..ControlPlane::new("K0smotronControlPlane", hosted_secrets)
         },
     ],
     bootstrap: Some(Bootstrap {
-        kind: "K0sWorkerConfig",
-        secrets: &[],
-        flags: &[FlagList { component: Kubelet, keys: &["args"], read: read_kubelet_flags }],
         cloud_provider_gap: |config| gap(&config.spec),
+        ..Bootstrap::new(
+            "K0sWorkerConfig",
+            &[FlagList { component: Kubelet, keys: &["args"], read: read_kubelet_flags }],
+        )
     }),
+    sets_node_ids: true,
     never_held: &[POOL_ENTRY.kind],
     lost_status,
     ..Provider::DEFAULT
@@ -113,15 +115,18 @@ fn read_kubelet_flags(argument: &str, found: &mut dyn FnMut(&str, &str)) {
 
 /// Only an entry's status says which server of a pool a RemoteMachine has.
 fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostStatus> {
-    let spec = Some(machine.kind())
-        .filter(|kind| kind.is(INFRASTRUCTURE_GROUP, "RemoteMachine"))
-        .map(|_| machine.peek(&["spec"]))?;
-    spec.get("providerID").text().filter(|id| !id.is_empty())?;
+    let spec = machine.peek(&["spec"]);
+    let has_server = spec.get("providerID").text().is_some_and(|id| !id.is_empty());
+    if !has_server || !machine.kind().is(INFRASTRUCTURE_GROUP, "RemoteMachine") {
+        return None;
+    }
     let Some(pool) = spec.get("pool").text().filter(|pool| !pool.is_empty()) else {
+        let is_true = |keys: &[&str]| machine.peek(keys).boolean() == Some(true);
+        if is_true(&["status", "ready"]) || is_true(&["status", "initialization", "provisioned"]) {
+            return None;
+        }
         let harm = "has lost its status, so it will never count as provisioned again";
-        let is_provisioned = [&["status", "ready"][..], &["status", "initialization", "provisioned"]]
-            .map(|flag| machine.peek(flag).boolean());
-        return (!is_provisioned.contains(&Some(true))).then_some(LostStatus { harm, remedy: Remedy::NoneNeeded });
+        return Some(LostStatus { harm, remedy: Remedy::NoneNeeded });
     };
     let mut entries = neighbours(POOL_ENTRY);
     entries.retain(|entry| entry.peek(&["spec", "pool"]).text().as_ref() == Some(&pool));
@@ -166,7 +171,9 @@ fn gap(config: &Field<'_>) -> Result<Option<Gap>, WrongType> {
 fn respell(config: &mut Value) {
     let Value::Object(members) = config else { return };
     for (old, new) in [("preStartCommands", "preK0sCommands"), ("postStartCommands", "postK0sCommands")] {
-        members.remove(old).and_then(|commands| members.insert(new.to_owned(), commands));
+        if let Some(commands) = members.remove(old) {
+            members.insert(new.to_owned(), commands);
+        }
     }
     if !members.contains_key("provisioner") {
         let [ignition, user_data] = ["ignition", "customUserDataRef"].map(|key| members.remove(key));

@@ -6,17 +6,21 @@ use super::id_form::Form;
 use super::provider::{Bootstrap, ControlPlane, Identity, Provider, Secret};
 use crate::kubernetes::View;
 
-macro_rules! flags_under {
-    ($($parent:literal)?) => {
-        &[
-            FlagList::new(ApiServer, &[$($parent,)? "serverConfig", "kubeAPIServerArg"]),
-            FlagList::new(ControllerManager, &[$($parent,)? "serverConfig", "kubeControllerManagerArgs"]),
-            FlagList::new(Scheduler, &[$($parent,)? "serverConfig", "kubeSchedulerArgs"]),
-            FlagList::new(Kubelet, &[$($parent,)? "agentConfig", "kubeletArgs"]),
-            FlagList::of_node_labels(&[$($parent,)? "agentConfig", "nodeLabels"]),
-        ]
-    };
-}
+const CONTROL_PLANE_FLAGS: &[FlagList] = &[
+    FlagList::new(ApiServer, &["kthreesConfigSpec", "serverConfig", "kubeAPIServerArg"]),
+    FlagList::new(ControllerManager, &["kthreesConfigSpec", "serverConfig", "kubeControllerManagerArgs"]),
+    FlagList::new(Scheduler, &["kthreesConfigSpec", "serverConfig", "kubeSchedulerArgs"]),
+    FlagList::new(Kubelet, &["kthreesConfigSpec", "agentConfig", "kubeletArgs"]),
+    FlagList::of_node_labels(&["kthreesConfigSpec", "agentConfig", "nodeLabels"]),
+];
+
+const CONFIG_FLAGS: &[FlagList] = &[
+    FlagList::new(ApiServer, &["serverConfig", "kubeAPIServerArg"]),
+    FlagList::new(ControllerManager, &["serverConfig", "kubeControllerManagerArgs"]),
+    FlagList::new(Scheduler, &["serverConfig", "kubeSchedulerArgs"]),
+    FlagList::new(Kubelet, &["agentConfig", "kubeletArgs"]),
+    FlagList::of_node_labels(&["agentConfig", "nodeLabels"]),
+];
 
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("k3s://<node>")],
@@ -25,16 +29,11 @@ pub const PROVIDER: Provider = Provider {
         client_authority: "cca",
         adopts_machines: false,
         config: &[&["spec", "kthreesConfigSpec"]],
-        uncompared: &[("/version", None)],
-        flags: flags_under!("kthreesConfigSpec"),
+        uncompared: &["/version"],
+        flags: CONTROL_PLANE_FLAGS,
         ..ControlPlane::new("KThreesControlPlane", secrets)
     }],
-    bootstrap: Some(Bootstrap {
-        kind: "KThreesConfig",
-        secrets: &[],
-        flags: flags_under!(),
-        cloud_provider_gap: |_| Ok(None),
-    }),
+    bootstrap: Some(Bootstrap::new("KThreesConfig", CONFIG_FLAGS)),
     ..Provider::DEFAULT
 };
 

@@ -2,83 +2,81 @@
 
 use std::borrow::Cow;
 
+use super::adoption::{ControlPlaneAdoption, PkiFiles};
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, minor_of};
 use super::kubeadm_config;
-pub use super::kubeadm_config::config_of_a_joined_machine;
 use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
 use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
-pub const CONFIG: &str = "KubeadmConfig";
+const CONFIG: &str = "KubeadmConfig";
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 
-macro_rules! flags_under {
-    ($($parent:literal)?) => {
-        &[
-            FlagList::new(ApiServer, &[$($parent,)? "clusterConfiguration", "apiServer", "extraArgs"]),
-            FlagList::new(ControllerManager, &[$($parent,)? "clusterConfiguration", "controllerManager", "extraArgs"]),
-            FlagList::new(Scheduler, &[$($parent,)? "clusterConfiguration", "scheduler", "extraArgs"]),
-            FlagList::new(Kubelet, &[$($parent,)? "initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
-            FlagList::new(Kubelet, &[$($parent,)? "joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
-        ]
-    };
-}
+const CONTROL_PLANE_FLAGS: &[FlagList] = &[
+    FlagList::new(ApiServer, &["kubeadmConfigSpec", "clusterConfiguration", "apiServer", "extraArgs"]),
+    FlagList::new(ControllerManager, &["kubeadmConfigSpec", "clusterConfiguration", "controllerManager", "extraArgs"]),
+    FlagList::new(Scheduler, &["kubeadmConfigSpec", "clusterConfiguration", "scheduler", "extraArgs"]),
+    FlagList::new(Kubelet, &["kubeadmConfigSpec", "initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+    FlagList::new(Kubelet, &["kubeadmConfigSpec", "joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+];
+
+const CONFIG_FLAGS: &[FlagList] = &[
+    FlagList::new(ApiServer, &["clusterConfiguration", "apiServer", "extraArgs"]),
+    FlagList::new(ControllerManager, &["clusterConfiguration", "controllerManager", "extraArgs"]),
+    FlagList::new(Scheduler, &["clusterConfiguration", "scheduler", "extraArgs"]),
+    FlagList::new(Kubelet, &["initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+    FlagList::new(Kubelet, &["joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+];
 
 pub const PROVIDER: Provider = Provider {
     control_planes: &[ControlPlane {
         config: &[&["spec", "kubeadmConfigSpec"]],
+        takes_bootstrap_secrets: true,
+        adoption: Some(ControlPlaneAdoption {
+            pki_files,
+            config_kind: CONFIG,
+            joined_config: kubeadm_config::config_of_a_joined_machine,
+        }),
+        controller_names: &[
+            "capi-kubeadm-control-plane-controller-manager",
+            "control-plane-kubeadm",
+            "kubeadm-control-plane-controller",
+        ],
+        versions_compare_alike: true,
         uncompared: &[
-            ("/clusterConfiguration/dns", None),
-            ("/clusterConfiguration/controlPlaneEndpoint", None),
-            ("/clusterConfiguration/apiServer/timeoutForControlPlane", None),
-            ("/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
-            ("/joinConfiguration/discovery", None),
-            ("/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds", None),
+            "/clusterConfiguration/dns",
+            "/clusterConfiguration/controlPlaneEndpoint",
+            "/clusterConfiguration/apiServer/timeoutForControlPlane",
+            "/initConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
+            "/joinConfiguration/discovery",
+            "/joinConfiguration/timeouts/controlPlaneComponentHealthCheckSeconds",
         ],
         respell: kubeadm_config::respell,
         built_from: kubeadm_config::built_from,
         first_and_later_config: kubeadm_config::first_and_later_config,
         has_version_suffix: false,
         in_place: &[&["spec", "kubeadmConfigSpec", "clusterConfiguration", "dns"]],
-        flags: flags_under!("kubeadmConfigSpec"),
-        cloud_provider_gap: |config| {
-            gap(
-                &config.spec.get("kubeadmConfigSpec")?,
-                &["initConfiguration", "joinConfiguration"],
-                config.version.as_deref(),
-            )
-        },
+        flags: CONTROL_PLANE_FLAGS,
+        cloud_provider_gap: control_plane_gap,
         ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
     bootstrap: Some(Bootstrap {
-        kind: CONFIG,
         secrets: SECRETS,
-        flags: flags_under!(),
         cloud_provider_gap: worker_gap,
+        respell: Some(kubeadm_config::respell),
+        ..Bootstrap::new(CONFIG, CONFIG_FLAGS)
     }),
     ..Provider::DEFAULT
 };
 
 fn has_external_etcd(control_plane: View<'_>) -> bool {
-    !control_plane
-        .get("spec")
-        .get("kubeadmConfigSpec")
-        .get("clusterConfiguration")
-        .get("etcd")
-        .get("external")
-        .is_null()
+    !control_plane.at(&["spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"]).is_null()
 }
 
-/// Where a control plane host has the two halves of a certificate Secret, below `/etc/kubernetes/pki`.
-pub struct PkiFiles {
-    pub purpose: &'static str,
-    pub certificate: &'static str,
-    pub key: Option<&'static str>,
-}
-
-pub fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
+/// The paths are below `/etc/kubernetes/pki`.
+fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
     let pair = |purpose, certificate, key| PkiFiles { purpose, certificate, key: Some(key) };
     let mut files = vec![
         pair("ca", "ca.crt", "ca.key"),
@@ -108,6 +106,11 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     [Secret::generated(cluster, &["ca", "sa", "proxy"]), supplied.into()].concat()
 }
 
+fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
+    let sections = ["initConfiguration", "joinConfiguration"];
+    gap(&config.spec.get("kubeadmConfigSpec")?, &sections, config.version.as_deref())
+}
+
 fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let sections = ["joinConfiguration", "initConfiguration"];
     gap(&config.spec, if config.may_start_the_cluster { &sections } else { &sections[..1] }, config.version.as_deref())
@@ -118,9 +121,14 @@ fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
 pub fn gap(config: &Field<'_>, sections: &[&'static str], version: Option<&str>) -> Result<Option<Gap>, WrongType> {
     let mut present = Vec::new();
     for section in sections {
-        present.extend(Some(config.get(section)?).filter(Field::is_set));
+        let section = config.get(section)?;
+        if section.is_set() {
+            present.push(section);
+        }
     }
-    if let (true, Some(first)) = (present.is_empty(), sections.first()) {
+    if present.is_empty()
+        && let Some(first) = sections.first()
+    {
         present.push(config.get(first)?);
     }
     for section in present {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::provider::{ControlPlane, noted_on};
+use super::provider::{ControlPlane, MachineConfigs, noted_on};
 use crate::kubernetes::{View, seconds};
 
 const SPEC: &str = "kubeadmConfigSpec";
@@ -60,24 +60,26 @@ fn respell_within(part: &mut Value) {
     }
 }
 
+/// A copy of a mapping with one member set.
 fn with(mapping: &Value, key: &str, value: Value) -> Value {
     let mut members = mapping.as_object().cloned().unwrap_or_default();
     members.insert(key.to_owned(), value);
     Value::Object(members)
 }
 
-pub fn first_and_later_config(spec: &Value) -> Option<[Value; 2]> {
+pub fn first_and_later_config(spec: &Value) -> Option<MachineConfigs<Value>> {
     let config = &spec[SPEC];
     let role = config[JOIN]["controlPlane"].as_object().cloned().unwrap_or_default();
     let join = with(&config[JOIN], "controlPlane", Value::Object(role));
-    let configs = [with(config, JOIN, Value::Null), with(&with(config, INIT, Value::Null), JOIN, join)];
-    Some(configs.map(|spec| with(&Value::Null, "spec", spec)))
+    let first = with(config, JOIN, Value::Null);
+    let later = with(&with(config, INIT, Value::Null), JOIN, join);
+    Some(MachineConfigs { first: json!({"spec": first}), later: json!({"spec": later}) })
 }
 
 /// The spec of a config that the control plane takes to be up to date. `minor` is of the control plane's version.
 pub fn config_of_a_joined_machine(spec: &Value, minor: Option<u64>) -> Value {
     const GATE: &str = "ControlPlaneKubeletLocalMode";
-    let config = first_and_later_config(spec).map_or(Value::Null, |[_, mut later]| later["spec"].take());
+    let config = first_and_later_config(spec).map_or(Value::Null, |mut configs| configs.later["spec"].take());
     let gates = &config[CLUSTER]["featureGates"];
     match minor {
         Some(31..=35) if gates[GATE].is_null() => {
@@ -118,6 +120,6 @@ fn starts_as_others_join(known: &ControlPlane, init: &Value, join: &Value) -> bo
     for key in ["timeouts", "patches", "skipPhases", "nodeRegistration"] {
         as_join[key] = init[key].clone();
     }
-    let [one, other] = [as_join, join.clone()].map(|join| known.as_compared(with(&Value::Null, JOIN, join)));
-    one == other
+    let compared = |join: Value| known.as_compared(json!({JOIN: join}));
+    compared(as_join) == compared(join.clone())
 }

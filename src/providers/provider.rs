@@ -1,12 +1,15 @@
 //! What can be known of a provider. Each provider's file fills in the parts that apply to it.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::adoption::Adoption;
-use super::flags::FlagList;
+pub use super::bootstrap::{Bootstrap, FindGap, Gap, NodeConfig, SIGNS_OF_A_PROVIDER_ID};
+pub use super::control_plane::{ConfigDifference, ControlPlane, MachineConfigs, drop_empty_parts, noted_on};
 use super::id_form::Form;
-use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, View, WrongType};
+pub use super::secret::{Content, Secret};
+use crate::kubernetes::{Field, GroupKind, Keys, Object};
 
+/// All that capi-guard knows of one provider.
 pub struct Provider {
     /// Its API groups, other than those that Cluster API sets up for all providers.
     pub groups: &'static [&'static str],
@@ -22,6 +25,10 @@ pub struct Provider {
     pub host: Option<Host>,
     pub control_planes: &'static [ControlPlane],
     pub bootstrap: Option<Bootstrap>,
+    /// It puts the providerID on the Nodes of its own control planes and configs, in recent versions.
+    pub sets_node_ids: bool,
+    /// Its infrastructure clusters for which it builds no network.
+    pub clusters_without_a_network: &'static [&'static str],
     /// Kinds whose metadata is copied to other objects, so that a hold's markers would spread.
     pub never_held: &'static [&'static str],
     /// Kinds whose `spec.clusterName` is the cluster's name at the cloud, and not a Cluster's.
@@ -54,6 +61,8 @@ impl Provider {
         host: None,
         control_planes: &[],
         bootstrap: None,
+        sets_node_ids: false,
+        clusters_without_a_network: &[],
         never_held: &[],
         named_at_the_cloud: &[],
         ignore_pauses: &[],
@@ -153,39 +162,6 @@ impl Need {
     }
 }
 
-/// A Secret that a restore has to bring back.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Secret {
-    pub name: String,
-    pub content: Content,
-    /// Completes "missing, so …".
-    pub if_missing: &'static str,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Content {
-    /// `tls.crt` and `tls.key`.
-    KeyPair,
-    Other,
-    /// As `Other`, and a name over 63 characters is cut and ends in a hash.
-    OtherWithShortenedName,
-}
-
-impl Secret {
-    /// Key pairs, `<cluster>-<purpose>`, that a control plane generates if they are missing.
-    pub fn generated(cluster: &str, purposes: &[&str]) -> Vec<Secret> {
-        let if_missing = "the control plane would generate a new one that no running server trusts";
-        purposes
-            .iter()
-            .map(|purpose| Secret { name: format!("{cluster}-{purpose}"), content: Content::KeyPair, if_missing })
-            .collect()
-    }
-
-    pub fn other(name: String, if_missing: &'static str) -> Self {
-        Secret { name, content: Content::Other, if_missing }
-    }
-}
-
 /// The objects of a kind in the same namespace.
 pub type Neighbours<'a> = &'a dyn Fn(GroupKind<'_>) -> Vec<&'a Object<'a>>;
 
@@ -202,164 +178,4 @@ pub enum Remedy {
     NoneNeeded,
     /// This status is certainly right for this object in the same namespace.
     Write { kind: GroupKind<'static>, name: String, status: Value },
-}
-
-pub struct ControlPlane {
-    pub kind: &'static str,
-    /// Given the cluster's name, and the control plane or `null`.
-    pub secrets: fn(&str, View<'_>) -> Vec<Secret>,
-    /// The purpose of the Secret that signs the API server's clients.
-    pub client_authority: &'static str,
-    /// It takes over Machines that have its labels and no owner.
-    pub adopts_machines: bool,
-    /// Whether a new version replaces its Machines, given its spec.
-    pub version_replaces: fn(View<'_>) -> bool,
-    /// The fields from which its Machines' configs are made, so that a change replaces them.
-    pub config: &'static [Keys],
-    /// What it does not compare within those fields, as JSON pointers. With a value, only that default.
-    pub uncompared: &'static [(&'static str, Option<&'static str>)],
-    /// Rewrites one of those fields from an older API version to the newest.
-    pub respell: fn(&mut Value),
-    pub built_from: BuiltFrom,
-    /// Given its spec, the configs of its first Machine and of later ones, where those differ.
-    pub first_and_later_config: fn(&Value) -> Option<[Value; 2]>,
-    /// A Machine's version may lack the suffix of its distribution, such as `+rke2r1`.
-    pub has_version_suffix: bool,
-    /// It replaces a Machine whose infrastructure does not say which template it came from.
-    pub replaces_machines_of_no_template: bool,
-    /// What it changes on running machines.
-    pub in_place: &'static [Keys],
-    pub flags: &'static [FlagList],
-    pub cloud_provider_gap: FindGap,
-}
-
-/// Is given a control plane's spec, a Machine of its own, and that Machine's bootstrap config or `null`.
-/// Returns the spec as it was when it built the Machine, as far as the controller compares. `None` if that cannot be told.
-pub type BuiltFrom = fn(&ControlPlane, &Value, View<'_>, View<'_>) -> Option<Value>;
-
-impl ControlPlane {
-    pub const fn new(kind: &'static str, secrets: fn(&str, View<'_>) -> Vec<Secret>) -> Self {
-        ControlPlane {
-            kind,
-            secrets,
-            client_authority: "ca",
-            adopts_machines: true,
-            version_replaces: |_| true,
-            config: &[],
-            uncompared: &[],
-            respell: |_| {},
-            built_from: |_, _, _, _| None,
-            first_and_later_config: |_| None,
-            has_version_suffix: true,
-            replaces_machines_of_no_template: false,
-            in_place: &[],
-            flags: &[],
-            cloud_provider_gap: |_| Ok(None),
-        }
-    }
-
-    /// Whether a control plane with this spec replaces a Machine of this version.
-    pub fn outdates_version(&self, spec: View<'_>, version: View<'_>) -> bool {
-        let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else { return false };
-        let [wanted, found] = [&wanted, &found].map(|version| version.trim_start_matches('v'));
-        let lacks_suffix = |short: &str, long: &str| long.split('+').next() == Some(short) && self.has_version_suffix;
-        wanted != found && !lacks_suffix(found, wanted) && !lacks_suffix(wanted, found) && (self.version_replaces)(spec)
-    }
-
-    /// The first field of `config` in which two specs differ, with its two values as they are compared.
-    pub fn config_difference(&self, old: &Value, new: &Value) -> Option<(Keys, [Value; 2])> {
-        self.config.iter().find_map(|keys| {
-            let field = keys.last()?;
-            let values = [old, new].map(|spec| self.as_compared(spec[field].clone()));
-            (values[0] != values[1]).then_some((*keys, values))
-        })
-    }
-
-    /// One of the fields of `config`, without what makes no difference to the controller.
-    pub fn as_compared(&self, mut value: Value) -> Value {
-        (self.respell)(&mut value);
-        for (pointer, default) in self.uncompared {
-            if let Some(part) = value.pointer_mut(pointer).filter(|part| {
-                default.is_none_or(|default| {
-                    **part == default || default.parse::<u64>().is_ok_and(|number| **part == number)
-                })
-            }) {
-                part.take();
-            }
-        }
-        drop_empty_parts(&mut value);
-        value
-    }
-}
-
-/// An empty list or mapping is the same as none. But no `taints` means the default ones.
-pub fn drop_empty_parts(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_empty_parts),
-        Value::Object(members) => members.retain(|key, member| {
-            if key != "taints" {
-                drop_empty_parts(member);
-            }
-            !member.is_null()
-        }),
-        _ => {}
-    }
-    if value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty) {
-        value.take();
-    }
-}
-
-pub struct Bootstrap {
-    /// The config's kind. Its template's is the same with `Template` added.
-    pub kind: &'static str,
-    /// The key pairs that the first Machine's config generates in a cluster with no control plane.
-    pub secrets: &'static [&'static str],
-    pub flags: &'static [FlagList],
-    pub cloud_provider_gap: FindGap,
-}
-
-/// Looks for the setting without which a Node gets no providerID.
-pub type FindGap = fn(&NodeConfig<'_>) -> Result<Option<Gap>, WrongType>;
-
-/// What decides how a Node's kubelet starts.
-pub struct NodeConfig<'a> {
-    /// The spec of a control plane or of a bootstrap config.
-    pub spec: Field<'a>,
-    /// A worker's control plane, where that is known.
-    pub control_plane: Option<&'a Object<'a>>,
-    /// Only a control plane or a single Machine can be the one that starts a cluster.
-    pub may_start_the_cluster: bool,
-    /// Of Kubernetes.
-    pub version: Option<String>,
-    /// How a value starts that is yet to be filled in.
-    pub variable_starts: &'a [&'a str],
-}
-
-/// Where a setting is missing, and what to put there.
-pub struct Gap {
-    pub path: FieldPath,
-    pub fix: &'static str,
-}
-
-/// Scripts, files and patches can configure the kubelet too. Any of these words in them
-/// is given the benefit of the doubt.
-pub const SIGNS_OF_A_PROVIDER_ID: &[&str] =
-    &["provider-id", "providerID", "cloud-provider=external", "cloud-provider external"];
-
-/// What a controller has noted on a Machine as JSON. Go leaves out what is false or empty, so `like` supplies that.
-pub fn noted_on(machine: View<'_>, annotation: &str, like: &Value) -> Option<Value> {
-    fn add_zeros(noted: &mut Value, like: &Value) {
-        for (key, value) in like.as_object().into_iter().flatten() {
-            let Some(members) = noted.as_object_mut() else { return };
-            if *value == false || *value == "" || value.is_object() {
-                let zero = if value.is_object() { Value::Object(Map::new()) } else { value.clone() };
-                add_zeros(members.entry(key).or_insert(zero), value);
-            }
-        }
-    }
-    let text = machine.get("metadata").get("annotations").get(annotation).text()?;
-    // One that cannot be read matches nothing.
-    let mut noted = serde_json::from_str(&text).unwrap_or(Value::Bool(false));
-    add_zeros(&mut noted, like);
-    Some(noted)
 }

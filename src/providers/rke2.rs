@@ -34,13 +34,13 @@ pub const PROVIDER: Provider = Provider {
             &["spec", "privateRegistriesConfig"],
             &["spec", "gzipUserData"],
         ],
-        uncompared: &[("/format", Some("cloud-config"))],
+        defaults: &[("/format", "cloud-config")],
         built_from,
         flags: FLAGS,
         cloud_provider_gap: control_plane_gap,
         ..ControlPlane::new("RKE2ControlPlane", secrets)
     }],
-    bootstrap: Some(Bootstrap { kind: "RKE2Config", secrets: &[], flags: FLAGS, cloud_provider_gap: worker_gap }),
+    bootstrap: Some(Bootstrap { cloud_provider_gap: worker_gap, ..Bootstrap::new("RKE2Config", FLAGS) }),
     ..Provider::DEFAULT
 };
 
@@ -54,6 +54,7 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
 }
 
 fn built_from(known: &ControlPlane, spec: &Value, machine: View<'_>, config: View<'_>) -> Option<Value> {
+    /// The files and the command that Rancher Turtles adds to a config, which RKE2 does not compare.
     const FROM_TURTLES: [&str; 4] = [
         "/etc/rancher/agent/connect-info-config.json",
         "/etc/rancher/agent/config.yaml",
@@ -63,9 +64,11 @@ fn built_from(known: &ControlPlane, spec: &Value, machine: View<'_>, config: Vie
     let mut built = spec.as_object()?.clone();
     let has_turtles =
         !config.get("metadata").get("annotations").get("cluster-api.cattle.io/turtles-system-agent").is_null();
-    for field in known.config.iter().filter_map(|keys| keys.last()).filter(|_| !config.is_null()) {
-        let mut found = config.get("spec").get(field).typed().unwrap_or(Value::Null);
-        if let Some(items) = found.as_array_mut().filter(|_| has_turtles) {
+    // A Machine that has no config counts as up to date.
+    let compared = if config.is_null() { &[] } else { known.config };
+    for field in compared.iter().filter_map(|keys| keys.last()) {
+        let mut found = config.get("spec").get(field).to_value();
+        if has_turtles && let Value::Array(items) = &mut found {
             items.retain(|item| !FROM_TURTLES.iter().any(|added| item == added || item["path"] == *added));
         }
         built.insert((*field).to_owned(), found);

@@ -32,7 +32,7 @@ const UUID: &str = "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0";
 #[crate::test]
 fn one_server_or_two(#[case] one: &str, #[case] other: &str, #[case] is_one_server: bool) {
     for (one, other) in [(one, other), (other, one)] {
-        let [one, other] = [one, other].map(|id| Server::of(&id.replace("UUID", UUID)));
+        let [one, other] = [one, other].map(|id| Server::from_id(&id.replace("UUID", UUID)));
         let mut known = ServerMap::default();
         one.into_iter().for_each(|server| known.insert((), server, ()));
         assert_eq!(other.is_some_and(|server| known.get((), &server).count() == 1), is_one_server);

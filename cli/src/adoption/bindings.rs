@@ -9,12 +9,13 @@ use crate::graph::cluster::Cluster;
 use crate::graph::{Graph, Resource};
 use crate::steps::Stage;
 
-/// Without it, `ApplyOnce` would bring back whatever has been deleted from the cluster since.
+/// Makes the cluster's binding. Without it, `ApplyOnce` would bring back whatever has been deleted from the cluster since.
 pub fn supply(edits: &mut Edits, graph: &Graph, cluster: &Cluster<'_>) -> Result<()> {
     let sets: Vec<&Resource> = cluster.add_ons.iter().copied().filter(|add_on| add_on.is(RESOURCE_SET)).collect();
-    let Some(first) = sets.first().filter(|_| cluster.of_kind(RESOURCE_SET_BINDING).next().is_none()) else {
+    let Some(first) = sets.first() else { return Ok(()) };
+    if cluster.of_kind(RESOURCE_SET_BINDING).next().is_some() {
         return Ok(());
-    };
+    }
     let binding = |set: &&Resource| {
         let applied = |resource: &Value| json!({"kind": resource["kind"], "name": resource["name"], "applied": true});
         let resources: Vec<Value> =
@@ -23,6 +24,6 @@ pub fn supply(edits: &mut Edits, graph: &Graph, cluster: &Cluster<'_>) -> Result
     };
     let name = &cluster.key().name;
     let content = json!({"spec": {"clusterName": name, "bindings": sets.iter().map(binding).collect::<Vec<_>>()}});
-    let identity = [&first.api_version(), RESOURCE_SET_BINDING.kind, name];
-    edits.create(graph, Stage::Bindings, member(cluster.key(), identity, content))
+    let binding = member(cluster.key(), &first.api_version(), RESOURCE_SET_BINDING.kind, name, content);
+    edits.create(graph, Stage::Bindings, binding)
 }

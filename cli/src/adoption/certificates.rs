@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use capi_guard::internal::kubernetes::SECRET;
 use capi_guard::internal::names::CLUSTER_NAME_LABEL;
-use capi_guard::internal::providers::kubeadm::{self, PkiFiles};
+use capi_guard::internal::providers::adoption::PkiFiles;
 use serde_json::json;
 
 use super::Evidence;
@@ -15,7 +15,7 @@ use super::edits::{Edits, member};
 use crate::checks::clusters::{missing_secret, wrong_certificate};
 use crate::checks::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
-use crate::graph::workload::Sight;
+use crate::graph::workload::WorkloadFacts;
 use crate::graph::{Graph, Key};
 use crate::pki::{KeyPair, key_id, public_keys};
 use crate::steps::Stage;
@@ -23,7 +23,7 @@ use crate::steps::Stage;
 pub const HOW_TO_FETCH: &str = "copy the folder from a control plane host, for example with: \
                                 ssh HOST sudo tar -C /etc/kubernetes -c pki | tar -x";
 
-/// By the purpose that ends each Secret's name.
+/// A cluster's key pairs, by the purpose that ends each Secret's name.
 #[derive(Default)]
 pub struct Keys {
     pub stored: BTreeMap<&'static str, KeyPair>,
@@ -31,22 +31,25 @@ pub struct Keys {
 }
 
 pub fn needed(cluster: &Cluster<'_>) -> Vec<PkiFiles> {
-    let control_plane = cluster.control_plane().filter(|found| found.key.kind == kubeadm::CONTROL_PLANE);
-    control_plane.map_or_else(Vec::new, |found| kubeadm::pki_files(found.object().peek(&[])))
+    let adoption = cluster.known_control_plane().and_then(|known| known.adoption.as_ref());
+    match (adoption, cluster.control_plane()) {
+        (Some(adoption), Some(control_plane)) => (adoption.pki_files)(control_plane.object().peek(&[])),
+        _ => Vec::new(),
+    }
 }
 
 pub(super) fn supply(
     edits: &mut Edits,
     graph: &Graph,
     cluster: &Cluster<'_>,
-    Evidence { sight, keys, .. }: &Evidence<'_>,
+    Evidence { facts, keys, .. }: &Evidence<'_>,
 ) -> Result<Vec<Problem>> {
     let mut problems = Vec::new();
     for files in needed(cluster) {
         let key = cluster.secret(files.purpose);
         match (graph.get(&key), keys.from_files.get(files.purpose)) {
             (Some(secret), from_files) => {
-                problems.extend(of_stored(&key, &files, keys.stored.get(files.purpose), from_files, sight));
+                problems.extend(of_stored(&key, &files, keys.stored.get(files.purpose), from_files, facts));
                 // The control plane sees no Secret that lacks the label.
                 edits.set(
                     Stage::Secrets,
@@ -55,11 +58,11 @@ pub(super) fn supply(
                 );
             }
             (None, Some(pair)) => {
-                problems.extend(of_files(&key, &files, pair, sight));
+                problems.extend(of_files(&key, &files, pair, facts));
                 let encoded = |pem: &Vec<u8>| BASE64_STANDARD.encode(pem);
                 let data = json!({"tls.crt": encoded(&pair.certificate), "tls.key": pair.key.as_ref().map(encoded)});
                 let content = json!({"type": "cluster.x-k8s.io/secret", "data": data});
-                edits.create(graph, Stage::Secrets, member(cluster.key(), ["v1", SECRET.kind, &key.name], content))?;
+                edits.create(graph, Stage::Secrets, member(cluster.key(), "v1", SECRET.kind, &key.name, content))?;
             }
             (None, None) => {
                 let text = format!("missing; pass --pki with a folder that has {}: {HOW_TO_FETCH}", named(&files));
@@ -74,9 +77,9 @@ fn named(files: &PkiFiles) -> String {
     [files.certificate].into_iter().chain(files.key).collect::<Vec<_>>().join(" and ")
 }
 
-fn of_files(secret: &Key, files: &PkiFiles, pair: &KeyPair, sight: &Sight) -> Option<Problem> {
+fn of_files(secret: &Key, files: &PkiFiles, pair: &KeyPair, facts: &WorkloadFacts) -> Option<Problem> {
     let names = named(files);
-    let (level, text) = match (pair.fits(), is_in_use(files, pair, sight)) {
+    let (level, text) = match (pair.fits(), is_in_use(files, pair, facts)) {
         (None, _) => (Level::Fatal, format!("{names} cannot be read as PEM; {HOW_TO_FETCH}")),
         (Some(false), _) => (Level::Fatal, format!("{names} do not fit each other; {HOW_TO_FETCH}")),
         // An API server may sign its tokens elsewhere, and publish only those keys.
@@ -98,7 +101,7 @@ fn of_stored(
     files: &PkiFiles,
     stored: Option<&KeyPair>,
     from_files: Option<&KeyPair>,
-    sight: &Sight,
+    facts: &WorkloadFacts,
 ) -> Option<Problem> {
     const ADVICE: &str = "if it is the wrong one, save a copy, delete it, and pass --pki";
     let differs = |pair: &KeyPair| {
@@ -106,11 +109,11 @@ fn of_stored(
     };
     let (level, text) = match stored.filter(|pair| pair.fits() == Some(true)) {
         None => (Level::Fatal, format!("has no tls.crt and tls.key that fit each other; {ADVICE}")),
-        Some(pair) if files.purpose != "sa" && is_in_use(files, pair, sight) == Some(false) => {
+        Some(pair) if files.purpose != "sa" && is_in_use(files, pair, facts) == Some(false) => {
             (Level::Fatal, format!("is not the CA of the cluster that --workload-kubeconfig leads to; {ADVICE}"))
         }
         Some(pair) if differs(pair) => (Level::Blocker, format!("is not {}; {ADVICE}", files.certificate)),
-        Some(_) if files.purpose == "ca" && sight.authorities.is_empty() => (Level::Blocker, unverified("it")),
+        Some(_) if files.purpose == "ca" && facts.authorities.is_empty() => (Level::Blocker, unverified("it")),
         Some(_) => return None,
     };
     Some(level.problem(wrong_certificate::ID, secret, text))
@@ -123,14 +126,14 @@ fn unverified(what: &str) -> String {
 }
 
 /// `None` if the workload cluster does not tell, as with etcd's CA.
-fn is_in_use(files: &PkiFiles, pair: &KeyPair, sight: &Sight) -> Option<bool> {
+fn is_in_use(files: &PkiFiles, pair: &KeyPair, facts: &WorkloadFacts) -> Option<bool> {
     let own = public_keys(&pair.certificate);
     let is_among = |used: &[Vec<u8>]| (!used.is_empty()).then(|| own.iter().any(|key| used.contains(key)));
     match files.purpose {
-        "ca" => is_among(&sight.authorities),
-        "proxy" => is_among(&sight.front_proxy_authorities),
-        "sa" if !sight.token_key_ids.is_empty() => {
-            Some(own.iter().any(|key| sight.token_key_ids.contains(&key_id(key))))
+        "ca" => is_among(&facts.authorities),
+        "proxy" => is_among(&facts.front_proxy_authorities),
+        "sa" if !facts.token_key_ids.is_empty() => {
+            Some(own.iter().any(|key| facts.token_key_ids.contains(&key_id(key))))
         }
         _ => None,
     }

@@ -7,7 +7,7 @@ use capi_guard::internal::names::CLUSTER_NAME_LABEL;
 use serde_json::{Value, json};
 
 use crate::graph::{Graph, Key, Resource};
-use crate::steps::change::{Change, Write};
+use crate::steps::change::Change;
 use crate::steps::{self, Plan, Stage};
 
 #[derive(Default)]
@@ -20,12 +20,14 @@ pub struct Edits {
 /// Each layer over those before it, without what is `null`.
 pub fn merged<const N: usize>(layers: [Value; N]) -> Value {
     let mut result = json!({});
-    layers.iter().filter(|layer| layer.is_object()).for_each(|layer| json_patch::merge(&mut result, layer));
+    for layer in layers.iter().filter(|layer| layer.is_object()) {
+        json_patch::merge(&mut result, layer);
+    }
     result
 }
 
 /// An object that says which Cluster it belongs to, and has `content` too.
-pub fn member(cluster: &Key, [api_version, kind, name]: [&str; 3], content: Value) -> Value {
+pub fn member(cluster: &Key, api_version: &str, kind: &str, name: &str, content: Value) -> Value {
     let metadata = json!({"namespace": cluster.namespace, "name": name, "labels": {CLUSTER_NAME_LABEL: cluster.name}});
     merged([content, json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})])
 }
@@ -33,9 +35,9 @@ pub fn member(cluster: &Key, [api_version, kind, name]: [&str; 3], content: Valu
 impl Edits {
     /// The object has its markers from the start, so it is held even where no policy runs. One that exists stays as it is.
     pub fn create(&mut self, graph: &Graph, stage: Stage, object: Value) -> Result<()> {
-        let mut resource = Resource::parse(object.to_string())?;
-        if let Some(Write::Patch(markers)) = Change::Hold.next(&resource).filter(|_| resource.kind().is_holdable()) {
-            resource = Resource::parse(merged([object, markers]).to_string())?;
+        let mut resource = Resource::from_value(object)?;
+        if resource.kind().is_holdable() {
+            resource = resource.edited(&resource.markers.hold(false))?;
         }
         if graph.first_with_key(&resource.key).is_none() {
             self.created.entry(resource.key.clone()).or_insert((stage, resource));
@@ -63,7 +65,9 @@ impl Edits {
             plan.add(*stage, resource, Change::Create);
         }
         for ((stage, key), fields) in &self.changed {
-            graph.get(key).into_iter().for_each(|resource| plan.add(*stage, resource, Change::Set(fields.clone())));
+            if let Some(resource) = graph.get(key) {
+                plan.add(*stage, resource, Change::Set(fields.clone()));
+            }
         }
         plan
     }
@@ -72,13 +76,11 @@ impl Edits {
     pub fn applied_to(&self, graph: &Graph) -> Result<Graph> {
         let mut after = Graph::new(graph.coverage.clone());
         for resource in graph.all().iter().filter(|found| !self.dropped.contains(&found.key)).chain(self.created()) {
-            let mut patches = self.changed.iter().filter(|((_, key), _)| *key == resource.key).peekable();
-            after.add(match patches.peek() {
-                None => resource.copy()?,
-                Some(_) => {
-                    resource.with(patches.fold(resource.whole(), |all, (_, more)| merged([all, more.clone()])))?
-                }
-            });
+            let mut changed = resource.clone();
+            for (_, fields) in self.changed.iter().filter(|((_, key), _)| *key == resource.key) {
+                changed = changed.rewritten(merged([changed.whole(), fields.clone()]))?;
+            }
+            after.add(changed);
         }
         Ok(after)
     }

@@ -9,14 +9,14 @@ use crate::checks::clusters::endpoint::ID;
 use crate::checks::problem::{Level, Problem};
 use crate::graph::Graph;
 use crate::graph::cluster::Cluster;
-use crate::graph::workload::Sight;
+use crate::graph::workload::WorkloadFacts;
 use crate::steps::Stage;
 
 const DEFAULT_PORT: u16 = 6443;
 
-pub fn supply(edits: &mut Edits, graph: &Graph, cluster: &Cluster<'_>, sight: &Sight) -> Option<Problem> {
+pub fn supply(edits: &mut Edits, graph: &Graph, cluster: &Cluster<'_>, facts: &WorkloadFacts) -> Option<Problem> {
     let with_port = |(host, port): (String, Option<u16>)| (host, port.unwrap_or(DEFAULT_PORT));
-    let (written, seen) = (cluster.endpoint().map(with_port), sight.endpoint.clone().map(with_port));
+    let (written, seen) = (cluster.endpoint().map(with_port), facts.endpoint.clone().map(with_port));
     let Some((host, port)) = written.as_ref().or(seen.as_ref()) else {
         let text = "has no spec.controlPlaneEndpoint, and neither kubeadm-config nor cluster-info tells it; \
                     set it to the server in a Node's /etc/kubernetes/kubelet.conf";

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use capi_guard::internal::contract::cluster::{WORKER_LISTS, control_plane_entry};
-use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::kinds::MACHINE_DEPLOYMENT;
 use capi_guard::internal::contract::machines;
-use capi_guard::internal::contract::replicas::is_autoscaled;
 use capi_guard::internal::providers::adoption::without_random_suffix;
 use semver::Version;
 use serde_json::json;
@@ -16,109 +14,103 @@ use crate::checks::clusters::{replicas, rollout};
 use crate::checks::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
 use crate::graph::fields::Writer;
+use crate::graph::group::Group;
 use crate::graph::workload::Node;
 use crate::graph::{Key, Resource};
 use crate::steps::Stage;
 use crate::words::counted;
 
-pub const CONTROL_PLANE: &str = "control-plane";
+/// What `--node` calls the control plane.
+const CONTROL_PLANE: &str = "control-plane";
 /// A set's name is cut to this length, its five random characters included.
 const LONGEST_SET_NAME: usize = 63;
 
-/// The control plane, a deployment, or a set that has no deployment.
-pub struct Group<'a> {
-    /// As `--node` names it. In a topology, that is its entry's name.
+/// A group that can be given Nodes, with what Git asks of it.
+pub struct AdoptingGroup<'a> {
+    /// Its name for `--node`. In a topology, that is its entry's name.
     pub name: &'a str,
-    pub resource: &'a Resource,
-    pub sets: Vec<&'a Resource>,
-    /// What Git asks for. `None` if it leaves the size to others.
+    pub group: &'a Group<'a>,
+    /// `None` if Git leaves the size to others.
     size: Option<usize>,
     pub version: Option<String>,
 }
 
-pub fn of<'a>(cluster: &Cluster<'a>) -> Vec<Group<'a>> {
-    let root = cluster.root.object();
-    let topology_version = root.peek(&["spec", "topology", "version"]).typed::<String>();
-    let entries = cluster.topology_workers();
-    let group = |name, resource: &'a Resource, sets| {
-        let entry = entries.iter().find(|(_, built)| built.key == resource.key).map(|(entry, _)| *entry);
-        let entry = entry.or((name == CONTROL_PLANE && topology_version.is_some()).then(|| control_plane_entry(root)));
-        let size = match (entry, resource.replicas_writer) {
-            (Some(entry), _) => entry.get("replicas").count(),
-            (None, Writer::Nobody) => None,
-            (None, Writer::Other) if is_autoscaled(resource.object()) => None,
-            (None, _) => resource.replicas(),
+/// All the cluster's groups but its pools, whose providers find their servers by themselves.
+pub fn adoptable<'a>(cluster: &'a Cluster<'a>) -> Vec<AdoptingGroup<'a>> {
+    let topology_version = cluster.root.topology().and_then(|topology| topology.version.clone());
+    let adopting = |group: &'a Group<'a>| {
+        let name = match group.entry_id {
+            Some(_) if group.is_control_plane() => CONTROL_PLANE,
+            Some(entry) => entry.name,
+            None => &group.key().name,
         };
-        let version = topology_version.clone().filter(|_| entry.is_some()).or_else(|| version_of(resource));
-        Group { name, resource, sets, size, version }
+        let version = group.entry.and(topology_version.clone()).or_else(|| version_of(group.resource));
+        AdoptingGroup { name, group, size: size_in_git(group), version }
     };
-    let mut groups = Vec::from_iter(cluster.control_plane().map(|found| group(CONTROL_PLANE, found, Vec::new())));
-    for deployment in cluster.of_kind(MACHINE_DEPLOYMENT) {
-        let name = deployment.label(WORKER_LISTS[0].label).unwrap_or(&deployment.key.name);
-        groups.push(group(name, deployment, cluster.children_of(deployment)));
+    cluster.groups.iter().filter(|group| !group.is_pool()).map(adopting).collect()
+}
+
+fn size_in_git(group: &Group<'_>) -> Option<usize> {
+    if let Some(entry) = group.entry {
+        return entry.replicas.count();
     }
-    let deployed: HashSet<&Key> = groups.iter().flat_map(|group| &group.sets).map(|set| &set.key).collect();
-    let lone_sets = cluster.of_kind(MACHINE_SET).filter(|set| !deployed.contains(&set.key));
-    groups.extend(lone_sets.map(|set| group(&set.key.name, set, vec![set])));
-    groups
+    match group.resource.replicas_writer {
+        Writer::Nobody => None,
+        Writer::Other if group.resource.group().scaling.is_autoscaled() => None,
+        Writer::Other | Writer::Applier => group.resource.replicas(),
+    }
 }
 
 pub fn version_of(resource: &Resource) -> Option<String> {
     machines::version(resource.object())
 }
 
-/// A kubelet may add its distribution's name to the version.
-pub fn numbers(version: &str) -> Option<(u64, u64, u64)> {
+/// A version's major, minor and patch numbers. A kubelet may add its distribution's name to them.
+pub fn numbers(version: &str) -> Option<Version> {
     let parsed = Version::parse(version.trim_start_matches('v')).ok()?;
-    Some((parsed.major, parsed.minor, parsed.patch))
+    Some(Version::new(parsed.major, parsed.minor, parsed.patch))
 }
 
-impl<'a> Group<'a> {
+impl<'a> AdoptingGroup<'a> {
+    pub fn resource(&self) -> &'a Resource {
+        self.group.resource
+    }
+
     pub fn is_control_plane(&self) -> bool {
-        self.resource.kind().is_control_plane()
+        self.group.is_control_plane()
+    }
+
+    pub fn set_named(&self, name: &str) -> Option<&'a Resource> {
+        self.group.sets.iter().map(|set| set.resource).find(|set| set.key.name == name)
     }
 
     /// Whether a set of this name could have been its own. A topology's deployment had another random suffix then.
     pub fn could_have_made(&self, set: &str, cluster: &Cluster<'_>) -> bool {
-        let own = self.resource.key.name.as_str();
+        let own = self.resource().key.name.as_str();
         let deployment = set.rsplit_once('-').map_or("", |(stem, _)| stem);
         let is_cut_short =
             set.len() == LONGEST_SET_NAME && set.get(..set.len() - 5).is_some_and(|cut| own.starts_with(cut));
         let by_topology = format!("{}-{}", cluster.key().name, self.name);
-        let is_rendered_anew = self.resource.label(WORKER_LISTS[0].label).is_some()
-            && without_random_suffix(deployment).unwrap_or(deployment) == by_topology;
-        self.resource.is(MACHINE_DEPLOYMENT) && (deployment == own || is_cut_short || is_rendered_anew)
-    }
-
-    pub fn machines(&self, cluster: &Cluster<'a>) -> Vec<&'a Resource> {
-        let parents = self.sets.iter().copied().chain(self.is_control_plane().then_some(self.resource));
-        parents.flat_map(|parent| cluster.children_of(parent)).collect()
+        let is_rendered_anew =
+            self.group.entry_id.is_some() && without_random_suffix(deployment).unwrap_or(deployment) == by_topology;
+        self.resource().is(MACHINE_DEPLOYMENT) && (deployment == own || is_cut_short || is_rendered_anew)
     }
 
     /// The version that a Node runs, in the group's spelling if it is the group's.
     pub fn version_for(&self, node: &Node) -> Option<String> {
-        let running = node
-            .version()
-            .and_then(numbers)
-            .filter(|running| self.version.as_deref().and_then(numbers).is_some_and(|wanted| wanted != *running));
-        let own = || self.version.as_ref().map(|version| format!("v{}", version.trim_start_matches('v')));
-        running.map(|(major, minor, patch)| format!("v{major}.{minor}.{patch}")).or_else(own)
+        let own = self.version.as_deref()?;
+        match (node.version().and_then(numbers), numbers(own)) {
+            (Some(running), Some(wanted)) if running != wanted => Some(format!("v{running}")),
+            _ => Some(format!("v{}", own.trim_start_matches('v'))),
+        }
     }
 
     /// Gives the group its Nodes' number if Git does not say, and tells what would follow where Git differs.
-    pub fn agree(
-        &self,
-        edits: &mut Edits,
-        cluster: &Cluster<'a>,
-        newcomers: &[&Node],
-        dropped: &HashSet<&Key>,
-    ) -> Vec<Problem> {
-        let (key, mut problems) = (&self.resource.key, Vec::new());
-        let mut staying = self.machines(cluster);
-        staying.retain(|machine| !dropped.contains(&machine.key) && !machine.is_being_deleted());
-        let count = staying.len() + newcomers.len();
+    pub fn agree(&self, edits: &mut Edits, newcomers: &[&Node], dropped: &HashSet<&Key>) -> Vec<Problem> {
+        let count = count_staying(&self.group.machines, dropped) + newcomers.len();
+        let mut problems = self.other_versions(newcomers);
         match self.size {
-            None => edits.set(Stage::Replicas, self.resource, json!({"spec": {"replicas": count}})),
+            None => edits.set(Stage::Replicas, self.resource(), json!({"spec": {"replicas": count}})),
             Some(wanted) if wanted != count => {
                 let verb = if wanted < count { "delete" } else { "build" };
                 let text = format!(
@@ -126,30 +118,43 @@ impl<'a> Group<'a> {
                     counted(count, "Node"),
                     counted(wanted.abs_diff(count), "server")
                 );
-                problems.push(Level::Risk.problem(replicas::ID, key, text));
+                problems.insert(0, Level::Risk.problem(replicas::ID, self.group.key(), text));
             }
             Some(_) => {}
         }
+        problems
+    }
 
-        let mut others: BTreeMap<String, usize> = BTreeMap::new();
+    /// One problem for each version that some Nodes run and the group does not want.
+    fn other_versions(&self, newcomers: &[&Node]) -> Vec<Problem> {
         let wanted = self.version.as_deref().unwrap_or_default();
-        let running = newcomers.iter().filter_map(|node| self.version_for(node));
-        running
-            .filter(|version| numbers(version) != numbers(wanted))
-            .for_each(|version| *others.entry(version).or_default() += 1);
-        for (version, count) in others {
-            let has = format!("wants {wanted} and has {} at {version}", counted(count, "Node"));
-            let minors = numbers(&version).zip(numbers(wanted)).map_or(0, |(one, other)| one.1.abs_diff(other.1));
-            let (level, id, outcome) = match self.is_control_plane() && minors > 1 {
-                true => (Level::Blocker, ids::VERSION_SKEW, "so it would adopt no Machine"),
-                false => (Level::Risk, rollout::ID, "which it would replace"),
+        let mut nodes_by_version: BTreeMap<String, usize> = BTreeMap::new();
+        for version in newcomers.iter().filter_map(|node| self.version_for(node)) {
+            if numbers(&version) != numbers(wanted) {
+                *nodes_by_version.entry(version).or_default() += 1;
+            }
+        }
+
+        let mut problems = Vec::new();
+        for (version, count) in nodes_by_version {
+            let minors_apart =
+                numbers(&version).zip(numbers(wanted)).map_or(0, |(one, other)| one.minor.abs_diff(other.minor));
+            let (level, id, outcome) = if self.is_control_plane() && minors_apart > 1 {
+                (Level::Blocker, ids::VERSION_SKEW, "so it would adopt no Machine")
+            } else {
+                (Level::Risk, rollout::ID, "which it would replace")
             };
-            problems.push(level.problem(
-                id,
-                key,
-                format!("{has}, {outcome}; if that is not meant, correct the version in Git"),
-            ));
+            let text = format!(
+                "wants {wanted} and has {} at {version}, {outcome}; if that is not meant, correct the version in Git",
+                counted(count, "Node")
+            );
+            problems.push(level.problem(id, self.group.key(), text));
         }
         problems
     }
+}
+
+/// How many of these Machines are neither dropped nor being deleted.
+pub fn count_staying(machines: &[&Resource], dropped: &HashSet<&Key>) -> usize {
+    machines.iter().filter(|machine| !dropped.contains(&machine.key) && !machine.is_being_deleted()).count()
 }

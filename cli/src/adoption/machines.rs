@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 use capi_guard::internal::contract::kinds::MACHINE;
-use capi_guard::internal::contract::refs::{Purpose, spelled};
-use capi_guard::internal::contract::rollout::CLONED_FROM;
+use capi_guard::internal::contract::refs::{ObjectId, Purpose, spelled};
 use capi_guard::internal::kubernetes::{GroupKind, SECRET};
-use capi_guard::internal::names::BOOTSTRAP_GROUP;
+use capi_guard::internal::names::{BOOTSTRAP_GROUP, CLONED_FROM_KIND_ANNOTATION, CLONED_FROM_NAME_ANNOTATION};
 use capi_guard::internal::providers::adoption::{Recipe, Running};
-use capi_guard::internal::providers::{self, kubeadm, without_template};
+use capi_guard::internal::providers::{self, without_template};
 use serde_json::{Value, json};
 
 use super::edits::{Edits, member, merged};
@@ -22,13 +21,18 @@ use crate::steps::Stage;
 
 /// What a set or the control plane gives to each of its Machines.
 pub struct Source {
-    pub parent: Key,
+    pub parent: Resource,
     pub template: Option<Key>,
     pub labels: Value,
     pub failure_domain: Option<String>,
     pub version: Option<String>,
-    /// Its API version and spec. A worker needs no config.
-    pub control_plane: Option<(String, Value)>,
+}
+
+/// The bootstrap config of a control plane's Machine. A worker needs none.
+struct Config {
+    api_version: String,
+    kind: &'static str,
+    content: Value,
 }
 
 pub struct Maker<'a> {
@@ -41,10 +45,10 @@ impl Maker<'_> {
     pub fn make(&self, edits: &mut Edits, node: &Node, source: &Source) -> Result<Vec<Problem>> {
         let (graph, cluster, name) = (self.graph, self.cluster.key(), node.machine_name());
         let Some(template) = source.template.as_ref().and_then(|key| graph.get(key)) else {
-            let text = format!("missing, so no machine can be made for {}; sync Git", source.parent.short());
+            let text = format!("missing, so no machine can be made for {}; sync Git", source.parent.key.short());
             return Ok(vec![Level::Fatal.problem(
                 missing_ref::ID,
-                source.template.as_ref().unwrap_or(&source.parent),
+                source.template.as_ref().unwrap_or(&source.parent.key),
                 text,
             )]);
         };
@@ -57,29 +61,31 @@ impl Maker<'_> {
             |found: &&Resource| found.is(kind) && found.provider_ids().pop().as_deref() == node.provider_id();
         let left = self.cluster.members.iter().copied().find(has_the_server);
         let server_name = left.map(|found| found.key.name.as_str()).or(recipe.name.as_deref()).unwrap_or(name);
-        if let Some(other) = graph.get(&cluster.beside(kind, server_name)).filter(|_| left.is_none()) {
+        if left.is_none()
+            && let Some(other) = graph.get(&cluster.beside(kind, server_name))
+        {
             let text = format!("has the name that Node {} needs, but not its server", node.name());
             problems.push(Level::Fatal.problem(ids::AMBIGUOUS_NODE, &other.key, text));
         }
-        let origin = json!({CLONED_FROM[0]: template.key.name, CLONED_FROM[1]: format!("{}.{}", template.key.kind, template.key.group)});
+        let origin = json!({
+            CLONED_FROM_NAME_ANNOTATION: template.key.name,
+            CLONED_FROM_KIND_ANNOTATION: format!("{}.{}", template.key.kind, template.key.group),
+        });
         let server = merged([
             json!({"metadata": template.value(&["spec", "template", "metadata"]), "spec": spec}),
             json!({"metadata": {"labels": source.labels, "annotations": origin}, "spec": {"providerID": node.provider_id()}}),
         ]);
-        edits.create(graph, Stage::MachineParts, member(cluster, [&api_version, kind.kind, server_name], server))?;
+        edits.create(graph, Stage::MachineParts, member(cluster, &api_version, kind.kind, server_name, server))?;
         self.add_extras(edits, &recipe, &api_version, name)?;
 
         let core_version = self.cluster.root.api_version();
-        let reference = |api_version, kind, name| spelled(&core_version, [api_version, kind, &cluster.namespace, name]);
+        let reference = |api_version: &str, kind: &str, name: &str| {
+            spelled(&core_version, ObjectId { api_version, kind, namespace: &cluster.namespace, name })
+        };
         let mut bootstrap = json!({"dataSecretName": self.bootstrap_secret()});
-        if let Some((config_version, config)) = config(source) {
-            bootstrap["configRef"] =
-                spelled(&core_version, [&config_version, kubeadm::CONFIG, &cluster.namespace, name]);
-            edits.create(
-                graph,
-                Stage::MachineParts,
-                member(cluster, [&config_version, kubeadm::CONFIG, name], config),
-            )?;
+        if let Some(Config { api_version, kind, content }) = config(source) {
+            bootstrap["configRef"] = reference(&api_version, kind, name);
+            edits.create(graph, Stage::MachineParts, member(cluster, &api_version, kind, name, content))?;
         }
         // A label that Git has changed since wins over the Node's, or the group's selector could miss the Machine.
         let content = merged([
@@ -93,13 +99,13 @@ impl Maker<'_> {
                 "bootstrap": bootstrap,
             }}),
         ]);
-        let machine = member(cluster, [&core_version, MACHINE.kind, name], content);
-        problems.extend(self.rival(node, &Resource::parse(machine.to_string())?));
+        let machine = member(cluster, &core_version, MACHINE.kind, name, content);
+        problems.extend(self.rival(node, &Resource::from_value(machine.clone())?));
         edits.create(graph, Stage::NewMachines, machine)?;
         Ok(problems)
     }
 
-    /// For a Machine that is there and has no ID. Its provider would build its server a second time.
+    /// Gives its server's ID to a Machine that is there and has none. Without that, its provider would build its server a second time.
     pub fn finish(&self, edits: &mut Edits, node: &Node, machine: &Resource) -> Result<Vec<Problem>> {
         let named = machine.link(Purpose::Infrastructure);
         let Some(server) = named.and_then(|key| self.graph.get(key)) else {
@@ -116,9 +122,9 @@ impl Maker<'_> {
             .peek(&["spec", "bootstrap", "dataSecretName"])
             .typed()
             .unwrap_or_else(|| self.bootstrap_secret());
-        let zone = recipe.failure_domain.filter(|_| domain.is_null());
+        let zone = if domain.is_null() { recipe.failure_domain } else { None };
         let fields = merged([json!({"spec": {"bootstrap": {"dataSecretName": secret}, "failureDomain": zone}})]);
-        problems.extend(self.rival(node, &machine.with(merged([machine.whole(), id.clone()]))?));
+        problems.extend(self.rival(node, &machine.rewritten(merged([machine.whole(), id.clone()]))?));
         // The ID comes last, since a second run takes a Machine that has one to be done. Its controller copies it.
         edits.set(Stage::MachineParts, machine, fields);
         edits.set(Stage::NewMachines, server, id);
@@ -193,14 +199,14 @@ impl Maker<'_> {
             edits.create(
                 self.graph,
                 Stage::Secrets,
-                member(cluster, ["v1", SECRET.kind, &self.bootstrap_secret()], content),
+                member(cluster, "v1", SECRET.kind, &self.bootstrap_secret(), content),
             )?;
         }
         match &recipe.companion {
             Some((kind, spec)) => edits.create(
                 self.graph,
                 Stage::MachineParts,
-                member(cluster, [api_version, kind, machine], json!({"spec": spec})),
+                member(cluster, api_version, kind, machine, json!({"spec": spec})),
             ),
             None => Ok(()),
         }
@@ -215,11 +221,14 @@ impl Maker<'_> {
     }
 }
 
-/// The API version and the content of a control plane Machine's config.
-fn config(source: &Source) -> Option<(String, Value)> {
-    let (api_version, spec) = source.control_plane.as_ref()?;
-    let minor = spec["version"].as_str().and_then(groups::numbers).map(|(_, minor, _)| minor);
-    let content =
-        json!({"metadata": {"labels": source.labels}, "spec": kubeadm::config_of_a_joined_machine(spec, minor)});
-    Some((format!("{BOOTSTRAP_GROUP}/{}", api_version.rsplit('/').next()?), content))
+fn config(source: &Source) -> Option<Config> {
+    let control_plane = &source.parent;
+    let adoption = providers::control_plane(&control_plane.key.kind)?.adoption.as_ref()?;
+    let minor = control_plane.group().version.as_deref().and_then(groups::numbers).map(|version| version.minor);
+    let spec = (adoption.joined_config)(&control_plane.value(&["spec"]), minor);
+    Some(Config {
+        api_version: format!("{BOOTSTRAP_GROUP}/{}", control_plane.api_version().rsplit('/').next()?),
+        kind: adoption.config_kind,
+        content: json!({"metadata": {"labels": source.labels}, "spec": spec}),
+    })
 }

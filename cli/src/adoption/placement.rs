@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_POOL, MACHINE_SET};
 use capi_guard::internal::names::POOL_NAME_LABEL;
 
-use super::groups::{Group, version_of};
+use super::groups::{AdoptingGroup, version_of};
 use super::{Action, Evidence, Row, ids};
 use crate::checks::clusters::nodes::NODE_WITHOUT_ID;
 use crate::checks::problem::{Level, Problem};
@@ -25,7 +25,7 @@ pub struct Placed<'a> {
     pub gone: Vec<&'a Resource>,
 }
 
-/// With another cluster's Nodes, every Machine here would look as if it had gone.
+/// Refuses another cluster's Nodes. With those, every Machine here would look as if it had gone.
 pub fn of_another_cluster(cluster: &Cluster<'_>, nodes: &[Node]) -> Option<Problem> {
     let own = cluster.key();
     let stranger = nodes.iter().find_map(|node| {
@@ -46,11 +46,11 @@ pub fn of_another_cluster(cluster: &Cluster<'_>, nodes: &[Node]) -> Option<Probl
 pub fn place<'a>(
     graph: &Graph,
     cluster: &Cluster<'a>,
-    groups: &[Group<'a>],
-    Evidence { sight, placements, .. }: &Evidence<'a>,
+    groups: &[AdoptingGroup<'a>],
+    Evidence { facts, placements, .. }: &Evidence<'a>,
     problems: &mut Vec<Problem>,
 ) -> Placed<'a> {
-    let nodes = &sight.nodes;
+    let nodes = &facts.nodes;
     let mut about = |level: Level, id, node: &str, text: &str| {
         problems.push(level.problem(id, cluster.key(), format!("Node {node}: {text}")))
     };
@@ -113,7 +113,7 @@ pub fn place<'a>(
     let has_node: HashSet<&Key> =
         placed.paired.iter().chain(&placed.unfinished).map(|(_, machine)| &machine.key).collect();
     let grouped: HashSet<&Key> =
-        groups.iter().flat_map(|group| group.machines(cluster)).map(|machine| &machine.key).collect();
+        groups.iter().flat_map(|group| &group.group.machines).map(|machine| &machine.key).collect();
     let node_names: HashSet<&str> = nodes.iter().map(Node::machine_name).collect();
     // A pool looks after its own Machines, and one that only Git has made was never built.
     let has_gone = |machine: &&Resource| {
@@ -131,22 +131,27 @@ fn leaving_out(node: &Node) -> Level {
     if node.is_control_plane() { Level::Fatal } else { Level::Blocker }
 }
 
-/// Its position in `groups`, or why that cannot be told.
-fn group_of(cluster: &Cluster<'_>, groups: &[Group<'_>], node: &Node, told: Option<&str>) -> Result<usize, String> {
-    let positions = |is_match: &dyn Fn(&Group<'_>) -> bool| -> Vec<usize> {
+/// The position of a Node's group in `groups`, or why that cannot be told.
+fn group_of(
+    cluster: &Cluster<'_>,
+    groups: &[AdoptingGroup<'_>],
+    node: &Node,
+    told: Option<&str>,
+) -> Result<usize, String> {
+    let positions = |is_match: &dyn Fn(&AdoptingGroup<'_>) -> bool| -> Vec<usize> {
         (0..groups.len()).filter(|position| is_match(&groups[*position])).collect()
     };
     let (found, cause) = match (told, node.owner()) {
         (Some(name), _) => {
-            let is_named = |group: &Group<'_>| group.name == name || group.resource.key.name == name;
-            let is_of_its_role = |group: &Group<'_>| group.is_control_plane() == node.is_control_plane();
+            let is_named = |group: &AdoptingGroup<'_>| group.name == name || group.resource().key.name == name;
+            let is_of_its_role = |group: &AdoptingGroup<'_>| group.is_control_plane() == node.is_control_plane();
             (
                 positions(&|group| is_named(group) && is_of_its_role(group)),
                 format!("no group of its role is called {name}"),
             )
         }
         (None, Some((kind, set))) if kind == MACHINE_SET.kind => {
-            let known = positions(&|group| group.sets.iter().any(|own| own.key.name == set));
+            let known = positions(&|group| group.set_named(set).is_some());
             let found = if known.is_empty() { positions(&|group| group.could_have_made(set, cluster)) } else { known };
             (found, format!("its MachineSet {set} fits no one group"))
         }
@@ -158,11 +163,11 @@ fn group_of(cluster: &Cluster<'_>, groups: &[Group<'_>], node: &Node, told: Opti
 }
 
 impl Placed<'_> {
-    /// Of the Machines that are there already.
-    pub fn rows(&self, cluster: &Cluster<'_>, groups: &[Group<'_>]) -> Vec<Row> {
+    /// The rows of the Machines that are there already.
+    pub fn rows(&self, groups: &[AdoptingGroup<'_>]) -> Vec<Row> {
         let names: HashMap<&Key, &str> = groups
             .iter()
-            .flat_map(|group| group.machines(cluster).into_iter().map(|machine| (&machine.key, group.name)))
+            .flat_map(|group| group.group.machines.iter().map(|machine| (&machine.key, group.name)))
             .collect();
         let row = |node: Option<&Node>, machine: &Resource, action| Row {
             group: names.get(&machine.key).copied().unwrap_or_default().to_owned(),

@@ -1,9 +1,9 @@
 //! What a class cluster needs before its controller may render it, and a preview of what that will make.
 
 use anyhow::Result;
-use capi_guard::internal::contract::cluster::WORKER_LISTS;
+
 use capi_guard::internal::contract::kinds::MACHINE;
-use capi_guard::internal::contract::refs::{Purpose, spelled};
+use capi_guard::internal::contract::refs::{ObjectId, Purpose, spelled};
 use capi_guard::internal::contract::status;
 use capi_guard::internal::kubernetes::GroupKind;
 use capi_guard::internal::names::{CLUSTER_NAME_LABEL, TOPOLOGY_OWNED_LABEL};
@@ -50,8 +50,8 @@ impl Rendering {
     ) -> Result<Self> {
         let mut rendering = Rendering::default();
         let root = cluster.root;
-        if let Some((named, given)) =
-            root.link(Purpose::Infrastructure).zip(given_name).filter(|(named, given)| named.name != *given)
+        if let (Some(named), Some(given)) = (root.link(Purpose::Infrastructure), given_name)
+            && named.name != given
         {
             let text = format!(
                 "names {}, and --infrastructure-name says {given}; only a class cluster that names none needs that flag",
@@ -64,7 +64,7 @@ impl Rendering {
         // A topology that is ahead of its groups may describe the Nodes that came since the backup.
         let is_ahead = || {
             !Pairing::of(graph, cluster, nodes).without_machine.is_empty()
-                && !Forecaster::of_release(graph, now).of_cluster(cluster).effects.is_empty()
+                && !Forecaster::for_release(graph, now).cluster(cluster).effects.is_empty()
         };
         let lacks_infrastructure = root.link(Purpose::Infrastructure).is_some_and(|key| graph.lacks(key));
         rendering.is_needed = !has_its_groups(cluster) || lacks_infrastructure || is_ahead();
@@ -76,7 +76,9 @@ impl Rendering {
             rendering.refuse(missing_ref::ID, missing, "missing, so the topology cannot be rendered; sync Git");
         }
         rendering.check_release(cluster);
-        if let Some(preview) = Preview::of(graph, root).filter(|_| rendering.problems.is_empty()) {
+        if let Some(preview) = Preview::new(graph, root)
+            && rendering.problems.is_empty()
+        {
             rendering.name_infrastructure(graph, cluster, &preview, nodes, given_name)?;
             rendering.name_groups(graph, cluster, &preview)?;
             rendering.catch_up_versions(cluster, nodes);
@@ -95,7 +97,7 @@ impl Rendering {
 
     /// The topology would take the control plane back to its own version.
     fn check_version(&mut self, root: &Resource, nodes: &[Node]) {
-        let written = root.object().peek(&["spec", "topology", "version"]).typed::<String>().unwrap_or_default();
+        let written = root.topology().and_then(|topology| topology.version.clone()).unwrap_or_default();
         let is_newer = |running: &&str| {
             numbers(running).zip(numbers(&written)).is_some_and(|(running, written)| running > written)
         };
@@ -118,13 +120,8 @@ impl Rendering {
         for paused in class.chain([&cluster.root]).filter(|found| found.markers.has_foreign_pause()) {
             self.refuse(foreign_pause::ID, &paused.key, "has a pause that is not capi-guard's, so the topology cannot be rendered; lift that pause, since the hold is enough");
         }
-        let listed: Vec<&Key> = cluster.topology_workers().into_iter().map(|(_, built)| &built.key).collect();
-        let is_unlisted = |member: &&&Resource| {
-            WORKER_LISTS.iter().any(|list| member.is(list.kind) && member.label(list.label).is_some())
-                && !listed.contains(&&member.key)
-        };
-        for unlisted in cluster.members.iter().filter(is_unlisted) {
-            self.refuse(topology::ID, &unlisted.key, "is not in the Cluster's topology, so rendering would delete it; add its entry, with no replicas if it has no Nodes");
+        for unlisted in cluster.groups.iter().filter(|group| group.has_lost_its_entry()) {
+            self.refuse(topology::ID, unlisted.key(), "is not in the Cluster's topology, so rendering would delete it; add its entry, with no replicas if it has no Nodes");
         }
     }
 
@@ -142,7 +139,7 @@ impl Rendering {
         let kind = GroupKind { kind: without_template(&part.template.kind), ..part.template.kind() };
         let found: Vec<&Resource> = cluster.members.iter().copied().filter(|member| member.is(kind)).collect();
         let only = if let [only] = found[..] { Some(only.key.name.clone()) } else { None };
-        let known = preview.machine_templates().find_map(|template| providers::adoption_of(template.kind()));
+        let known = preview.machine_templates.iter().find_map(|template| providers::adoption_of(template.kind()));
         let inferred = || match &known?.cluster_name {
             None => Some(root.key.name.clone()),
             Some(by) => nodes.iter().find_map(|node| (by.infer)(&part.spec, node.provider_id()?)),
@@ -181,11 +178,8 @@ impl Rendering {
                 self.refuse(ids::UNSUPPORTED, &key, text)
             }
             (None, None) => {
-                let object = member(
-                    &root.key,
-                    [&part.api_version, kind.kind, &name],
-                    merged([json!({"spec": part.spec}), owned]),
-                );
+                let object =
+                    member(&root.key, &part.api_version, kind.kind, &name, merged([json!({"spec": part.spec}), owned]));
                 self.preparation.create(graph, Stage::InfrastructureCluster, object)?
             }
         }
@@ -218,7 +212,7 @@ impl Rendering {
             ),
             (None, []) => {
                 for object in &preview.control_plane {
-                    let parsed = Resource::parse(object.to_string())?;
+                    let parsed = Resource::from_value(object.clone())?;
                     if parsed.kind().is_control_plane() {
                         self.stand_ins.set(
                             Stage::TopologyInputs,
@@ -234,40 +228,42 @@ impl Rendering {
             cluster.members.iter().any(|member| !member.is(MACHINE) && member.label(label) == Some(entry))
         };
         for workers in preview.workers.iter().filter(|workers| !is_built(workers.label, &workers.entry)) {
-            workers
-                .objects
-                .iter()
-                .try_for_each(|object| self.stand_ins.create(graph, Stage::TopologyInputs, object.clone()))?;
+            for object in &workers.objects {
+                self.stand_ins.create(graph, Stage::TopologyInputs, object.clone())?;
+            }
         }
         Ok(())
     }
 
     /// The controller would start an upgrade only once the control plane runs, and then replace Nodes that have had it.
     fn catch_up_versions(&mut self, cluster: &Cluster<'_>, nodes: &[Node]) {
-        for group in groups::of(cluster) {
+        for group in groups::adoptable(cluster) {
             let wanted = group.version.as_deref().and_then(numbers);
+            if version_of(group.resource()).as_deref().and_then(numbers) == wanted {
+                continue;
+            }
             let is_its_own = |node: &&Node| match node.set() {
                 Some(set) => group.could_have_made(set, cluster),
                 None => group.is_control_plane() && node.is_control_plane(),
             };
             let upgraded = nodes.iter().filter(is_its_own).find(|node| node.version().and_then(numbers) == wanted);
-            if let Some(node) = upgraded.filter(|_| version_of(group.resource).as_deref().and_then(numbers) != wanted) {
+            if let Some(node) = upgraded {
                 let version = json!({"version": group.version_for(node)});
                 let spec = if group.is_control_plane() { version } else { json!({"template": {"spec": version}}) };
-                self.preparation.set(Stage::TopologyInputs, group.resource, json!({"spec": spec}));
+                self.preparation.set(Stage::TopologyInputs, group.resource(), json!({"spec": spec}));
             }
         }
     }
 }
 
 fn reference(root: &Resource, field: &str, api_version: &str, target: &Key) -> Value {
-    json!({"spec": {field: spelled(&root.api_version(), [api_version, &target.kind, &target.namespace, &target.name])}})
+    let target = ObjectId { api_version, kind: &target.kind, namespace: &target.namespace, name: &target.name };
+    json!({"spec": {field: spelled(&root.api_version(), target)}})
 }
 
 fn has_its_groups(cluster: &Cluster<'_>) -> bool {
-    let entries: usize = WORKER_LISTS.iter().map(|list| list.entries(cluster.root.object()).len()).sum();
     let is_there = |purpose| cluster.root.link(purpose).is_some();
-    is_there(Purpose::ControlPlane) && is_there(Purpose::Infrastructure) && cluster.topology_workers().len() >= entries
+    is_there(Purpose::ControlPlane) && is_there(Purpose::Infrastructure) && cluster.entries_without_a_group().is_empty()
 }
 
 /// Whether the topology controller has done its work on the Cluster as it is now.

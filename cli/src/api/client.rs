@@ -8,7 +8,7 @@ use kube::api::ListParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::tls;
+use super::{messages, tls};
 
 const PAGE_SIZE: u32 = 500;
 /// After a server error or a lost connection. Throttling is waited out until the timeout.
@@ -79,9 +79,7 @@ impl Client {
                 let (error, is_passing, is_throttled) = match call(self.kube.clone()).await {
                     Ok(answer) => return Ok(answer),
                     Err(kube::Error::Api(status)) => {
-                        // The API server also answers 429 while a broken webhook keeps its cache from filling.
-                        let is_throttled =
-                            status.code == 429 && !status.message.contains("storage is (re)initializing");
+                        let is_throttled = messages::is_throttled(status.code, &status.message);
                         let refusal = Refusal { code: status.code, message: status.message };
                         (refusal.into(), matches!(status.code, 429 | 500..), is_throttled)
                     }

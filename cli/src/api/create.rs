@@ -22,7 +22,7 @@ impl Management {
         let requests =
             self.requests_for(&resource.key)?.0.in_version(&resource.api_version()).requests(&resource.key.namespace);
         let parameters = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.to_owned()) };
-        match self.client.send(requests.create(&parameters, resource.json().into())?).await {
+        match self.client.send(requests.create(&parameters, serde_json::to_vec(&resource.object().peek(&[]))?)?).await {
             // A request whose answer was lost is sent again. The checks before a release see whatever is there.
             Err(error) if status_of(&error) == Some(409) && !dry_run => Ok(()),
             answer => answer.map(drop),

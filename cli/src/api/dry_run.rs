@@ -1,19 +1,21 @@
 //! Applies manifests as dry runs, to learn what the API server would store.
 
 use anyhow::{Context, Result};
+use capi_guard::internal::policy::rules::rollout;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::api::{GetParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use super::client::{path_segment, status_of};
-use super::management::{Management, read};
+use super::management::{Management, read, read_value};
+use super::messages;
 use crate::forecast::applying::Applier;
 use crate::forecast::effect::{DENIED, NOT_TRIED, Note, POLICY, REFUSED};
-use crate::graph::installation::POLICY_NAME;
+use crate::graph::installation::Objector;
 use crate::graph::{Key, Resource};
 
+/// What applying one manifest would do to its object. Both sides are in the manifest's API version.
 pub struct Tried {
-    /// Both are in the manifest's API version.
     pub before: Option<Resource>,
     pub after: Resource,
     pub notes: Vec<Note>,
@@ -44,7 +46,7 @@ impl Management {
         );
         let Some(served) = self.served.get(key.kind()).map(|served| served.in_version(&manifest.api_version())) else {
             let notes = vec![note(REFUSED, "this cluster does not serve its kind".to_owned())];
-            return Ok(Tried { before: None, after: Resource::parse(wanted.to_string())?, notes });
+            return Ok(Tried { before: None, after: Resource::from_value(wanted)?, notes });
         };
         let (requests, name) = (served.requests(&key.namespace), path_segment(&key.name));
         let stored = match self.client.send(requests.get(&name, &GetParams::default())?).await {
@@ -64,8 +66,10 @@ impl Management {
             }
         };
         let (head, body) = self.client.exchange(request).await.with_context(|| format!("cannot try {key}"))?;
-        let warnings = head.headers.get_all("warning").iter().filter_map(|header| policys_warning(header.as_bytes()));
-        let mut notes: Vec<Note> = warnings.map(|text| note(POLICY, text)).collect();
+        // The policy's `rollout` says less than the plan does.
+        let warnings =
+            messages::policys_warnings(&head.headers).into_iter().filter(|warning| warning.rule != rollout::RULE.id);
+        let mut notes: Vec<Note> = warnings.map(|warning| note(POLICY, warning.text)).collect();
         let before = stored.as_deref().map(|text| read(text, &served)).transpose()?;
         if head.status.is_success() {
             return Ok(Tried { before, after: read(&String::from_utf8(body)?, &served)?, notes });
@@ -73,31 +77,21 @@ impl Management {
         let (check, text) = refusal(head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default());
         notes.push(note(check, text));
         json_patch::merge(&mut live, &patch);
-        Ok(Tried { before, after: read(&live.to_string(), &served)?, notes })
+        Ok(Tried { before, after: read_value(live)?, notes })
     }
 }
 
-/// The policy's own end in a rule's name. Its `rollout` says less than the plan does.
-fn policys_warning(header: &[u8]) -> Option<String> {
-    let text: String = serde_json::from_slice(header.strip_prefix(b"299 - ")?).ok()?;
-    let (_, rule) = text.strip_suffix(']')?.rsplit_once('[')?;
-    let is_ours = rule == "hold" || capi_guard::internal::policy::rules::RULES.iter().any(|known| known.id == rule);
-    (is_ours && rule != "rollout").then_some(text)
-}
-
-/// Others' messages can quote bootstrap data, so only the fields that they name are passed on.
+/// The check and the text of the note for a refusal. Others' messages can quote bootstrap data, so only the fields that they name are passed on.
 fn refusal(code: u16, status: Status) -> (&'static str, String) {
     let message = status.message.unwrap_or_default();
-    if let Some((webhook, reason)) = message.split_once(" denied the request: ")
-        && webhook.contains(POLICY_NAME)
-    {
+    if let Some(reason) = messages::policys_denial(&message) {
         return (DENIED, format!("the policy would deny this: {reason}"));
     }
     let causes = status.details.and_then(|details| details.causes).unwrap_or_default();
     let fields: Vec<String> =
         causes.into_iter().filter_map(|cause| cause.field).filter(|field| field.starts_with("spec")).collect();
     match code {
-        403 if !message.contains("admission webhook") => {
+        403 if messages::objector(code, &message) == Objector::Authorization => {
             (NOT_TRIED, "you may not try this as a dry run, so defaults are missing from its plan".to_owned())
         }
         404 => (

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, INSTALLER_GROUPS, MACHINE};
-use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE, SECRET, Step};
+use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE, SECRET};
 use capi_guard::internal::policy::markers::HELD_LABEL;
 use futures::{StreamExt, stream};
 
 use super::CONCURRENCY;
 use super::client::status_of;
 use super::management::Management;
+use crate::graph::difference::path_of_field;
 use crate::graph::{Coverage, Graph, Key, Listing, Resource};
 
 impl Management {
@@ -72,16 +73,7 @@ impl Management {
         let mut converted = Graph::new(graph.coverage.clone());
         for class in graph.all().iter().filter(|found| found.is(CLUSTER_CLASS)) {
             for link in class.links.iter().filter(|link| link.target.kind.ends_with("ClusterTemplate")) {
-                let steps: Vec<String> = link
-                    .path
-                    .steps()
-                    .iter()
-                    .map(|step| match step {
-                        Step::Key(key) => (*key).to_owned(),
-                        Step::Index(index) => index.to_string(),
-                    })
-                    .collect();
-                let reference = class.value(&steps);
+                let reference = class.value(&path_of_field(&link.path));
                 let differs = |named: &&str| graph.get(&link.target).is_some_and(|found| found.api_version() != *named);
                 if let Some(named) = reference["apiVersion"].as_str().filter(differs) {
                     add_new(&mut converted, self.get_in_version(&link.target, Some(named)).await?);
@@ -115,16 +107,23 @@ impl Management {
             .map(async |listing| (self.list(&listing).await, listing))
             .buffer_unordered(CONCURRENCY);
         while let Some((list, listing)) = lists.next().await {
-            match list.as_ref().err().and_then(|error| Some((status_of(error)?, error.to_string()))) {
-                Some((403, _)) => drop(graph.coverage.forbidden.insert(listing)),
-                // One provider's broken conversion webhook or APIService must not stop work on the others.
-                Some((404 | 429 | 500.., cause)) if listing.kind() != CLUSTER => {
-                    drop(graph.coverage.failed.insert(listing, cause))
-                }
-                _ => {
-                    add_new(graph, list.with_context(|| format!("cannot list {}", listing.kind))?);
+            let error = match list {
+                Ok(resources) => {
+                    add_new(graph, resources);
                     graph.coverage.listed.insert(listing);
+                    continue;
                 }
+                Err(error) => error,
+            };
+            match status_of(&error) {
+                Some(403) => {
+                    graph.coverage.forbidden.insert(listing);
+                }
+                // One provider's broken conversion webhook or APIService must not stop work on the others.
+                Some(404 | 429 | 500..) if listing.kind() != CLUSTER => {
+                    graph.coverage.failed.insert(listing, error.to_string());
+                }
+                _ => return Err(error).with_context(|| format!("cannot list {}", listing.kind)),
             }
         }
         Ok(())

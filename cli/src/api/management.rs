@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
-use capi_guard::internal::kubernetes::{Edit, Json, NAMESPACE};
+use capi_guard::internal::contract::kinds::CLUSTER;
+use capi_guard::internal::kubernetes::{Edit, NAMESPACE};
 use k8s_openapi::api::core::v1::Secret;
 use kube::Discovery;
 use kube::api::{DeleteParams, GetParams, ListParams, Patch, PatchParams, Preconditions};
@@ -15,7 +15,7 @@ use super::client::{Client, path_segment, status_of};
 use super::discovery::{Served, ServedKinds};
 use super::{CONCURRENCY, config};
 use crate::arguments::Connection;
-use crate::graph::fields::{TOPOLOGY_MANAGER, Writer, keys_of};
+use crate::graph::fields::{Writer, owned_by_topology};
 use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
 use crate::steps::change::Write;
@@ -25,9 +25,9 @@ pub(super) const FIELD_MANAGER: &str = "capi-guard";
 
 pub struct Management {
     pub(super) client: Client,
-    /// The user's own, which then counts for workload clusters too.
+    /// The timeout that the user has asked for, which then counts for workload clusters too.
     pub(super) request_timeout: Option<Duration>,
-    /// The one that was asked for, or the context's.
+    /// The namespace that was asked for, or the context's.
     pub(super) namespace: String,
     /// `None` for all namespaces.
     pub scope: Option<String>,
@@ -94,7 +94,7 @@ impl Management {
     /// Of kinds that are not Cluster API's, Secrets among them, only the metadata is asked for.
     pub async fn list(&self, listing: &Listing) -> Result<Vec<Resource>> {
         let (served, requests) = self.requests_for(listing)?;
-        let own_namespace = self.scope.as_ref().filter(|_| listing.kind() == NAMESPACE);
+        let own_namespace = if listing.kind() == NAMESPACE { self.scope.as_ref() } else { None };
         let request = |parameters: ListParams| match own_namespace {
             Some(name) => requests.list_metadata(&parameters.fields(&format!("metadata.name={name}"))),
             None if listing.kind().is_guarded() => requests.list(&parameters),
@@ -151,7 +151,7 @@ impl Management {
         read(&self.client.send(request?).await?, served).map(Some)
     }
 
-    /// With its data.
+    /// A Secret with its data.
     pub(super) async fn secret(&self, key: &Key) -> Result<Secret> {
         let _turn = self.secret_readers.acquire().await?;
         let request = self.requests_for(key)?.1.get(&path_segment(&key.name), &GetParams::default())?;
@@ -160,21 +160,23 @@ impl Management {
     }
 }
 
-/// A list of metadata does not say each item's kind. Managed fields are most of an object,
-/// and only what is needed of them is kept.
+/// Reads an object that the API server has sent. The items of a list do not always say their kind.
 pub(super) fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
-    let mut json = Json::parse(text.as_bytes())?;
-    json.apply(&Edit::set_text(&["apiVersion"], &resource.api_version));
-    json.apply(&Edit::set_text(&["kind"], &resource.kind));
-    let entries = json.view().get("metadata").get("managedFields").items();
-    let kept =
-        entries.into_iter().flatten().find(|entry| entry.get("manager").text().as_deref() == Some(TOPOLOGY_MANAGER));
-    let kept = kept.and_then(|entry| entry.get("fieldsV1").get("f:spec").typed::<Value>());
-    let is_group = resource.kind == MACHINE_DEPLOYMENT.kind || resource.kind.ends_with("ControlPlane");
-    let replicas_writer = if is_group { Writer::of_replicas(json.view().get("metadata")) } else { Writer::Other };
-    json.apply(&Edit::remove(&["metadata", "managedFields"]));
-    let mut resource = Resource::parse(serde_json::to_string(&json.view())?)?;
-    resource.set_by_topology = kept.map(|fields| keys_of(&fields).to_string().into());
-    resource.replicas_writer = replicas_writer;
+    let kind = [Edit::set_text(&["apiVersion"], &resource.api_version), Edit::set_text(&["kind"], &resource.kind)];
+    without_managed_fields(&Resource::parse_and_edit(text, &kind)?)
+}
+
+pub(super) fn read_value(object: Value) -> Result<Resource> {
+    without_managed_fields(&Resource::from_value(object)?)
+}
+
+/// Managed fields are most of an object, so what is needed of them is read once.
+fn without_managed_fields(stored: &Resource) -> Result<Resource> {
+    let metadata = stored.object().peek(&["metadata"]);
+    let mut resource = stored.edited(&[Edit::remove(&["metadata", "managedFields"])])?;
+    resource.owned_by_topology = owned_by_topology(metadata);
+    if stored.replicas().is_some() {
+        resource.replicas_writer = Writer::of_replicas(metadata);
+    }
     Ok(resource)
 }

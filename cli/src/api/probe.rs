@@ -2,19 +2,20 @@
 
 use anyhow::Result;
 use capi_guard::internal::contract::kinds::MACHINE;
-use capi_guard::internal::contract::refs::spelled;
+use capi_guard::internal::contract::refs::{ObjectId, spelled};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::api::PostParams;
 use serde_json::{Value, json};
 
 use super::management::Management;
-use crate::graph::installation::Answer;
+use super::messages;
+use crate::graph::installation::{Answer, Refusal};
 use crate::graph::{Key, Resource};
 
 const NAME: &str = "capi-guard-doctor";
 
 impl Management {
-    /// A Machine, because no feature gate turns that kind off and no other object has to exist for it.
+    /// Tries to create a Machine. That kind is used because no feature gate turns that kind off and no other object has to exist for it.
     pub async fn probe(&self, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
         self.probe_in(&self.namespace, labels, provider_id).await
     }
@@ -22,7 +23,12 @@ impl Management {
     pub async fn probe_in(&self, namespace: &str, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
         let (served, requests) = self.requests_for(&Key::new(MACHINE, namespace, ""))?;
         let version = &served.resource.api_version;
-        let infrastructure = ["infrastructure.cluster.x-k8s.io/v1beta1", "DoctorMachine", namespace, NAME];
+        let infrastructure = ObjectId {
+            api_version: "infrastructure.cluster.x-k8s.io/v1beta1",
+            kind: "DoctorMachine",
+            namespace,
+            name: NAME,
+        };
         let machine = json!({
             "apiVersion": version,
             "kind": MACHINE.kind,
@@ -38,10 +44,11 @@ impl Management {
         let (head, body) = self.client.exchange(requests.create(&dry_run, machine.to_string().into_bytes())?).await?;
         if !head.status.is_success() {
             let message = serde_json::from_slice::<Status>(&body).ok().and_then(|status| status.message);
-            return Ok(Answer::Refused { code: head.status.as_u16(), message: message.unwrap_or_default() });
+            let message = message.unwrap_or_default();
+            return Ok(Answer::Refused(Refusal { by: messages::objector(head.status.as_u16(), &message), message }));
         }
-        let warnings = head.headers.get_all("warning").iter().filter_map(|warning| warning.to_str().ok());
         let is_held = Resource::parse(String::from_utf8(body)?)?.is_held();
-        Ok(Answer::Accepted { is_held, warnings: warnings.map(str::to_owned).collect() })
+        let warned_by = messages::policys_warnings(&head.headers).iter().map(|warning| warning.rule).collect();
+        Ok(Answer::Accepted { is_held, warned_by })
     }
 }

@@ -10,8 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use capi_guard::internal::kubernetes::SECRET;
-use capi_guard::internal::providers::Content;
+
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::config::{AuthInfo, Kubeconfig};
@@ -23,7 +22,7 @@ use super::management::Management;
 use super::{config, tls};
 use crate::graph::cluster::Cluster;
 use crate::graph::workload::{Node, Unreachable, Workload};
-use crate::graph::{Graph, Key};
+use crate::graph::{Graph, Key, Resource};
 use crate::pki::KeyPair;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -34,33 +33,28 @@ pub(super) const AUTHENTICATION: &str = "extension-apiserver-authentication";
 pub(super) const CLIENT_CA: &str = "client-ca-file";
 pub(super) const FRONT_PROXY_CA: &str = "requestheader-client-ca-file";
 
-const NO_KUBECONFIG: Unreachable = "its kubeconfig Secret holds no kubeconfig that can be read";
-const ANOTHER_AUTHORITY: Unreachable = "the workload cluster's certificate is from another CA";
-
 /// The user's own kubeconfig for one workload cluster, plugins and proxies included.
-pub struct OwnWay(pub(super) Config);
+pub struct WorkloadKubeconfig(pub(super) Config);
 
-impl OwnWay {
+impl WorkloadKubeconfig {
     pub async fn read(file: &Path) -> Result<Self> {
         let read = async { config::resolve(config::read(file)?, None).await };
-        read.await.map(OwnWay).with_context(|| format!("cannot use {}", file.display()))
+        read.await.map(WorkloadKubeconfig).with_context(|| format!("cannot use {}", file.display()))
     }
 }
 
 impl Management {
-    pub async fn visit(&self, graph: &Graph, cluster: &Cluster<'_>, own_way: Option<&OwnWay>) -> Workload {
+    pub async fn visit(
+        &self,
+        graph: &Graph,
+        cluster: &Cluster<'_>,
+        given_kubeconfig: Option<&WorkloadKubeconfig>,
+    ) -> Workload {
         let mut workload = Workload::default();
         if cluster.has_stopped_control_plane() {
-            let pairs = cluster.control_plane_secrets().into_iter().filter(|secret| secret.content == Content::KeyPair);
-            let keys =
-                pairs.map(|secret| cluster.key().beside(SECRET, &secret.name)).filter(|key| graph.get(key).is_some());
-            workload.key_pairs =
-                join_all(keys.map(async |key| (key.clone(), self.stored_key_pair(&key).await.ok().flatten())))
-                    .await
-                    .into_iter()
-                    .collect();
+            workload.key_pairs = self.key_pairs(graph, cluster).await;
         }
-        if let Some(OwnWay(config)) = own_way {
+        if let Some(WorkloadKubeconfig(config)) = given_kubeconfig {
             self.look(cluster, Ok(config.clone()), &mut workload).await;
             return workload;
         }
@@ -82,7 +76,7 @@ impl Management {
         }
         if let Some(issued) = issued_kubeconfig(cluster, endpoint, &workload) {
             let is_reached = self.look(cluster, resolved(issued).await, &mut workload).await;
-            workload.has_another_authority = matches!(workload.nodes, Some(Err(ANOTHER_AUTHORITY)));
+            workload.has_another_authority = matches!(workload.nodes, Some(Err(Unreachable::AnotherAuthority)));
             if is_reached || workload.has_another_authority {
                 return workload;
             }
@@ -93,12 +87,18 @@ impl Management {
         workload
     }
 
+    /// The data of each certificate Secret that is there, or `None` where it could not be fetched.
+    async fn key_pairs(&self, graph: &Graph, cluster: &Cluster<'_>) -> BTreeMap<Key, Option<KeyPair>> {
+        let fetch =
+            async |secret: &Resource| (secret.key.clone(), self.stored_key_pair(&secret.key).await.ok().flatten());
+        join_all(cluster.certificate_secrets(graph).into_iter().map(fetch)).await.into_iter().collect()
+    }
+
     /// Tries one way in, and says whether it led to the Nodes.
     async fn look(&self, cluster: &Cluster<'_>, config: Result<Config, Unreachable>, workload: &mut Workload) -> bool {
         let look = async {
             let timeout = self.request_timeout.unwrap_or(TIMEOUT);
-            let client =
-                Client::new(config?, timeout, MAX_PAGES).map_err(|_| "its kubeconfig's credentials cannot be used")?;
+            let client = Client::new(config?, timeout, MAX_PAGES).map_err(|_| Unreachable::UnusableCredentials)?;
             let nodes = list_nodes(&client).await?;
             if !workload.key_pairs.is_empty() {
                 workload.trusted = trusted_authorities(&client, cluster).await.into_iter().collect();
@@ -118,17 +118,17 @@ impl Management {
     }
 
     async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {
-        let secret = self.secret(secret).await.map_err(|_| "its kubeconfig Secret could not be fetched")?;
-        let value = secret.data.and_then(|mut data| data.remove("value")).ok_or(NO_KUBECONFIG)?;
-        let text = capi_guard_manifests::decode(&value.0).map_err(|_| NO_KUBECONFIG)?;
+        let secret = self.secret(secret).await.map_err(|_| Unreachable::SecretNotFetched)?;
+        let value = secret.data.and_then(|mut data| data.remove("value")).ok_or(Unreachable::NoKubeconfig)?;
+        let text = capi_guard_manifests::decode(&value.0).map_err(|_| Unreachable::NoKubeconfig)?;
         let kubeconfig =
             Kubeconfig::from_yaml(&text).ok().and_then(|parsed| config::without_empty_strings(parsed).ok());
-        resolved(inline_parts(kubeconfig.ok_or(NO_KUBECONFIG)?)?).await
+        resolved(inline_parts(kubeconfig.ok_or(Unreachable::NoKubeconfig)?)?).await
     }
 }
 
 async fn resolved(kubeconfig: Kubeconfig) -> Result<Config, Unreachable> {
-    config::resolve(kubeconfig, None).await.map_err(|_| NO_KUBECONFIG)
+    config::resolve(kubeconfig, None).await.map_err(|_| Unreachable::NoKubeconfig)
 }
 
 fn endpoint_url(cluster: &Cluster<'_>) -> Option<String> {
@@ -143,7 +143,7 @@ fn is_same_server(config: &Config, endpoint: Option<&str>) -> bool {
     endpoint == Some(&format!("https://{}:{}", server.host().unwrap_or_default(), server.port_u16().unwrap_or(443)))
 }
 
-/// With a short-lived certificate that exists only in memory.
+/// A kubeconfig for the cluster's endpoint, with a short-lived certificate that exists only in memory.
 fn issued_kubeconfig(cluster: &Cluster<'_>, endpoint: Option<String>, workload: &Workload) -> Option<Kubeconfig> {
     let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref();
     let (server, authority) = (endpoint?, pair(&cluster.secret("ca"))?);
@@ -158,7 +158,7 @@ fn issued_kubeconfig(cluster: &Cluster<'_>, endpoint: Option<String>, workload: 
     serde_json::from_value(kubeconfig).ok()
 }
 
-/// Rebuilds it from the fields that can neither run a program nor read a file.
+/// Rebuilds a kubeconfig from the fields that can neither run a program nor read a file.
 fn inline_parts(mut kubeconfig: Kubeconfig) -> Result<Kubeconfig, Unreachable> {
     let mut needs_more = false;
     for cluster in kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
@@ -171,7 +171,7 @@ fn inline_parts(mut kubeconfig: Kubeconfig) -> Result<Kubeconfig, Unreachable> {
         *user = AuthInfo { token, client_certificate_data, client_key_data, ..AuthInfo::default() };
     }
     if needs_more {
-        return Err("its kubeconfig needs a plugin or a local file, which is never used from a Secret");
+        return Err(Unreachable::NeedsPluginOrFile);
     }
     Ok(kubeconfig)
 }
@@ -180,14 +180,14 @@ pub(super) async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable
     let request = |parameters| kube::core::Request::new("/api/v1/nodes").list(&parameters);
     let nodes = client.list(request, |node| Ok(serde_json::from_str(node).map_err(|_| NotAList)?)).await;
     nodes.map_err(|error| match status_of(&error) {
-        Some(401 | 403) => "the workload cluster refused the credentials",
-        _ if tls::is_unknown_authority(&error) => ANOTHER_AUTHORITY,
-        _ if error.is::<NotAList>() => "the workload cluster did not answer with a list of Nodes",
-        _ => "the workload cluster is unreachable",
+        Some(401 | 403) => Unreachable::CredentialsRefused,
+        _ if tls::is_unknown_authority(&error) => Unreachable::AnotherAuthority,
+        _ if error.is::<NotAList>() => Unreachable::NoListOfNodes,
+        _ => Unreachable::NoAnswer,
     })
 }
 
-/// Empty if it cannot be read.
+/// A ConfigMap's data, which is empty if that cannot be read.
 pub(super) async fn config_map(client: &Client, namespace: &str, name: &str) -> BTreeMap<String, String> {
     let get = async |kube| Api::<ConfigMap>::namespaced(kube, namespace).get(name).await;
     client.call(get).await.ok().and_then(|found| found.data).unwrap_or_default()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_SET};
+use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, HEALTH_CHECK, MACHINE};
 use capi_guard::internal::contract::machines::MACHINE_LABELS;
 use capi_guard::internal::contract::status;
 use capi_guard::internal::kubernetes::{Edit, Keys};
@@ -14,6 +14,7 @@ use super::clusters::{
 };
 use super::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
+use crate::graph::group::Group;
 use crate::graph::{Graph, Key, Resource};
 
 pub const UNEXPECTED: &str = "unexpected-change";
@@ -31,13 +32,13 @@ const ANNOUNCING: [&str; 9] = [
     topology_replicas::ID,
 ];
 
-/// One released cluster, from its checks on.
+/// What has become of one released cluster since its checks.
 pub struct Aftermath<'a> {
     before: &'a Cluster<'a>,
     /// The groups, or the Cluster itself, for which a problem has announced a change.
     announced: HashSet<&'a Key>,
     /// The Machines that the release set going, each with its group.
-    machines: HashMap<&'a Key, Option<&'a Resource>>,
+    machines: HashMap<&'a Key, Option<&'a Key>>,
     pub created: BTreeSet<Key>,
     pub deleted: BTreeSet<Key>,
     pub adopted: usize,
@@ -47,41 +48,43 @@ pub struct Aftermath<'a> {
     pub awaited: Vec<Key>,
 }
 
+/// A Machine that has come or gone since the last look.
+struct MachineEvent<'a> {
+    machine: &'a Key,
+    group: Option<&'a Key>,
+    /// "created" or "deleted".
+    verb: &'static str,
+}
+
 impl<'a> Aftermath<'a> {
     pub fn new(before: &'a Cluster<'a>, problems: &[Problem]) -> Self {
-        let groups = groups_of_machines(before);
-        let group_of = |subject: &Key| {
-            let is_about = |resource: &Resource| {
-                resource.key == *subject || resource.links.iter().any(|link| link.target == *subject)
+        let mut announced = HashSet::new();
+        for problem in problems.iter().filter(|problem| ANNOUNCING.contains(&problem.check)) {
+            match group_concerned(before, &problem.subject) {
+                Some(group) => announced.insert(group.key()),
+                // A missing identity or remediation template makes no Machine come or go.
+                None if problem.check == missing_ref::ID => continue,
+                None => announced.insert(before.key()),
             };
-            let of_machine = before
-                .of_kind(MACHINE)
-                .filter(|machine| is_about(machine))
-                .find_map(|machine| groups.get(&machine.key).copied());
-            let has_set = |group: &Resource| before.children_of(group).iter().any(|set| set.key == *subject);
-            let own = || top_groups(before).find(|group| group.key == *subject || has_set(group));
-            of_machine.or_else(own).map_or(before.key(), |group| &group.key)
-        };
-        let announcing = problems.iter().filter(|problem| ANNOUNCING.contains(&problem.check));
-        // A missing identity or remediation template makes no Machine come or go.
-        let is_of_a_machine =
-            |problem: &&Problem| problem.check != missing_ref::ID || group_of(&problem.subject) != before.key();
-        let announced = announcing.filter(is_of_a_machine).map(|problem| group_of(&problem.subject)).collect();
-        let with_group = |machine: &'a Resource| (&machine.key, groups.get(&machine.key).copied());
-        let is_set_going = |machine: &&Resource| {
-            before.has_stopped(machine) || groups.get(&machine.key).is_some_and(|group| group.is_held())
-        };
-        let machines: HashMap<_, _> = own_machines(before).filter(is_set_going).map(with_group).collect();
-        let awaited = machines.keys().map(|key| (*key).clone()).collect();
+        }
+
+        let groups = groups_of_machines(before);
+        let mut machines = HashMap::new();
+        for machine in own_machines(before) {
+            let group = groups.get(&machine.key);
+            if before.has_stopped(machine) || group.is_some_and(|group| group.is_held()) {
+                machines.insert(&machine.key, group.map(|group| &group.key));
+            }
+        }
         Aftermath {
             before,
             announced,
+            awaited: machines.keys().map(|key| (*key).clone()).collect(),
             machines,
             created: BTreeSet::new(),
             deleted: BTreeSet::new(),
             adopted: 0,
             has_surprised: false,
-            awaited,
         }
     }
 
@@ -95,71 +98,91 @@ impl<'a> Aftermath<'a> {
 
     /// Takes in the cluster as it is now, and returns the changes that nothing explains.
     pub fn observe(&mut self, graph: &Graph, now: &Cluster<'_>) -> Vec<Problem> {
-        let groups = groups_of_machines(now);
-        let mut changes = Vec::new();
+        let mut events = self.note_created_machines(graph, now);
+        events.extend(self.follow_released_machines(graph));
+        self.awaited.extend(self.groups_yet_to_act(graph, now));
+        self.awaited.extend(self.health_checks_yet_to_decide(now));
+        self.awaited.sort();
+
+        events.retain(|event| !self.is_explained(graph, now, event.group));
+        self.has_surprised |= !events.is_empty();
+        let problem = |MachineEvent { machine, verb, .. }| {
+            let text = format!("was {verb} after the release, which no check foresaw and no change of spec explains");
+            Level::Fatal.problem(UNEXPECTED, machine, text)
+        };
+        events.into_iter().map(problem).collect()
+    }
+
+    fn note_created_machines<'n>(&mut self, graph: &Graph, now: &Cluster<'n>) -> Vec<MachineEvent<'n>> {
         let known: HashSet<&Key> = self.before.of_kind(MACHINE).map(|machine| &machine.key).collect();
-        // One with no owner was made by a user or a restore tool.
-        for machine in
-            own_machines(now).filter(|machine| !known.contains(&machine.key) && graph.has_live_controller(machine))
-        {
-            let Some(group) = groups.get(&machine.key).filter(|group| self.is_watched(&group.key)) else { continue };
-            if self.created.insert(machine.key.clone()) {
-                changes.push((machine.key.clone(), "created", Some(&group.key)));
+        let groups = groups_of_machines(now);
+        let mut events = Vec::new();
+        for machine in own_machines(now) {
+            // One with no owner was made by a user or a restore tool.
+            if known.contains(&machine.key) || !graph.has_live_controller(machine) {
+                continue;
+            }
+            if let Some(group) = groups.get(&machine.key)
+                && self.is_watched(&group.key)
+                && self.created.insert(machine.key.clone())
+            {
+                events.push(MachineEvent { machine: &machine.key, group: Some(&group.key), verb: "created" });
             }
         }
-        (self.adopted, self.awaited) = (0, Vec::new());
-        for (key, group) in &self.machines {
-            match graph.get(key).filter(|machine| !machine.is_being_deleted()) {
-                None if self.deleted.insert((*key).clone()) => {
-                    changes.push(((*key).clone(), "deleted", group.map(|group| &group.key)))
+        events
+    }
+
+    /// Sorts the released Machines into the adopted, the awaited and the deleted.
+    fn follow_released_machines(&mut self, graph: &Graph) -> Vec<MachineEvent<'a>> {
+        self.adopted = 0;
+        self.awaited.clear();
+        let mut events = Vec::new();
+        for (&key, &group) in &self.machines {
+            let Some(machine) = graph.get(key).filter(|machine| !machine.is_being_deleted()) else {
+                if self.deleted.insert(key.clone()) {
+                    events.push(MachineEvent { machine: key, group, verb: "deleted" });
                 }
-                None => {}
-                Some(machine)
-                    if status::has_node(machine.object())
-                        && (group.is_none() || graph.has_live_controller(machine)) =>
-                {
-                    self.adopted += 1
-                }
-                Some(machine) if machine.markers.has_foreign_pause() => {}
-                Some(_) => self.awaited.push((*key).clone()),
+                continue;
+            };
+            let has_its_owner = group.is_none() || graph.has_live_controller(machine);
+            if has_its_owner && status::has_node(machine.object()) {
+                self.adopted += 1;
+            } else if !machine.markers.has_foreign_pause() {
+                self.awaited.push(key.clone());
             }
         }
+        events
+    }
+
+    fn groups_yet_to_act(&self, graph: &Graph, now: &Cluster<'_>) -> Vec<Key> {
         let has_yet_to_act = |group: &&Resource| {
+            let is_still_paused = status::is_paused(group.object()) == Some(true);
             let is_about_to_surprise =
                 status::is_changing(group.object()) && !self.is_explained(graph, now, Some(&group.key));
             self.is_watched(&group.key)
                 && !group.markers.has_foreign_pause()
-                && (status::is_paused(group.object()) == Some(true) || is_about_to_surprise)
+                && (is_still_paused || is_about_to_surprise)
         };
-        let groups_awaited: Vec<Key> = top_groups(now).filter(has_yet_to_act).map(|group| group.key.clone()).collect();
-        self.awaited.extend(groups_awaited);
-        // A health check is released last, and may remediate only once the control plane has reported in.
+        let groups = now.groups.iter().filter(|group| !group.is_pool()).map(|group| group.resource);
+        groups.filter(has_yet_to_act).map(|group| group.key.clone()).collect()
+    }
+
+    /// A health check is released last, and may remediate only once the control plane has reported in.
+    fn health_checks_yet_to_decide(&self, now: &Cluster<'_>) -> Vec<Key> {
         let is_deciding = |check: &&Resource| {
             let was_stopped =
                 self.before.of_kind(HEALTH_CHECK).any(|old| old.key == check.key && self.before.has_stopped(old));
             let has_targets = now.of_kind(MACHINE).any(|machine| check.selects(machine));
-            was_stopped
-                && has_targets
-                && !check.is_held()
-                && !check.markers.has_foreign_pause()
-                && status::is_undecided(check.object(), now.root.object())
+            let is_released = !check.is_held() && !check.markers.has_foreign_pause();
+            was_stopped && has_targets && is_released && status::is_undecided(check.object(), now.root.object())
         };
-        self.awaited
-            .extend(now.of_kind(HEALTH_CHECK).filter(is_deciding).map(|check| check.key.clone()).collect::<Vec<_>>());
-        self.awaited.sort();
-
-        changes.retain(|(_, _, group)| !self.is_explained(graph, now, *group));
-        self.has_surprised |= !changes.is_empty();
-        let problem = |(machine, verb, _): (Key, &str, _)| {
-            let text = format!("was {verb} after the release, which no check foresaw and no change of spec explains");
-            Level::Fatal.problem(UNEXPECTED, &machine, text)
-        };
-        changes.into_iter().map(problem).collect()
+        now.of_kind(HEALTH_CHECK).filter(is_deciding).map(|check| check.key.clone()).collect()
     }
 
-    /// In a cluster that was running, only the groups whose Machines the release set going.
+    /// Whether a group's Machines are watched. In a cluster that was running, that is so only
+    /// if the release set them going.
     fn is_watched(&self, group: &Key) -> bool {
-        !self.before.is_running() || self.machines.values().flatten().any(|own| own.key == *group)
+        !self.before.is_running() || self.machines.values().flatten().any(|own| *own == group)
     }
 
     fn is_explained(&self, graph: &Graph, now: &Cluster<'_>, group: Option<&Key>) -> bool {
@@ -174,17 +197,18 @@ impl<'a> Aftermath<'a> {
         }
         let Some(group) = group else { return false };
         let is_of_topology = |group: &Resource| group.label(TOPOLOGY_OWNED_LABEL).is_some();
-        self.announced.contains(group)
-            || match (
-                top_groups(self.before).find(|old| old.key == *group),
-                top_groups(now).find(|new| new.key == *group),
-            ) {
-                // Only an autoscaler changes such a group, other than the topology controller itself.
-                (Some(old), Some(_)) if is_of_topology(old) => changed(old, &["spec", "replicas"]),
-                (Some(old), Some(new)) => changed(old, &["spec"]) || new.is_being_deleted(),
-                (Some(only), None) | (None, Some(only)) => !is_of_topology(only),
-                (None, None) => false,
-            }
+        if self.announced.contains(group) {
+            return true;
+        }
+        let old = self.before.group(group).map(|group| group.resource);
+        let new = now.group(group).map(|group| group.resource);
+        match (old, new) {
+            // Only an autoscaler changes such a group, other than the topology controller itself.
+            (Some(old), Some(_)) if is_of_topology(old) => changed(old, &["spec", "replicas"]),
+            (Some(old), Some(new)) => changed(old, &["spec"]) || new.is_being_deleted(),
+            (Some(only), None) | (None, Some(only)) => !is_of_topology(only),
+            (None, None) => false,
+        }
     }
 }
 
@@ -200,21 +224,19 @@ fn own_machines<'a>(cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource>
     cluster.of_kind(MACHINE).filter(|machine| machine.label(POOL_NAME_LABEL).is_none())
 }
 
-/// The control plane, the deployments, and the sets that are no deployment's.
-fn top_groups<'a>(cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
-    let deployed = cluster.of_kind(MACHINE_DEPLOYMENT).flat_map(|deployment| cluster.children_of(deployment));
-    let deployed: HashSet<&Key> = deployed.map(|set| &set.key).collect();
-    let own_sets = cluster.of_kind(MACHINE_SET).filter(move |set| !deployed.contains(&set.key));
-    cluster.control_plane().into_iter().chain(cluster.of_kind(MACHINE_DEPLOYMENT)).chain(own_sets)
+/// The group that this object is, or of which it is a set, a Machine or a Machine's part.
+fn group_concerned<'c, 'a>(cluster: &'c Cluster<'a>, subject: &Key) -> Option<&'c Group<'a>> {
+    cluster.groups.iter().filter(|group| !group.is_pool()).find(|group| {
+        group.key() == subject
+            || group.sets.iter().any(|set| set.resource.key == *subject)
+            || group.machines.iter().any(|machine| machine.key == *subject || machine.names(subject))
+    })
 }
 
 fn groups_of_machines<'a>(cluster: &Cluster<'a>) -> HashMap<&'a Key, &'a Resource> {
     let mut groups = HashMap::new();
-    for group in top_groups(cluster) {
-        let parents = if group.is(MACHINE_DEPLOYMENT) { cluster.children_of(group) } else { vec![group] };
-        groups.extend(
-            parents.into_iter().flat_map(|parent| cluster.children_of(parent)).map(|machine| (&machine.key, group)),
-        );
+    for group in &cluster.groups {
+        groups.extend(group.machines.iter().map(|machine| (&machine.key, group.resource)));
     }
     groups
 }

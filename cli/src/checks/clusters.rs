@@ -1,50 +1,72 @@
-//! The checks before a release. To add one, add its file and its name in the list.
+//! The checks before a release. To add one, add its file, its `mod` line and its entry in
+//! `CHECKS`.
+
+pub mod deleting;
+pub mod endpoint;
+pub mod foreign_pause;
+pub mod half_adopted;
+pub mod host_status;
+pub mod kubeconfig;
+pub mod label_in_selector;
+pub mod lost_status;
+pub mod missing_binding;
+pub mod missing_cluster;
+pub mod missing_machine;
+pub mod missing_ref;
+pub mod missing_secret;
+pub mod namespace_label;
+pub mod new_cluster;
+pub mod nodes;
+pub mod ownerless;
+pub mod replicas;
+pub mod rollout;
+pub mod second_owner;
+pub mod stale_owner;
+pub mod topology;
+pub mod topology_replicas;
+pub mod unpausable;
+pub mod unreachable;
+pub mod unreferenced;
+pub mod wrong_certificate;
 
 use super::coverage;
 use super::problem::{self, Problem};
 use crate::forecast::effect::Forecast;
 use crate::graph::cluster::Cluster;
 use crate::graph::owners::ServerOwners;
-use crate::graph::rollouts::Rollouts;
+use crate::graph::turnover::Turnover;
 use crate::graph::workload::Workload;
 use crate::graph::{Graph, Resource};
 
-macro_rules! checks {
-    ($($name:ident,)*) => {
-        $(pub mod $name;)*
-        const CHECKS: &[Check] = &[$($name::CHECK),*];
-    };
-}
-
-checks! {
-    deleting,
-    endpoint,
-    foreign_pause,
-    half_adopted,
-    host_status,
-    kubeconfig,
-    label_in_selector,
-    lost_status,
-    missing_binding,
-    missing_cluster,
-    missing_machine,
-    missing_ref,
-    missing_secret,
-    namespace_label,
-    new_cluster,
-    nodes,
-    ownerless,
-    replicas,
-    rollout,
-    second_owner,
-    stale_owner,
-    topology,
-    topology_replicas,
-    unpausable,
-    unreachable,
-    unreferenced,
-    wrong_certificate,
-}
+const CHECKS: &[Check] = &[
+    deleting::CHECK,
+    endpoint::CHECK,
+    foreign_pause::CHECK,
+    half_adopted::CHECK,
+    host_status::CHECK,
+    kubeconfig::CHECK,
+    label_in_selector::CHECK,
+    lost_status::CHECK,
+    missing_binding::CHECK,
+    missing_cluster::CHECK,
+    missing_machine::CHECK,
+    missing_ref::CHECK,
+    missing_secret::CHECK,
+    namespace_label::CHECK,
+    new_cluster::CHECK,
+    nodes::CHECK,
+    ownerless::CHECK,
+    replicas::CHECK,
+    rollout::CHECK,
+    second_owner::CHECK,
+    stale_owner::CHECK,
+    topology::CHECK,
+    topology_replicas::CHECK,
+    unpausable::CHECK,
+    unreachable::CHECK,
+    unreferenced::CHECK,
+    wrong_certificate::CHECK,
+];
 
 pub struct Check {
     /// The IDs of the problems that it can find.
@@ -77,7 +99,7 @@ pub struct Subject<'a> {
     cluster: &'a Cluster<'a>,
     workload: &'a Workload,
     forecast: &'a Forecast,
-    rollouts: Rollouts<'a>,
+    turnover: Turnover<'a>,
 }
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
@@ -96,9 +118,9 @@ pub fn of_cluster<'a>(
 ) -> Vec<Problem> {
     let graph = context.graph;
     let subject =
-        Subject { graph, context, cluster, workload, forecast, rollouts: Rollouts::of(graph, cluster, context.now) };
+        Subject { graph, context, cluster, workload, forecast, turnover: Turnover::find(graph, cluster, context.now) };
     let is_built = !new_cluster::is_yet_to_be_built(&subject);
-    let staying: Vec<&Resource> = cluster.stopped().filter(|resource| !subject.rollouts.is_leaving(resource)).collect();
+    let staying: Vec<&Resource> = cluster.stopped().filter(|resource| !subject.turnover.is_leaving(resource)).collect();
     let found = CHECKS.iter().flat_map(|check| match check.run {
         Run::EveryCluster(run) => run(&subject),
         Run::BuiltClusters(run) if is_built => run(&subject),

@@ -1,7 +1,16 @@
 //! What `check` finds in manifests: the policy's rules on each object, and the checks that need
-//! several. To add a check, add its file and its name in the list.
+//! several. To add a check, add its file, its `mod` line and its entry in
+//! `CHECKS`.
 
+mod cloud_provider;
+mod duplicate_object;
+mod hetzner_spelling;
+mod machine_subnet;
 mod needless;
+mod shared_name;
+mod shared_server;
+mod stale_owner;
+mod unresolved_ref;
 
 use std::collections::HashSet;
 
@@ -13,25 +22,19 @@ use capi_guard::internal::policy::rules;
 use capi_guard::settings::Settings;
 use capi_guard_manifests::{ENCRYPTED, has_variable};
 
+use crate::graph::patched::PatchedFields;
 use crate::graph::{Graph, Key, Resource};
 
-macro_rules! checks {
-    ($($name:ident,)*) => {
-        $(mod $name;)*
-        const CHECKS: &[Check] = &[$($name::CHECK),*];
-    };
-}
-
-checks! {
-    shared_server,
-    hetzner_spelling,
-    cloud_provider,
-    machine_subnet,
-    shared_name,
-    duplicate_object,
-    unresolved_ref,
-    stale_owner,
-}
+const CHECKS: &[Check] = &[
+    shared_server::CHECK,
+    hetzner_spelling::CHECK,
+    cloud_provider::CHECK,
+    machine_subnet::CHECK,
+    shared_name::CHECK,
+    duplicate_object::CHECK,
+    unresolved_ref::CHECK,
+    stale_owner::CHECK,
+];
 
 /// How a value starts that is yet to be filled in or decrypted.
 const UNKNOWN_STARTS: [&str; 2] = ["$", ENCRYPTED];
@@ -58,8 +61,8 @@ pub struct Input<'a> {
     pub is_moved: &'a dyn Fn(&Resource) -> bool,
     /// Objects that are not in the graph but may be applied along with it, without their namespaces.
     pub nearby: &'a HashSet<Key>,
-    /// The text of the patches that are applied to these objects.
-    pub patches: &'a str,
+    /// The fields that kustomize would change before these objects are applied.
+    pub patched: &'a PatchedFields,
 }
 
 /// A finding, and the object that it is about.

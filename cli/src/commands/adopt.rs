@@ -12,7 +12,7 @@ use super::writing::{Ending, Session};
 use crate::adoption::certificates::{self, Keys};
 use crate::adoption::topology::{FOR_ADOPTION, Rendering, SKIP_VERSION_CHECK};
 use crate::adoption::{Action, Adoption, Evidence, Row};
-use crate::api::workload::OwnWay;
+use crate::api::workload::WorkloadKubeconfig;
 use crate::arguments::{Adopt, Connection};
 use crate::checks::clusters::half_adopted;
 use crate::checks::discard::NOT_HELD;
@@ -21,7 +21,7 @@ use crate::files;
 use crate::forecast::Forecaster;
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::selection::{Selection, Wanted};
-use crate::graph::workload::Sight;
+use crate::graph::workload::WorkloadFacts;
 use crate::graph::{Graph, Key};
 use crate::render::report::Report;
 use crate::steps::change::Change;
@@ -39,12 +39,12 @@ struct Run<'a> {
     options: &'a Adopt,
     restore_label: &'a str,
     cluster: Key,
-    sight: Sight,
+    facts: WorkloadFacts,
 }
 
 async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Result<Ending> {
     let management = &session.management;
-    let own_way = OwnWay::read(&options.workload_kubeconfig).await?;
+    let given_kubeconfig = WorkloadKubeconfig::read(&options.workload_kubeconfig).await?;
     let graph = management.with_other_machines(management.load().await?).await;
     let graph = management.with_templates_as_classes_name_them(graph).await?;
     let all = Clusters::of(&graph);
@@ -55,11 +55,11 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
             "is not held, so its controllers may be building servers now; hold it, and look at what they have made";
         return Ok(refusal(session, &[Level::Fatal.problem(NOT_HELD, cluster.key(), text)]));
     }
-    let sight = management.look_closely(&own_way).await?;
-    let run = Run { session, options, restore_label, cluster: cluster.key().clone(), sight };
+    let facts = management.workload_facts(&given_kubeconfig).await?;
+    let run = Run { session, options, restore_label, cluster: cluster.key().clone(), facts };
 
     let rendering =
-        Rendering::of(&graph, cluster, &run.sight.nodes, options.infrastructure_name.as_deref(), Timestamp::now())?;
+        Rendering::of(&graph, cluster, &run.facts.nodes, options.infrastructure_name.as_deref(), Timestamp::now())?;
     if !rendering.problems.is_empty() {
         return Ok(refusal(session, &rendering.problems));
     }
@@ -112,7 +112,7 @@ impl Run<'_> {
                 keys.from_files.extend(from_files.transpose()?.map(|pair| (files.purpose, pair)));
             }
         }
-        let evidence = Evidence { sight: &self.sight, keys: &keys, placements: &self.options.nodes };
+        let evidence = Evidence { facts: &self.facts, keys: &keys, placements: &self.options.nodes };
         let adoption = Adoption::of(graph, cluster, &evidence)?;
         Ok(Adoption { problems: self.options.waivers().apply(adoption.problems), ..adoption })
     }
@@ -185,7 +185,7 @@ impl Run<'_> {
     }
 
     fn forecast(&self, graph: &Graph) -> Result<()> {
-        let forecast = Forecaster::of_release(graph, Timestamp::now()).of_cluster(self.find(&Clusters::of(graph))?);
+        let forecast = Forecaster::for_release(graph, Timestamp::now()).cluster(self.find(&Clusters::of(graph))?);
         self.session.report.forecasts(&[forecast]);
         Ok(())
     }

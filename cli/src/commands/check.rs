@@ -11,7 +11,7 @@ use crate::arguments::Check;
 use crate::checks::manifests::{self, Input};
 use crate::files::backup::is_as_clusterctl_names_it;
 use crate::files::documents::Documents;
-use crate::files::error::InputError;
+use crate::files::error::{ErrorKind, InputError};
 use crate::files::search::Search;
 use crate::files::settings;
 use crate::files::units::{self, Unit};
@@ -27,11 +27,12 @@ pub fn run(options: &Check) -> Result<Outcome> {
     })?;
     let mut results = Results { errors: search.errors.clone(), passed_over: &search.passed_over, ..Results::default() };
     let mut objects = HashSet::new();
-    for unit in units::of(&search) {
+    for unit in units::group(&search) {
         let documents = check_unit(&unit, &settings, options.restore, &mut results);
-        let origins =
-            documents.graph.guarded().filter(|_| !unit.is_of_patches).map(|resource| documents.origin(resource));
-        objects.extend(origins.map(|(source, offset)| (source.name.as_str(), offset)));
+        if !unit.is_of_patches {
+            let origins = documents.graph.guarded().map(|resource| documents.origin(resource));
+            objects.extend(origins.map(|(source, offset)| (source.name.as_str(), offset)));
+        }
     }
     put_in_order(&mut results, &search);
     let has_read_nothing = search.files.iter().all(|file| file.source.documents.is_empty());
@@ -41,8 +42,10 @@ pub fn run(options: &Check) -> Result<Outcome> {
 
     results.errors.iter().for_each(terminal::report_problem);
     findings::print(&results, options.output);
-    for skipped in search.passed_over.iter().filter(|_| options.list_skipped) {
-        terminal::note(&format!("skipped {}: {}", skipped.file, skipped.reason.in_words()));
+    if options.list_skipped {
+        for skipped in &search.passed_over {
+            terminal::note(&format!("skipped {}: {}", skipped.file, skipped.reason.in_words()));
+        }
     }
     let denials = results.found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
     terminal::note(&summary(objects.len(), search.files.len(), denials, &results, options));
@@ -64,23 +67,26 @@ fn prepare(options: &Check) -> Result<(Settings, Search)> {
 
 fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: &mut Results<'a>) -> Documents<'a> {
     let (mut documents, mut errors) = (Documents::new(), Vec::new());
-    unit.files.iter().for_each(|(source, naming)| documents.add(source, naming, manifests::can_matter, &mut errors));
-    // A patch that has a target needs no kind.
-    let is_malformed = |error: &InputError| error.message.starts_with("invalid");
-    results.errors.extend(errors.into_iter().filter(|error| !unit.is_of_patches || is_malformed(error)));
+    for (source, naming) in &unit.files {
+        documents.add(source, naming, manifests::can_matter, &mut errors);
+    }
+    if unit.is_of_patches {
+        // A patch that has a target needs no kind.
+        errors.retain(|error| error.kind != ErrorKind::NotAnObject);
+    }
+    results.errors.extend(errors);
 
     let place = |resource: &Resource, keys| {
         format!("{}:{}", documents.file(resource), documents.position(resource, &FieldPath::of(keys)).line)
     };
     let is_moved = |resource: &Resource| is_as_clusterctl_names_it(documents.file(resource), &resource.key);
-    let (graph, nearby, patches) = (&documents.graph, &*unit.nearby, &*unit.patches);
     let input = Input {
-        graph,
+        graph: &documents.graph,
         settings,
         is_dump,
         is_searched: !unit.is_named,
-        nearby,
-        patches,
+        nearby: &unit.nearby,
+        patched: &unit.patched,
         place: &place,
         is_moved: &is_moved,
     };
@@ -89,7 +95,7 @@ fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: 
     documents
 }
 
-/// As in the input, and each once, though a base is checked with each of its overlays.
+/// Sorts the findings as in the input and keeps each once, though a base is checked with each of its overlays.
 fn put_in_order(results: &mut Results<'_>, search: &Search) {
     let order: HashMap<&str, usize> = search.files.iter().map(|file| file.source.name.as_str()).zip(0..).collect();
     results.found.sort_by_key(|found| (order.get(found.file), found.object_offset));

@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use k8s_openapi::jiff::Timestamp;
 
 use crate::api::management::Management;
-use crate::api::workload::OwnWay;
+use crate::api::workload::WorkloadKubeconfig;
 use crate::arguments::Checking;
 use crate::checks::clusters::{self as checks, Context};
 use crate::checks::problem::Problem;
@@ -31,14 +31,14 @@ impl Examination<'_> {
     /// Each cluster's problems and forecast, in the order of the clusters.
     pub async fn of(self, clusters: &[&Cluster<'_>]) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
         let Examination { management, graph, options, restore_label, builds_new_clusters } = self;
-        let mut own_way = None;
+        let mut given_kubeconfig = None;
         if let Some(file) = &options.workload_kubeconfig {
             let selected = counted(clusters.len(), "cluster");
             ensure!(
                 clusters.len() <= 1,
                 "--workload-kubeconfig leads to one cluster, but {selected} are selected; name one"
             );
-            own_way = Some(OwnWay::read(file).await?);
+            given_kubeconfig = Some(WorkloadKubeconfig::read(file).await?);
         }
         let context = Context {
             graph,
@@ -47,10 +47,10 @@ impl Examination<'_> {
             builds_new_clusters,
             now: Timestamp::now(),
         };
-        let forecaster = Forecaster::of_release(graph, context.now);
+        let forecaster = Forecaster::for_release(graph, context.now);
         let examine = async |cluster: &&Cluster<'_>| {
-            let workload = management.visit(graph, cluster, own_way.as_ref()).await;
-            let forecast = forecaster.of_cluster(cluster);
+            let workload = management.visit(graph, cluster, given_kubeconfig.as_ref()).await;
+            let forecast = forecaster.cluster(cluster);
             (checks::of_cluster(&context, cluster, &workload, &forecast), forecast)
         };
         Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).unzip().await)

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use capi_guard::internal::contract::kinds::is_cluster_api_group;
 use capi_guard::internal::providers;
 use flate2::read::MultiGzDecoder;
@@ -12,7 +12,7 @@ use super::input::text_of;
 use super::source::Source;
 use super::walk::is_manifest;
 
-/// Once it is decompressed.
+/// The limit on an archive once it is decompressed.
 pub const MAX_ARCHIVE_BYTES: u64 = 4 << 30;
 
 pub fn is_archive(file: &Path) -> bool {
@@ -22,23 +22,37 @@ pub fn is_archive(file: &Path) -> bool {
 pub fn read(name: &str, compressed: impl Read, limit: u64, mut take: impl FnMut(Source) -> Result<()>) -> Result<()> {
     let mut stream = MultiGzDecoder::new(compressed).take(limit + 1);
     let mut read_entries = || -> Result<()> {
-        for entry in tar::Archive::new(&mut stream).entries()? {
-            let entry = entry?;
-            let path = entry.path()?.into_owned();
+        for entry in tar::Archive::new(&mut stream).entries().map_err(without_content)? {
+            let entry = entry.map_err(without_content)?;
+            let path = entry.path().map_err(without_content)?.into_owned();
             if entry.header().entry_type().is_file() && can_matter(&path) {
                 let text = text_of(entry).with_context(|| path.display().to_string())?;
                 take(Source::new(format!("{name}:{}", path.display()), text))?;
             }
         }
         // The checksum is at the very end.
-        io::copy(&mut stream, &mut io::sink()).map(drop).map_err(Into::into)
+        io::copy(&mut stream, &mut io::sink()).map(drop).map_err(without_content)
     };
     let result = read_entries();
     ensure!(stream.limit() > 0, "{name}: larger than the limit of {} MiB once it is decompressed", limit >> 20);
     result.with_context(|| format!("cannot read the archive {name}"))
 }
 
-/// Velero writes `resources/<resource>.<group>/…`, each object also below a folder for each of its API versions.
+/// The tar library's own message quotes what it took for a header. In a gzipped dump, that may be a Secret.
+fn without_content(error: io::Error) -> anyhow::Error {
+    match error.kind() {
+        io::ErrorKind::UnexpectedEof => anyhow!("it ends too early"),
+        io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => anyhow!("it is not gzipped, or is damaged"),
+        io::ErrorKind::Other => {
+            anyhow!(
+                "it holds no tar archive, or a damaged one; for a gzipped dump, run: gzip -dc FILE | capi-guard status --from -"
+            )
+        }
+        kind => anyhow!(kind.to_string()),
+    }
+}
+
+/// Whether an entry may hold an object that a check reads. Velero writes `resources/<resource>.<group>/…`, each object also below a folder for each of its API versions.
 fn can_matter(path: &Path) -> bool {
     let parts: Vec<&str> = path.iter().filter_map(|part| part.to_str()).filter(|part| *part != ".").collect();
     let is_hidden = parts.iter().any(|part| part.starts_with('.'));

@@ -15,7 +15,7 @@ use super::walk::Walk;
 use crate::graph::restored::Saved;
 use crate::graph::{Key, Resource};
 
-/// Of the objects that are kept in memory, as JSON.
+/// The limit on the objects that are kept in memory, as JSON.
 const MAX_KEPT_BYTES: usize = 512 << 20;
 
 /// `clusterctl move --to-directory` writes each object to a file of this name.
@@ -23,16 +23,20 @@ pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
     Path::new(file).ends_with(format!("{}_{}_{}.yaml", key.kind, key.namespace, key.name))
 }
 
-/// What cannot be read stops it, since a part of a backup says nothing of the whole.
+/// Reads a backup. Any file that cannot be read is an error, since a part of a backup says nothing of the whole.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
     let (mut saved, mut size) = (BTreeMap::new(), 0);
     let mut take = |source: Source| {
         let mut errors = Vec::new();
-        for (_, resource) in objects_in(&source, &mut errors) {
-            let Some(resource) = reduced(resource)?.filter(|resource| !saved.contains_key(&resource.key)) else {
+        for (manifest, mut resource) in objects_in(&source, &mut errors) {
+            if !is_read_by_a_check(&resource) || saved.contains_key(&resource.key) {
                 continue;
-            };
-            size += resource.json().len();
+            }
+            if resource.is(SECRET) && !has_a_certificate(&resource) {
+                resource = without_its_data(&resource)?;
+            } else {
+                size += manifest.json().len();
+            }
             ensure!(
                 size <= MAX_KEPT_BYTES,
                 "its Cluster API objects are larger than the limit of {} MiB",
@@ -59,19 +63,21 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
     Ok(saved.into_values().collect())
 }
 
-/// `None` for a kind that no check reads. Only a certificate Secret keeps its data.
-fn reduced(resource: Resource) -> Result<Option<Resource>> {
-    if !resource.kind().is_guarded() && !resource.is(SECRET) && !resource.is(NAMESPACE) {
-        return Ok(None);
-    }
-    let mut object = resource.object().clone();
-    object.apply(&[Edit::remove(&["metadata", "managedFields"])]);
-    if resource.is(SECRET) && ["data", "stringData"].iter().all(|part| object.peek(&[part, "tls.crt"]).is_null()) {
-        object.apply(&[
-            Edit::remove(&["data"]),
-            Edit::remove(&["stringData"]),
-            Edit::remove(&["metadata", "annotations"]),
-        ]);
-    }
-    Ok(Some(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?))
+fn is_read_by_a_check(resource: &Resource) -> bool {
+    resource.kind().is_guarded() || resource.is(SECRET) || resource.is(NAMESPACE)
+}
+
+fn has_a_certificate(secret: &Resource) -> bool {
+    ["data", "stringData"].iter().any(|section| !secret.object().peek(&[section, "tls.crt"]).is_null())
+}
+
+/// A copy that no longer keeps the Secret's text in memory. kubectl repeats the data in an annotation.
+fn without_its_data(secret: &Resource) -> Result<Resource> {
+    let emptied = secret.edited(&[
+        Edit::remove(&["data"]),
+        Edit::remove(&["stringData"]),
+        Edit::remove(&["metadata", "annotations"]),
+        Edit::remove(&["metadata", "managedFields"]),
+    ])?;
+    Ok(Resource::from_value(emptied.whole())?)
 }

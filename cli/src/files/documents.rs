@@ -5,13 +5,13 @@ use capi_guard::internal::kubernetes::{Edit, FieldPath, GroupKind, Json, NotAnOb
 use capi_guard::text::quoted;
 use capi_guard_manifests::{self as manifests, Manifest, has_variable};
 
-use super::error::InputError;
+use super::error::{ErrorKind, InputError};
 use super::source::{Position, Source};
 use crate::graph::{Coverage, Graph, Key, Resource};
 
 pub struct Documents<'a> {
     pub graph: Graph,
-    /// By each resource's number.
+    /// The file and the document of each resource, by its number.
     origins: Vec<(&'a Source, &'a Manifest)>,
 }
 
@@ -24,7 +24,7 @@ pub struct Naming {
 }
 
 impl Naming {
-    pub fn of(&self, key: &Key) -> Key {
+    pub fn renamed(&self, key: &Key) -> Key {
         let name = format!("{}{}{}", self.prefix, key.name, self.suffix);
         Key::new(key.kind(), self.namespace.as_ref().unwrap_or(&key.namespace), &name)
     }
@@ -33,12 +33,11 @@ impl Naming {
         if *self == Naming::default() || resource.key.name.is_empty() {
             return Ok(resource);
         }
-        let (key, mut object) = (self.of(&resource.key), resource.object().clone());
-        object.apply(&[
+        let key = self.renamed(&resource.key);
+        resource.edited(&[
             Edit::set_text(&["metadata", "name"], &key.name),
             Edit::set_text(&["metadata", "namespace"], &key.namespace),
-        ]);
-        Resource::parse(serde_json::to_string(&object.peek(&[])).unwrap_or_default())
+        ])
     }
 }
 
@@ -102,13 +101,15 @@ pub fn objects_in<'a>(
     errors: &mut Vec<InputError>,
 ) -> impl Iterator<Item = (&'a Manifest, Resource)> {
     source.documents.iter().filter_map(|document| {
-        let parsed = match document {
-            Ok(manifest) => parse(manifest)
-                .map(|resource| Some((manifest, resource?)))
-                .map_err(|cause| source.error(manifest.locate(&[]), cause)),
-            Err(error) => Err(source.error(error.offset, error)),
+        let error = match document {
+            Ok(manifest) => match parse(manifest) {
+                Ok(resource) => return Some((manifest, resource?)),
+                Err(cause) => InputError { kind: ErrorKind::NotAnObject, ..source.error(manifest.locate(&[]), cause) },
+            },
+            Err(error) => source.error(error.offset, error),
         };
-        parsed.map_err(|error| errors.push(error)).ok()?
+        errors.push(error);
+        None
     })
 }
 
@@ -123,7 +124,7 @@ fn parse(manifest: &Manifest) -> Result<Option<Resource>, String> {
     Ok(Some(resource))
 }
 
-/// No rule would apply to it, so it would pass in silence.
+/// Whether a kind cannot be one that the API server has. No rule would apply to it, so it would pass in silence.
 fn is_misspelled(GroupKind { group, kind }: GroupKind<'_>) -> bool {
     let has_wrong_case = |(known, _): &(GroupKind<'_>, &str)| {
         known.group == group && known.kind != kind && known.kind.eq_ignore_ascii_case(kind)

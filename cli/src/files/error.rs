@@ -4,12 +4,23 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// Its message never quotes the file, which may hold secrets.
+/// A file or a document that could not be read. The message never quotes it, since it may hold secrets.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct InputError {
     pub file: Option<String>,
     pub line: Option<usize>,
     pub message: String,
+    #[serde(skip)]
+    pub kind: ErrorKind,
+}
+
+/// How far the input could be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ErrorKind {
+    /// It could not be opened, or is no YAML or JSON.
+    Unreadable,
+    /// It is YAML or JSON, but not a whole Kubernetes object.
+    NotAnObject,
 }
 
 impl InputError {
@@ -18,7 +29,7 @@ impl InputError {
     }
 
     pub fn general(cause: impl fmt::Display) -> Self {
-        InputError { file: None, line: None, message: format!("{cause:#}") }
+        InputError { file: None, line: None, message: format!("{cause:#}"), kind: ErrorKind::Unreadable }
     }
 }
 

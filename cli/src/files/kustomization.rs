@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::documents::Naming;
 use super::input::{identity, read_text};
+use super::patch::{self, Patch};
 
 const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Bases that include each other under new prefixes would never end.
@@ -18,8 +19,8 @@ const MAX_INCLUSIONS: usize = 10_000;
 pub struct Tree {
     pub resources: Vec<(PathBuf, Naming)>,
     pub patch_files: Vec<PathBuf>,
-    /// The patches and replacements that are written in the kustomizations themselves.
-    pub inline_patches: String,
+    /// Each patch, with the prefix and suffix that objects have yet to get when it is applied.
+    pub patches: Vec<(Patch, Naming)>,
     /// kustomize knows no ref of Cluster API's unless it is told.
     pub may_rewrite_refs: bool,
 }
@@ -35,13 +36,13 @@ pub fn trees<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Vec<Tree> {
     folders.iter().filter(|folder| !included.contains(*folder)).map(|root| read.tree(root)).collect()
 }
 
-/// By folder. One that cannot be read is `null`.
+/// The kustomizations that have been read, by folder. One that cannot be read is `null`.
 #[derive(Default)]
 struct Kustomizations(HashMap<PathBuf, Value>);
 
 impl Kustomizations {
     fn of(&mut self, folder: &Path) -> &Value {
-        let read = |name: &&str| read_values(read_text(&folder.join(name)).ok()?.as_bytes()).ok()?.pop();
+        let read = |name: &&str| documents_in(&folder.join(name)).pop();
         self.0.entry(folder.to_owned()).or_insert_with(|| NAMES.iter().find_map(read).unwrap_or_default())
     }
 
@@ -51,11 +52,11 @@ impl Kustomizations {
     }
 
     fn tree(&mut self, root: &Path) -> Tree {
-        const PATCHES: &[&str] =
-            &["patches", "patchesStrategicMerge", "patchesJson6902", "replacements", "transformers"];
         let (mut tree, mut seen) = (Tree::default(), HashSet::new());
         let mut pending = vec![(root.to_owned(), Naming::default())];
-        while let Some((path, outer)) = pending.pop().filter(|_| seen.len() < MAX_INCLUSIONS) {
+        while let Some((path, outer)) = pending.pop()
+            && seen.len() < MAX_INCLUSIONS
+        {
             if !path.is_dir() {
                 tree.resources.push((path, outer));
                 continue;
@@ -64,12 +65,7 @@ impl Kustomizations {
                 continue;
             }
             let own = self.of(&path);
-            for patch in items(own, PATCHES) {
-                match local(&path, if patch.is_object() { &patch["path"] } else { patch }) {
-                    Some(file) => tree.patch_files.push(file),
-                    None => tree.inline_patches += &patch.to_string(),
-                }
-            }
+
             tree.may_rewrite_refs |= items(own, &["configurations", "crds", "transformers"]).next().is_some();
             let text = |key: &str| own[key].as_str().unwrap_or_default();
             let naming = Naming {
@@ -77,10 +73,23 @@ impl Kustomizations {
                 prefix: outer.prefix + text("namePrefix"),
                 suffix: text("nameSuffix").to_owned() + &outer.suffix,
             };
+            let mut read_file = |entry: &Value| {
+                let file = local(&path, entry)?;
+                let documents = documents_in(&file);
+                tree.patch_files.push(file);
+                Some(documents)
+            };
+            let patches = patch::in_kustomization(own, &mut read_file);
+            tree.patches.extend(patches.into_iter().map(|patch| (patch, naming.clone())));
             pending.extend(self.entries_of(&path).into_iter().rev().map(|entry| (entry, naming.clone())));
         }
         tree
     }
+}
+
+/// A file that cannot be read gives none here. The search reports it.
+fn documents_in(file: &Path) -> Vec<Value> {
+    read_text(file).ok().and_then(|text| read_values(text.as_bytes()).ok()).unwrap_or_default()
 }
 
 fn items<'a>(kustomization: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a Value> {

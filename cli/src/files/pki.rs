@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use capi_guard::internal::providers::kubeadm::PkiFiles;
+use capi_guard::internal::providers::adoption::PkiFiles;
 
 use super::input;
 use crate::adoption::certificates::HOW_TO_FETCH;

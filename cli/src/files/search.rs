@@ -30,7 +30,7 @@ pub struct Found {
     pub folder: Option<PathBuf>,
 }
 
-enum Outcome {
+enum Reading {
     Read(Source),
     PassedOver(Reason),
     Failed(InputError),
@@ -68,17 +68,17 @@ impl Search {
         files.retain(|file| seen.insert(link_identity(file)));
 
         let read = |file: &PathBuf| match read_source(file) {
-            result if !is_searched(&identity(file)) => result.map_or_else(Outcome::Failed, Outcome::Read),
-            Ok(source) => passing_over::reason(file, &source).map_or(Outcome::Read(source), Outcome::PassedOver),
+            result if !is_searched(&identity(file)) => result.map_or_else(Reading::Failed, Reading::Read),
+            Ok(source) => passing_over::reason(file, &source).map_or(Reading::Read(source), Reading::PassedOver),
             Err(_) if !file.exists() && !needed.contains(&link_identity(file)) => {
-                Outcome::PassedOver(Reason::DanglingLink)
+                Reading::PassedOver(Reason::DanglingLink)
             }
-            Err(_) if is_unrelated(file) => Outcome::PassedOver(Reason::Unrelated),
-            Err(error) => Outcome::Failed(error),
+            Err(_) if is_unrelated(file) => Reading::PassedOver(Reason::Unrelated),
+            Err(error) => Reading::Failed(error),
         };
         for (outcome, file) in files.par_iter().map(read).collect::<Vec<_>>().into_iter().zip(&files) {
             match outcome {
-                Outcome::Read(source) => {
+                Reading::Read(source) => {
                     let identity = identity(file);
                     search.add(
                         source,
@@ -86,10 +86,10 @@ impl Search {
                         file.parent().filter(|_| is_searched(&identity)).map(Path::to_owned),
                     )
                 }
-                Outcome::PassedOver(reason) => {
+                Reading::PassedOver(reason) => {
                     search.passed_over.push(PassedOver { file: file.display().to_string(), reason })
                 }
-                Outcome::Failed(error) => search.errors.push(error),
+                Reading::Failed(error) => search.errors.push(error),
             }
         }
         search

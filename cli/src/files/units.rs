@@ -12,21 +12,22 @@ use super::kustomization::Tree;
 use super::search::Search;
 use super::source::Source;
 use crate::graph::Key;
+use crate::graph::patched::{FieldPattern, PatchedFields};
 
+/// Files whose objects are checked against each other.
 #[derive(Default)]
 pub struct Unit<'a> {
     pub files: Vec<(&'a Source, Naming)>,
     /// Objects that may be applied along with these, without their namespaces.
     pub nearby: Rc<HashSet<Key>>,
-    /// The text of every patch that is applied to these.
-    pub patches: Rc<str>,
+    pub patched: PatchedFields,
     /// Its documents are patches, and so only parts of objects.
     pub is_of_patches: bool,
     /// The user has named its files.
     pub is_named: bool,
 }
 
-pub fn of(search: &Search) -> Vec<Unit<'_>> {
+pub fn group(search: &Search) -> Vec<Unit<'_>> {
     let mut units: Vec<Unit<'_>> = search.trees.iter().flat_map(|tree| of_tree(search, tree)).collect();
     let resources: HashSet<&PathBuf> =
         search.trees.iter().flat_map(|tree| &tree.resources).map(|(file, _)| file).collect();
@@ -59,7 +60,8 @@ fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
     objects_in(source).map(|object| Key::of(&object)).filter(|key| key.kind().is_guarded())
 }
 
-/// By file. A namespace that is left open is taken to be the first that the file names, or else the folder.
+/// The keys of each file's objects. An open namespace is taken to be the first that the file names, or else the first
+/// that any file names.
 fn settled_keys(sources: &[&Source]) -> Vec<BTreeSet<Key>> {
     fn first_named(keys: &[Key]) -> Option<&str> {
         keys.iter().find(|key| !key.has_open_namespace()).map(|key| key.namespace.as_str())
@@ -76,7 +78,7 @@ fn settled_keys(sources: &[&Source]) -> Vec<BTreeSet<Key>> {
     files.iter().map(settle).collect()
 }
 
-/// One that a script or a Flux Kustomization applies. No whole deployment leaves out its cluster.
+/// Whether a file is a patch that a script or a Flux Kustomization applies. No whole deployment leaves out its cluster.
 fn is_a_loose_patch(source: &Source) -> bool {
     let is_partial =
         |object: Object<'_>| object.kind() == MACHINE_DEPLOYMENT && object.peek(&["spec", "clusterName"]).is_null();
@@ -94,9 +96,13 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);
     let tells = |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
-    keys.iter().flatten().filter(tells).for_each(|key| *definitions.entry(key).or_default() += 1);
+    for key in keys.iter().flatten().filter(tells) {
+        *definitions.entry(key).or_default() += 1;
+    }
     let mut variants: HashMap<&BTreeSet<Key>, usize> = HashMap::new();
-    keys.iter().filter(|keys| keys.len() > 1).for_each(|keys| *variants.entry(keys).or_default() += 1);
+    for keys in keys.iter().filter(|keys| keys.len() > 1) {
+        *variants.entry(keys).or_default() += 1;
+    }
     let is_alternative = |(_, keys): &(&Source, &BTreeSet<Key>)| {
         let is_repeated = |count: Option<&usize>| count.is_some_and(|count| *count > 1);
         is_repeated(variants.get(keys)) || keys.iter().any(|key| is_repeated(definitions.get(key)))
@@ -112,22 +118,43 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
 }
 
 fn of_tree<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> {
-    let texts = tree.patch_files.iter().filter_map(|file| search.get(file)).map(Source::text);
-    let patches: Rc<str> = texts.chain([tree.inline_patches.as_str()]).collect::<String>().into();
-    let files = tree.resources.iter().filter_map(|(file, naming)| Some((search.get(file)?, naming.clone())));
-    if !tree.may_rewrite_refs {
-        return vec![Unit { files: files.collect(), patches, ..Unit::default() }];
-    }
-    // Refs may be written with either name then, so the objects keep theirs, and each prefix is checked by itself.
-    let (mut nearby, mut by_affixes) = (HashSet::new(), BTreeMap::<_, Vec<_>>::new());
-    for (source, naming) in files {
-        nearby.extend(keys_in(source).flat_map(|key| [naming.of(&key).in_no_namespace(), key.in_no_namespace()]));
-        let Naming { namespace, prefix, suffix } = naming;
-        by_affixes.entry((prefix, suffix)).or_default().push((source, Naming { namespace, ..Naming::default() }));
+    // Where kustomize may rewrite refs, those can have an object's name from before or after its prefix. The objects
+    // then keep their names, and each prefix is checked by itself.
+    let mut units: BTreeMap<(&str, &str), Unit<'a>> = BTreeMap::new();
+    let mut nearby = HashSet::new();
+    for (file, naming) in &tree.resources {
+        let Some(source) = search.get(file) else { continue };
+        let (affixes, applied) = if tree.may_rewrite_refs {
+            let only_namespace = Naming { namespace: naming.namespace.clone(), ..Naming::default() };
+            ((naming.prefix.as_str(), naming.suffix.as_str()), only_namespace)
+        } else {
+            (("", ""), naming.clone())
+        };
+        let unit = units.entry(affixes).or_default();
+        for key in keys_in(source) {
+            let renamed = naming.renamed(&key);
+            for fields in fields_patched(tree, &key, &renamed.name) {
+                unit.patched.add(&applied.renamed(&key), fields);
+            }
+            if tree.may_rewrite_refs {
+                nearby.extend([renamed.in_no_namespace(), key.in_no_namespace()]);
+            }
+        }
+        unit.files.push((source, applied));
     }
     let nearby = Rc::new(nearby);
-    by_affixes
-        .into_values()
-        .map(|files| Unit { files, nearby: nearby.clone(), patches: patches.clone(), ..Unit::default() })
-        .collect()
+    units.into_values().map(|unit| Unit { nearby: nearby.clone(), ..unit }).collect()
+}
+
+/// The fields of each patch that is for an object, given its key as written and its final name.
+fn fields_patched<'t>(tree: &'t Tree, key: &Key, final_name: &str) -> Vec<&'t [FieldPattern]> {
+    let mut found = Vec::new();
+    for (patch, yet_to_come) in &tree.patches {
+        let name_by_then =
+            final_name.strip_prefix(&yet_to_come.prefix).and_then(|name| name.strip_suffix(&yet_to_come.suffix));
+        if patch.target.matches(key, &[&key.name, name_by_then.unwrap_or(final_name)]) {
+            found.push(&patch.fields[..]);
+        }
+    }
+    found
 }

@@ -2,9 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::graph::fields::owned_by;
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use crate::graph::fields::{LAST_APPLIED, owned_by};
 
 /// How the tool that keeps an object up to date writes it.
 #[derive(Debug, PartialEq, Eq)]
@@ -27,7 +25,7 @@ impl Applier {
         let found = entries()
             .filter(writes_spec)
             .filter(is_applied_by_a_user)
-            .max_by_key(|entry| entry["fieldsV1"].to_string().len());
+            .max_by_key(|entry| count_keys(&entry["fieldsV1"]));
         if let Some(manager) = chosen.or(found.and_then(|entry| entry["manager"].as_str())) {
             return Applier { server_side_manager: Some(manager.to_owned()), fields: owned_by(manager, entries()) };
         }
@@ -41,6 +39,11 @@ impl Applier {
     }
 }
 
+fn count_keys(fields: &Value) -> usize {
+    fields.as_object().into_iter().flatten().map(|(_, inner)| 1 + count_keys(inner)).sum()
+}
+
+/// `wanted` as a merge patch that also removes the keys that only `previous` has.
 fn with_removals(wanted: &Value, previous: &Value) -> Value {
     let (Value::Object(wanted), Value::Object(previous)) = (wanted, previous) else { return wanted.clone() };
     let mut patch: Map<String, Value> = previous.keys().map(|key| (key.clone(), Value::Null)).collect();

@@ -2,13 +2,51 @@
 
 use std::iter::Sum;
 
-use capi_guard::text::quoted;
+use capi_guard::internal::BeforeAfter;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::reason::Reason;
 use crate::graph::Key;
 use crate::graph::difference::{Difference, Path};
+use crate::secrecy;
 
+pub const CONTROL_PLANE: &str = "control-plane";
+pub const HEALTH_CHECK_CHANGE: &str = "health-check";
+pub const NOT_TRIED: &str = "not-tried";
+pub const PAUSED: &str = "paused";
+pub const POLICY: &str = "policy";
+pub const REFUSED: &str = "refused";
+pub const DENIED: &str = "denied";
+pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
+
+#[cfg(test)]
+pub const NOTES: &[&str] =
+    &[CONTROL_PLANE, HEALTH_CHECK_CHANGE, NOT_TRIED, PAUSED, POLICY, REFUSED, DENIED, REACHES_NO_MACHINE];
+
+/// All that would happen to one cluster's machines.
+#[derive(Debug, Clone)]
+pub struct Forecast {
+    /// Its name is empty for objects that name no Cluster.
+    pub cluster: Key,
+    pub effects: Vec<Effect>,
+    pub notes: Vec<Note>,
+    /// The groups that would replace Machines that exist. The effects have only the net result.
+    pub rollouts: Vec<ForecastRollout>,
+}
+
+/// One thing that would happen to the machines of one object.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Effect {
+    pub action: Action,
+    pub object: Key,
+    /// `None` if the number cannot be told.
+    pub machines: Option<usize>,
+    pub cause: Cause,
+    pub reason: Reason,
+}
+
+/// What is done to machines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
@@ -19,6 +57,22 @@ pub enum Action {
     Unknown,
 }
 
+/// The difference behind an effect, and the edit that made it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cause {
+    pub difference: Difference,
+    /// The object that has the field: the effect's own, or a template that a topology clones for it.
+    pub holder: Holder,
+    pub place: Place,
+}
+
+/// The object that has the field which differs.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Holder {
+    Itself(Key),
+    Template(Key),
+}
+
 /// A field of an object that people write.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
@@ -26,123 +80,105 @@ pub struct Place {
     pub path: Path,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Cause {
-    pub difference: Difference,
-    pub place: Place,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Effect {
-    pub action: Action,
-    pub object: Key,
-    /// `None` if the number cannot be told.
-    pub machines: Option<usize>,
-    pub cause: Cause,
-    pub reason: String,
-    /// It is unknown for want of an object, which the checks report by themselves.
-    pub lacks_input: bool,
-}
-
+/// Something that a reviewer should know, and that is no effect on a machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Note {
+    /// The ID under which the manual explains it.
     pub check: &'static str,
     pub object: Key,
     pub text: String,
 }
 
-pub const CONTROL_PLANE: &str = "control-plane";
-pub const HEALTH_CHECK_CHANGE: &str = "health-check";
-pub const NOT_TRIED: &str = "not-tried";
-pub const PAUSED: &str = "paused";
-pub const POLICY: &str = "policy";
-pub const REFUSED: &str = "refused";
-pub const DENIED: &str = "denied";
-pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
-#[cfg(test)]
-pub const NOTES: [&str; 8] =
-    [CONTROL_PLANE, HEALTH_CHECK_CHANGE, NOT_TRIED, PAUSED, POLICY, REFUSED, DENIED, REACHES_NO_MACHINE];
-
+/// A rollout that would start or go on.
 #[derive(Debug, Clone)]
-pub struct Forecast {
-    /// Its name is empty for objects that name no Cluster.
-    pub cluster: Key,
-    pub effects: Vec<Effect>,
-    pub notes: Vec<Note>,
+pub struct ForecastRollout {
+    pub group: Key,
+    /// How many Machines are outdated.
+    pub machines: usize,
+    pub cause: Cause,
 }
 
+/// The sums of some effects.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Totals {
     pub create: usize,
     pub replace: usize,
     pub delete: usize,
-    /// Effects, where the others count machines.
+    /// This counts effects, where the others count machines.
     pub unknown: usize,
 }
 
 impl Cause {
-    /// A difference in the object itself.
+    /// A difference that is written in the object itself.
     pub fn within(object: &Key, difference: Difference) -> Self {
-        Cause { place: Place { object: object.clone(), path: difference.path.clone() }, difference }
+        let place = Place { object: object.clone(), path: difference.path.clone() };
+        Cause { difference, holder: Holder::Itself(object.clone()), place }
     }
 
-    /// Both values, if they are short and cannot be bootstrap data or a credential.
-    pub fn shown_values(&self) -> Option<[String; 2]> {
-        const PRIVATE: [&str; 14] = [
-            "data",
-            "secret",
-            "password",
-            "token",
-            "key",
-            "credential",
-            "cloudinit",
-            "cloudconfig",
-            "ignition",
-            "script",
-            "command",
-            "content",
-            "value",
-            "auth",
-        ];
-        let is_private = |step: &String| PRIVATE.iter().any(|word| step.to_lowercase().contains(word));
-        let Difference { path, values } = &self.difference;
-        let shown = |value: &Value| match value {
-            Value::Null => Some("unset".to_owned()),
-            Value::String(text) if text.len() <= 100 && !text.contains(char::is_whitespace) => Some(quoted(text)),
-            Value::Bool(_) | Value::Number(_) => Some(value.to_string()),
-            _ => None,
-        };
-        let [old, new] = values.as_ref().filter(|_| !path.iter().any(is_private))?;
-        Some([shown(old)?, shown(new)?])
+    /// An object that comes or goes.
+    pub fn whole_object(object: &Key) -> Self {
+        Cause::within(object, Difference::of_whole_object())
+    }
+
+    /// The field's name, after the kind of its template if it is in one. It is empty for a whole object.
+    pub fn field(&self) -> String {
+        match &self.holder {
+            Holder::Itself(_) => self.difference.field(),
+            Holder::Template(template) => format!("{}.{}", template.kind, self.difference.field()),
+        }
+    }
+
+    /// Both values, if anyone may read them.
+    pub fn public_values(&self) -> Option<&BeforeAfter<Value>> {
+        let (Holder::Itself(holder) | Holder::Template(holder)) = &self.holder;
+        let field = secrecy::Field { kind: holder.kind(), path: &self.difference.path };
+        self.difference.values.as_ref().filter(|values| values.both().all(|value| field.may_publish(value)))
     }
 }
 
 impl Effect {
-    pub fn new(action: Action, object: &Key, machines: Option<usize>, cause: Cause, reason: impl Into<String>) -> Self {
-        Effect { action, object: object.clone(), machines, cause, reason: reason.into(), lacks_input: false }
+    pub fn new(action: Action, object: &Key, machines: Option<usize>, cause: Cause, reason: Reason) -> Self {
+        Effect { action, object: object.clone(), machines, cause, reason }
     }
 
-    pub fn unknown(object: &Key, cause: Cause, reason: impl Into<String>) -> Self {
+    pub fn unknown(object: &Key, cause: Cause, reason: Reason) -> Self {
         Effect::new(Action::Unknown, object, None, cause, reason)
     }
 
-    /// An effect on a number of machines that nobody can tell would otherwise be in no total.
+    /// Whether it counts as unknown. An effect on a number of machines that nobody can tell would
+    /// otherwise be in no total.
     pub fn is_uncertain(&self) -> bool {
         self.action != Action::InPlace && self.machines.is_none()
     }
 }
 
 impl Forecast {
+    pub fn new(cluster: Key) -> Self {
+        Forecast { cluster, effects: Vec::new(), notes: Vec::new(), rollouts: Vec::new() }
+    }
+
+    pub fn add_unknown(&mut self, object: &Key, cause: Cause, reason: Reason) {
+        self.effects.push(Effect::unknown(object, cause, reason));
+    }
+
     pub fn note(&mut self, check: &'static str, object: &Key, text: impl Into<String>) {
         self.notes.push(Note { check, object: object.clone(), text: text.into() });
     }
 
-    pub(super) fn finished(mut self) -> Self {
-        let touches = |effect: &&Effect| effect.object.kind().is_control_plane() && effect.action != Action::InPlace;
-        if let Some(object) = self.effects.iter().find(touches).map(|effect| effect.object.clone()) {
-            self.note(CONTROL_PLANE, &object, "this touches the control plane; back up the cluster's etcd first");
+    pub fn has_effect(&self, action: Action, object: &Key) -> bool {
+        self.effects.iter().any(|effect| effect.action == action && effect.object == *object)
+    }
+
+    pub(super) fn note_a_touched_control_plane(&mut self) {
+        let touches_it = |effect: &&Effect| effect.object.kind().is_control_plane() && effect.action != Action::InPlace;
+        if let Some(effect) = self.effects.iter().find(touches_it) {
+            let control_plane = effect.object.clone();
+            self.note(
+                CONTROL_PLANE,
+                &control_plane,
+                "this touches the control plane; back up the cluster's etcd first",
+            );
         }
-        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -150,12 +186,16 @@ impl Forecast {
     }
 
     pub fn totals(&self) -> Totals {
-        let machines = |action| {
+        let machines = |action: Action| {
             let of_action = self.effects.iter().filter(|effect| effect.action == action);
             of_action.filter_map(|effect| effect.machines).fold(0, usize::saturating_add)
         };
-        let [create, replace, delete] = [Action::Create, Action::Replace, Action::Delete].map(machines);
-        Totals { create, replace, delete, unknown: self.effects.iter().filter(|effect| effect.is_uncertain()).count() }
+        Totals {
+            create: machines(Action::Create),
+            replace: machines(Action::Replace),
+            delete: machines(Action::Delete),
+            unknown: self.effects.iter().filter(|effect| effect.is_uncertain()).count(),
+        }
     }
 }
 

@@ -1,197 +1,239 @@
 //! One deployment, set, pool or control plane: from what it has and what it would want to its effects.
 
-mod stock;
+mod counts;
 
+use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
-use capi_guard::internal::contract::replicas::{self, REPLICAS};
-use capi_guard::internal::contract::rollout;
+use capi_guard::internal::contract::size::REPLICAS;
 use capi_guard::internal::providers;
 use serde_json::Value;
 
-use super::effect::{Action, Cause, Effect, Forecast, REACHES_NO_MACHINE};
-use super::sides::Change;
+use super::effect::{Action, Cause, Effect, Forecast, ForecastRollout, REACHES_NO_MACHINE};
+use super::reason::Reason;
+use super::sides::ClusterChange;
 use crate::graph::difference::Difference;
-use crate::graph::{Key, Resource, outdating};
-use stock::Stock;
+use crate::graph::outdating::Trigger;
+use crate::graph::{Key, Resource};
+use counts::{Doubt, MachineCounts};
 
-pub struct Group<'a> {
-    pub change: &'a Change<'a>,
+/// Forecasts what a change does to one group.
+pub struct GroupForecaster<'a> {
+    pub change: &'a ClusterChange<'a>,
     pub key: &'a Key,
     /// Finds where a difference in the group's own spec is written.
     pub trace: &'a dyn Fn(Difference) -> Cause,
 }
 
-impl Group<'_> {
+/// Why a group's machines are replaced.
+#[derive(Clone)]
+struct Replacement {
+    cause: Cause,
+    reason: Reason,
+}
+
+impl GroupForecaster<'_> {
     /// `rotation` is a difference in a template that a topology would clone anew.
-    pub fn forecast(&self, objects: [Option<&Resource>; 2], rotation: Option<Cause>, forecast: &mut Forecast) {
-        match objects {
-            [Some(before), Some(after)] if !after.is_being_deleted() => {
-                self.changed([before, after], rotation, forecast)
+    pub fn forecast(&self, objects: BeforeAfter<Option<&Resource>>, rotation: Option<Cause>, forecast: &mut Forecast) {
+        match (objects.before, objects.after) {
+            (Some(before), Some(after)) if !after.is_being_deleted() => {
+                self.changed(BeforeAfter::new(before, after), rotation, forecast);
             }
-            [Some(before), _] => {
-                let reason = if self.change.deletes_the_cluster() { "its Cluster is deleted" } else { "it is removed" };
-                self.whole(Action::Delete, before, Stock::size_of(self.change, before), reason, forecast);
+            (Some(before), _) => {
+                let size = MachineCounts::new(self.change, BeforeAfter::unchanged(before)).size;
+                let reason = if self.change.deletes_the_cluster() { Reason::ClusterDeleted } else { Reason::Removed };
+                forecast.effects.extend(self.on_whole_group(Action::Delete, before, size, reason));
             }
-            [None, Some(after)] => self.whole(Action::Create, after, wanted_size(None, after), "it is new", forecast),
-            [None, None] => {}
+            (None, Some(after)) => {
+                let size = wanted_size(Some(0), after);
+                forecast.effects.extend(self.on_whole_group(Action::Create, after, size, Reason::New));
+            }
+            (None, None) => {}
         }
     }
 
-    fn whole(&self, action: Action, group: &Resource, size: Option<usize>, reason: &str, forecast: &mut Forecast) {
-        let cause = (self.trace)(Difference::of(&[]));
+    fn on_whole_group(&self, action: Action, group: &Resource, size: Option<usize>, reason: Reason) -> Option<Effect> {
+        let cause = (self.trace)(Difference::of_whole_object());
         if group.kind().is_control_plane() && !group.is_control_plane_with_machines() {
-            let reason = format!("{reason}, and its provider runs it without Machines");
-            forecast.effects.push(Effect::new(action, self.key, Some(0), cause, reason));
-        } else if size != Some(0) {
-            forecast.effects.push(Effect::new(action, self.key, size, cause, reason));
+            return Some(Effect::new(action, self.key, Some(0), cause, Reason::WithoutMachines(Box::new(reason))));
         }
+        if size == Some(0) {
+            return None;
+        }
+        Some(Effect::new(action, self.key, size, cause, reason))
     }
 
-    fn changed(&self, objects @ [_, after]: [&Resource; 2], rotation: Option<Cause>, forecast: &mut Forecast) {
-        let known = providers::control_plane(&after.key.kind);
-        if after.kind().is_control_plane() && known.is_none_or(|known| known.config.is_empty()) {
-            let is_hosted = known.is_some_and(|known| known.in_place == [["spec"]]);
-            return self.foreign_control_plane(objects, is_hosted, rotation, forecast);
+    fn changed(&self, objects: BeforeAfter<&Resource>, rotation: Option<Cause>, forecast: &mut Forecast) {
+        let mut counts = MachineCounts::new(self.change, objects);
+        let mut replacement = self.replacement(&mut counts, rotation.clone());
+        let replaces = self.replaces_outdated_machines(objects.after);
+        if let (Some(Replacement { cause, .. }), Some(machines @ 1..)) = (&replacement, counts.outdated)
+            && replaces
+        {
+            forecast.rollouts.push(ForecastRollout { group: self.key.clone(), machines, cause: cause.clone() });
         }
-        let mut stock = Stock::of(self.change, objects);
-        for (difference, reason) in std::mem::take(&mut stock.doubts) {
-            forecast.effects.push(Effect::unknown(self.key, (self.trace)(difference), reason));
+
+        if has_unknown_config(objects.after) {
+            forecast.effects.extend(self.on_unknown_control_plane(objects, rotation));
+            return;
         }
-        if rotation.is_some() {
-            stock.current = 0;
+        for Doubt { difference, reason } in std::mem::take(&mut counts.doubts) {
+            forecast.add_unknown(self.key, (self.trace)(difference), reason);
         }
-        let mut cause = rotation.or_else(|| stock.difference.take().map(self.trace));
-        if let Some(cause) = cause.take_if(|_| !self.replaces(after)) {
-            stock.current = stock.size.unwrap_or(0).saturating_sub(stock.leaving);
-            self.not_replaced(after, cause, forecast);
+        if !replaces && let Some(Replacement { cause, .. }) = replacement.take() {
+            counts.keep_all();
+            self.explain_why_machines_stay(objects.after, cause, forecast);
         }
-        self.count(objects, &stock, cause, forecast);
+        self.add_net_effects(objects, &counts, replacement, forecast);
     }
 
-    fn replaces(&self, group: &Resource) -> bool {
-        let waits = match self.change.lifts_every_pause {
-            true => rollout::is_on_delete(group.object().peek(&["spec"])),
-            false => rollout::is_deferred(group.object()),
+    fn replacement(&self, counts: &mut MachineCounts, rotation: Option<Cause>) -> Option<Replacement> {
+        if let Some(cause) = rotation {
+            counts.outdate_all();
+            return Some(Replacement { cause, reason: Reason::OtherSpec });
+        }
+        let outdating = counts.cause.take()?;
+        let reason = match outdating.trigger {
+            Trigger::Spec => Reason::OtherSpec,
+            Trigger::Deadline => Reason::Deadline,
         };
-        group.kind().is_control_plane() || (group.is(MACHINE_DEPLOYMENT) && !waits)
+        Some(Replacement { cause: (self.trace)(outdating.difference), reason })
     }
 
-    fn not_replaced(&self, group: &Resource, cause: Cause, forecast: &mut Forecast) {
-        let why = match group.kind() {
-            MACHINE_POOL => {
-                let reason = "a pool's provider decides whether this replaces its machines";
-                return forecast.effects.push(Effect::unknown(self.key, cause, reason));
-            }
-            MACHINE_SET => "a set never replaces its Machines",
-            _ if rollout::is_on_delete(group.object().peek(&["spec"])) => {
-                "OnDelete replaces a Machine only when it is deleted"
-            }
-            _ => "spec.paused holds the rollout back",
+    fn replaces_outdated_machines(&self, group: &Resource) -> bool {
+        if !group.is(MACHINE_DEPLOYMENT) {
+            return group.kind().is_control_plane();
+        }
+        let spec = group.group();
+        let is_paused = spec.is_paused && !self.change.lifts_every_pause;
+        !is_paused && !spec.rollout.strategy.is_on_delete()
+    }
+
+    fn explain_why_machines_stay(&self, group: &Resource, cause: Cause, forecast: &mut Forecast) {
+        if group.is(MACHINE_POOL) {
+            forecast.add_unknown(self.key, cause, Reason::PoolProviderDecides);
+            return;
+        }
+        let why = if group.is(MACHINE_SET) {
+            "a set never replaces its Machines"
+        } else if group.group().rollout.strategy.is_on_delete() {
+            "OnDelete replaces a Machine only when it is deleted"
+        } else {
+            "spec.paused holds the rollout back"
         };
-        forecast.note(
-            REACHES_NO_MACHINE,
-            self.key,
-            format!("{} reaches no existing machine, since {why}", cause.difference.field()),
-        );
+        let text = format!("{} reaches no existing machine, since {why}", cause.field());
+        forecast.note(REACHES_NO_MACHINE, self.key, text);
     }
 
-    fn foreign_control_plane(
-        &self,
-        objects: [&Resource; 2],
-        is_hosted: bool,
-        rotation: Option<Cause>,
-        forecast: &mut Forecast,
-    ) {
-        let [old, new] = objects.map(|object| object.value(&["spec"]));
-        let difference = Difference::between(&["spec"], &old, &new);
-        let difference = difference.map(|found| if found.path.len() > 2 { found.hidden() } else { found });
-        let Some(cause) = rotation.or_else(|| difference.map(self.trace)) else { return };
-        forecast.effects.push(match is_hosted {
-            true => Effect::new(Action::InPlace, self.key, None, cause, "it runs as Pods and has no Machines"),
-            false => {
-                Effect::unknown(self.key, cause, "it is not known what this kind of control plane does about a change")
-            }
-        });
+    fn on_unknown_control_plane(&self, objects: BeforeAfter<&Resource>, rotation: Option<Cause>) -> Option<Effect> {
+        let specs = objects.map(|object| object.value(&["spec"]));
+        let cause = rotation.or_else(|| Difference::between(&["spec"], specs.as_ref()).map(self.trace))?;
+        if providers::control_plane(&self.key.kind).is_some_and(|known| known.runs_as_pods) {
+            return Some(Effect::new(Action::InPlace, self.key, None, cause, Reason::RunsAsPods));
+        }
+        Some(Effect::unknown(self.key, cause, Reason::UnknownControlPlane))
     }
 
     /// The net result: what is outdated is replaced as far as it is still wanted.
-    fn count(&self, [before, after]: [&Resource; 2], stock: &Stock, cause: Option<Cause>, forecast: &mut Forecast) {
-        let is_resized =
-            before.value(REPLICAS) != after.value(REPLICAS) && !replicas::is_left_to_the_cloud(after.object());
+    fn add_net_effects(
+        &self,
+        objects: BeforeAfter<&Resource>,
+        counts: &MachineCounts,
+        replacement: Option<Replacement>,
+        forecast: &mut Forecast,
+    ) {
+        let BeforeAfter { before, after } = objects;
+        let replicas = objects.map(|object| &object.group().replicas);
+        let is_resized = replicas.differs() && !after.group().scaling.is_left_to_the_cloud;
         let keeps_its_size = !is_resized && (after.replicas().is_none() || after.is(MACHINE_POOL));
-        let wanted = if keeps_its_size { stock.size } else { wanted_size(Some(before), after) };
-        let resizing = |sizes: [Value; 2]| (self.trace)(Difference { values: Some(sizes), ..Difference::of(REPLICAS) });
-        let (Some(size), Some(wanted)) = (stock.size, wanted) else {
+        let wanted = if keeps_its_size { counts.size } else { wanted_size(before.replicas(), after) };
+
+        let (Some(size), Some(wanted)) = (counts.size, wanted) else {
             if is_resized {
-                let cause = resizing([before, after].map(|group| group.value(REPLICAS)));
-                forecast.effects.push(Effect::unknown(self.key, cause, "the manifests do not say both sizes"));
+                let cause = self.resizing(replicas.map(|replicas| replicas.to_value()));
+                forecast.add_unknown(self.key, cause, Reason::SizesNotStated);
             }
-            let reason = "all its machines, of which the manifests do not say the number";
-            return forecast
-                .effects
-                .extend(cause.map(|cause| Effect::new(Action::Replace, self.key, None, cause, reason)));
+            if let Some(Replacement { cause, .. }) = replacement {
+                forecast.effects.push(Effect::new(Action::Replace, self.key, None, cause, Reason::NumberNotStated));
+            }
+            return;
         };
-        if is_resized
-            && self.change.built().is_none()
-            && before.replicas().is_none()
-            && !before.kind().is_control_plane()
-        {
-            let cause = resizing([Value::Null, wanted.into()]);
-            forecast.effects.push(Effect::unknown(
-                self.key,
-                cause,
-                "it is taken to have 1 machine, but may have been scaled by hand",
-            ));
+        let size_is_a_guess =
+            self.change.built_cluster().is_none() && before.replicas().is_none() && !before.kind().is_control_plane();
+        if is_resized && size_is_a_guess {
+            let cause = self.resizing(BeforeAfter::new(Value::Null, wanted.into()));
+            forecast.add_unknown(self.key, cause, Reason::MayBeScaledByHand);
         }
-        let replace = size.saturating_sub(stock.current).min(wanted.saturating_sub(stock.current));
-        let (cause, replacing) = match cause {
-            Some(cause) if cause.difference.path.iter().any(|step| step.to_lowercase().ends_with("after")) => {
-                (cause, "when that time comes")
-            }
-            Some(cause) => (cause, "its machines were made from another spec"),
-            None => ((self.trace)(Difference::of(&[])), "they are being deleted"),
+
+        let resize = |action: Action| {
+            let reason = if !is_resized {
+                Reason::OtherCount
+            } else if after.replicas().is_none() {
+                Reason::DefaultSize
+            } else {
+                Reason::Resized
+            };
+            let cause = self.resizing(BeforeAfter::new(size.into(), wanted.into()));
+            Effect::new(action, self.key, Some(size.abs_diff(wanted)), cause, reason)
         };
-        let sizing = match (is_resized, after.replicas()) {
-            (true, None) => "replicas is left out, so it falls to its default",
-            (true, _) => "its size changes",
-            (false, _) => "it has another number of Machines than it wants",
-        };
-        let resized = || resizing([size, wanted].map(Value::from));
-        let mut add = |action, machines: usize, cause: &dyn Fn() -> Cause, reason| {
-            forecast
-                .effects
-                .extend((machines > 0).then(|| Effect::new(action, self.key, Some(machines), cause(), reason)));
-        };
-        add(Action::Create, wanted.saturating_sub(size), &resized, sizing);
-        add(Action::Replace, replace, &|| cause.clone(), replacing);
-        add(Action::Delete, size.saturating_sub(wanted), &resized, sizing);
+        if wanted > size {
+            forecast.effects.push(resize(Action::Create));
+        }
+        let replaced = size.min(wanted).saturating_sub(counts.current);
+        if replaced > 0 {
+            let Replacement { cause, reason } = replacement.unwrap_or_else(|| Replacement {
+                cause: (self.trace)(Difference::of_whole_object()),
+                reason: Reason::MachinesBeingDeleted,
+            });
+            forecast.effects.push(Effect::new(Action::Replace, self.key, Some(replaced), cause, reason));
+        }
+        if wanted < size {
+            forecast.effects.push(resize(Action::Delete));
+        }
     }
 
-    /// Reported only where no machine is replaced anyway.
-    pub fn in_place(&self, objects: [&Resource; 2], difference: Option<Cause>, forecast: &mut Forecast) {
-        let is_replaced = |effect: &Effect| effect.object == *self.key && effect.action == Action::Replace;
-        let in_spec = || {
-            let known =
-                providers::control_plane(&self.key.kind).filter(|_| objects[1].is_control_plane_with_machines())?;
-            let differs = |keys: &&[&str]| {
-                let mut values = objects.map(|object| object.value(keys));
-                values.iter_mut().for_each(providers::drop_empty_parts);
-                Difference::between(keys, &values[0], &values[1])
-            };
-            let found = known.in_place.iter().find_map(differs)?;
-            Some((self.trace)(if found.path == outdating::VERSION { found } else { found.hidden() }))
-        };
-        if let Some(cause) = difference.or_else(in_spec).filter(|_| !forecast.effects.iter().any(is_replaced)) {
-            let machines = objects.into_iter().filter_map(Resource::replicas).min();
-            forecast.effects.push(Effect::new(Action::InPlace, self.key, machines, cause, "the machines stay"));
+    fn resizing(&self, sizes: BeforeAfter<Value>) -> Cause {
+        (self.trace)(Difference::with_values(REPLICAS, sizes))
+    }
+
+    /// Reports a change to the Machines that exist, unless they are replaced anyway.
+    /// `passed_on` is a difference in what the group passes on to its Machines.
+    pub fn add_in_place(&self, objects: BeforeAfter<&Resource>, passed_on: Option<Cause>, forecast: &mut Forecast) {
+        if forecast.has_effect(Action::Replace, self.key) {
+            return;
+        }
+        if let Some(cause) = passed_on.or_else(|| in_place_by_provider(objects).map(self.trace)) {
+            let machines = objects.both().filter_map(|object| object.replicas()).min();
+            forecast.effects.push(Effect::new(Action::InPlace, self.key, machines, cause, Reason::MachinesStay));
         }
     }
 }
 
-/// `None` for a size that is no number, such as an unfilled variable.
-fn wanted_size(before: Option<&Resource>, after: &Resource) -> Option<usize> {
-    match after.object().peek(REPLICAS).is_null() {
-        true => Some(replicas::by_default(before.map_or(Some(0), Resource::replicas)?, after.object())),
-        false => after.replicas(),
+/// Whether this is a control plane of which no provider's file says how it configures its Machines.
+fn has_unknown_config(group: &Resource) -> bool {
+    group.kind().is_control_plane()
+        && providers::control_plane(&group.key.kind).is_none_or(|known| known.config.is_empty())
+}
+
+/// A difference in a field that a control plane's provider changes on running machines.
+fn in_place_by_provider(objects: BeforeAfter<&Resource>) -> Option<Difference> {
+    if !objects.after.is_control_plane_with_machines() {
+        return None;
     }
+    providers::control_plane(&objects.after.key.kind)?.in_place.iter().find_map(|keys| {
+        let values = objects.map(|object| {
+            let mut value = object.value(keys);
+            providers::drop_empty_parts(&mut value);
+            value
+        });
+        Difference::between(keys, values.as_ref())
+    })
+}
+
+/// The size that a group would have. `None` if that is no number, as with an unfilled variable.
+fn wanted_size(old_size: Option<usize>, group: &Resource) -> Option<usize> {
+    let spec = group.group();
+    if spec.replicas.is_unset() {
+        return Some(spec.scaling.default_size(old_size?));
+    }
+    spec.replicas.count()
 }

@@ -2,179 +2,196 @@
 
 use std::collections::BTreeMap;
 
-use capi_guard::internal::contract::kinds::*;
+use capi_guard::internal::BeforeAfter;
+use capi_guard::internal::contract::group::GroupPaths;
+use capi_guard::internal::contract::kinds::{
+    CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET, SPEC_PAUSED,
+};
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::contract::selector::requirements;
-use capi_guard::internal::names::*;
+use capi_guard::internal::contract::selector::{Requirement, SELECTOR, requirements};
+use capi_guard::internal::names::{
+    CLUSTER_NAME_LABEL, CONTROL_PLANE_LABEL, DEPLOYMENT_NAME_LABEL, POOL_NAME_LABEL, SET_NAME_LABEL,
+    TOPOLOGY_OWNED_LABEL,
+};
 use capi_guard::internal::providers;
 
 use super::effect::{Action, Cause, Effect, Forecast, HEALTH_CHECK_CHANGE, PAUSED, REACHES_NO_MACHINE};
-use super::group::Group;
-use super::in_place;
-use super::sides::{Change, Side};
+use super::group::GroupForecaster;
+use super::reason::Reason;
+use super::sides::{ClusterChange, Side};
 use crate::graph::difference::Difference;
+use crate::graph::group::EntryId;
 use crate::graph::{Key, Resource};
 
-pub fn forecast(change: &Change<'_>, forecast: &mut Forecast) {
-    let mut pairs: BTreeMap<&Key, [Option<&Resource>; 2]> = BTreeMap::new();
-    for (index, side) in change.sides.iter().enumerate() {
-        let members = side.members.iter().filter(|member| member.kind().is_guarded());
-        members.for_each(|member| pairs.entry(&member.key).or_default()[index] = Some(member));
-    }
+/// One object before and after a change. It is missing on one side if it comes or goes.
+type Versions<'a> = BeforeAfter<Option<&'a Resource>>;
+
+pub fn forecast(change: &ClusterChange<'_>, forecast: &mut Forecast) {
     let makers: Vec<&Resource> =
-        change.sides.iter().flat_map(Side::all).filter(|found| makes_machines(found)).collect();
-    for (key, [before, after]) in pairs {
-        let Some(either) = before.or(after) else { continue };
-        if is_of_the_topology(change, either) {
-            let edit = before.zip(after).and_then(|(before, after)| spec_difference([before, after]));
-            let reason = "its topology manages it, and may undo this after machines have been touched";
-            forecast.effects.extend(edit.map(|edit| Effect::unknown(key, Cause::within(key, edit), reason)));
-        } else if !is_made_by_a_controller(either, &makers) {
-            of_object(change, key, [before, after.filter(|_| !change.deletes_the_cluster())], forecast);
+        change.sides.both().flat_map(Side::all).filter(|found| makes_machines(found)).collect();
+    for (key, mut versions) in versions_by_key(change) {
+        let Some(object) = versions.before.or(versions.after) else { continue };
+        if is_of_the_topology(change, object) {
+            if let Some(edit) = versions.on_both_sides().and_then(spec_difference) {
+                forecast.add_unknown(key, Cause::within(key, edit), Reason::ManagedByTopology);
+            }
+        } else if !is_made_by_a_controller(object, &makers) {
+            if change.deletes_the_cluster() {
+                versions.after = None;
+            }
+            forecast_object(change, key, versions, forecast);
         }
     }
-    if !forecast.effects.is_empty() && change.sides[1].cluster.is_some_and(|cluster| !cluster.is_running()) {
-        forecast.note(PAUSED, &forecast.cluster.clone(), "is held or paused, so this happens once it is released");
+    let is_stopped = change.sides.after.cluster.is_some_and(|cluster| !cluster.is_running());
+    if is_stopped && !forecast.effects.is_empty() {
+        let cluster = forecast.cluster.clone();
+        forecast.note(PAUSED, &cluster, "is held or paused, so this happens once it is released");
     }
+}
+
+fn versions_by_key<'a>(change: &ClusterChange<'a>) -> BTreeMap<&'a Key, Versions<'a>> {
+    let mut versions: BTreeMap<&Key, Versions<'_>> = BTreeMap::new();
+    for member in change.sides.before.members.iter().filter(|member| member.kind().is_guarded()) {
+        versions.entry(&member.key).or_default().before = Some(member);
+    }
+    for member in change.sides.after.members.iter().filter(|member| member.kind().is_guarded()) {
+        versions.entry(&member.key).or_default().after = Some(member);
+    }
+    versions
 }
 
 fn makes_machines(resource: &Resource) -> bool {
-    resource.kind().is_control_plane()
-        || (matches!(resource.kind(), MACHINE_DEPLOYMENT | MACHINE_SET) && !resource.has_empty_selector())
+    let is_of_workers = resource.is(MACHINE_DEPLOYMENT) || resource.is(MACHINE_SET);
+    resource.kind().is_control_plane() || (is_of_workers && !resource.has_empty_selector())
 }
 
-fn is_of_the_topology(change: &Change<'_>, resource: &Resource) -> bool {
-    let is_named =
-        |side: &Side<'_>| side.root().is_some_and(|root| root.links.iter().any(|link| link.target == resource.key));
-    let is_owned = resource.label(TOPOLOGY_OWNED_LABEL).is_some() && !resource.is(CLUSTER);
-    change.sides.iter().any(Side::has_topology) && (is_owned || change.sides.iter().any(is_named))
+fn is_of_the_topology(change: &ClusterChange<'_>, resource: &Resource) -> bool {
+    if !change.sides.both().any(Side::has_topology) || resource.is(CLUSTER) {
+        return false;
+    }
+    // The topology controller cannot manage a group whose label names no entry.
+    if (resource.is(MACHINE_DEPLOYMENT) || resource.is(MACHINE_POOL)) && EntryId::from_label(resource).is_none() {
+        return false;
+    }
+    let is_named_by_the_cluster = change.sides.both().filter_map(Side::root).any(|root| root.names(&resource.key));
+    is_named_by_the_cluster || resource.label(TOPOLOGY_OWNED_LABEL).is_some()
 }
 
+/// `makers` are the cluster's groups. They also make the sets and Machines that a restore has left with no owner.
 fn is_made_by_a_controller(resource: &Resource, makers: &[&Resource]) -> bool {
-    let (maker, labels): (_, &[&str]) = match resource.kind() {
+    let (maker_kind, maker_labels): (_, &[&str]) = match resource.kind() {
         MACHINE_SET => (MACHINE_DEPLOYMENT, &[DEPLOYMENT_NAME_LABEL]),
         MACHINE => (MACHINE_SET, &[SET_NAME_LABEL, POOL_NAME_LABEL]),
         _ => return resource.controller().is_some_and(|owner| owner.kind == MACHINE.kind),
     };
+    let has_control_plane = makers.iter().any(|maker| maker.kind().is_control_plane());
     resource.controller().is_some()
-        || labels.iter().any(|label| resource.label(label).is_some())
-        || (resource.label(CONTROL_PLANE_LABEL).is_some() && makers.iter().any(|found| found.kind().is_control_plane()))
-        || makers.iter().any(|found| found.is(maker) && found.selects(resource))
+        || maker_labels.iter().any(|label| resource.label(label).is_some())
+        || (has_control_plane && resource.label(CONTROL_PLANE_LABEL).is_some())
+        || makers.iter().any(|maker| maker.is(maker_kind) && maker.selects(resource))
 }
 
-fn of_object(change: &Change<'_>, key: &Key, objects: [Option<&Resource>; 2], forecast: &mut Forecast) {
-    let (kind, trace) = (key.kind(), |difference| Cause::within(key, difference));
-    let whole = |action, reason| Effect::new(action, key, Some(1), trace(Difference::of(&[])), reason);
-    match objects {
-        _ if matches!(kind, MACHINE_DEPLOYMENT | MACHINE_SET | MACHINE_POOL) || kind.is_control_plane() => {
-            let group = Group { change, key, trace: &trace };
-            group.forecast(objects, None, forecast);
-            if let [Some(before), Some(after)] = objects {
-                let [(old, _), (new, keys)] = [before, after].map(in_place::of_group);
-                group.in_place([before, after], Difference::between(keys, &old, &new).map(trace), forecast);
-                forecast.effects.extend(other_selector([before, after]));
+fn forecast_object(change: &ClusterChange<'_>, key: &Key, versions: Versions<'_>, forecast: &mut Forecast) {
+    let kind = key.kind();
+    if matches!(kind, MACHINE_DEPLOYMENT | MACHINE_SET | MACHINE_POOL) || kind.is_control_plane() {
+        return forecast_group(change, key, versions, forecast);
+    }
+    let on_one_machine = |action, reason| Effect::new(action, key, Some(1), Cause::whole_object(key), reason);
+    match (versions.before, versions.after) {
+        (None, Some(_)) if kind == MACHINE => forecast.effects.push(on_one_machine(Action::Create, Reason::New)),
+        (Some(_), None) if kind == MACHINE => forecast.effects.push(on_one_machine(Action::Delete, Reason::Removed)),
+        (Some(before), Some(after)) if kind == CLUSTER => {
+            forecast_cluster(change, BeforeAfter::new(before, after), forecast);
+        }
+        (Some(before), Some(after)) => {
+            if let Some(difference) = spec_difference(BeforeAfter::new(before, after)) {
+                forecast_edit(change, key, difference, forecast);
             }
         }
-        [None, Some(_)] if kind == MACHINE => forecast.effects.push(whole(Action::Create, "it is new")),
-        [Some(_), None] if kind == MACHINE => forecast.effects.push(whole(Action::Delete, "it is removed")),
-        [Some(before), Some(after)] if kind == CLUSTER => {
-            forecast.effects.extend(other_parts([before, after]));
-            if change.built().is_none() && before.markers.spec_paused && !after.markers.spec_paused {
-                let reason =
-                    "what was changed while it was paused happens now; only a plan against the cluster can tell what";
-                forecast.effects.push(Effect::unknown(key, trace(Difference::of(SPEC_PAUSED)), reason));
+        (Some(_), None) => {
+            let stands_for_something =
+                (kind.is_infrastructure() || is_part_of_a_pool(change, key)) && !kind.is_template();
+            if stands_for_something && !change.deletes_the_cluster() {
+                forecast.add_unknown(key, Cause::whole_object(key), Reason::ProviderMayDestroy);
             }
         }
-        [Some(before), Some(after)] => {
-            spec_difference([before, after])
-                .into_iter()
-                .for_each(|difference| edited(change, after, difference, forecast));
-        }
-        [Some(_), None]
-            if !change.deletes_the_cluster()
-                && (kind.is_infrastructure() || is_a_pools(change, key))
-                && !kind.is_template() =>
-        {
-            let reason = "it is removed, and its provider may destroy what it stands for";
-            forecast.effects.push(Effect::unknown(key, trace(Difference::of(&[])), reason));
-        }
-        _ => {}
+        (None, _) => {}
     }
 }
 
-fn spec_difference(objects: [&Resource; 2]) -> Option<Difference> {
-    if objects[0].json() == objects[1].json() {
-        return None;
+fn forecast_group(change: &ClusterChange<'_>, key: &Key, versions: Versions<'_>, forecast: &mut Forecast) {
+    let trace = |difference| Cause::within(key, difference);
+    let group = GroupForecaster { change, key, trace: &trace };
+    group.forecast(versions, None, forecast);
+
+    let Some(objects) = versions.on_both_sides() else { return };
+    let paths = GroupPaths::new(&objects.after.api_version(), key.kind().is_control_plane());
+    let passed_on = objects.map(|object| object.group().in_place.to_value());
+    group.add_in_place(objects, Difference::between(paths.machine_template, passed_on.as_ref()).map(trace), forecast);
+    if has_narrower_selector(objects) {
+        forecast.add_unknown(key, trace(Difference::at(SELECTOR)), Reason::SelectorMisses);
     }
-    let [old, new] = objects.map(|object| {
+}
+
+fn has_narrower_selector(groups: BeforeAfter<&Resource>) -> bool {
+    let BeforeAfter { before, after } = groups.map(|group| requirements(group.object()));
+    // Cluster API adds these itself, so only another value than its own is a change.
+    let is_added_anyway = |new: &Requirement<'_>| {
+        new.key == CLUSTER_NAME_LABEL || (new.key == DEPLOYMENT_NAME_LABEL && new.value == groups.after.key.name)
+    };
+    let was_there = |new: &Requirement<'_>| before.iter().any(|old| old.key == new.key && old.value == new.value);
+    after.iter().any(|new| !is_added_anyway(new) && !was_there(new))
+}
+
+fn forecast_cluster(change: &ClusterChange<'_>, clusters: BeforeAfter<&Resource>, forecast: &mut Forecast) {
+    let key = &clusters.after.key;
+    for (purpose, field) in [(Purpose::ControlPlane, "controlPlaneRef"), (Purpose::Infrastructure, "infrastructureRef")]
+    {
+        let targets = clusters.map(|cluster| cluster.link(purpose)).on_both_sides();
+        if targets.is_some_and(|targets| targets.differs()) {
+            forecast.add_unknown(key, Cause::within(key, Difference::at(&["spec", field])), Reason::BuiltAgain);
+            break;
+        }
+    }
+    let is_unpaused = clusters.before.markers.spec_paused && !clusters.after.markers.spec_paused;
+    if is_unpaused && change.built_cluster().is_none() {
+        forecast.add_unknown(key, Cause::within(key, Difference::at(SPEC_PAUSED)), Reason::ChangedWhilePaused);
+    }
+}
+
+/// An edit of the spec of an object that is neither a group nor a Cluster.
+fn forecast_edit(change: &ClusterChange<'_>, key: &Key, difference: Difference, forecast: &mut Forecast) {
+    let (kind, field) = (key.kind(), difference.field());
+    let is_used = change.sides.after.members.iter().any(|user| !user.is(CLUSTER_CLASS) && user.names(key));
+    if kind == HEALTH_CHECK {
+        let text = format!("{field} changes; a Machine that then counts as unhealthy is replaced");
+        forecast.note(HEALTH_CHECK_CHANGE, key, text);
+    } else if kind.is_template() && is_used {
+        let text = format!("{field} reaches no existing machine; to roll it out, give the template a new name");
+        forecast.note(REACHES_NO_MACHINE, key, text);
+    } else if kind == CLUSTER_CLASS || kind.is_template() {
+        // Files may leave out the clusters that use it. In a live cluster, all of those are seen.
+        if change.sides.before.graph.coverage.is_from_files {
+            forecast.add_unknown(key, Cause::within(key, difference), Reason::UnusedInInput);
+        } else {
+            let text = format!("{field} reaches no existing machine, since no cluster uses it");
+            forecast.note(REACHES_NO_MACHINE, key, text);
+        }
+    } else if kind == MACHINE || kind.is_infrastructure() || is_part_of_a_pool(change, key) {
+        forecast.add_unknown(key, Cause::within(key, difference), Reason::ProviderDecides);
+    }
+}
+
+fn spec_difference(objects: BeforeAfter<&Resource>) -> Option<Difference> {
+    let specs = objects.map(|object| {
         let mut spec = object.value(&["spec"]);
         providers::respell(object.kind(), &mut spec);
         providers::drop_empty_parts(&mut spec);
         spec
     });
-    let difference = Difference::between(&["spec"], &old, &new)?;
-    Some(if objects[1].kind().is_infrastructure() { difference } else { difference.hidden() })
+    Difference::between(&["spec"], specs.as_ref())
 }
 
-fn is_a_pools(change: &Change<'_>, key: &Key) -> bool {
-    let mut pools = change.sides[1].members.iter().filter(|member| member.is(MACHINE_POOL));
-    pools.any(|pool| pool.links.iter().any(|link| link.target == *key))
-}
-
-fn edited(change: &Change<'_>, resource: &Resource, difference: Difference, forecast: &mut Forecast) {
-    let (key, field) = (&resource.key, difference.field());
-    let is_used = change.sides[1]
-        .members
-        .iter()
-        .any(|user| !user.is(CLUSTER_CLASS) && user.links.iter().any(|link| link.target == *key));
-    let reason = match key.kind() {
-        HEALTH_CHECK => {
-            return forecast.note(
-                HEALTH_CHECK_CHANGE,
-                key,
-                format!("{field} changes; a Machine that then counts as unhealthy is replaced"),
-            );
-        }
-        kind if kind.is_template() && is_used => {
-            let text = format!("{field} reaches no existing machine; to roll it out, give the template a new name");
-            return forecast.note(REACHES_NO_MACHINE, key, text);
-        }
-        kind if kind == CLUSTER_CLASS || kind.is_template() => {
-            // In a live cluster, what nothing is seen to use is not used.
-            if !change.sides[0].graph.coverage.is_from_files {
-                return forecast.note(
-                    REACHES_NO_MACHINE,
-                    key,
-                    format!("{field} reaches no existing machine, since no cluster uses it"),
-                );
-            }
-            "no cluster in the input uses it, so its reach cannot be told"
-        }
-        kind if kind == MACHINE || kind.is_infrastructure() || is_a_pools(change, key) => {
-            "its provider decides what this does to machines"
-        }
-        _ => return,
-    };
-    forecast.effects.push(Effect::unknown(key, Cause::within(key, difference), reason));
-}
-
-fn other_selector(objects @ [_, after]: [&Resource; 2]) -> Option<Effect> {
-    // Cluster API adds these itself, so only another value than its own is a change.
-    let is_added =
-        |key: &str, value: &str| key == CLUSTER_NAME_LABEL || (key == DEPLOYMENT_NAME_LABEL && value == after.key.name);
-    let [old, new] = objects.map(|group| requirements(group.object()));
-    new.iter().find(|new| {
-        !is_added(&new.key, &new.value) && !old.iter().any(|old| (&old.key, &old.value) == (&new.key, &new.value))
-    })?;
-    let reason = "Machines that the new selector misses are abandoned, and built again";
-    Some(Effect::unknown(&after.key, Cause::within(&after.key, Difference::of(&["spec", "selector"])), reason))
-}
-
-fn other_parts(objects @ [_, after]: [&Resource; 2]) -> Option<Effect> {
-    let fields = [(Purpose::ControlPlane, "controlPlaneRef"), (Purpose::Infrastructure, "infrastructureRef")];
-    let (_, field) = fields.into_iter().find(
-        |(purpose, _)| matches!(objects.map(|cluster| cluster.link(*purpose)), [Some(old), Some(new)] if old != new),
-    )?;
-    let cause = Cause::within(&after.key, Difference::of(&["spec", field]));
-    Some(Effect::unknown(&after.key, cause, "the cluster would be built again beside the old one"))
+fn is_part_of_a_pool(change: &ClusterChange<'_>, key: &Key) -> bool {
+    change.sides.after.members.iter().any(|member| member.is(MACHINE_POOL) && member.names(key))
 }

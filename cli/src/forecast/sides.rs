@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::kinds::CLUSTER;
 use k8s_openapi::jiff::Timestamp;
 
@@ -9,78 +10,97 @@ use super::effect::Place;
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::{Graph, Key, Resource};
 
+/// A cluster's objects on one side of a change.
+#[derive(Clone)]
 pub struct Side<'a> {
     pub graph: &'a Graph,
+    /// `None` if this side does not have the Cluster object.
     pub cluster: Option<&'a Cluster<'a>>,
     pub members: Vec<&'a Resource>,
 }
 
-pub struct Change<'a> {
-    pub sides: [Side<'a>; 2],
+/// A change, as far as it concerns one cluster.
+pub struct ClusterChange<'a> {
+    pub sides: BeforeAfter<Side<'a>>,
     pub now: Timestamp,
     pub lifts_every_pause: bool,
 }
 
 impl<'a> Side<'a> {
+    /// Its own objects, and those that it shares.
     pub fn all(&self) -> impl Iterator<Item = &'a Resource> {
         self.members.iter().chain(self.cluster.into_iter().flat_map(|cluster| &cluster.shared)).copied()
     }
 
+    /// The Cluster object.
     pub fn root(&self) -> Option<&'a Resource> {
         self.cluster.map(|cluster| cluster.root)
     }
 
     pub fn has_topology(&self) -> bool {
-        self.root().is_some_and(|root| !root.object().peek(&["spec", "topology"]).is_null())
+        self.root().is_some_and(|root| root.topology().is_some())
     }
 }
 
-impl<'a> Change<'a> {
+impl<'a> ClusterChange<'a> {
     /// The cluster as it is, if its sets and Machines are known. Otherwise they are taken to be as its old specs ask.
-    pub fn built(&self) -> Option<&'a Cluster<'a>> {
-        let before = &self.sides[0];
+    pub fn built_cluster(&self) -> Option<&'a Cluster<'a>> {
+        let before = &self.sides.before;
         before.cluster.filter(|cluster| !before.graph.coverage.is_from_files || cluster.has_built_machines())
     }
 
     pub fn deletes_the_cluster(&self) -> bool {
-        let [before, after] = self.sides.each_ref().map(Side::root);
-        before.is_some() && after.is_none_or(Resource::is_being_deleted) || prunes_the_namespace(&self.sides)
+        let roots = self.sides.as_ref().map(Side::root);
+        let removes_the_cluster = roots.before.is_some() && roots.after.is_none_or(Resource::is_being_deleted);
+        removes_the_cluster || prunes_the_namespace(&self.sides)
     }
 
-    /// The first of these places that the change edits, or else the last.
-    pub fn edited_among(&self, mut places: Vec<Place>, last: Place) -> Place {
-        let is_edited = |Place { object, path }: &Place| {
-            let [old, new] = self.sides.each_ref().map(|side| side.graph.get(object).map(|found| found.value(path)));
-            old.unwrap_or_default() != new.unwrap_or_default()
-        };
-        places.iter().position(is_edited).map_or(last, |position| places.swap_remove(position))
+    /// The first of these places whose value the change edits.
+    pub fn first_edited(&self, places: Vec<Place>) -> Option<Place> {
+        places.into_iter().find(|Place { object, path }| {
+            let value_on = |side: &Side<'_>| side.graph.get(object).map(|found| found.value(path)).unwrap_or_default();
+            self.sides.as_ref().map(value_on).differs()
+        })
     }
 }
 
-pub fn prunes_the_namespace([before, after]: &[Side<'_>; 2]) -> bool {
-    let namespace = before.members.first().map_or("", |member| &member.key.namespace);
-    before.graph.namespace(namespace).is_some() && after.graph.namespace(namespace).is_none()
+pub fn prunes_the_namespace(sides: &BeforeAfter<Side<'_>>) -> bool {
+    let namespace = sides.before.members.first().map_or("", |member| &member.key.namespace);
+    sides.before.graph.namespace(namespace).is_some() && sides.after.graph.namespace(namespace).is_none()
 }
 
-pub fn by_cluster<'a>(graphs: [&'a Graph; 2], clusters: &'a [Clusters<'a>; 2]) -> BTreeMap<Key, [Side<'a>; 2]> {
+/// Sorts the objects of both graphs by the Cluster that they belong to.
+pub fn by_cluster<'a>(
+    graphs: BeforeAfter<&'a Graph>,
+    clusters: &'a BeforeAfter<Clusters<'a>>,
+) -> BTreeMap<Key, BeforeAfter<Side<'a>>> {
     // A control plane names no Cluster, and is still its cluster's when that is on one side only.
     let mut homes: HashMap<&Key, &Key> = HashMap::new();
-    for cluster in clusters.iter().flat_map(|clusters| &clusters.all) {
+    for cluster in clusters.both().flat_map(|clusters| &clusters.all) {
         homes.extend(cluster.members.iter().map(|member| (&member.key, cluster.key())));
     }
     let empty = || graphs.map(|graph| Side { graph, cluster: None, members: Vec::new() });
     let mut pairs = BTreeMap::new();
-    for (side, clusters) in clusters.iter().enumerate() {
-        for cluster in &clusters.all {
-            let side = &mut pairs.entry(cluster.key().clone()).or_insert_with(empty)[side];
-            side.cluster = Some(cluster);
-            side.members.extend(&cluster.members);
-        }
-        for resource in &clusters.unattached {
-            let home = homes.get(&resource.key).copied().or(resource.cluster.as_ref()).cloned();
-            let home = home.unwrap_or_else(|| resource.key.beside(CLUSTER, ""));
-            pairs.entry(home).or_insert_with(empty)[side].members.push(resource);
-        }
+    for (cluster, side) in sides_in(graphs.before, &clusters.before, &homes) {
+        pairs.entry(cluster).or_insert_with(empty).before = side;
+    }
+    for (cluster, side) in sides_in(graphs.after, &clusters.after, &homes) {
+        pairs.entry(cluster).or_insert_with(empty).after = side;
     }
     pairs
+}
+
+/// `homes` has the Cluster of each object that belongs to one on either side.
+fn sides_in<'a>(graph: &'a Graph, clusters: &'a Clusters<'a>, homes: &HashMap<&Key, &Key>) -> BTreeMap<Key, Side<'a>> {
+    let mut sides = BTreeMap::new();
+    for cluster in &clusters.all {
+        sides.insert(cluster.key().clone(), Side { graph, cluster: Some(cluster), members: cluster.members.clone() });
+    }
+    for resource in &clusters.unattached {
+        let home = homes.get(&resource.key).copied().or(resource.cluster.as_ref()).cloned();
+        let home = home.unwrap_or_else(|| resource.key.beside(CLUSTER, ""));
+        let side = sides.entry(home).or_insert(Side { graph, cluster: None, members: Vec::new() });
+        side.members.push(resource);
+    }
+    sides
 }

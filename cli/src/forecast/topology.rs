@@ -1,79 +1,83 @@
 //! A managed topology: works out the groups that its controller would write, and compares each with what is there.
 
 mod blueprint;
+mod builtins;
 pub mod class;
 pub mod go_template;
 mod intent;
 mod managed;
 pub mod preview;
 mod rendered;
+mod spec_change;
 mod sprig;
 mod variables;
-mod writing;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use capi_guard::internal::contract::cluster::WORKER_LISTS;
-use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::BeforeAfter;
+use capi_guard::internal::contract::topology::TOPOLOGY;
 
-use super::effect::{Cause, Effect, Forecast};
-use super::group::Group;
-use super::sides::{Change, Side};
+use super::effect::{Cause, Forecast};
+use super::group::GroupForecaster;
+use super::reason::Reason;
+use super::sides::{ClusterChange, Side};
+use crate::graph::Resource;
 use crate::graph::difference::Difference;
-use crate::graph::{Key, Resource};
-use blueprint::{Blueprint, Entry, Role};
-use class::Class;
-use managed::Managed;
+use crate::graph::group::EntryId;
+use blueprint::{Blueprint, ResolvedEntry};
+use class::Classes;
+use managed::ManagedGroup;
 
-pub(super) fn forecast(change: &Change<'_>, classes: &[HashMap<&Key, Class<'_>>; 2], forecast: &mut Forecast) {
-    let [before, after] = &change.sides;
-    if let (Some(_), Some(root)) = (before.root(), after.root())
-        && before.has_topology() != after.has_topology()
+pub(super) fn forecast(change: &ClusterChange<'_>, classes: BeforeAfter<&Classes<'_>>, forecast: &mut Forecast) {
+    let sides = change.sides.as_ref();
+    if let Some(roots) = sides.map(Side::root).on_both_sides()
+        && sides.map(Side::has_topology).differs()
     {
-        let cause = Cause::within(&root.key, Difference::of(&["spec", "topology"]));
-        return forecast.effects.push(Effect::unknown(&root.key, cause, "the cluster gains or loses its topology"));
+        let cluster = &roots.after.key;
+        forecast.add_unknown(cluster, Cause::within(cluster, Difference::at(TOPOLOGY)), Reason::TopologyComesOrGoes);
+        return;
     }
-    let class = |index: usize| {
-        let side = &change.sides[index];
-        classes[index].get(&side.graph.get(side.root()?.link(Purpose::Class)?)?.key)
-    };
-    let blueprint = |index: usize, earlier| {
-        let side: &Side<'_> = &change.sides[index];
-        side.root().filter(|_| side.has_topology()).map(|root| Blueprint::new(side.graph, root, class(index), earlier))
-    };
-    let (old, new) = (blueprint(0, None), blueprint(1, class(0)).filter(|_| !change.deletes_the_cluster()));
-    // A default is written into the Cluster once, so a new one reaches it only if its variables are written again.
-    let redefaulted = blueprint(1, None).filter(|_| class(0).map(Class::variables) != class(1).map(Class::variables));
 
-    let mut entries: BTreeMap<(Role, String), [Option<Entry>; 2]> = BTreeMap::new();
-    for (index, blueprint) in [&old, &new].into_iter().enumerate() {
-        for entry in blueprint.iter().flat_map(Blueprint::entries) {
-            let pair = entries.entry((entry.role, entry.name.clone())).or_default();
-            pair[index] = Some(entry);
-        }
+    let old_class = sides.before.root().and_then(|root| classes.before.used_by(root));
+    let new_class = sides.after.root().and_then(|root| classes.after.used_by(root));
+    let old = sides.before.root().and_then(|root| Blueprint::new(sides.before.graph, root, old_class, None));
+    let new_with_defaults_of = |earlier| Blueprint::new(sides.after.graph, sides.after.root()?, new_class, earlier);
+    let new = if change.deletes_the_cluster() { None } else { new_with_defaults_of(old_class) };
+    // A default is written into the Cluster once, so a new one reaches it only if its variables are written again.
+    let has_other_variables =
+        old_class.map(|class| &class.spec.variables) != new_class.map(|class| &class.spec.variables);
+    let redefaulted = if has_other_variables { new_with_defaults_of(None) } else { None };
+
+    let mut entries: BTreeMap<EntryId<'_>, BeforeAfter<Option<ResolvedEntry<'_>>>> = BTreeMap::new();
+    for entry in old.iter().flat_map(Blueprint::entries) {
+        let id = EntryId::from_entry(entry.written);
+        entries.entry(id).or_default().before = Some(entry);
     }
-    let mut existing = if old.is_some() { existing(change) } else { BTreeMap::new() };
-    for (id, [old_entry, new_entry]) in &entries {
-        let managed = Managed {
+    for entry in new.iter().flat_map(Blueprint::entries) {
+        let id = EntryId::from_entry(entry.written);
+        entries.entry(id).or_default().after = Some(entry);
+    }
+
+    let mut existing = if old.is_some() { existing_groups(change) } else { BTreeMap::new() };
+    for (id, versions) in &entries {
+        let managed = ManagedGroup {
             change,
-            old: old.as_ref().zip(old_entry.as_ref()),
-            new: new.as_ref().zip(new_entry.as_ref()),
+            entries: versions.as_ref().map(Option::as_ref),
             redefaulted: redefaulted.as_ref(),
             existing: existing.remove(id),
         };
         managed.forecast(forecast);
     }
+    // The controller deletes the groups that have no entry.
     for group in existing.into_values() {
         let trace = |difference| Cause::within(&group.key, difference);
-        Group { change, key: &group.key, trace: &trace }.forecast([Some(group), None], None, forecast);
+        let removal = BeforeAfter::new(Some(group), None);
+        GroupForecaster { change, key: &group.key, trace: &trace }.forecast(removal, None, forecast);
     }
 }
 
 /// What the topology controller has made, by entry.
-fn existing<'a>(change: &Change<'a>) -> BTreeMap<(Role, String), &'a Resource> {
-    let Some(cluster) = change.built() else { return BTreeMap::new() };
-    let workers = WORKER_LISTS.iter().zip([Role::Deployment, Role::Pool]).flat_map(|(list, role)| {
-        cluster.of_kind(list.kind).filter_map(move |group| Some(((role, group.label(list.label)?.to_owned()), group)))
-    });
-    workers.chain(cluster.control_plane().map(|found| ((Role::ControlPlane, String::new()), found))).collect()
+fn existing_groups<'a>(change: &ClusterChange<'a>) -> BTreeMap<EntryId<'a>, &'a Resource> {
+    let groups = change.built_cluster().into_iter().flat_map(|cluster| &cluster.groups);
+    groups.filter_map(|group| Some((group.entry_id?, group.resource))).collect()
 }

@@ -3,15 +3,18 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use capi_guard::internal::contract::cluster::{WORKER_LISTS, endpoint};
+use capi_guard::internal::contract::cluster::endpoint;
 use capi_guard::internal::contract::kinds::{self, *};
 use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::contract::topology::Entry;
 use capi_guard::internal::kubernetes::{GroupKind, SECRET, View};
-use capi_guard::internal::names::{CONTROL_PLANE_LABEL, DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
-use capi_guard::internal::providers::{self, Secret};
+use capi_guard::internal::names::{CONTROL_PLANE_LABEL, SET_NAME_LABEL};
+use capi_guard::internal::providers::{self, Content, ControlPlane, Secret};
 
+use super::group::{self, EntryId, Group};
 use super::{Graph, Key, Resource};
 
+/// A Cluster object with all that belongs to it, and all that it uses.
 pub struct Cluster<'a> {
     /// The Cluster object.
     pub root: &'a Resource,
@@ -21,6 +24,8 @@ pub struct Cluster<'a> {
     pub shared: Vec<&'a Resource>,
     /// The ClusterResourceSets and HelmChartProxies that select it.
     pub add_ons: Vec<&'a Resource>,
+    /// Its groups of Machines, the control plane first.
+    pub groups: Vec<Group<'a>>,
 }
 
 impl<'a> Cluster<'a> {
@@ -37,8 +42,28 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn control_plane(&self) -> Option<&'a Resource> {
-        let key = self.root.link(Purpose::ControlPlane)?;
-        self.members.iter().copied().find(|member| member.key == *key)
+        Some(self.control_plane_group()?.resource)
+    }
+
+    pub fn control_plane_group(&self) -> Option<&Group<'a>> {
+        self.groups.first().filter(|group| group.is_control_plane())
+    }
+
+    pub fn group(&self, key: &Key) -> Option<&Group<'a>> {
+        self.groups.iter().find(|group| group.key() == key)
+    }
+
+    /// The workers in its topology for which no deployment or pool is there.
+    pub fn entries_without_a_group(&self) -> Vec<&'a Entry> {
+        let entries = self.root.topology().into_iter().flat_map(|topology| topology.named_workers());
+        let has_group =
+            |entry: &Entry| self.groups.iter().any(|group| group.entry_id == Some(EntryId::from_entry(entry)));
+        entries.filter(|entry| !has_group(entry)).collect()
+    }
+
+    /// What its provider's file says about its kind of control plane.
+    pub fn known_control_plane(&self) -> Option<&'static ControlPlane> {
+        providers::control_plane(self.control_plane_kind()?)
     }
 
     /// The Secret `<cluster>-<purpose>`.
@@ -46,7 +71,7 @@ impl<'a> Cluster<'a> {
         self.key().beside(SECRET, &format!("{}-{purpose}", self.key().name))
     }
 
-    /// By its ref or, before the topology controller has set that, by its class.
+    /// The kind of its control plane, by its ref or, before the topology controller has set that, by its class.
     pub fn control_plane_kind(&self) -> Option<&'a str> {
         let templates = self.shared.iter().filter(|shared| shared.is(CLUSTER_CLASS)).flat_map(|class| &class.links);
         let mut kinds = templates.map(|link| providers::without_template(&link.target.kind));
@@ -67,33 +92,40 @@ impl<'a> Cluster<'a> {
         providers::control_plane(kind).map_or_else(Vec::new, |known| (known.secrets)(name, control_plane))
     }
 
+    /// Its control plane's certificate Secrets, as far as they are there.
+    pub fn certificate_secrets<'g>(&self, graph: &'g Graph) -> Vec<&'g Resource> {
+        let pairs = self.control_plane_secrets().into_iter().filter(|secret| secret.content == Content::KeyPair);
+        pairs.filter_map(|secret| graph.get(&self.key().beside(SECRET, &secret.name))).collect()
+    }
+
     /// The Secret with the CA that signs the API server's clients.
     pub fn client_authority(&self) -> Key {
-        self.secret(
-            self.control_plane_kind().and_then(providers::control_plane).map_or("ca", |known| known.client_authority),
-        )
+        self.secret(self.known_control_plane().map_or("ca", |known| known.client_authority))
     }
 
     /// The Cluster copies its endpoint from its infrastructure or its control plane while its own is unset.
     pub fn endpoint(&self) -> Option<(String, Option<u16>)> {
-        let is_named = |member: &&&Resource| self.root.links.iter().any(|link| link.target == member.key);
-        [&self.root]
-            .into_iter()
-            .chain(self.members.iter().filter(is_named))
-            .find_map(|source| endpoint(source.object()))
+        let mut sources =
+            self.members.iter().filter(|member| member.key == *self.key() || self.root.names(&member.key));
+        sources.find_map(|source| endpoint(source.object()))
+    }
+
+    /// The control plane's Machines that have no live owner, if a release would start that control plane.
+    pub fn ownerless_control_plane_machines(&self, graph: &Graph) -> Vec<&'a Resource> {
+        match self.control_plane_group() {
+            Some(group) if self.has_stopped(group.resource) => {
+                group.machines.iter().copied().filter(|machine| !graph.has_live_controller(machine)).collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The control plane, if a release would start it and it takes over no Machine by itself.
     pub fn control_plane_that_never_adopts(&self) -> Option<&'a Resource> {
-        let never_adopts =
-            |found: &&Resource| providers::control_plane(&found.key.kind).is_some_and(|known| !known.adopts_machines);
-        self.control_plane().filter(never_adopts).filter(|found| self.has_stopped(found))
-    }
-
-    /// The Machines that have the labels of such a control plane, and no live owner.
-    pub fn orphans(&self, graph: &Graph) -> Vec<&'a Resource> {
-        let machines = self.control_plane_that_never_adopts().into_iter().flat_map(|found| self.children_of(found));
-        machines.filter(|machine| !graph.has_live_controller(machine)).collect()
+        if self.known_control_plane()?.adopts_machines {
+            return None;
+        }
+        self.control_plane().filter(|control_plane| self.has_stopped(control_plane))
     }
 
     /// A Machine that is only kept in Git has no ID, and no controller made it.
@@ -106,36 +138,7 @@ impl<'a> Cluster<'a> {
 
     /// The Machines of a set or a control plane, or the sets of a deployment.
     pub fn children_of(&self, parent: &Resource) -> Vec<&'a Resource> {
-        let (kind, name_label) = match parent.kind() {
-            MACHINE_DEPLOYMENT => (MACHINE_SET, DEPLOYMENT_NAME_LABEL),
-            MACHINE_SET => (MACHINE, SET_NAME_LABEL),
-            _ if self.root.link(Purpose::ControlPlane) == Some(&parent.key) => {
-                return self.of_kind(MACHINE).filter(|machine| machine.label(CONTROL_PLANE_LABEL).is_some()).collect();
-            }
-            _ => return Vec::new(),
-        };
-        let is_selected = |child: &&Resource| match child.controller() {
-            Some(owner) if child.owner_key(owner) != parent.key => false,
-            // Cluster API fills an empty selector with the name.
-            _ if parent.has_empty_selector() => child.label(name_label) == Some(&parent.key.name),
-            _ => parent.selects(child),
-        };
-        self.of_kind(kind).filter(is_selected).collect()
-    }
-
-    /// Each deployment and pool that the topology manages, with its entry there.
-    pub fn topology_workers(&self) -> Vec<(View<'a>, &'a Resource)> {
-        let mut workers = Vec::new();
-        for list in WORKER_LISTS {
-            for (name, entry) in list.entries(self.root.object()) {
-                workers.extend(
-                    self.of_kind(list.kind)
-                        .filter(|built| built.label(list.label) == Some(&name))
-                        .map(|built| (entry, built)),
-                );
-            }
-        }
-        workers
+        group::children(self.root, &self.members, parent)
     }
 
     /// Neither held nor paused, so its controllers are at work.
@@ -175,11 +178,9 @@ impl<'a> Clusters<'a> {
             graph.in_scope().filter(|root| root.is(CLUSTER)).map(|root| index.cluster(root)).collect();
         let mut users: HashMap<&Key, Vec<usize>> = HashMap::new();
         for (position, cluster) in all.iter().enumerate() {
-            cluster
-                .shared
-                .iter()
-                .chain(&cluster.add_ons)
-                .for_each(|used| users.entry(&used.key).or_default().push(position));
+            for used in cluster.shared.iter().chain(&cluster.add_ons) {
+                users.entry(&used.key).or_default().push(position);
+            }
         }
         let attached: HashSet<&Key> = all.iter().flat_map(Cluster::all).map(|resource| &resource.key).collect();
         let is_unattached = |resource: &&Resource| resource.kind().is_guarded() && !attached.contains(&resource.key);
@@ -213,7 +214,9 @@ impl<'a> Index<'a> {
                     Some(cluster) => [cluster.clone()].into(),
                     None => owners.chain(resource.consumer.clone()).collect(),
                 };
-                parents.into_iter().for_each(|parent| index.dependents.entry(parent).or_default().push(resource));
+                for parent in parents {
+                    index.dependents.entry(parent).or_default().push(resource);
+                }
             }
         }
         index
@@ -265,6 +268,7 @@ impl<'a> Index<'a> {
                 && add_on.selects(root)
                 && !(add_on.is(RESOURCE_SET) && add_on.has_empty_selector())
         };
-        Cluster { root, members, shared, add_ons: self.add_ons.iter().copied().filter(selects).collect() }
+        let add_ons = self.add_ons.iter().copied().filter(selects).collect();
+        Cluster { root, groups: group::find(root, &members), members, shared, add_ons }
     }
 }

@@ -43,8 +43,33 @@ pub struct InstalledPolicy {
 /// The API server's answer to a dry run.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Answer {
-    Accepted { is_held: bool, warnings: Vec<String> },
-    Refused { code: u16, message: String },
+    Accepted {
+        is_held: bool,
+        /// The rules of the policy that warned.
+        warned_by: Vec<&'static str>,
+    },
+    Refused(Refusal),
+}
+
+/// A request that the API server did not carry out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal {
+    pub by: Objector,
+    pub message: String,
+}
+
+/// What stopped a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Objector {
+    /// The policy, for this rule.
+    Rule(&'static str),
+    /// The policy, with a message that ends in no rule's ID.
+    Policy,
+    /// The API server could not call the policy.
+    UnreachablePolicy,
+    /// The user may not make the request.
+    Authorization,
+    Other,
 }
 
 impl InstalledPolicy {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use capi_guard::internal::contract::kinds::{MACHINE_POOL, MACHINE_SET};
 use capi_guard::internal::names::{
-    CLUSTER_ANNOTATIONS, FROM_MACHINE_ANNOTATIONS, MACHINE_ANNOTATION, OWNER_ANNOTATIONS,
+    ANNOTATIONS_FROM_MACHINE_ANNOTATION, CLUSTER_NAME_ANNOTATION, CLUSTER_NAMESPACE_ANNOTATION,
+    LABELS_FROM_MACHINE_ANNOTATION, MACHINE_ANNOTATION, OWNER_KIND_ANNOTATION, OWNER_NAME_ANNOTATION,
+    TAINTS_FROM_MACHINE_ANNOTATION,
 };
 use k8s_openapi::api::core::v1::Taint;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -49,7 +51,10 @@ impl Node {
     /// Its name without a domain. An address stays whole.
     pub fn host_name(&self) -> &str {
         let is_address = self.name().parse::<std::net::IpAddr>().is_ok();
-        self.name().split('.').next().filter(|_| !is_address).unwrap_or(self.name())
+        match self.name().split_once('.') {
+            Some((host, _)) if !is_address => host,
+            _ => self.name(),
+        }
     }
 
     pub fn labels(&self) -> &BTreeMap<String, String> {
@@ -82,14 +87,14 @@ impl Node {
         self.machine().unwrap_or(self.host_name())
     }
 
-    /// The namespace and the name.
+    /// The namespace and the name of its Cluster.
     pub fn cluster(&self) -> Option<(&str, &str)> {
-        self.annotation(CLUSTER_ANNOTATIONS[0]).zip(self.annotation(CLUSTER_ANNOTATIONS[1]))
+        self.annotation(CLUSTER_NAMESPACE_ANNOTATION).zip(self.annotation(CLUSTER_NAME_ANNOTATION))
     }
 
     /// The kind and the name of its Machine's owner, or of its pool.
     pub fn owner(&self) -> Option<(&str, &str)> {
-        self.annotation(OWNER_ANNOTATIONS[0]).zip(self.annotation(OWNER_ANNOTATIONS[1]))
+        self.annotation(OWNER_KIND_ANNOTATION).zip(self.annotation(OWNER_NAME_ANNOTATION))
     }
 
     pub fn pool(&self) -> Option<&str> {
@@ -100,10 +105,12 @@ impl Node {
         self.owner().filter(|(kind, _)| *kind == MACHINE_SET.kind).map(|(_, name)| name)
     }
 
-    /// As fields of a Machine. Cluster API takes off the Node whichever of these its Machine lacks.
+    /// The labels, annotations and taints that it has from its Machine, as fields of a Machine.
+    /// Cluster API takes off the Node whichever of these its Machine lacks.
     pub fn given_by_its_machine(&self) -> Value {
-        let [labels, annotations, taints] =
-            FROM_MACHINE_ANNOTATIONS.map(|key| self.annotation(key).unwrap_or_default());
+        let labels = self.annotation(LABELS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
+        let annotations = self.annotation(ANNOTATIONS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
+        let taints = self.annotation(TAINTS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
         let listed = |all: &BTreeMap<String, String>, keys: &str| -> BTreeMap<String, String> {
             keys.split(',').filter_map(|key| Some((key.to_owned(), all.get(key)?.clone()))).collect()
         };
@@ -111,7 +118,9 @@ impl Node {
             |taint: &&Taint| taints.split(',').any(|listed| listed == format!("{}:{}", taint.key, taint.effect));
         let on_a_machine = |Taint { key, value, effect, .. }: &Taint| {
             let mut taint = json!({"key": key, "effect": effect, "propagation": "Always"});
-            value.iter().for_each(|value| taint["value"] = json!(value));
+            if let Some(value) = value {
+                taint["value"] = json!(value);
+            }
             taint
         };
         let taints: Vec<Value> = self.spec.taints.iter().flatten().filter(is_listed).map(on_a_machine).collect();

@@ -1,8 +1,9 @@
 //! Why a controller takes a set or a Machine to be outdated.
 
-use std::cmp::Reverse;
-
-use capi_guard::internal::contract::refs::{self, Purpose};
+use capi_guard::internal::BeforeAfter;
+use capi_guard::internal::contract::fields::Written;
+use capi_guard::internal::contract::group::CONTROL_PLANE_VERSION;
+use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::contract::{rollout, status};
 use capi_guard::internal::kubernetes::{Keys, View};
 use capi_guard::internal::providers::{self, ControlPlane};
@@ -12,93 +13,131 @@ use serde_json::Value;
 use super::difference::Difference;
 use super::{Graph, Resource};
 
-pub const VERSION: Keys = &["spec", "version"];
+/// The reason why a set or a Machine has to be replaced.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outdating {
+    pub trigger: Trigger,
+    /// The field of its group that calls for the replacement.
+    pub difference: Difference,
+}
 
-/// A ref's API version and namespace make no difference.
-pub fn in_field(keys: Keys, old: &Resource, new: &Resource) -> Difference {
-    let [old, new] = [old, new].map(|resource| {
-        let mut value = resource.value(keys);
+/// What kind of field calls for a replacement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Trigger {
+    /// The group's spec is not the one that the Machine was made from.
+    Spec,
+    /// The group names a time, and the Machine is older.
+    Deadline,
+}
+
+impl Outdating {
+    pub fn by_spec(difference: Difference) -> Self {
+        Outdating { trigger: Trigger::Spec, difference }
+    }
+
+    pub fn by_deadline(difference: Difference) -> Self {
+        Outdating { trigger: Trigger::Deadline, difference }
+    }
+}
+
+/// The difference in a field that is known to differ. A ref's API version and namespace do not count.
+pub fn in_field(keys: Keys, objects: BeforeAfter<&Resource>) -> Difference {
+    const COMPARED_IN_REFS: &[&str] = &["kind", "name", "configRef", "dataSecretName"];
+    let values = objects.map(|object| {
+        let mut value = object.value(keys);
         for pointer in ["", "/configRef"] {
             if let Some(Value::Object(members)) = value.pointer_mut(pointer) {
-                members.retain(|key, _| ["kind", "name", "configRef", "dataSecretName"].contains(&key.as_str()));
+                members.retain(|key, _| COMPARED_IN_REFS.contains(&key.as_str()));
             }
         }
         value
     });
-    Difference::between(keys, &old, &new).unwrap_or_else(|| Difference::of(keys))
+    Difference::between(keys, values.as_ref()).unwrap_or_else(|| Difference::at(keys))
 }
 
-fn by_age(group: &Resource, child: &Resource, now: Timestamp) -> Option<Difference> {
-    let (keys, after) = rollout::rollout_after(group.object())?;
-    let is_due = child.metadata().creation_timestamp.as_ref()?.0 < after.0 && after.0 <= now;
-    is_due.then(|| Difference { values: Some([Value::Null, group.value(keys)]), ..Difference::of(keys) })
+/// Why the Machines of one template of workers do not suit another.
+pub fn between_templates(groups: BeforeAfter<&Resource>) -> Option<Outdating> {
+    let keys = rollout::template_difference(groups.map(Resource::group))?;
+    Some(Outdating::by_spec(in_field(keys, groups)))
 }
 
-/// The set that a deployment grows, if it has one, and the others with the reason for each.
-pub fn of_sets<'a>(
-    deployment: &Resource,
-    mut sets: Vec<&'a Resource>,
-    now: Timestamp,
-) -> (Option<&'a Resource>, Vec<(&'a Resource, Difference)>) {
-    let difference = |set: &Resource| match rollout::template_difference(deployment.object(), set.object()) {
-        Some(keys) => Some(in_field(keys, set, deployment)),
-        None => by_age(deployment, set, now),
-    };
-    // Of the sets that match, the largest is kept, and then the oldest.
-    sets.sort_by_key(|set| (Reverse(set.replicas()), set.metadata().creation_timestamp.clone()));
-    let new_set = sets.iter().position(|set| difference(set).is_none()).map(|position| sets.remove(position));
-    let with_reason = |set| (set, difference(set).unwrap_or_else(|| Difference::of(&["MachineSet"])));
-    (new_set, sets.into_iter().map(with_reason).collect())
+/// Why a deployment would empty one of its sets.
+pub fn of_set(deployment: &Resource, set: &Resource, now: Timestamp) -> Option<Outdating> {
+    between_templates(BeforeAfter::new(set, deployment)).or_else(|| by_age(deployment, set, now))
 }
 
-/// Between two specs of a control plane. The values are bootstrap data.
-pub fn in_config(known: &ControlPlane, old: &Value, new: &Value) -> Option<Difference> {
-    let (keys, [old, new]) = known.config_difference(old, new)?;
-    Difference::between(keys, &old, &new).map(Difference::hidden)
+/// The time from which a group replaces whatever was made before it.
+pub fn rollout_time(group: &Resource) -> Option<Timestamp> {
+    group.group().rollout.after.as_ref()?.value.parse().ok()
 }
 
-/// `stored` is the control plane as it is, and `wanted` as it would be.
+fn by_age(group: &Resource, child: &Resource, now: Timestamp) -> Option<Outdating> {
+    let Written { keys, value } = group.group().rollout.after.as_ref()?;
+    let deadline = rollout_time(group)?;
+    let created = child.metadata().creation_timestamp.as_ref()?.0;
+    if created >= deadline || deadline > now {
+        return None;
+    }
+    let values = BeforeAfter::new(Value::Null, value.as_str().into());
+    Some(Outdating::by_deadline(Difference::with_values(keys, values)))
+}
+
+/// The first difference between the configs in two specs of a control plane.
+pub fn in_config(known: &ControlPlane, specs: BeforeAfter<&Value>) -> Option<Difference> {
+    let found = known.config_difference(specs)?;
+    Difference::between(found.keys, found.values.as_ref())
+}
+
+/// Why a control plane would replace one of its Machines, once it has been changed like this.
 pub fn of_control_plane_machine(
     graph: &Graph,
-    [stored, wanted]: [&Resource; 2],
+    control_plane: BeforeAfter<&Resource>,
     machine: &Resource,
     now: Timestamp,
-) -> Option<Difference> {
+) -> Option<Outdating> {
+    let wanted = control_plane.after;
     let known = providers::control_plane(&wanted.key.kind)?;
     let part = |purpose| machine.link(purpose).and_then(|key| graph.get(key));
     let config = part(Purpose::Bootstrap).map_or(View::NULL, |config| config.object().peek(&[]));
-    let [old_spec, spec] = [stored, wanted].map(|control_plane| control_plane.value(&["spec"]));
-    let has_old_version = known.outdates_version(wanted.object().peek(&["spec"]), machine.object().peek(VERSION));
-    let by_config = || {
-        let built_from = (known.built_from)(known, &spec, machine.object().peek(&[]), config);
-        in_config(known, built_from.as_ref().unwrap_or(&old_spec), &spec)
-    };
-    // The controller's own verdict is of the spec that it has seen.
-    let by_verdict = (old_spec == spec && status::is_outdated(machine.object())).then(|| Difference::of(&["spec"]));
-    has_old_version
-        .then(|| in_field(VERSION, machine, wanted))
-        .or_else(|| by_template(known, wanted, part(Purpose::Infrastructure)?))
-        .or_else(by_config)
-        .or_else(|| by_age(wanted, machine, now))
-        .or_else(|| by_certificates(wanted, machine, config, now))
-        .or(by_verdict)
+    let specs = control_plane.map(|side| side.value(&["spec"]));
+
+    if known.outdates_version(wanted.object().peek(&["spec"]), machine.object().peek(CONTROL_PLANE_VERSION)) {
+        return Some(Outdating::by_spec(in_field(CONTROL_PLANE_VERSION, BeforeAfter::new(machine, wanted))));
+    }
+    if let Some(difference) = part(Purpose::Infrastructure).and_then(|server| by_template(known, wanted, server)) {
+        return Some(Outdating::by_spec(difference));
+    }
+    let built_from = (known.built_from)(known, &specs.after, machine.object().peek(&[]), config);
+    let built_from = built_from.as_ref().unwrap_or(&specs.before);
+    if let Some(difference) = in_config(known, BeforeAfter::new(built_from, &specs.after)) {
+        return Some(Outdating::by_spec(difference));
+    }
+    if let Some(outdating) = by_age(wanted, machine, now).or_else(|| by_certificates(wanted, machine, config, now)) {
+        return Some(outdating);
+    }
+    // The controller's own verdict holds only for the spec that it has seen.
+    if !specs.differs() && status::is_outdated(machine.object()) {
+        return Some(Outdating::by_spec(Difference::at(&["spec"])));
+    }
+    None
 }
 
 fn by_template(known: &ControlPlane, wanted: &Resource, infrastructure: &Resource) -> Option<Difference> {
-    let (keys, template) = refs::machine_template(wanted.object())?;
+    let Written { keys, value: template } = wanted.group().infrastructure.as_ref()?;
     let origin = match rollout::cloned_from(infrastructure.object()) {
-        Some(origin) if origin == template => return None,
+        Some(origin) if origin == *template => return None,
         None if !known.replaces_machines_of_no_template => return None,
         origin => origin.map(|origin| origin.name),
     };
-    Some(Difference {
-        values: Some([origin.into(), template.name.into()]),
-        ..Difference::of(&[keys, &["name"]].concat())
-    })
+    let names = BeforeAfter::new(origin.into(), template.name.as_str().into());
+    Some(Difference::with_values(&[keys, &["name"][..]].concat(), names))
 }
 
-fn by_certificates(wanted: &Resource, machine: &Resource, config: View<'_>, now: Timestamp) -> Option<Difference> {
-    let (keys, days) = rollout::days_before_expiry(wanted.object())?;
-    let left = status::certificates_expiry(machine.object(), config)?.0.duration_since(now);
-    (left < SignedDuration::from_hours(i64::from(days) * 24)).then(|| Difference::of(keys))
+fn by_certificates(wanted: &Resource, machine: &Resource, config: View<'_>, now: Timestamp) -> Option<Outdating> {
+    let Written { keys, value: days } = wanted.group().rollout.days_before_expiry.as_ref()?;
+    let time_left = status::certificates_expiry(machine.object(), config)?.0.duration_since(now);
+    if time_left >= SignedDuration::from_hours(i64::from(*days) * 24) {
+        return None;
+    }
+    Some(Outdating::by_spec(Difference::at(keys)))
 }

@@ -25,6 +25,6 @@ impl<'a> ServerOwners<'a> {
 
 /// An ID that is unique only within its cluster counts where the Machine's name is the same too, as a copy's is.
 fn claim(machine: &Resource) -> Option<(Option<String>, Server)> {
-    let server = Server::of(&machine.provider_ids().pop()?)?;
+    let server = Server::from_id(&machine.provider_ids().pop()?)?;
     Some((server.is_unique_within_its_cluster_only.then(|| machine.key.name.clone()), server))
 }

@@ -38,11 +38,13 @@ impl<'a> Pairing<'a> {
         let mut spellings = ServerMap::default();
         claims
             .keys()
-            .filter_map(|id| Some((Server::of(id)?, id.clone())))
+            .filter_map(|id| Some((Server::from_id(id)?, id.clone())))
             .for_each(|(server, id)| spellings.insert((), server, id));
         let mut pairing = Pairing::default();
         for (id, node) in unclaimed {
-            match Server::of(id).and_then(|server| spellings.get((), &server).find_map(|id| claims.remove_entry(id))) {
+            match Server::from_id(id)
+                .and_then(|server| spellings.get((), &server).find_map(|id| claims.remove_entry(id)))
+            {
                 Some((id, holder)) => pairing.misspelled.push((Claim { id, holder }, node)),
                 None => pairing.without_machine.push(node),
             }

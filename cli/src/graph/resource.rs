@@ -3,26 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use capi_guard::internal::contract::group::MachineGroup;
 use capi_guard::internal::contract::kinds::{self, CLUSTER, MACHINE_SET};
 use capi_guard::internal::contract::machines;
 use capi_guard::internal::contract::refs::{self, Purpose, Target};
-use capi_guard::internal::kubernetes::{FieldPath, GroupKind, NotAnObject, Object, Type, View, group_of};
+use capi_guard::internal::contract::topology::Topology;
+use capi_guard::internal::kubernetes::{Edit, FieldPath, GroupKind, NotAnObject, Object, Type, View, group_of};
 use capi_guard::internal::policy::markers::Markers;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kube_core::{Selector, SelectorExt};
 use serde_json::Value;
 
+use super::content::Content;
 use super::fields::Writer;
 use super::key::Key;
-
-self_cell::self_cell! {
-    /// Text is several times smaller than a parsed tree, which matters with thousands of objects.
-    struct OwnedObject {
-        owner: Box<str>,
-        #[covariant]
-        dependent: Object,
-    }
-}
 
 /// A ref that has to resolve for its object to work.
 #[derive(Debug, Clone)]
@@ -32,6 +26,8 @@ pub struct Link {
     pub target: Key,
 }
 
+/// A Kubernetes object, with the refs and markers that the CLI has read from it.
+#[derive(Clone)]
 pub struct Resource {
     pub key: Key,
     /// Its place in the graph's input.
@@ -44,54 +40,90 @@ pub struct Resource {
     pub uses: Vec<Key>,
     /// The machine that a host serves, or the claim that an address fills.
     pub consumer: Option<Key>,
-    /// Of Machines or sets. An add-on's is of Clusters.
+    /// The selector with which it picks its Machines or sets. An add-on picks Clusters.
     pub selector: Option<Selector>,
-    /// As JSON, the keys of its spec that the topology controller owns.
-    pub set_by_topology: Option<Box<str>>,
+    /// A mapping with the keys of its spec that the topology controller owns, or `null`.
+    pub owned_by_topology: Value,
     pub replicas_writer: Writer,
-    /// Parsed when first asked for, since it is large and `check` seldom asks.
+    /// These three are read when first asked for, since most objects never need them.
     metadata: OnceLock<Box<ObjectMeta>>,
-    object: OwnedObject,
+    group: OnceLock<Box<MachineGroup>>,
+    topology: OnceLock<Option<Box<Topology>>>,
+    content: Content,
 }
 
 impl Resource {
     pub fn parse(json: impl Into<Box<str>>) -> Result<Self, NotAnObject> {
-        let owned = OwnedObject::try_new(json.into(), |json| Object::parse(json.as_bytes()))?;
-        let object = owned.borrow_dependent();
-        let (key, provider_refs) = (Key::of(object), refs::of_provider(object));
+        Resource::parse_and_edit(json, &[])
+    }
+
+    pub fn parse_and_edit(json: impl Into<Box<str>>, edits: &[Edit]) -> Result<Self, NotAnObject> {
+        Content::from_text(json.into(), edits).map(Resource::new)
+    }
+
+    pub fn from_value(object: Value) -> Result<Self, NotAnObject> {
+        Content::from_value(object).map(Resource::new)
+    }
+
+    /// The same object, with some fields set or removed.
+    pub fn edited(&self, edits: &[Edit]) -> Result<Self, NotAnObject> {
+        Ok(self.with_content(self.content.edited(edits)?))
+    }
+
+    /// The same object, with all its content replaced.
+    pub fn rewritten(&self, object: Value) -> Result<Self, NotAnObject> {
+        Ok(self.with_content(Content::from_value(object)?))
+    }
+
+    /// Keeps what was learnt from the managed fields, which the content no longer has.
+    fn with_content(&self, content: Content) -> Self {
+        Resource {
+            owned_by_topology: self.owned_by_topology.clone(),
+            replicas_writer: self.replicas_writer,
+            ..Resource::new(content)
+        }
+    }
+
+    fn new(content: Content) -> Self {
+        let object = content.object();
+        let key = Key::of(object);
+        let provider_refs = refs::provider_refs(object);
         let key_of = |Target { reference, namespace }: Target| {
             Key::new(reference.group_kind(), namespace.as_ref().unwrap_or(&key.namespace), &reference.name)
         };
         let link = |refs::Ref { purpose, path, target }| Link { purpose, path, target: key_of(target) };
         let is_shared = kinds::is_shared(key.kind()) || kinds::is_add_on(key.kind());
-        Ok(Resource {
+        let cluster_name = if is_shared { None } else { object.cluster_name() };
+        Resource {
             number: 0,
             markers: Markers::of(object),
-            cluster: object.cluster_name().filter(|_| !is_shared).map(|name| key.beside(CLUSTER, &name)),
+            cluster: cluster_name.map(|name| key.beside(CLUSTER, &name)),
             links: refs::required(object).into_iter().map(link).collect(),
             uses: provider_refs.used.into_iter().map(key_of).collect(),
             consumer: provider_refs.consumer.map(key_of),
             selector: machines::selector(object).and_then(|selector| selector.try_into().ok()),
             key,
-            set_by_topology: None,
+            owned_by_topology: Value::Null,
             replicas_writer: Writer::Other,
             metadata: OnceLock::new(),
-            object: owned,
-        })
-    }
-
-    pub fn copy(&self) -> Result<Self, NotAnObject> {
-        self.with(self.json())
-    }
-
-    /// The same object with other content.
-    pub fn with(&self, json: impl ToString) -> Result<Self, NotAnObject> {
-        let (set_by_topology, replicas_writer) = (self.set_by_topology.clone(), self.replicas_writer);
-        Ok(Resource { set_by_topology, replicas_writer, ..Resource::parse(json.to_string())? })
+            group: OnceLock::new(),
+            topology: OnceLock::new(),
+            content,
+        }
     }
 
     pub fn object(&self) -> &Object<'_> {
-        self.object.borrow_dependent()
+        self.content.object()
+    }
+
+    /// What a deployment, a set, a pool or a control plane asks of its Machines.
+    pub fn group(&self) -> &MachineGroup {
+        self.group.get_or_init(|| Box::new(MachineGroup::from_object(self.object())))
+    }
+
+    /// The topology of a Cluster that has one.
+    pub fn topology(&self) -> Option<&Topology> {
+        self.topology.get_or_init(|| Topology::from_cluster(self.object()).map(Box::new)).as_deref()
     }
 
     /// Empty if a manifest has a field of the wrong type there.
@@ -99,29 +131,23 @@ impl Resource {
         self.metadata.get_or_init(|| self.object().peek(&["metadata"]).typed().unwrap_or_default())
     }
 
-    pub fn json(&self) -> &str {
-        self.object.borrow_owner()
-    }
-
     /// A copy of one field. Digits stand for an item of a list.
     pub fn value(&self, path: &[impl AsRef<str>]) -> Value {
-        let step = |view: View<'_>, step: &str| -> Option<usize> {
-            step.parse().ok().filter(|_| view.type_of() == Type::List)
-        };
-        let field = path.iter().map(AsRef::as_ref).fold(self.object().peek(&[]), |view, key| match step(view, key) {
-            Some(index) => view.items().and_then(|mut items| items.nth(index)).unwrap_or(View::NULL),
-            None => view.get(key),
-        });
-        field.typed().unwrap_or_default()
+        let mut field = self.object().peek(&[]);
+        for step in path {
+            field = match step.as_ref().parse::<usize>() {
+                Ok(index) if field.type_of() == Type::List => {
+                    field.items().and_then(|mut items| items.nth(index)).unwrap_or(View::NULL)
+                }
+                _ => field.get(step.as_ref()),
+            };
+        }
+        field.to_value()
     }
 
+    /// A copy of the whole object.
     pub fn whole(&self) -> Value {
-        serde_json::from_str(self.json()).unwrap_or_default()
-    }
-
-    /// The fields of its spec that the topology controller has set.
-    pub fn owned_by_topology(&self) -> Value {
-        self.set_by_topology.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+        self.object().peek(&[]).to_value()
     }
 
     pub fn kind(&self) -> GroupKind<'_> {
@@ -159,6 +185,11 @@ impl Resource {
 
     pub fn link(&self, purpose: Purpose) -> Option<&Key> {
         self.links.iter().find(|link| link.purpose == purpose).map(|link| &link.target)
+    }
+
+    /// Whether one of its links leads to this object.
+    pub fn names(&self, target: &Key) -> bool {
+        self.links.iter().any(|link| link.target == *target)
     }
 
     pub fn is_being_deleted(&self) -> bool {

@@ -3,23 +3,23 @@
 use anyhow::Result;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use capi_guard::internal::kubernetes::{Edit, Keys, SECRET};
-use capi_guard::internal::policy::markers::Markers;
-use capi_guard::internal::providers::Content;
+use capi_guard::internal::kubernetes::{Edit, Keys};
 
 use super::cluster::Cluster;
 use super::workload::Workload;
 use super::{Graph, Key, Resource};
 use crate::pki::KeyPair;
 
+/// An object as a backup has it.
 pub struct Saved {
     pub resource: Resource,
     /// It was written by `clusterctl move`, which lifts its own pauses and never restores a status.
     pub is_moved: bool,
 }
 
-/// A new object has none of these.
-const DROPPED: [Keys; 4] = [
+/// A restored object has none of these as they were saved.
+const DROPPED: [Keys; 5] = [
+    &["metadata", "managedFields"],
     &["metadata", "ownerReferences"],
     &["metadata", "creationTimestamp"],
     &["metadata", "deletionTimestamp"],
@@ -29,26 +29,25 @@ const DROPPED: [Keys; 4] = [
 pub fn graph(backup: &[Saved], keeps_status: impl Fn(&Key) -> bool) -> Result<Graph> {
     let mut graph = Graph::default();
     for Saved { resource, is_moved } in backup {
-        let mut object = resource.object().clone();
-        object.apply(&DROPPED.map(Edit::remove));
+        let mut edits: Vec<Edit> = DROPPED.map(Edit::remove).into();
         if *is_moved || !keeps_status(&resource.key) {
-            object.apply(&[Edit::remove(&["status"])]);
+            edits.push(Edit::remove(&["status"]));
         }
         if *is_moved {
-            object.apply(&Markers::of(&object).lift_foreign_pauses());
+            edits.extend(resource.markers.lift_foreign_pauses());
         }
-        if resource.kind().is_holdable() {
-            object.apply(&Markers::of(&object).hold(false));
+        let mut restored = resource.edited(&edits)?;
+        if restored.kind().is_holdable() {
+            restored = restored.edited(&restored.markers.hold(false))?;
         }
-        graph.add(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?);
+        graph.add(restored);
     }
     Ok(graph)
 }
 
-/// Its keys, and no Nodes.
+/// What a backup tells of a workload cluster. It has the keys but cannot list Nodes.
 pub fn workload(graph: &Graph, cluster: &Cluster<'_>) -> Workload {
-    let pairs = cluster.control_plane_secrets().into_iter().filter(|secret| secret.content == Content::KeyPair);
-    let secrets = pairs.filter_map(|secret| graph.get(&cluster.key().beside(SECRET, &secret.name)));
+    let secrets = cluster.certificate_secrets(graph).into_iter();
     Workload {
         key_pairs: secrets.map(|secret| (secret.key.clone(), key_pair(secret))).collect(),
         ..Workload::default()

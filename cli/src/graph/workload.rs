@@ -1,14 +1,45 @@
 //! What was seen of a workload cluster, and of the keys to it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use super::key::Key;
 pub use super::node::Node;
 use crate::pki::KeyPair;
 
-/// Completes "Nodes were not compared: …".
-pub type Unreachable = &'static str;
+/// Why a workload cluster's Nodes could not be listed. None quotes a kubeconfig, which is secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unreachable {
+    NoWayIn,
+    SecretNotFetched,
+    NoKubeconfig,
+    NeedsPluginOrFile,
+    UnusableCredentials,
+    CredentialsRefused,
+    AnotherAuthority,
+    NoListOfNodes,
+    NoAnswer,
+}
 
+impl fmt::Display for Unreachable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Unreachable::NoWayIn => "it has no kubeconfig Secret, and no CA and endpoint from which to make one",
+            Unreachable::SecretNotFetched => "its kubeconfig Secret could not be fetched",
+            Unreachable::NoKubeconfig => "its kubeconfig Secret holds no kubeconfig that can be read",
+            Unreachable::NeedsPluginOrFile => {
+                "its kubeconfig needs a plugin or a local file, which is never used from a Secret"
+            }
+            Unreachable::UnusableCredentials => "its kubeconfig's credentials cannot be used",
+            Unreachable::CredentialsRefused => "the workload cluster refused the credentials",
+            Unreachable::AnotherAuthority => "the workload cluster's certificate is from another CA",
+            Unreachable::NoListOfNodes => "the workload cluster did not answer with a list of Nodes",
+            Unreachable::NoAnswer => "the workload cluster is unreachable",
+        })
+    }
+}
+
+/// What the checks before a release have seen of a workload cluster.
 #[derive(Default)]
 pub struct Workload {
     /// `None` if there was no way to try.
@@ -21,14 +52,14 @@ pub struct Workload {
     pub has_another_authority: bool,
 }
 
-/// What `adopt` needs. Whatever the cluster does not tell is empty.
+/// What a workload cluster tells `adopt` about itself. Whatever the cluster does not tell is empty.
 #[derive(Default)]
-pub struct Sight {
+pub struct WorkloadFacts {
     pub nodes: Vec<Node>,
     pub endpoint: Option<(String, Option<u16>)>,
     /// The public keys of its CAs.
     pub authorities: Vec<Vec<u8>>,
     pub front_proxy_authorities: Vec<Vec<u8>>,
-    /// Of the keys that its service account tokens are checked with.
+    /// The IDs of the keys that its service account tokens are checked with.
     pub token_key_ids: Vec<String>,
 }

@@ -4,7 +4,7 @@ mod sarif;
 mod text;
 
 use capi_guard::finding::{Finding, Severity};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::terminal;
 use crate::arguments::CheckFormat;
@@ -15,6 +15,7 @@ use crate::files::passing_over::PassedOver;
 use crate::files::source::Position;
 use crate::graph::Key;
 
+/// All that `check` has found.
 #[derive(Default)]
 pub struct Results<'a> {
     pub found: Vec<Located<'a>>,
@@ -39,27 +40,58 @@ impl<'a> Located<'a> {
     }
 }
 
-/// In text, errors and skipped files are for standard error.
-pub fn print(results @ Results { found, errors, passed_over }: &Results<'_>, format: CheckFormat) {
+/// The JSON of `check`.
+#[derive(Serialize)]
+struct CheckReport<'a> {
+    findings: Vec<FindingReport<'a>>,
+    errors: &'a [InputError],
+    skipped: &'a [PassedOver],
+}
+
+/// One finding in that JSON.
+#[derive(Serialize)]
+struct FindingReport<'a> {
+    rule: &'static str,
+    severity: &'static str,
+    file: &'a str,
+    line: usize,
+    kind: &'a str,
+    name: &'a str,
+    field: String,
+    message: String,
+}
+
+/// Text has only the findings. The command prints errors and skipped files to standard error.
+pub fn print(results: &Results<'_>, format: CheckFormat) {
     match format {
-        CheckFormat::Text => found.iter().for_each(|located| terminal::print(&text::render(located))),
-        CheckFormat::Json => {
-            let findings: Vec<Value> = found.iter().map(to_json).collect();
-            terminal::print_json(&json!({"findings": findings, "errors": errors, "skipped": passed_over}))
+        CheckFormat::Text => {
+            for located in &results.found {
+                terminal::print(&text::render(located));
+            }
         }
-        CheckFormat::Sarif => terminal::print_json(&sarif::log(results)),
+        CheckFormat::Json => terminal::print_json(&CheckReport {
+            findings: results.found.iter().map(FindingReport::new).collect(),
+            errors: &results.errors,
+            skipped: results.passed_over,
+        }),
+        CheckFormat::Sarif => terminal::print_json(&sarif::Log::new(results)),
     }
 }
 
-fn to_json(Located { key, finding, file, position, .. }: &Located<'_>) -> Value {
-    json!({
-        "rule": finding.rule,
-        "severity": match finding.severity { Severity::Deny => "deny", Severity::Warn => "warn" },
-        "file": file,
-        "line": position.line,
-        "kind": key.kind,
-        "name": key.name,
-        "field": finding.mistake.path.to_string(),
-        "message": finding.to_string(),
-    })
+impl<'a> FindingReport<'a> {
+    fn new(Located { key, finding, file, position, .. }: &'a Located<'_>) -> Self {
+        FindingReport {
+            rule: finding.rule,
+            severity: match finding.severity {
+                Severity::Deny => "deny",
+                Severity::Warn => "warn",
+            },
+            file,
+            line: position.line,
+            kind: &key.kind,
+            name: &key.name,
+            field: finding.mistake.path.to_string(),
+            message: finding.to_string(),
+        }
+    }
 }

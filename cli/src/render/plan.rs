@@ -1,166 +1,142 @@
-//! A plan for a reviewer, for a pull request, and for a program.
+//! A plan as a report. The JSON is this type; `text` and `markdown` render it for people.
 
-use capi_guard::text::escaped;
-use serde_json::{Value, json};
+mod markdown;
+pub mod text;
+mod wording;
 
-use super::{markdown, terminal};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::terminal;
 use crate::arguments::PlanFormat;
 use crate::forecast::effect::{Action, DENIED, Effect, Forecast, Note, Place, Totals};
-use crate::words::counted;
+use crate::graph::Key;
 
-/// GitHub takes comments of up to 65,536 characters.
-const MAX_COMMENT_BYTES: usize = 60_000;
+/// What a change would do to every cluster that it touches.
+#[derive(Serialize)]
+pub struct PlanReport {
+    #[serde(flatten)]
+    totals: Totals,
+    pub clusters: Vec<ClusterPlan>,
+}
 
+/// What a change would do to one cluster.
+#[derive(Serialize)]
+pub struct ClusterPlan {
+    namespace: String,
+    /// Empty for objects that name no Cluster.
+    name: String,
+    #[serde(flatten)]
+    totals: Totals,
+    effects: Vec<EffectReport>,
+    notes: Vec<NoteReport>,
+}
+
+/// One effect, with its field and the line that causes it.
+#[derive(Serialize)]
+struct EffectReport {
+    action: Action,
+    object: Key,
+    machines: Option<usize>,
+    field: String,
+    reason: String,
+    /// Both values are `None` unless anyone may read them.
+    old: Option<Value>,
+    new: Option<Value>,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+/// One note of a plan.
+#[derive(Serialize)]
+struct NoteReport {
+    severity: NoteSeverity,
+    check: &'static str,
+    object: Key,
+    message: String,
+}
+
+/// Whether a note says that the policy would deny the change.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum NoteSeverity {
+    Denial,
+    Warning,
+}
+
+/// Where a field is written.
 pub struct Location {
     pub file: String,
     pub line: Option<usize>,
 }
 
-pub struct Shown<'a> {
-    pub forecasts: &'a [Forecast],
-    pub locate: &'a dyn Fn(&Place) -> Option<Location>,
+/// Finds a field in the user's files.
+pub type Locate<'a> = &'a dyn Fn(&Place) -> Option<Location>;
+
+/// The forecast of a release comes from no file.
+pub fn in_no_file(_: &Place) -> Option<Location> {
+    None
 }
 
-/// For the forecast of a release, which comes from no file.
-pub const UNPLACED: Shown<'static> = Shown { forecasts: &[], locate: &|_| None };
-
-/// How users' text is set off, and how it is made safe within a sentence.
-struct Style {
-    code: fn(&str) -> String,
-    prose: fn(&str) -> String,
+pub fn print(plan: &PlanReport, format: PlanFormat) {
+    match format {
+        PlanFormat::Text => terminal::print(&text::render(plan)),
+        PlanFormat::Markdown => terminal::print(&markdown::render(plan)),
+        PlanFormat::Json => terminal::print_json(plan),
+    }
 }
 
-const TEXT: Style = Style { code: escaped, prose: escaped };
-const MARKDOWN: Style = Style { code: markdown::code, prose: markdown::prose };
-
-fn totals_text(Totals { create, replace, delete, unknown }: Totals) -> String {
-    format!("{create} to create, {replace} to replace, {delete} to delete, {unknown} unknown")
+impl PlanReport {
+    pub fn new(forecasts: &[Forecast], locate: Locate<'_>) -> Self {
+        let touched = forecasts.iter().filter(|forecast| !forecast.is_empty());
+        PlanReport {
+            totals: forecasts.iter().map(Forecast::totals).sum(),
+            clusters: touched.map(|forecast| ClusterPlan::new(forecast, locate)).collect(),
+        }
+    }
 }
 
-impl Shown<'_> {
-    pub fn print(&self, format: PlanFormat) {
-        let totals: Totals = self.forecasts.iter().map(Forecast::totals).sum();
-        match format {
-            PlanFormat::Text => terminal::print(&self.to_text(totals)),
-            PlanFormat::Markdown => terminal::print(&self.to_markdown(totals)),
-            PlanFormat::Json => terminal::print_json(&self.to_json()),
+impl ClusterPlan {
+    pub fn new(forecast: &Forecast, locate: Locate<'_>) -> Self {
+        ClusterPlan {
+            namespace: forecast.cluster.namespace.clone(),
+            name: forecast.cluster.name.clone(),
+            totals: forecast.totals(),
+            effects: forecast.effects.iter().map(|effect| EffectReport::new(effect, locate)).collect(),
+            notes: forecast.notes.iter().map(NoteReport::new).collect(),
         }
     }
 
-    pub fn to_json(&self) -> Value {
-        let mut plan = json!(self.forecasts.iter().map(Forecast::totals).sum::<Totals>());
-        let busy = self.forecasts.iter().filter(|forecast| !forecast.is_empty());
-        plan["clusters"] = busy.map(|forecast| self.cluster_json(forecast)).collect();
-        plan
+    pub fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
     }
+}
 
-    fn to_text(&self, totals: Totals) -> String {
-        let mut text = format!("Machines: {}.", totals_text(totals));
-        for forecast in self.forecasts {
-            text += &format!("\n\n{}{}", title(forecast, &TEXT), self.effect_lines(forecast));
-            for note in &forecast.notes {
-                let style = if note.check == DENIED { terminal::BAD } else { terminal::NOTABLE };
-                text += &format!("\n  {}: {}", terminal::styled(style, severity(note)), note_text(note, &TEXT));
-            }
+impl EffectReport {
+    fn new(effect: &Effect, locate: Locate<'_>) -> Self {
+        let values = effect.cause.public_values();
+        let location = locate(&effect.cause.place);
+        EffectReport {
+            action: effect.action,
+            object: effect.object.clone(),
+            machines: effect.machines,
+            field: effect.cause.field(),
+            reason: effect.reason.to_string(),
+            old: values.map(|values| values.before.clone()),
+            new: values.map(|values| values.after.clone()),
+            line: location.as_ref().and_then(|location| location.line),
+            file: location.map(|location| location.file),
         }
-        text
     }
+}
 
-    /// Each starts with its line break.
-    fn effect_lines(&self, forecast: &Forecast) -> String {
-        let lines = |effect| {
-            let (headline, detail) = self.describe(effect, &TEXT);
-            format!("\n  {headline}") + &detail.map(|detail| format!("\n      {detail}")).unwrap_or_default()
-        };
-        forecast.effects.iter().map(lines).collect()
-    }
-
-    fn to_markdown(&self, totals: Totals) -> String {
-        let mut text = format!("### Machines: {}", totals_text(totals));
-        for (index, forecast) in self.forecasts.iter().enumerate() {
-            let mut section = format!("\n\n#### {}\n", title(forecast, &MARKDOWN));
-            for (headline, detail) in forecast.effects.iter().map(|effect| self.describe(effect, &MARKDOWN)) {
-                section +=
-                    &(format!("\n- {headline}") + &detail.map(|detail| format!("\n  - {detail}")).unwrap_or_default());
-            }
-            forecast
-                .notes
-                .iter()
-                .for_each(|note| section += &format!("\n- **{}:** {}", severity(note), note_text(note, &MARKDOWN)));
-            if text.len() + section.len() > MAX_COMMENT_BYTES {
-                let rest = counted(self.forecasts.len() - index, "more cluster");
-                return text + &format!("\n\nThe totals include {rest}, for which a comment has no room.");
-            }
-            text += &section;
+impl NoteReport {
+    fn new(note: &Note) -> Self {
+        NoteReport {
+            severity: if note.check == DENIED { NoteSeverity::Denial } else { NoteSeverity::Warning },
+            check: note.check,
+            object: note.object.clone(),
+            message: note.text.clone(),
         }
-        text
     }
-
-    /// What happens and why, and the edit behind it.
-    fn describe(
-        &self,
-        effect @ Effect { cause, .. }: &Effect,
-        Style { code, prose }: &Style,
-    ) -> (String, Option<String>) {
-        let machines = effect.machines.map_or("its machines".to_owned(), |count| counted(count, "machine"));
-        let what = match effect.action {
-            Action::Create => format!("create {machines}"),
-            Action::Replace => format!("replace {machines}"),
-            Action::Delete => format!("delete {machines}"),
-            Action::InPlace => "change in place".to_owned(),
-            Action::Unknown => "unknown".to_owned(),
-        };
-        let field =
-            Some(cause.difference.field()).filter(|field| !field.is_empty()).map(|field| match cause.shown_values() {
-                Some([old, new]) => format!("{}: {} -> {}", code(&field), code(&old), code(&new)),
-                None => code(&field),
-            });
-        let place = (self.locate)(&cause.place).map(|Location { file, line }| {
-            format!("at {}", code(&(file + &line.map(|line| format!(":{line}")).unwrap_or_default())))
-        });
-        let detail = field.into_iter().chain(place).reduce(|field, place| format!("{field}, {place}"));
-        (format!("{}: {what}; {}", code(effect.object.short().trim_end()), prose(&effect.reason)), detail)
-    }
-
-    pub fn cluster_json(&self, forecast: &Forecast) -> Value {
-        let effect = |effect: &Effect| {
-            let (values, location) = (
-                effect.cause.shown_values().and(effect.cause.difference.values.as_ref()),
-                (self.locate)(&effect.cause.place),
-            );
-            json!({
-                "action": effect.action, "object": effect.object, "machines": effect.machines,
-                "field": effect.cause.difference.field(), "reason": effect.reason,
-                "old": values.map(|[old, _]| old), "new": values.map(|[_, new]| new),
-                "file": location.as_ref().map(|found| &found.file), "line": location.as_ref().and_then(|found| found.line),
-            })
-        };
-        let note = |note: &Note| json!({"severity": severity(note), "check": note.check, "object": note.object, "message": note.text});
-        let mut cluster = json!(forecast.totals());
-        (cluster["namespace"], cluster["name"]) = (json!(forecast.cluster.namespace), json!(forecast.cluster.name));
-        (cluster["effects"], cluster["notes"]) =
-            (forecast.effects.iter().map(effect).collect(), forecast.notes.iter().map(note).collect());
-        cluster
-    }
-
-    /// For `status` and `resume`.
-    pub fn release_text(&self, forecast: &Forecast) -> String {
-        format!("Forecast for {}{}", title(forecast, &TEXT), self.effect_lines(forecast))
-    }
-}
-
-fn title(forecast: &Forecast, Style { code, .. }: &Style) -> String {
-    let name = match forecast.cluster.name.is_empty() {
-        true => "Outside any cluster".to_owned(),
-        false => code(&forecast.cluster.to_string()),
-    };
-    format!("{name}: {}", totals_text(forecast.totals()))
-}
-
-fn severity(note: &Note) -> &'static str {
-    if note.check == DENIED { "denial" } else { "warning" }
-}
-
-fn note_text(note: &Note, Style { code, prose }: &Style) -> String {
-    format!("{}: {}", code(&note.object.short()), prose(&note.text))
 }

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 
 use capi_guard::text::escaped;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::plan::{Shown, UNPLACED};
+use super::plan::{self, PlanReport, in_no_file};
+use super::problems::ProblemReport;
 use super::{adoption, problems, terminal};
 use crate::adoption::Row;
 use crate::arguments::{AdoptFormat, Format};
@@ -17,24 +18,26 @@ use crate::graph::{Key, Resource};
 use crate::steps::{Stage, Step};
 use crate::words::counted;
 
+/// The output of a command that writes.
 pub struct Report {
     format: Format,
     /// Standard output is for the objects that are made, so the text goes to standard error.
     prints_yaml: bool,
-    told: RefCell<Told>,
+    progress: RefCell<Progress>,
 }
 
+/// All that has happened so far, which is the JSON.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Told {
+struct Progress {
     ok: bool,
     dry_run: bool,
-    problems: Vec<Value>,
+    problems: Vec<ProblemReport>,
     steps: Vec<Done>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    machines: Option<Value>,
+    machines: Option<MachineReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    forecast: Option<Value>,
+    forecast: Option<PlanReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     nodes: Option<Vec<Row>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,6 +46,15 @@ struct Told {
     error: Option<String>,
 }
 
+/// What became of the Machines after a release.
+#[derive(Serialize)]
+struct MachineReport {
+    adopted: usize,
+    created: Vec<Key>,
+    deleted: Vec<Key>,
+}
+
+/// A stage that was carried out, or would be.
 #[derive(Serialize)]
 struct Done {
     action: &'static str,
@@ -51,7 +63,7 @@ struct Done {
 
 impl Report {
     pub fn new(format: Format, dry_run: bool) -> Self {
-        Report { format, prints_yaml: false, told: RefCell::new(Told { dry_run, ..Told::default() }) }
+        Report { format, prints_yaml: false, progress: RefCell::new(Progress { dry_run, ..Progress::default() }) }
     }
 
     pub fn of_adoption(format: AdoptFormat, dry_run: bool) -> Self {
@@ -60,7 +72,7 @@ impl Report {
     }
 
     pub fn is_of_a_dry_run(&self) -> bool {
-        self.told.borrow().dry_run
+        self.progress.borrow().dry_run
     }
 
     fn print(&self, text: &str) {
@@ -68,14 +80,14 @@ impl Report {
     }
 
     pub fn nodes(&self, rows: &[Row]) {
-        self.told.borrow_mut().nodes = Some(rows.to_vec());
+        self.progress.borrow_mut().nodes = Some(rows.to_vec());
         if self.format == Format::Text && !rows.is_empty() {
             self.print(&adoption::table(rows).join("\n"));
         }
     }
 
     pub fn objects<'a>(&self, made: impl Iterator<Item = &'a Resource>) {
-        self.told.borrow_mut().objects.get_or_insert_default().extend(made.map(adoption::without_keys));
+        self.progress.borrow_mut().objects.get_or_insert_default().extend(made.map(adoption::without_secrets));
     }
 
     pub fn say(&self, text: &str) {
@@ -86,22 +98,24 @@ impl Report {
 
     pub fn problems(&self, found: &[Problem]) {
         match self.format {
-            Format::Json => self.told.borrow_mut().problems.extend(found.iter().map(problems::to_json)),
+            Format::Json => self.progress.borrow_mut().problems.extend(found.iter().map(ProblemReport::new)),
             Format::Text => problems::lines(found).iter().for_each(|line| self.print(line)),
         }
     }
 
     /// What the release would do to machines.
     pub fn forecasts(&self, forecasts: &[Forecast]) {
-        let shown = Shown { forecasts, ..UNPLACED };
-        let mut busy = forecasts.iter().filter(|forecast| !forecast.effects.is_empty()).peekable();
-        match self.format {
-            Format::Json => self.told.borrow_mut().forecast = Some(shown.to_json()),
-            Format::Text if busy.peek().is_some() => {
-                busy.for_each(|forecast| self.print(&shown.release_text(forecast)))
-            }
-            Format::Text if forecasts.is_empty() => {}
-            Format::Text => self.print("Forecast: no machine is created, replaced or deleted."),
+        let report = PlanReport::new(forecasts, &in_no_file);
+        if self.format == Format::Json {
+            self.progress.borrow_mut().forecast = Some(report);
+            return;
+        }
+        let touched: Vec<_> = report.clusters.iter().filter(|cluster| cluster.has_effects()).collect();
+        if touched.is_empty() && !forecasts.is_empty() {
+            self.print("Forecast: no machine is created, replaced or deleted.");
+        }
+        for cluster in touched {
+            self.print(&plan::text::forecast(cluster));
         }
     }
 
@@ -117,41 +131,54 @@ impl Report {
         if steps.is_empty() {
             return;
         }
-        let (mut told, objects) = (self.told.borrow_mut(), steps.iter().map(|step| &step.resource.key));
-        told.steps.push(Done { action: stage.title(), objects: objects.clone().cloned().collect() });
-        let would = if told.dry_run { "would " } else { "" };
-        self.say(&format!("{}. {would}{}: {}", told.steps.len(), stage.title(), counted(steps.len(), "object")));
-        objects.filter(|_| told.dry_run).for_each(|key| self.say(&format!("     {key}")));
+        let (mut progress, objects) = (self.progress.borrow_mut(), steps.iter().map(|step| &step.resource.key));
+        progress.steps.push(Done { action: stage.title(), objects: objects.clone().cloned().collect() });
+        let would = if progress.dry_run { "would " } else { "" };
+        self.say(&format!("{}. {would}{}: {}", progress.steps.len(), stage.title(), counted(steps.len(), "object")));
+        if progress.dry_run {
+            for key in objects {
+                self.say(&format!("     {key}"));
+            }
+        }
     }
 
     /// Notes what became of the Machines, and returns that as a sentence to follow another.
     pub fn machines(&self, watched: &[Aftermath<'_>]) -> String {
-        let adopted: usize = watched.iter().map(|of| of.adopted).sum();
-        let created: Vec<&Key> = watched.iter().flat_map(|of| &of.created).collect();
-        let deleted: Vec<&Key> = watched.iter().flat_map(|of| &of.deleted).collect();
-        self.told.borrow_mut().machines = Some(json!({"adopted": adopted, "created": created, "deleted": deleted}));
-        let [created, deleted] =
-            [created, deleted].map(|keys| if keys.is_empty() { "none".to_owned() } else { keys.len().to_string() });
-        format!(" {} adopted, {created} created, {deleted} deleted.", counted(adopted, "Machine"))
+        let machines = MachineReport {
+            adopted: watched.iter().map(|aftermath| aftermath.adopted).sum(),
+            created: watched.iter().flat_map(|aftermath| &aftermath.created).cloned().collect(),
+            deleted: watched.iter().flat_map(|aftermath| &aftermath.deleted).cloned().collect(),
+        };
+        let number = |keys: &[Key]| if keys.is_empty() { "none".to_owned() } else { keys.len().to_string() };
+        let sentence = format!(
+            " {} adopted, {} created, {} deleted.",
+            counted(machines.adopted, "Machine"),
+            number(&machines.created),
+            number(&machines.deleted)
+        );
+        self.progress.borrow_mut().machines = Some(machines);
+        sentence
     }
 
     pub fn finish(self, ok: bool, summary: &str) {
-        self.say(if ok && self.told.borrow().dry_run { "Dry run: nothing was changed." } else { summary });
-        self.print_json(|told| told.ok = ok);
+        self.say(if ok && self.progress.borrow().dry_run { "Dry run: nothing was changed." } else { summary });
+        self.print_json(|progress| progress.ok = ok);
     }
 
     /// A script gets what was done before the error.
     pub fn fail(self, error: anyhow::Error) -> anyhow::Error {
-        self.print_json(|told| told.error = Some(terminal::describe(&error)));
+        self.print_json(|progress| progress.error = Some(terminal::describe(&error)));
         error
     }
 
-    fn print_json(self, complete: impl FnOnce(&mut Told)) {
-        let mut told = self.told.into_inner();
-        complete(&mut told);
+    fn print_json(self, complete: impl FnOnce(&mut Progress)) {
+        let mut progress = self.progress.into_inner();
+        complete(&mut progress);
         if self.format == Format::Json {
-            terminal::print_json(&told);
-        } else if let Some(objects) = told.objects.filter(|_| self.prints_yaml) {
+            terminal::print_json(&progress);
+        } else if self.prints_yaml
+            && let Some(objects) = progress.objects
+        {
             terminal::print(&adoption::yaml(&objects));
         }
     }

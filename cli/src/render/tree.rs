@@ -27,7 +27,7 @@ pub fn of_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: b
             .unwrap_or(usize::MAX)
     });
     tree.extend(rest.into_iter().filter_map(|resource| drawing.branch(resource)));
-    tree.extend(missing_secret::missing(graph, cluster).iter().map(|(secret, ..)| missing(secret)));
+    tree.extend(missing_secret::missing(graph, cluster).iter().map(|secret| missing(&secret.key)));
     tree.to_string()
 }
 
@@ -90,14 +90,19 @@ impl<'a> Drawing<'a> {
     fn line(&self, resource: &Resource) -> String {
         let is_elsewhere = resource.key.namespace != self.cluster.root.key.namespace;
         let mut parts = vec![escaped(&if is_elsewhere { resource.key.to_string() } else { resource.key.short() })];
-        if let Some(wanted) =
-            resource.replicas().filter(|_| resource.is(MACHINE_SET) || resource.is_control_plane_with_machines())
-        {
+        let has_machines = resource.is(MACHINE_SET) || resource.is_control_plane_with_machines();
+        if has_machines && let Some(wanted) = resource.replicas() {
             parts.push(format!("{}/{wanted} Machines", self.cluster.children_of(resource).len()));
         }
-        parts.extend(resource.is_held().then(|| styled(NOTABLE, "held")));
-        parts.extend(resource.markers.has_foreign_pause().then(|| styled(NOTABLE, "paused by others")));
-        parts.extend(resource.is_being_deleted().then(|| styled(BAD, "being deleted")));
+        if resource.is_held() {
+            parts.push(styled(NOTABLE, "held"));
+        }
+        if resource.markers.has_foreign_pause() {
+            parts.push(styled(NOTABLE, "paused by others"));
+        }
+        if resource.is_being_deleted() {
+            parts.push(styled(BAD, "being deleted"));
+        }
         parts.join("  ")
     }
 }

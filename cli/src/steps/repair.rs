@@ -2,7 +2,7 @@
 
 use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::kubernetes::SECRET;
-use capi_guard::internal::providers::{Remedy, kubeadm};
+use capi_guard::internal::providers::Remedy;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::{Plan, Stage};
 use crate::graph::cluster::Cluster;
 use crate::graph::{Graph, Resource};
 
-/// Only for what has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
+/// Mends an object that has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
 pub(super) fn of_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
     let stale = graph.stale_owners(resource).map(|owner| owner.uid.clone());
     plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
@@ -26,13 +26,13 @@ pub fn of_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource)
     }
 }
 
-/// As kubeadm's control plane adopts a Machine it takes the config's Secrets, but for the one that the config's
+/// As some control planes adopt a Machine, they take the config's Secrets, but for the one that the config's
 /// status names. A config that has lost that Secret is never ready again.
 pub(super) fn of_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
-    let is_about_to_adopt = |found: &&Resource| found.key.kind == kubeadm::CONTROL_PLANE && cluster.has_stopped(found);
-    let machines =
-        cluster.control_plane().filter(is_about_to_adopt).into_iter().flat_map(|found| cluster.children_of(found));
-    for machine in machines.filter(|machine| !graph.has_live_controller(machine)) {
+    if !cluster.known_control_plane().is_some_and(|known| known.takes_bootstrap_secrets) {
+        return;
+    }
+    for machine in cluster.ownerless_control_plane_machines(graph) {
         let Some(config) = machine.link(Purpose::Bootstrap).and_then(|key| graph.get(key)) else { continue };
         let secret = config.key.beside(SECRET, &config.key.name);
         if machine.value(&["spec", "bootstrap", "dataSecretName"]) == secret.name && !graph.lacks(&secret) {
@@ -41,7 +41,7 @@ pub(super) fn of_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, clust
     }
 }
 
-/// Such a control plane also renews its kubeconfig only if it owns that.
+/// Makes a control plane that adopts nothing the owner of its Machines, and of its kubeconfig, which it would not renew otherwise.
 pub(super) fn of_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
     let Some(control_plane) = cluster.control_plane_that_never_adopts() else { return };
     let owner = OwnerReference {
@@ -53,7 +53,7 @@ pub(super) fn of_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluste
         block_owner_deletion: None,
     };
     let kubeconfig = graph.get(&cluster.secret("kubeconfig")).filter(|secret| !graph.has_live_controller(secret));
-    for orphan in cluster.orphans(graph).into_iter().chain(kubeconfig) {
+    for orphan in cluster.ownerless_control_plane_machines(graph).into_iter().chain(kubeconfig) {
         plan.add(Stage::Owners, orphan, Change::SetController(owner.clone()));
     }
 }

@@ -9,7 +9,7 @@ use crate::adoption::topology::Rendering;
 use crate::adoption::{Adoption, Evidence};
 use crate::checks::problem::sorted;
 use crate::graph::cluster::Clusters;
-use crate::graph::workload::Sight;
+use crate::graph::workload::WorkloadFacts;
 use crate::graph::{Graph, Resource};
 use crate::pki::{KeyPair, public_keys};
 
@@ -49,16 +49,16 @@ fn adopt(graph: &Graph, backup: &Backup, placements: &[(&str, &str)]) -> Adoptio
     let all = Clusters::of(graph);
     let cluster = all.all.iter().find(|cluster| cluster.key().to_string() == "Cluster prod/shop").unwrap();
     let stored = certificates::needed(cluster).iter().map(|files| (files.purpose, pair.clone())).collect();
-    let sight = Sight {
+    let facts = WorkloadFacts {
         nodes: backup.workload().nodes.unwrap().unwrap(),
         authorities: public_keys(&pair.certificate),
-        ..Sight::default()
+        ..WorkloadFacts::default()
     };
     let placements: Vec<_> = placements.iter().map(|(node, group)| (node.to_string(), group.to_string())).collect();
     Adoption::of(
         graph,
         cluster,
-        &Evidence { sight: &sight, keys: &Keys { stored, ..Keys::default() }, placements: &placements },
+        &Evidence { facts: &facts, keys: &Keys { stored, ..Keys::default() }, placements: &placements },
     )
     .unwrap()
 }

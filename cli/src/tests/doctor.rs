@@ -11,7 +11,7 @@ use super::support::*;
 use crate::checks::doctor::{Subject, long_hold, problems};
 use crate::graph::Resource;
 use crate::graph::cluster::Clusters;
-use crate::graph::installation::{Answer, Installation, InstalledPolicy};
+use crate::graph::installation::{Answer, Installation, InstalledPolicy, Objector, Refusal};
 use crate::graph::selection::{Selection, Wanted};
 
 struct Setup {
@@ -26,11 +26,11 @@ struct Setup {
 }
 
 fn accepted(is_held: bool) -> Answer {
-    Answer::Accepted { is_held, warnings: Vec::new() }
+    Answer::Accepted { is_held, warned_by: Vec::new() }
 }
 
-fn refused(code: u16, message: &str) -> Answer {
-    Answer::Refused { code, message: message.to_owned() }
+fn refused(by: Objector, message: &str) -> Answer {
+    Answer::Refused(Refusal { by, message: message.to_owned() })
 }
 
 impl Setup {
@@ -48,7 +48,7 @@ impl Setup {
             ]),
             deployments: Ok(Vec::new()),
             definitions: vec!["awsclusters.infrastructure.cluster.x-k8s.io"],
-            mistake: refused(400, "denied [provider-id]"),
+            mistake: refused(Objector::Rule("provider-id"), "denied"),
             restore: accepted(true),
             held_since: "2026-05-31T01:00:00Z",
         }
@@ -64,8 +64,8 @@ impl Setup {
 #[rstest]
 #[case::guarded(|_: &mut Setup| (), &[])]
 #[case::no_policy(|s: &mut Setup| (s.mistake, s.restore) = (accepted(false), accepted(false)), &["Blocker policy-answers POLICY: nothing is guarded"])]
-#[case::outage(|s: &mut Setup| s.mistake = refused(500, "failed calling webhook clusterwide-capi-guard"), &["Blocker policy-answers POLICY: bring policy-server back"])]
-#[case::another_webhook_denies(|s: &mut Setup| s.mistake = refused(400, "no"), &["Blocker policy-answers POLICY: mend that"])]
+#[case::outage(|s: &mut Setup| s.mistake = refused(Objector::UnreachablePolicy, "failed calling webhook clusterwide-capi-guard"), &["Blocker policy-answers POLICY: bring policy-server back"])]
+#[case::another_webhook_denies(|s: &mut Setup| s.mistake = refused(Objector::Other, "no"), &["Blocker policy-answers POLICY: mend that"])]
 #[case::no_hold(|s: &mut Setup| s.restore = accepted(false), &["Blocker policy-holds POLICY: second fleet"])]
 #[case::no_denial(|s: &mut Setup| s.mistake = accepted(false), &["Blocker policy-denies POLICY: protect mode"])]
 #[case::lowered_rule(|s: &mut Setup| (s.mistake, s.settings["rules"]) = (accepted(false), json!({"provider-id": "ignore"})), &["Risk policy-denies POLICY: no dry run can show"])]
@@ -99,11 +99,7 @@ fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
             webhooks: Ok(serde_json::from_value(setup.webhooks).unwrap()),
         },
         deployments: setup.deployments.map(|found| serde_json::from_value(json!(found)).unwrap()),
-        definitions: Ok(setup
-            .definitions
-            .iter()
-            .map(|name| Resource::parse(definition(name).to_string()).unwrap())
-            .collect()),
+        definitions: Ok(setup.definitions.iter().map(|name| Resource::from_value(definition(name)).unwrap()).collect()),
         mistake: setup.mistake,
         restore: setup.restore,
         held_since: held.collect(),

@@ -4,6 +4,7 @@ mod live;
 mod plain;
 mod topology;
 
+use capi_guard::internal::BeforeAfter;
 use serde_json::{Value, json};
 
 use super::support::Backup;
@@ -18,17 +19,20 @@ fn manifests(yaml: &str) -> Backup {
 
 fn from_files(manifests: &Backup) -> Graph {
     let mut graph = Graph::new(Coverage::of_files());
-    manifests.objects.iter().for_each(|object| graph.add(Resource::parse(object.to_string()).unwrap()));
+    for object in &manifests.objects {
+        graph.add(Resource::from_value(object.clone()).unwrap());
+    }
     graph
 }
 
 /// "Action machines Kind name field" for each effect, and "check Kind name" for each note.
-fn lines(graphs: [&Graph; 2]) -> Vec<String> {
-    let forecasts = Forecaster::of_change(graphs, "2026-06-01T00:00:00Z".parse().unwrap()).all(&|_| true);
+fn lines(before: &Graph, after: &Graph) -> Vec<String> {
+    let forecasts =
+        Forecaster::for_change(BeforeAfter::new(before, after), "2026-06-01T00:00:00Z".parse().unwrap()).all(&|_| true);
     let of_cluster = |Forecast { effects, notes, .. }: Forecast| {
         let effects = effects.into_iter().map(|effect| {
             let machines = effect.machines.map_or("?".to_owned(), |count| count.to_string());
-            format!("{:?} {machines} {} {}", effect.action, effect.object.short(), effect.cause.difference.field())
+            format!("{:?} {machines} {} {}", effect.action, effect.object.short(), effect.cause.field())
         });
         let notes = notes.into_iter().filter(|note| note.check != "control-plane");
         effects.chain(notes.map(|note| format!("{} {}", note.check, note.object.short())))
@@ -42,7 +46,7 @@ fn offline(yaml: &str, both: impl Fn(&mut Backup), change: impl Fn(&mut Backup))
     both(&mut old);
     let mut new = old.clone();
     change(&mut new);
-    lines([&from_files(&old), &from_files(&new)])
+    lines(&from_files(&old), &from_files(&new))
 }
 
 fn autoscaled(min: usize, max: usize) -> Value {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use capi_guard_e2e::project::recorded;
+use capi_guard_fixtures::project::recorded;
 use clap::{Command, CommandFactory};
 
 use crate::arguments::Arguments;

@@ -1,9 +1,8 @@
 use std::collections::BTreeSet;
 
-use capi_guard::internal::kubernetes::Object;
 use capi_guard::internal::policy::markers::Markers;
 use capi_guard::settings::DEFAULT_RESTORE_LABEL;
-use capi_guard_e2e::fleet::Fleet;
+use capi_guard_fixtures::fleet::Fleet;
 use serde_json::{Value, json};
 
 use crate::checks::clusters::{self, Context};
@@ -160,13 +159,13 @@ impl Backup {
             let short =
                 format!("{} {}", object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
             object["metadata"]["uid"] = json!(short);
-            let text = object.to_string();
-            let mut object = Object::parse(text.as_bytes()).unwrap();
-            if object.kind().is_holdable() && !self.running.contains(&short) && !self.running.contains("*") {
-                object.apply(&Markers::of(&object).hold(false));
+            let mut resource = Resource::from_value(object).unwrap();
+            let runs = self.running.contains(&short) || self.running.contains("*");
+            if resource.kind().is_holdable() && !runs {
+                resource = resource.edited(&Markers::of(resource.object()).hold(false)).unwrap();
             }
-            graph.coverage.listed.insert(Key::new(object.kind(), "", ""));
-            graph.add(Resource::parse(serde_json::to_string(&object.peek(&[])).unwrap()).unwrap());
+            graph.coverage.listed.insert(Key::new(resource.kind(), "", ""));
+            graph.add(resource);
         }
         graph
     }
@@ -192,8 +191,8 @@ impl Backup {
         let all = Clusters::of(graph);
         let shop = all.all.iter().filter(|cluster| cluster.key().to_string() == "Cluster prod/shop");
         let held: Vec<&Resource> = all.unattached.iter().copied().filter(|resource| resource.is_held()).collect();
-        let forecaster = Forecaster::of_release(graph, context.now);
-        shop.flat_map(|cluster| clusters::of_cluster(&context, cluster, workload, &forecaster.of_cluster(cluster)))
+        let forecaster = Forecaster::for_release(graph, context.now);
+        shop.flat_map(|cluster| clusters::of_cluster(&context, cluster, workload, &forecaster.cluster(cluster)))
             .chain(clusters::of_unattached(graph, &held))
             .collect()
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::support::*;
 use crate::graph::Key;
-use crate::graph::workload::Workload;
+use crate::graph::workload::{Unreachable, Workload};
 use crate::pki::KeyPair;
 
 fn control_plane_node(backup: &mut Backup) -> &mut Value {
@@ -42,16 +42,12 @@ fn nodes_against_machines(#[case] bend: Bend, #[case] expected: &[&str]) {
 }
 
 #[rstest]
-#[case::held("", Some("it is down"), &["Risk unreachable Cluster shop: it is down"])]
+#[case::held("", Some(Unreachable::NoAnswer), &["Risk unreachable Cluster shop: is unreachable"])]
 #[case::no_way_in("", None, &["Risk unreachable Cluster shop: no kubeconfig Secret"])]
-#[case::only_the_cluster_runs("Cluster shop", Some("it is down"), &["Risk unreachable Cluster shop"])]
-#[case::running("*", Some("it is down"), &["Warning unreachable Cluster shop"])]
+#[case::only_the_cluster_runs("Cluster shop", Some(Unreachable::NoAnswer), &["Risk unreachable Cluster shop"])]
+#[case::running("*", Some(Unreachable::NoAnswer), &["Warning unreachable Cluster shop"])]
 #[case::running_with_no_way_in("*", None, &[])]
-fn nodes_that_cannot_be_compared(
-    #[case] running: &str,
-    #[case] cause: Option<&'static str>,
-    #[case] expected: &[&str],
-) {
+fn nodes_that_cannot_be_compared(#[case] running: &str, #[case] cause: Option<Unreachable>, #[case] expected: &[&str]) {
     let backup = Backup::bent(|b| _ = b.release(running));
     assert_problems(
         &backup.problems_in(&backup.graph(), &Workload { nodes: cause.map(Err), ..Workload::default() }),

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use capi_guard_e2e::fleet::{Fleet, SECRET_DATA};
+use capi_guard_fixtures::fleet::{Fleet, SECRET_DATA};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use rstest::rstest;

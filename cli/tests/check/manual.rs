@@ -1,6 +1,6 @@
 //! The manual's transcripts of the commands that need no cluster.
 
-use capi_guard_e2e::transcript::Transcript;
+use capi_guard_fixtures::transcript::Transcript;
 
 use crate::{Run, capi_guard};
 

@@ -95,9 +95,7 @@ impl Api {
 }
 
 /// An object with nothing but its identity. An empty namespace means none.
-pub fn named(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": name}})
-}
+pub use capi_guard_fixtures::named;
 
 pub fn collection_path(object: &Value) -> String {
     let api_version = text(object, "/apiVersion");

@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use capi_guard_e2e::cluster::terminal::Terminal;
 use capi_guard_e2e::cluster::{ADMIN, VELERO};
-use capi_guard_e2e::daemon::{free_port, wait_until};
+use capi_guard_e2e::daemon::wait_until;
+use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{path, read_objects};
 use serde_json::json;
 
@@ -143,7 +144,8 @@ fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
 fn a_management_cluster_that_cannot_be_reached_is_exit_2() {
     let Some(terminal) = terminal("unreachable") else { return };
     let mut kubeconfig = terminal.cluster.kubeconfig(ADMIN);
-    kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://127.0.0.1:{}", free_port().unwrap()));
+    let closed = ReservedPort::new().unwrap();
+    kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://{}", closed.address));
     for (content, said) in
         [(kubeconfig.to_string(), "Connection refused"), ("users: hunter2".to_owned(), "not a valid kubeconfig")]
     {

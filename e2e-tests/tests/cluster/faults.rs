@@ -1,85 +1,21 @@
 //! The CLI against a management cluster in which something is broken.
 
-use std::io::{Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::Mutex;
 
 use capi_guard_e2e::cluster::VELERO;
-use capi_guard_e2e::daemon::{Daemon, free_port, wait_until};
-use capi_guard_e2e::project::program;
+use capi_guard_e2e::cluster::relay::{Fault, Inject, Relay};
+use capi_guard_e2e::cluster::terminal::Printed;
+use capi_guard_e2e::daemon::wait_until;
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use crate::restored::Backup;
 use crate::*;
 
-enum Fault {
-    Answer(u16),
-    Reset,
-}
-
-type Inject<'a> = &'a (dyn Fn(&str) -> Option<Fault> + Sync);
-
-/// Runs the CLI through a relay that sees the start of each request, and may answer it with a fault.
-fn through_faults(
-    backup: &Backup<'_>,
-    arguments: &str,
-    inject: Inject<'_>,
-) -> capi_guard_e2e::cluster::terminal::Printed {
-    let (folder, name, port) = (&backup.terminal.cluster.folder, &backup.terminal.namespace, free_port().unwrap());
-    let mut plain = program("kubectl").unwrap();
-    plain
-        .args(["proxy", "--address=127.0.0.1", &format!("--port={port}"), "--kubeconfig"])
-        .arg(folder.join("kubeconfig"));
-    let mut plain = Daemon::start(&plain, &folder.join(format!("{name}.log"))).unwrap();
-    plain.wait_until_ready(|| Ok(TcpStream::connect(("127.0.0.1", port)).is_ok())).unwrap();
-    let relay = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = relay.local_addr().unwrap();
-    let mut kubeconfig = backup.terminal.cluster.kubeconfig("nobody");
-    kubeconfig["clusters"][0]["cluster"] = json!({"server": format!("http://{address}")});
-    kubeconfig["users"][0]["user"] = json!({});
-    let flag = backup.save_file("--kubeconfig", &kubeconfig);
-
-    let is_over = std::sync::atomic::AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        scope.spawn(|| {
-            for client in relay.incoming().flatten().take_while(|_| !is_over.load(std::sync::atomic::Ordering::SeqCst))
-            {
-                let server = TcpStream::connect(("127.0.0.1", port)).unwrap();
-                let (mut answers, mut back) = (server.try_clone().unwrap(), client.try_clone().unwrap());
-                scope.spawn(move || std::io::copy(&mut answers, &mut back));
-                scope.spawn(move || forward(client, server, inject));
-            }
-        });
-        let printed = backup.terminal.cli(&format!("{arguments} {flag}"));
-        is_over.store(true, std::sync::atomic::Ordering::SeqCst);
-        TcpStream::connect(address).unwrap();
-        printed.unwrap()
-    })
-}
-
-fn forward(mut client: TcpStream, mut server: TcpStream, inject: Inject<'_>) {
-    let mut buffer = vec![0; 1 << 16];
-    while let Ok(length @ 1..) = client.read(&mut buffer) {
-        match inject(&String::from_utf8_lossy(&buffer[..length])) {
-            None => server.write_all(&buffer[..length]).unwrap(),
-            Some(Fault::Reset) => break,
-            Some(Fault::Answer(code)) => {
-                let body =
-                    json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"}).to_string();
-                write!(
-                    client,
-                    "HTTP/1.1 {code} Fault\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
-                    body.len()
-                )
-                .unwrap();
-                break;
-            }
-        }
-    }
-    for stream in [client, server] {
-        stream.shutdown(Shutdown::Both).ok();
-    }
+fn through_faults(backup: &Backup<'_>, arguments: &str, inject: Inject<'_>) -> Printed {
+    let relay = Relay::start(&backup.terminal).unwrap();
+    let arguments = format!("{arguments} --kubeconfig {}", relay.kubeconfig.display());
+    relay.serve(inject, || backup.terminal.cli(&arguments)).unwrap()
 }
 
 #[rstest]

@@ -5,9 +5,10 @@ use std::net::TcpStream;
 use std::process::Command;
 
 use capi_guard_e2e::cluster::policies;
-use capi_guard_e2e::daemon::{Daemon, free_port};
+use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;
+use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{self, has_programs, output_of, path, program};
 use capi_guard_e2e::request;
 use serde_json::{Value, json};
@@ -17,7 +18,9 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
     if !has_programs(&["docker-registry", "oras", "kubectl"]) {
         return;
     }
-    let (folder, address) = (project::scratch("registry").unwrap(), format!("127.0.0.1:{}", free_port().unwrap()));
+    let folder = project::scratch("registry").unwrap();
+    let port = ReservedPort::new().unwrap();
+    let address = port.address.to_string();
     let config = json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
     fs::write(folder.join("config.yml"), config.to_string()).unwrap();
     let mut serve = program("docker-registry").unwrap();

@@ -1,9 +1,9 @@
 //! Each command keeps the exit codes and the JSON of each release.
 
-use rstest::rstest;
 use capi_guard_e2e::cluster::policies;
 use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::project::{path, read_objects, recorded};
+use rstest::rstest;
 use serde_json::{Map, Value, json};
 
 use crate::restored::Backup;

@@ -1,30 +1,34 @@
 //! Adoptions that have to end with no Machine and no server created, deleted or replaced.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
 use capi_guard_e2e::cluster::api::{named, object_path};
 use capi_guard_e2e::project::{path, read_objects};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::Drill;
+use crate::audit::Changes;
 use crate::estate::Estate;
+use crate::kills::{Killer, last_step};
 use crate::lab::{CORE, INFRASTRUCTURE};
+use crate::rest::{has_condition, nudge};
 use crate::site::{FORCE, RESUME, Site, Style};
+use crate::{LAB, VELERO_SERVER};
+use crate::{audit, size_from_environment};
 
 const NOTHING: &str = "Forecast: no machine is created, replaced or deleted.";
 const RACK: &str = "node.cluster.x-k8s.io/rack";
 
 /// `make drill` asks for three.
 fn control_plane_size() -> usize {
-    std::env::var("DRILL_CONTROL_PLANE").map_or(1, |size| size.parse().unwrap())
+    size_from_environment("DRILL_CONTROL_PLANE", 1)
 }
 
-pub fn adopt_plain(Drill { lab, .. }: &Drill) -> String {
-    let mut estate = Estate::built(lab, Style::Plain, "adopt-plain", control_plane_size());
+/// Wrong keys, a stray Node and a running Cluster are refused. The adopted cluster scales and upgrades.
+#[test]
+fn adopt_plain() {
+    let mut estate = Estate::built(&LAB, Style::Plain, "adopt-plain", control_plane_size());
     let command = estate.adopt_command();
     assert_writes_nothing(&estate.site, &command, 1, &["is not held"]);
     let before = Before::losing(&estate);
@@ -39,16 +43,15 @@ pub fn adopt_plain(Drill { lab, .. }: &Drill) -> String {
         &["kind: MachineSet", "NODE ", NOTHING],
     );
     assert!(!shown.contains("tls.key") && !shown.contains("LS0t"), "{shown}");
-    let kills = adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
+    adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
     before.assert_resumes(&estate);
     assert_lives_on(&mut estate);
-    format!(
-        "refused wrong keys, a stray Node and a running Cluster; killed {kills} times, adopted with nothing touched; then scaled and upgraded"
-    )
 }
 
-pub fn adopt_classy(Drill { lab, .. }: &Drill) -> String {
-    let mut estate = Estate::built(lab, Style::Classy, "adopt-classy", control_plane_size());
+/// `adopt` is also killed with the topology left running. The adopted cluster scales and upgrades.
+#[test]
+fn adopt_classy() {
+    let mut estate = Estate::built(&LAB, Style::Classy, "adopt-classy", control_plane_size());
     let before = Before::losing(&estate);
     estate.sync();
     assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["pass --infrastructure-name"]);
@@ -59,25 +62,25 @@ pub fn adopt_classy(Drill { lab, .. }: &Drill) -> String {
         0,
         &["would let the topology render", "workers-burst", NOTHING],
     );
-    let kills = adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
+    adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
     before.assert_resumes(&estate);
     assert_lives_on(&mut estate);
-    format!(
-        "killed {kills} times, also while the topology rendered; adopted with nothing touched; then scaled and upgraded"
-    )
 }
 
-pub fn stale_plain(drill: &Drill) -> String {
-    from_a_stale_backup(drill, Style::Plain, "stale-plain")
+#[test]
+fn stale_plain() {
+    from_a_stale_backup(Style::Plain, "stale-plain");
 }
 
-pub fn stale_classy(drill: &Drill) -> String {
-    from_a_stale_backup(drill, Style::Classy, "stale-classy")
+#[test]
+fn stale_classy() {
+    from_a_stale_backup(Style::Classy, "stale-classy");
 }
 
-fn from_a_stale_backup(Drill { lab, velero, .. }: &Drill, style: Style, name: &str) -> String {
-    let mut estate = Estate::built(lab, style, name, 1);
-    let backup = velero.back_up(&estate.site);
+/// A backup from before a scale-up, an upgrade and a remediation is mended with nothing touched.
+fn from_a_stale_backup(style: Style, name: &str) {
+    let mut estate = Estate::built(&LAB, style, name, 1);
+    let backup = VELERO_SERVER.back_up(&estate.site);
     let old = estate.site.servers();
     (estate.git.version, estate.git.size, estate.git.workers) = ("v1.34.1", "large", 2);
     estate.sync();
@@ -86,17 +89,17 @@ fn from_a_stale_backup(Drill { lab, velero, .. }: &Drill, style: Style, name: &s
     estate.autoscale(1);
     estate.settle();
     let failed = estate.machine_of("workers");
-    lab.cluster
+    LAB.cluster
         .api
         .patch(&failed, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/remediate-machine": ""}}}))
         .unwrap();
-    estate.site.wait("the remediation", || lab.cluster.api.get(&failed).is_err());
+    estate.site.wait("the remediation", || LAB.cluster.api.get(&failed).is_err());
     estate.settle();
 
     let before = Before::losing(&estate);
     // The backup has the keys.
     fs::remove_dir_all(estate.pki()).unwrap();
-    velero.restore(&backup);
+    VELERO_SERVER.restore(&backup);
     if style == Style::Classy {
         let refusal = assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["is older than the cluster"]);
         let advised = refusal.split_once("first run: kubectl ").unwrap().1.split_once(" [version-skew]").unwrap().0;
@@ -104,19 +107,17 @@ fn from_a_stale_backup(Drill { lab, velero, .. }: &Drill, style: Style, name: &s
     }
     estate.sync();
     estate.site.assert_refused(RESUME, &["[stale-backup]", "adopt shop --workload-kubeconfig"]);
-    let kills = adopt_despite_kills(&estate.site, &estate.adopt_command());
+    adopt_despite_kills(&estate.site, &estate.adopt_command());
     assert!(!estate.site.list("Cluster")[0]["metadata"]["annotations"].to_string().contains("unsafe"));
     before.assert_resumes(&estate);
-    format!(
-        "a backup from before a scale-up, an upgrade and a remediation: killed {kills} times, mended with nothing touched"
-    )
 }
 
 /// The control: what the provider does with a machine that does not name its server.
-pub fn made_by_hand(Drill { lab, .. }: &Drill) -> String {
-    let site = Site::built(lab, Style::Plain, "made-by-hand");
+#[test]
+fn made_by_hand() {
+    let site = Site::built(&LAB, Style::Plain, "made-by-hand");
     site.cli("hold shop").assert(0, &[]);
-    let server = lab
+    let server = LAB
         .list(INFRASTRUCTURE, "DrillMachine", site.name())
         .into_iter()
         .find(|found| text(found, "/metadata/name").contains("workers"));
@@ -128,40 +129,38 @@ pub fn made_by_hand(Drill { lab, .. }: &Drill) -> String {
         "clusterName": "shop", "version": machines[0]["spec"]["version"], "bootstrap": {"dataSecretName": "none"},
         "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillMachine", "name": "by-hand"},
     });
-    [copy, machine].iter().for_each(|object| drop(lab.cluster.api.create(object).unwrap()));
+    LAB.cluster.api.create(&copy).unwrap();
+    LAB.cluster.api.create(&machine).unwrap();
     site.cli(FORCE);
     site.wait("a fourth server", || site.servers().len() == 4);
-    "a Machine made by hand with a mistyped ID: the provider built another server".to_owned()
 }
 
 /// What keeps a topology from building servers while it renders, should the policy hold nothing.
-pub fn held_infrastructure(Drill { lab, .. }: &Drill) -> String {
-    let site = Site::empty(lab, Style::Classy, "held-infrastructure");
+#[test]
+fn held_infrastructure() {
+    let site = Site::empty(&LAB, Style::Classy, "held-infrastructure");
     let mut infrastructure = named(INFRASTRUCTURE, "DrillCluster", site.name(), "shop");
     infrastructure["metadata"]["labels"] = json!({"capi-guard/held": "true", "topology.cluster.x-k8s.io/owned": "", "cluster.x-k8s.io/cluster-name": "shop"});
     infrastructure["spec"] = json!({"region": "loopback"});
-    lab.cluster.api.create(&infrastructure).unwrap();
+    LAB.cluster.api.create(&infrastructure).unwrap();
     for mut manifest in site.git() {
         if manifest["kind"] == "Cluster" {
             manifest["spec"]["infrastructureRef"] =
                 json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillCluster", "name": "shop"});
         }
-        lab.cluster.api.create(&manifest).unwrap();
+        LAB.cluster.api.create(&manifest).unwrap();
     }
-    let wants_to_grow = |kind| {
-        let conditions = site.list(kind).pop().and_then(|group| group["status"]["conditions"].as_array().cloned());
-        conditions
-            .unwrap_or_default()
-            .iter()
-            .any(|condition| condition["type"] == "ScalingUp" && condition["status"] == "True")
-    };
-    site.wait("the groups' controllers", || ["KubeadmControlPlane", "MachineSet"].into_iter().all(wants_to_grow));
-    std::thread::sleep(std::time::Duration::from_secs(5));
-    assert_eq!((site.changes(), site.servers(), site.networks()), ((0, 0), Vec::new(), Vec::new()));
+    let groups = || [site.list("KubeadmControlPlane"), site.list("MachineSet")].concat();
+    let both_want_to_grow = || groups().iter().filter(|group| has_condition(group, "ScalingUp")).count() == 2;
+    site.wait("the groups' controllers", both_want_to_grow);
+    for group in groups() {
+        nudge(&site, &group);
+    }
+    site.wait("another pass of the groups' controllers", both_want_to_grow);
+    assert_eq!((site.changes(), site.servers(), site.networks()), (Changes::NONE, Vec::new(), Vec::new()));
 
-    lab.cluster.api.patch(&infrastructure, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
+    LAB.cluster.api.patch(&infrastructure, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
     site.wait("a server", || !site.servers().is_empty());
-    "a running topology built nothing while only its infrastructure cluster was held, and a server once that was released".to_owned()
 }
 
 /// The running cluster, just before its management cluster is lost.
@@ -212,12 +211,7 @@ impl Before {
 /// Returns what it printed.
 #[track_caller]
 fn assert_writes_nothing(site: &Site<'_>, command: &str, code: i32, fragments: &[&str]) -> String {
-    let writes = || {
-        let events = site.lab.cluster.audit_events(&format!("/namespaces/{}", site.name())).unwrap();
-        let is_ours =
-            |event: &&Value| event["verb"] != "list" && text(event, "/requestURI").contains("fieldManager=capi-guard");
-        events.iter().filter(is_ours).count()
-    };
+    let writes = || audit::writes_of_the_cli(site.lab, site.name());
     let (before, printed) = (writes(), site.cli(command));
     printed.assert(code, fragments);
     assert_eq!(writes(), before, "{printed:?}");
@@ -265,59 +259,56 @@ fn adopter(site: &Site<'_>) -> String {
     let mut binding = named("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "", name);
     binding["roleRef"] = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name});
     binding["subjects"] = json!([{"kind": "User", "name": name}]);
-    [role, binding].iter().for_each(|object| drop(site.lab.cluster.api.create(object).unwrap()));
+    site.lab.cluster.api.create(&role).unwrap();
+    site.lab.cluster.api.create(&binding).unwrap();
     site.wait("the role", || site.kubectl(&format!("auth can-i create secrets --as {name}")).code == Some(0));
     name.to_owned()
 }
 
-/// Each run dies as it announces a kind of write that no run has announced before. Returns how many died.
-fn adopt_despite_kills(site: &Site<'_>, command: &str) -> usize {
-    let (servers, networks, mut seen) = (site.servers(), site.networks(), BTreeSet::new());
+fn adopt_despite_kills(site: &Site<'_>, command: &str) {
+    let servers = site.servers();
+    let networks = site.networks();
+    let mut killer = Killer::new(site, command);
+    let mut has_left_the_topology_running = false;
     loop {
-        let mut adopt =
-            site.terminal.cli_command(command).unwrap().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let (mut printed, mut lines) = (String::new(), BufReader::new(adopt.stdout.take().unwrap()).lines());
-        let new = lines.find_map(|line| {
-            let line = line.unwrap();
-            printed += &format!("{line}\n");
-            let step = line
-                .split_once(". ")
-                .filter(|(number, _)| number.parse::<u8>().is_ok())
-                .and_then(|(_, rest)| rest.split(':').next());
-            let title = step.or(line.contains("waiting").then_some("waiting"))?;
-            seen.insert(title.to_owned()).then(|| title.to_owned())
-        });
-        if new.is_some() {
-            adopt.kill().unwrap();
-        }
-        let ended = adopt.wait_with_output().unwrap();
-        if new.as_deref() == Some("waiting") {
-            // The Cluster has been left released, for as long as its controllers like.
-            site.wait("the topology", || site.list("MachineDeployment").len() == 2);
+        let printed = killer.run_once();
+        if printed.code.is_none()
+            && last_step(&printed.stdout) == Some("hold Clusters")
+            && !has_left_the_topology_running
+        {
+            // It died before it could hold the Cluster again, which now runs for as long as its controllers like.
+            has_left_the_topology_running = true;
+            assert_eq!(site.list("MachineDeployment").len(), 2);
             assert_ne!(site.list("Cluster")[0]["spec"]["paused"], true);
             site.assert_refused(RESUME, &["[half-adopted]"]);
         }
-        assert_eq!((site.changes(), &site.servers(), &site.networks()), ((0, 0), &servers, &networks), "{printed}");
-        if new.is_none() {
-            assert!(
-                ended.status.success() && printed.contains(NOTHING),
-                "{printed}{}",
-                String::from_utf8_lossy(&ended.stderr)
-            );
-            assert!(seen.len() >= 5, "{seen:?}");
-            return seen.len();
+        assert_eq!(site.changes(), Changes::NONE, "{printed:?}");
+        assert_eq!((&site.servers(), &site.networks()), (&servers, &networks), "{printed:?}");
+        if printed.code.is_some() {
+            printed.assert(0, &[NOTHING]);
+            break;
         }
     }
+    assert!(has_left_the_topology_running || site.style == Style::Plain);
+    killer.assert_died_in(&[
+        "mark the Cluster as being adopted",
+        "make infrastructure machines and configs",
+        "make Machines",
+        "take the mark off the Cluster",
+    ]);
 }
 
 fn assert_lives_on(estate: &mut Estate<'_>) {
     estate.git.workers = 2;
     estate.sync();
     estate.settle();
-    assert_eq!(estate.site.changes(), (1, 0));
+    assert_eq!(estate.site.changes(), Changes { created: 1, deleted: 0 });
     estate.autoscale(1);
     estate.settle();
-    assert_eq!((estate.site.changes(), estate.site.servers().len()), ((1, 1), estate.size()));
+    assert_eq!(
+        (estate.site.changes(), estate.site.servers().len()),
+        (Changes { created: 1, deleted: 1 }, estate.size())
+    );
 
     let adopted = estate.site.servers();
     estate.git.version = "v1.34.1";
@@ -329,5 +320,5 @@ fn assert_lives_on(estate: &mut Estate<'_>) {
         });
     }
     estate.settle();
-    assert_eq!(estate.site.changes(), (1 + estate.size(), 1 + estate.size()));
+    assert_eq!(estate.site.changes(), Changes { created: 1 + estate.size(), deleted: 1 + estate.size() });
 }

@@ -3,41 +3,57 @@
 use std::collections::BTreeSet;
 
 use capi_guard_e2e::cluster::CONTROLLERS;
-use capi_guard_e2e::request::text;
-use serde_json::Value;
+use capi_guard_e2e::cluster::audit::Event;
 
 use crate::lab::Lab;
 
-/// Machines created, and Machines deleted, by controllers.
-pub fn machines(lab: &Lab, namespace: &str) -> (usize, usize) {
-    let [created, deleted] = machine_names(lab, namespace);
-    (created.len(), deleted.len())
+/// How many Machines the controllers have created and deleted.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Changes {
+    pub created: usize,
+    pub deleted: usize,
 }
 
-pub fn machine_names(lab: &Lab, namespace: &str) -> [BTreeSet<String>; 2] {
-    let mut events = lab.cluster.audit_events(&format!("/namespaces/{namespace}/machines")).unwrap();
-    events.retain(|event| {
-        event["objectRef"]["resource"] == "machines"
-            && event["user"]["username"] == CONTROLLERS
-            && !text(event, "/requestURI").contains("dryRun")
-    });
-    let names = |is_match: fn(&&Value) -> bool| {
-        events.iter().filter(is_match).map(|event| text(event, "/objectRef/name").to_owned()).collect()
+impl Changes {
+    pub const NONE: Changes = Changes { created: 0, deleted: 0 };
+}
+
+pub fn machine_changes(lab: &Lab, namespace: &str) -> Changes {
+    let is_write_to_a_machine = |event: &Event| {
+        event.object_ref.namespace == namespace
+            && event.object_ref.resource == "machines"
+            && event.user.username == CONTROLLERS
+            && !event.request_uri.contains("dryRun")
     };
-    [
-        // By status and not by verb: controllers create Machines with a server-side apply.
-        names(|event| event["responseStatus"]["code"] == 201),
-        names(|event| event["verb"] == "delete" && event["responseStatus"]["code"] == 200),
-    ]
+    let mut created = BTreeSet::new();
+    let mut deleted = BTreeSet::new();
+    for event in lab.cluster.audit.events(is_write_to_a_machine).unwrap() {
+        // Controllers create Machines with a server-side apply, so the verb does not tell.
+        if event.response_status.code == 201 {
+            created.insert(event.object_ref.name);
+        } else if event.verb == "delete" && event.response_status.code == 200 {
+            deleted.insert(event.object_ref.name);
+        }
+    }
+    Changes { created: created.len(), deleted: deleted.len() }
 }
 
-/// Controllers' updates to Cluster API objects: all of them, and those that are not to a subresource.
-pub fn controller_updates(lab: &Lab) -> [usize; 2] {
-    let mut events = lab.cluster.audit_events(CONTROLLERS).unwrap();
-    events.retain(|event| {
-        matches!(text(event, "/verb"), "update" | "patch")
-            && text(event, "/objectRef/apiGroup").ends_with("cluster.x-k8s.io")
-            && event["responseStatus"]["code"] == 200
-    });
-    [events.len(), events.iter().filter(|event| event["objectRef"]["subresource"].is_null()).count()]
+/// How often the controllers have updated a Cluster API object or its status.
+pub fn controller_updates(lab: &Lab, namespace: &str) -> usize {
+    let is_update = |event: &Event| {
+        event.object_ref.namespace == namespace
+            && event.user.username == CONTROLLERS
+            && matches!(event.verb.as_str(), "update" | "patch")
+            && event.object_ref.api_group.ends_with("cluster.x-k8s.io")
+            && event.response_status.code == 200
+    };
+    lab.cluster.audit.events(is_update).unwrap().len()
+}
+
+/// How often the CLI has written to an object.
+pub fn writes_of_the_cli(lab: &Lab, namespace: &str) -> usize {
+    let is_ours = |event: &Event| {
+        event.object_ref.namespace == namespace && event.request_uri.contains("fieldManager=capi-guard")
+    };
+    lab.cluster.audit.events(is_ours).unwrap().len()
 }

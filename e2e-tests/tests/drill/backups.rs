@@ -7,12 +7,14 @@ use capi_guard_e2e::project::path;
 use capi_guard_e2e::transcript::Transcript;
 use serde_json::json;
 
-use crate::Drill;
 use crate::lab::built;
 use crate::site::{RESUME, Site, Style};
+use crate::{LAB, VELERO_SERVER};
 
-pub fn verified_and_restored(Drill { lab, velero, .. }: &Drill) -> String {
-    let site = Site::built(lab, Style::Plain, "verified");
+/// `status --from` passes a tarball and a move directory, and refuses what `resume` then refuses.
+#[test]
+fn verified_and_restored() {
+    let site = Site::built(&LAB, Style::Plain, "verified");
     let relative = |file: &Path| file.strip_prefix(path("")).unwrap().display().to_string();
     let show = |name: &str, arguments: &str, code, file: &str| {
         let (mut transcript, printed) = (Transcript::default(), site.cli(arguments));
@@ -20,15 +22,15 @@ pub fn verified_and_restored(Drill { lab, velero, .. }: &Drill) -> String {
         transcript.rename(file, "nightly-data.tar.gz").rename("verified", "prod").compare(name).unwrap();
     };
     let (whole, keyless) =
-        (velero.back_up(&site), velero.back_up_with(&site, json!({"excludedResources": ["secrets"]})));
-    let [whole_file, keyless_file] = [&whole, &keyless].map(|backup| relative(&velero.tarball(backup)));
+        (VELERO_SERVER.back_up(&site), VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]})));
+    let [whole_file, keyless_file] = [&whole, &keyless].map(|backup| relative(&VELERO_SERVER.tarball(backup)));
     show("verify", &format!("status --from {whole_file} --strict"), 0, &whole_file);
     show("verify-refused", &format!("status --from {keyless_file} --strict"), 1, &keyless_file);
 
     let moved = site.workload.folder.join("moved");
     std::fs::create_dir(&moved).unwrap();
     let mut clusterctl = built("clients");
-    clusterctl.arg("save").arg(lab.cluster.folder.join("kubeconfig")).arg(&moved).arg(site.name());
+    clusterctl.arg("save").arg(LAB.cluster.folder.join("kubeconfig")).arg(&moved).arg(site.name());
     Printed::run(&mut clusterctl, b"").unwrap().assert(0, &[]);
     let printed = site.cli(&format!("status --from {} --strict", relative(&moved)));
     assert!(!printed.assert(0, &["would restore 1 cluster"]).stdout.contains("warning"), "{}", printed.stdout);
@@ -37,12 +39,10 @@ pub fn verified_and_restored(Drill { lab, velero, .. }: &Drill) -> String {
     // Each verdict is what the restore then brings.
     let servers = site.servers();
     site.lose();
-    velero.restore(&keyless);
+    VELERO_SERVER.restore(&keyless);
     site.assert_refused(RESUME, &["Secret verified/shop-ca: missing"]);
     site.lose();
-    velero.restore(&whole);
+    VELERO_SERVER.restore(&whole);
     show("restore", RESUME, 0, &whole_file);
     site.assert_untouched(3, &servers);
-    "status --from passed a tarball and a move directory, and refused a tarball with no Secrets, as resume then did"
-        .to_owned()
 }

@@ -3,6 +3,9 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use crate::site::Style;
+
+/// A cluster's manifests, as they are edited.
 pub struct Git {
     pub manifests: Vec<Value>,
     pub random: Rng,
@@ -10,21 +13,28 @@ pub struct Git {
     pub serial: usize,
 }
 
-/// A name, how often it is chosen, and the edit.
-pub type Edit = (&'static str, usize, fn(&mut Git));
+/// One kind of edit.
+struct Edit {
+    name: &'static str,
+    /// How often it is chosen, compared with the others.
+    weight: usize,
+    make: fn(&mut Git),
+}
 
 impl Git {
     /// Makes one edit, or a few, and names them.
-    pub fn edit(&mut self, edits: &[Edit]) -> Vec<&'static str> {
-        let weighted: Vec<&Edit> = edits.iter().flat_map(|edit| std::iter::repeat_n(edit, edit.1)).collect();
+    pub fn edit(&mut self, style: Style) -> Vec<&'static str> {
+        let edits = if style == Style::Plain { PLAIN } else { PATCHED };
+        let weighted: Vec<&Edit> = edits.iter().flat_map(|edit| std::iter::repeat_n(edit, edit.weight)).collect();
         let count = self.random.choice([1, 1, 1, 1, 2, 2, 3]).unwrap();
-        let make = |_| {
-            let (name, _, edit) = self.random.choice(&weighted).unwrap();
+        let mut names = Vec::new();
+        for _ in 0..count {
+            let edit = self.random.choice(&weighted).unwrap();
             self.serial += 1;
-            edit(self);
-            *name
-        };
-        (0..count).map(make).collect()
+            (edit.make)(self);
+            names.push(edit.name);
+        }
+        names
     }
 
     fn fresh(&self) -> Value {
@@ -124,68 +134,244 @@ const CLASS: &str = "ClusterClass";
 const SERVERS: &str = "DrillMachineTemplate";
 const CONFIGS: &str = "KubeadmConfigTemplate";
 
-#[rustfmt::skip]
-pub const PLAIN: &[Edit] = &[
-    ("scale workers", 8, |git| git.choose(WORKERS, "spec/replicas", json!([0, 1, 2, 3]))),
-    ("drop replicas", 1, |git| git.set(WORKERS, "spec/replicas", Value::Null)),
-    ("failure domain", 3, |git| git.choose(WORKERS, "spec/template/spec/failureDomain", json!(["a", "b", null]))),
-    ("workers' version", 3, |git| { let version = git.any(KUBEADM)["spec"]["version"].clone(); git.set(WORKERS, "spec/template/spec/version", version) }),
-    ("workers' servers", 3, |git| { let name = git.copy(SERVERS, json!({"size": git.fresh()})); git.set(WORKERS, "spec/template/spec/infrastructureRef/name", name) }),
-    ("workers' config", 3, |git| { let name = git.copy(CONFIGS, json!({})); git.set(WORKERS, "spec/template/spec/bootstrap/configRef/name", name) }),
-    ("workers' label", 3, |git| git.renew(WORKERS, "spec/template/metadata/labels/team")),
-    ("drain timeout", 2, |git| git.choose(WORKERS, "spec/template/spec/deletion/nodeDrainTimeoutSeconds", json!([30, 60]))),
-    ("surge", 2, |git| git.choose(WORKERS, "spec/rollout/strategy", json!([1, 2].map(|surge| json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge}}))))),
-    ("template's content", 3, |git| git.renew(SERVERS, "spec/template/spec/size")),
-    ("add, remove or rename a deployment", 4, |git| {
-        let (all, name) = (git.positions(WORKERS), git.fresh());
-        let mut copy = git.manifests[all[0]].clone();
-        if all.len() > 1 || git.random.u8(..3) == 0 { git.manifests.remove(all[0]); }
-        let labels = json!({"pool": name});
-        json_patch::merge(&mut copy, &json!({"metadata": {"name": name}, "spec": {"replicas": 1, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}}}));
-        git.manifests.extend((all.len() == 1).then_some(copy));
-    }),
-    ("scale the control plane", 1, |git| git.choose(KUBEADM, "spec/replicas", json!([1, 1, 3]))),
-    ("control plane's version", 2, |git| git.upgrade(KUBEADM, "spec/version")),
-    ("control plane's servers", 1, |git| { let name = git.copy(SERVERS, json!({})); git.set(KUBEADM, "spec/machineTemplate/spec/infrastructureRef/name", name) }),
-    ("control plane's command", 1, |git| git.config("preKubeadmCommands", json!([git.fresh()]))),
-    ("both kubelets' flags", 1, |git| git.kubelet_flag(&["initConfiguration", "joinConfiguration"])),
-    ("one kubelet's flags", 1, |git| { let section = git.random.choice(["initConfiguration", "joinConfiguration"]).unwrap(); git.kubelet_flag(&[section]) }),
-    ("order of flags", 1, |git| { let mut flags = ["v", "profiling"].map(|name| json!({"name": name, "value": "1"})); git.random.shuffle(&mut flags); git.config("clusterConfiguration/apiServer/extraArgs", json!(flags)) }),
-    ("a default, spelled out", 1, |git| git.config("format", json!("cloud-config"))),
-    ("DNS", 1, |git| git.config("clusterConfiguration/dns/imageRepository", json!(format!("registry.example/{}", git.serial)))),
-    ("control plane's label", 2, |git| git.renew(KUBEADM, "spec/machineTemplate/metadata/labels/team")),
+const PLAIN: &[Edit] = &[
+    Edit { name: "scale workers", weight: 8, make: |git| git.choose(WORKERS, "spec/replicas", json!([0, 1, 2, 3])) },
+    Edit { name: "drop replicas", weight: 1, make: |git| git.set(WORKERS, "spec/replicas", Value::Null) },
+    Edit {
+        name: "failure domain",
+        weight: 3,
+        make: |git| git.choose(WORKERS, "spec/template/spec/failureDomain", json!(["a", "b", null])),
+    },
+    Edit {
+        name: "workers' version",
+        weight: 3,
+        make: |git| {
+            let version = git.any(KUBEADM)["spec"]["version"].clone();
+            git.set(WORKERS, "spec/template/spec/version", version)
+        },
+    },
+    Edit {
+        name: "workers' servers",
+        weight: 3,
+        make: |git| {
+            let name = git.copy(SERVERS, json!({"size": git.fresh()}));
+            git.set(WORKERS, "spec/template/spec/infrastructureRef/name", name)
+        },
+    },
+    Edit {
+        name: "workers' config",
+        weight: 3,
+        make: |git| {
+            let name = git.copy(CONFIGS, json!({}));
+            git.set(WORKERS, "spec/template/spec/bootstrap/configRef/name", name)
+        },
+    },
+    Edit { name: "workers' label", weight: 3, make: |git| git.renew(WORKERS, "spec/template/metadata/labels/team") },
+    Edit {
+        name: "drain timeout",
+        weight: 2,
+        make: |git| git.choose(WORKERS, "spec/template/spec/deletion/nodeDrainTimeoutSeconds", json!([30, 60])),
+    },
+    Edit {
+        name: "surge",
+        weight: 2,
+        make: |git| {
+            git.choose(
+                WORKERS,
+                "spec/rollout/strategy",
+                json!([1, 2].map(|surge| json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge}}))),
+            )
+        },
+    },
+    Edit { name: "template's content", weight: 3, make: |git| git.renew(SERVERS, "spec/template/spec/size") },
+    Edit {
+        name: "add, remove or rename a deployment",
+        weight: 4,
+        make: |git| {
+            let (all, name) = (git.positions(WORKERS), git.fresh());
+            let mut copy = git.manifests[all[0]].clone();
+            if all.len() > 1 || git.random.u8(..3) == 0 {
+                git.manifests.remove(all[0]);
+            }
+            let labels = json!({"pool": name});
+            json_patch::merge(
+                &mut copy,
+                &json!({"metadata": {"name": name}, "spec": {"replicas": 1, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}}}),
+            );
+            if all.len() == 1 {
+                git.manifests.push(copy);
+            }
+        },
+    },
+    Edit {
+        name: "scale the control plane",
+        weight: 1,
+        make: |git| git.choose(KUBEADM, "spec/replicas", json!([1, 1, 3])),
+    },
+    Edit { name: "control plane's version", weight: 2, make: |git| git.upgrade(KUBEADM, "spec/version") },
+    Edit {
+        name: "control plane's servers",
+        weight: 1,
+        make: |git| {
+            let name = git.copy(SERVERS, json!({}));
+            git.set(KUBEADM, "spec/machineTemplate/spec/infrastructureRef/name", name)
+        },
+    },
+    Edit {
+        name: "control plane's command",
+        weight: 1,
+        make: |git| git.config("preKubeadmCommands", json!([git.fresh()])),
+    },
+    Edit {
+        name: "both kubelets' flags",
+        weight: 1,
+        make: |git| git.kubelet_flag(&["initConfiguration", "joinConfiguration"]),
+    },
+    Edit {
+        name: "one kubelet's flags",
+        weight: 1,
+        make: |git| {
+            let section = git.random.choice(["initConfiguration", "joinConfiguration"]).unwrap();
+            git.kubelet_flag(&[section])
+        },
+    },
+    Edit {
+        name: "order of flags",
+        weight: 1,
+        make: |git| {
+            let mut flags = ["v", "profiling"].map(|name| json!({"name": name, "value": "1"}));
+            git.random.shuffle(&mut flags);
+            git.config("clusterConfiguration/apiServer/extraArgs", json!(flags))
+        },
+    },
+    Edit { name: "a default, spelled out", weight: 1, make: |git| git.config("format", json!("cloud-config")) },
+    Edit {
+        name: "DNS",
+        weight: 1,
+        make: |git| {
+            git.config("clusterConfiguration/dns/imageRepository", json!(format!("registry.example/{}", git.serial)))
+        },
+    },
+    Edit {
+        name: "control plane's label",
+        weight: 2,
+        make: |git| git.renew(KUBEADM, "spec/machineTemplate/metadata/labels/team"),
+    },
 ];
 
-#[rustfmt::skip]
-pub const PATCHED: &[Edit] = &[
-    ("scale workers", 8, |git| git.entry("replicas", json!([1, 2, 3]))),
-    ("failure domain", 2, |git| git.entry("failureDomain", json!(["a", "b", null]))),
-    ("class's failure domain", 2, |git| git.choose(CLASS, "spec/workers/machineDeployments/*/failureDomain", json!(["a", "b", null]))),
-    ("entry's class", 3, |git| git.entry("class", json!(["worker", "gpu-worker"]))),
-    ("entry's label", 2, |git| git.entry("metadata/labels/team", json!([git.fresh()]))),
-    ("class's timeout", 1, |git| git.choose(CLASS, "spec/workers/machineDeployments/*/deletion/nodeDrainTimeoutSeconds", json!([30, 60]))),
-    ("add, remove or rename an entry", 4, |git| {
-        let (entry, renames) = (json!({"class": "worker", "name": git.fresh(), "replicas": 1}), git.random.u8(..3) == 0);
-        let entries = git.any("Cluster")["spec"]["topology"]["workers"]["machineDeployments"].as_array_mut().unwrap();
-        entries.extend((entries.len() == 1).then_some(entry.clone()));
-        if renames || *entries.last().unwrap() != entry { entries.remove(0); }
-    }),
-    ("size", 3, |git| git.variable("size", json!(["small", "large"]))),
-    ("override", 3, |git| git.entry("variables", json!([null, {"overrides": [{"name": "size", "value": "large"}]}, {"overrides": [{"name": "disk", "value": {"encrypted": true}}]}]))),
-    ("disk", 2, |git| git.variable("disk", json!([{"gigabytes": 20}, {"encrypted": false}, {"gigabytes": 40}]))),
-    ("greeting", 3, |git| git.variable("greeting", json!(["hello", "HELLO there", "ahoy"]))),
-    ("audit", 1, |git| git.variable("audit", json!([true, false]))),
-    ("unused variable", 2, |git| git.variable("owner", json!([git.fresh()]))),
-    ("a variable's default", 1, |git| git.renew(CLASS, "spec/variables/2/schema/openAPIV3Schema/default")),
-    ("a patch's value", 2, |git| git.renew(CLASS, "spec/patches/2/definitions/0/jsonPatches/0/value")),
-    ("a patch's condition", 1, |git| git.choose(CLASS, "spec/patches/3/enabledIf", json!([null, "false", "{{ semverCompare \">= 1.34\" .builtin.cluster.topology.version }}"]))),
-    ("template's content", 2, |git| git.renew(SERVERS, "spec/template/spec/image")),
-    ("a field that is patched over", 1, |git| git.renew(SERVERS, "spec/template/spec/size")),
-    ("a field that comes and goes", 2, |git| git.choose(SERVERS, "spec/template/spec/zone", json!(["a", null]))),
-    ("a default, spelled out", 1, |git| git.set(CONFIGS, "spec/template/spec/format", json!("cloud-config"))),
-    ("rotate to a copy", 2, |git| git.rotate_in_class("workers/machineDeployments/*/infrastructure", SERVERS, json!({}))),
-    ("rotate workers' config", 2, |git| git.rotate_in_class("workers/machineDeployments/*/bootstrap", CONFIGS, json!({"postKubeadmCommands": [git.fresh()]}))),
-    ("rotate the control plane", 1, |git| git.rotate_in_class("controlPlane", "KubeadmControlPlaneTemplate", json!({"kubeadmConfigSpec": {"preKubeadmCommands": [git.fresh()]}}))),
-    ("upgrade", 2, |git| git.upgrade("Cluster", "spec/topology/version")),
-    ("scale the control plane", 1, |git| git.choose("Cluster", "spec/topology/controlPlane/replicas", json!([1, 1, 3]))),
+const PATCHED: &[Edit] = &[
+    Edit { name: "scale workers", weight: 8, make: |git| git.entry("replicas", json!([1, 2, 3])) },
+    Edit { name: "failure domain", weight: 2, make: |git| git.entry("failureDomain", json!(["a", "b", null])) },
+    Edit {
+        name: "class's failure domain",
+        weight: 2,
+        make: |git| git.choose(CLASS, "spec/workers/machineDeployments/*/failureDomain", json!(["a", "b", null])),
+    },
+    Edit { name: "entry's class", weight: 3, make: |git| git.entry("class", json!(["worker", "gpu-worker"])) },
+    Edit { name: "entry's label", weight: 2, make: |git| git.entry("metadata/labels/team", json!([git.fresh()])) },
+    Edit {
+        name: "class's timeout",
+        weight: 1,
+        make: |git| {
+            git.choose(CLASS, "spec/workers/machineDeployments/*/deletion/nodeDrainTimeoutSeconds", json!([30, 60]))
+        },
+    },
+    Edit {
+        name: "add, remove or rename an entry",
+        weight: 4,
+        make: |git| {
+            let (entry, renames) =
+                (json!({"class": "worker", "name": git.fresh(), "replicas": 1}), git.random.u8(..3) == 0);
+            let entries =
+                git.any("Cluster")["spec"]["topology"]["workers"]["machineDeployments"].as_array_mut().unwrap();
+            if entries.len() == 1 {
+                entries.push(entry.clone());
+            }
+            if renames || *entries.last().unwrap() != entry {
+                entries.remove(0);
+            }
+        },
+    },
+    Edit { name: "size", weight: 3, make: |git| git.variable("size", json!(["small", "large"])) },
+    Edit {
+        name: "override",
+        weight: 3,
+        make: |git| {
+            git.entry("variables", json!([null, {"overrides": [{"name": "size", "value": "large"}]}, {"overrides": [{"name": "disk", "value": {"encrypted": true}}]}]))
+        },
+    },
+    Edit {
+        name: "disk",
+        weight: 2,
+        make: |git| git.variable("disk", json!([{"gigabytes": 20}, {"encrypted": false}, {"gigabytes": 40}])),
+    },
+    Edit { name: "greeting", weight: 3, make: |git| git.variable("greeting", json!(["hello", "HELLO there", "ahoy"])) },
+    Edit { name: "audit", weight: 1, make: |git| git.variable("audit", json!([true, false])) },
+    Edit { name: "unused variable", weight: 2, make: |git| git.variable("owner", json!([git.fresh()])) },
+    Edit {
+        name: "a variable's default",
+        weight: 1,
+        make: |git| git.renew(CLASS, "spec/variables/2/schema/openAPIV3Schema/default"),
+    },
+    Edit {
+        name: "a patch's value",
+        weight: 2,
+        make: |git| git.renew(CLASS, "spec/patches/2/definitions/0/jsonPatches/0/value"),
+    },
+    Edit {
+        name: "a patch's condition",
+        weight: 1,
+        make: |git| {
+            git.choose(
+                CLASS,
+                "spec/patches/3/enabledIf",
+                json!([null, "false", "{{ semverCompare \">= 1.34\" .builtin.cluster.topology.version }}"]),
+            )
+        },
+    },
+    Edit { name: "template's content", weight: 2, make: |git| git.renew(SERVERS, "spec/template/spec/image") },
+    Edit { name: "a field that is patched over", weight: 1, make: |git| git.renew(SERVERS, "spec/template/spec/size") },
+    Edit {
+        name: "a field that comes and goes",
+        weight: 2,
+        make: |git| git.choose(SERVERS, "spec/template/spec/zone", json!(["a", null])),
+    },
+    Edit {
+        name: "a default, spelled out",
+        weight: 1,
+        make: |git| git.set(CONFIGS, "spec/template/spec/format", json!("cloud-config")),
+    },
+    Edit {
+        name: "rotate to a copy",
+        weight: 2,
+        make: |git| git.rotate_in_class("workers/machineDeployments/*/infrastructure", SERVERS, json!({})),
+    },
+    Edit {
+        name: "rotate workers' config",
+        weight: 2,
+        make: |git| {
+            git.rotate_in_class(
+                "workers/machineDeployments/*/bootstrap",
+                CONFIGS,
+                json!({"postKubeadmCommands": [git.fresh()]}),
+            )
+        },
+    },
+    Edit {
+        name: "rotate the control plane",
+        weight: 1,
+        make: |git| {
+            git.rotate_in_class(
+                "controlPlane",
+                "KubeadmControlPlaneTemplate",
+                json!({"kubeadmConfigSpec": {"preKubeadmCommands": [git.fresh()]}}),
+            )
+        },
+    },
+    Edit { name: "upgrade", weight: 2, make: |git| git.upgrade("Cluster", "spec/topology/version") },
+    Edit {
+        name: "scale the control plane",
+        weight: 1,
+        make: |git| git.choose("Cluster", "spec/topology/controlPlane/replicas", json!([1, 1, 3])),
+    },
 ];

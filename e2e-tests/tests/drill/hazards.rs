@@ -8,37 +8,38 @@ use capi_guard_e2e::cluster::terminal::Terminal;
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
+use crate::audit;
 use crate::lab::{CORE, INFRASTRUCTURE};
 use crate::site::{FORCE, RESUME, Site, Style};
-use crate::{Drill, audit};
+use crate::{LAB, VELERO_SERVER};
 
-impl Drill {
-    /// A cluster that was backed up, changed, lost and restored.
-    fn restored(&self, style: Style, name: &str, since_the_backup: impl FnOnce(&Site<'_>)) -> Site<'_> {
-        let site = Site::built(&self.lab, style, name);
-        let backup = self.velero.back_up(&site);
-        since_the_backup(&site);
-        site.lose();
-        self.velero.restore(&backup);
-        site
-    }
+/// A cluster that was backed up, changed, lost and restored.
+fn restored(style: Style, name: &str, since_the_backup: impl FnOnce(&Site<'_>)) -> Site<'static> {
+    let site = Site::built(&LAB, style, name);
+    let backup = VELERO_SERVER.back_up(&site);
+    since_the_backup(&site);
+    site.lose();
+    VELERO_SERVER.restore(&backup);
+    site
 }
 
 fn secret(site: &Site<'_>, purpose: &str) -> Value {
     named("v1", "Secret", site.name(), &format!("shop-{purpose}"))
 }
 
-pub fn newer_control_plane(Drill { lab, velero, .. }: &Drill) -> String {
-    let site = Site::built(lab, Style::Plain, "newer-etcd");
+/// Forced, the control plane removes a live etcd member.
+#[test]
+fn newer_control_plane() {
+    let site = Site::built(&LAB, Style::Plain, "newer-etcd");
     let scale = |replicas: usize| {
         site.edit("KubeadmControlPlane", json!({"replicas": replicas}));
         site.wait_for_machines(replicas + 2);
     };
     scale(3);
-    let backup = velero.back_up(&site);
+    let backup = VELERO_SERVER.back_up(&site);
     scale(5);
     site.lose();
-    velero.restore(&backup);
+    VELERO_SERVER.restore(&backup);
 
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut kubeconfig = site.workload.kubeconfig(ADMIN);
@@ -51,31 +52,34 @@ pub fn newer_control_plane(Drill { lab, velero, .. }: &Drill) -> String {
 
     site.cli(FORCE).assert(0, &[]);
     site.wait("a live etcd member to be removed", || !site.removed_etcd_members().is_empty());
-    "refused when unreachable, and with no kubeconfig; forced, it removed a live etcd member".to_owned()
 }
 
-pub fn newer_worker(drill: &Drill) -> String {
-    let site = drill.restored(Style::Plain, "newer-worker", |site| site.assert_scales_up());
+/// Forced, a server is left with no Machine, and Git's count then builds another.
+#[test]
+fn newer_worker() {
+    let site = restored(Style::Plain, "newer-worker", |site| site.assert_scales_up());
     site.assert_refused("resume shop", &["the backup is older than the cluster", "[stale-backup]"]);
     site.cli(FORCE).assert(0, &[]);
     site.wait_for_machines(3);
     site.assert_scales_up();
     assert_eq!(site.servers().len(), 5);
-    "refused; forced, it left a server with no Machine, and Git's count then built another".to_owned()
 }
 
-pub fn topology_replicas(drill: &Drill) -> String {
-    let site = drill.restored(Style::Classy, "topology", |_| {});
+/// Forced, the topology deletes a running server.
+#[test]
+fn topology_replicas() {
+    let site = restored(Style::Classy, "topology", |_| {});
     site.scale_workers(1);
     site.assert_refused("resume shop", &["topology says 1, so it would delete 1 server", "[topology-replicas]"]);
     site.cli(FORCE).assert(0, &[]);
     site.wait("a server to be destroyed", || site.servers().len() == 2);
-    format!("refused; forced, Machines created and deleted: {:?}", site.changes())
 }
 
-pub fn wrong_certificates(drill: &Drill) -> String {
-    let (site, api) = (drill.restored(Style::Plain, "certificates", |_| {}), &drill.lab.cluster.api);
-    let other = drill.lab.cluster.pki.secret_data();
+/// Forced, the controllers lose the cluster.
+#[test]
+fn wrong_certificates() {
+    let (site, api) = (restored(Style::Plain, "certificates", |_| {}), &LAB.cluster.api);
+    let other = LAB.cluster.pki.secret_data();
     api.patch(&secret(&site, "ca"), &json!({"data": {"tls.key": other["tls.key"]}})).unwrap();
     site.assert_refused("resume shop", &["shop-ca: its tls.key does not fit", "[wrong-certificate]"]);
     api.patch(&secret(&site, "ca"), &json!({"data": other})).unwrap();
@@ -85,7 +89,6 @@ pub fn wrong_certificates(drill: &Drill) -> String {
 
     site.cli(FORCE).assert(0, &[]);
     wait_for_lockout(&site);
-    "refused; forced, the controllers lost the cluster".to_owned()
 }
 
 /// The control plane has made a kubeconfig that the workload cluster's API server does not accept.
@@ -99,15 +102,17 @@ fn wait_for_lockout(site: &Site<'_>) {
     });
 }
 
-pub fn second_namespace(Drill { lab, velero, .. }: &Drill) -> String {
-    let site = Site::built(lab, Style::Plain, "first");
-    let copy = Terminal::open(&lab.cluster, "second").unwrap();
-    velero.restore_with(&velero.back_up(&site), json!({"namespaceMapping": {"first": "second"}}));
+/// Forced, a scale-down of the copy destroys a server of the first.
+#[test]
+fn second_namespace() {
+    let site = Site::built(&LAB, Style::Plain, "first");
+    let copy = Terminal::open(&LAB.cluster, "second").unwrap();
+    VELERO_SERVER.restore_with(&VELERO_SERVER.back_up(&site), json!({"namespaceMapping": {"first": "second"}}));
     copy.cli("resume shop").unwrap().assert(1, &["shares 3 servers with Cluster first/shop", "[second-owner]"]);
     site.cli("status").assert(0, &["shares 3 servers with Cluster second/shop"]);
 
     copy.cli(FORCE).unwrap().assert(0, &[]);
-    lab.cluster
+    LAB.cluster
         .api
         .patch(&named(CORE, "MachineDeployment", "second", "shop-workers"), &json!({"spec": {"replicas": 1}}))
         .unwrap();
@@ -115,24 +120,26 @@ pub fn second_namespace(Drill { lab, velero, .. }: &Drill) -> String {
         |machine: &Value| !site.servers().iter().any(|server| server == text(machine, "/metadata/name"));
     let before = site.list("Machine");
     site.wait("a server to be destroyed", || before.iter().any(has_lost_its_server));
-    lab.cluster.api.patch(&named(CORE, "Cluster", "second", "shop"), &json!({"spec": {"paused": true}})).unwrap();
-    assert_eq!(audit::machines(lab, "second").1, 1);
-    "refused; forced, a scale-down of the copy destroyed a server of the first".to_owned()
+    LAB.cluster.api.patch(&named(CORE, "Cluster", "second", "shop"), &json!({"spec": {"paused": true}})).unwrap();
+    assert_eq!(audit::machine_changes(&LAB, "second").deleted, 1);
 }
 
-pub fn no_endpoint(drill: &Drill) -> String {
-    let site = drill.restored(Style::Plain, "endpoint", |_| {});
+/// Forced, the cluster gets an endpoint that no server uses.
+#[test]
+fn no_endpoint() {
+    let site = restored(Style::Plain, "endpoint", |_| {});
     site.edit("Cluster", json!({"controlPlaneEndpoint": null}));
     site.assert_refused("resume shop", &["has Machines and no spec.controlPlaneEndpoint", "[endpoint]"]);
     site.cli(FORCE).assert(0, &[]);
     let endpoint = || site.list("Cluster")[0]["spec"]["controlPlaneEndpoint"].take();
     site.wait("a new endpoint", || !endpoint().is_null());
     assert_ne!(endpoint(), site.workload.endpoint());
-    "refused; forced, the cluster got an endpoint that no server uses".to_owned()
 }
 
-pub fn control_plane_without_its_ca(drill: &Drill) -> String {
-    let site = drill.restored(Style::Plain, "no-ca", |_| {});
+/// Forced, the control plane makes a new CA and loses the cluster.
+#[test]
+fn control_plane_without_its_ca() {
+    let site = restored(Style::Plain, "no-ca", |_| {});
     site.delete("v1", "Secret", "shop-ca");
     site.delete("v1", "Secret", "shop-kubeconfig");
     site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
@@ -140,12 +147,12 @@ pub fn control_plane_without_its_ca(drill: &Drill) -> String {
     site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
     site.cli(FORCE).assert(0, &[]);
     wait_for_lockout(&site);
-    "refused, also under a Cluster that was not held; forced, the control plane made a new CA and lost the cluster"
-        .to_owned()
 }
 
-pub fn missing_machine(drill: &Drill) -> String {
-    let (site, api) = (drill.restored(Style::Plain, "no-machine", |_| {}), &drill.lab.cluster.api);
+/// Forced, a server is built beside the running one.
+#[test]
+fn missing_machine() {
+    let (site, api) = (restored(Style::Plain, "no-machine", |_| {}), &LAB.cluster.api);
     let worker =
         site.list("Machine").into_iter().find(|machine| machine["metadata"]["labels"]["pool"] == "workers").unwrap();
     let name = text(&worker, "/metadata/name");
@@ -157,12 +164,12 @@ pub fn missing_machine(drill: &Drill) -> String {
     site.assert_refused("resume shop", &["has 1 of 2 Machines", &format!("restore Machine {name}")]);
     site.cli(FORCE).assert(0, &[]);
     site.wait("a second server in its place", || site.servers().len() == 4);
-    "refused; forced, it built a server beside the running one".to_owned()
 }
 
-/// No check compares a kubelet's flags, so only the watch can catch this rollout.
-pub fn unforeseen_remediation(drill: &Drill) -> String {
-    let site = drill.restored(Style::Plain, "surprise", |_| {});
+/// The cluster is held again when a health check removes a Machine. Forced, every worker is replaced.
+#[test]
+fn unforeseen_remediation() {
+    let site = restored(Style::Plain, "surprise", |_| {});
     let old = site.servers();
     // No check reads a Node's conditions.
     let unhealthy = json!([{"type": "DiskPressure", "status": "False", "timeoutSeconds": 0}]);
@@ -174,16 +181,17 @@ pub fn unforeseen_remediation(drill: &Drill) -> String {
     site.wait("both workers to be destroyed", || {
         old.iter().filter(|server| site.servers().contains(server)).count() == 1
     });
-    "held again when a health check removed a Machine; forced, it replaced every worker".to_owned()
 }
 
-pub fn class_edited_while_held(drill: &Drill) -> String {
-    let site = drill.restored(Style::Patched, "edited", |_| {});
+/// The forecast is that 3 Machines are replaced. Forced, all 3 are.
+#[test]
+fn class_edited_while_held() {
+    let site = restored(Style::Patched, "edited", |_| {});
     let old = site.servers();
     site.cli("status --strict").assert(0, &["0 to create, 0 to replace, 0 to delete, 0 unknown"]);
     // Only the managed fields tell a field that the class has dropped from a default.
     let template = named(INFRASTRUCTURE, "DrillMachineTemplate", site.name(), "workers");
-    drill.lab.cluster.api.patch(&template, &json!({"spec": {"template": {"spec": {"image": null}}}})).unwrap();
+    LAB.cluster.api.patch(&template, &json!({"spec": {"template": {"spec": {"image": null}}}})).unwrap();
     let flags = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "4"}]}});
     site.edit(
         "KubeadmControlPlane",
@@ -194,5 +202,4 @@ pub fn class_edited_while_held(drill: &Drill) -> String {
 
     site.cli(FORCE).assert(0, &[]);
     site.wait("every server to be destroyed", || site.servers().iter().all(|server| !old.contains(server)));
-    "refused, with a forecast of 3 replaced; forced, all 3 were".to_owned()
 }

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::{Cluster, crds};
-use capi_guard_e2e::daemon::{Daemon, free_port};
+use capi_guard_e2e::daemon::Daemon;
+use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{find_program, output_of, path, program};
 use serde_json::Value;
 
@@ -15,18 +16,22 @@ pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
 pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta2";
 pub const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 
-#[rustfmt::skip]
+const DRILL_KINDS: &[&str] = &["DrillCluster", "DrillClusterTemplate", "DrillMachine", "DrillMachineTemplate"];
+
+/// What a backup of a cluster holds, by API version.
 const KINDS: [(&str, &[&str]); 6] = [
     ("v1", &["Secret"]),
     (CORE, &["ClusterClass", "Cluster", "MachineDeployment", "MachineSet", "Machine", "MachineHealthCheck"]),
-    (INFRASTRUCTURE, &["DrillCluster", "DrillClusterTemplate", "DrillMachine", "DrillMachineTemplate"]),
+    (INFRASTRUCTURE, DRILL_KINDS),
     (CONTROL_PLANE, &["KubeadmControlPlane", "KubeadmControlPlaneTemplate"]),
     (BOOTSTRAP, &["KubeadmConfig", "KubeadmConfigTemplate"]),
     ("addons.cluster.x-k8s.io/v1beta2", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
 ];
 
+/// A running management cluster.
 pub struct Lab {
-    _controllers: [Daemon; 2],
+    _controllers: Vec<Daemon>,
+    _webhook_port: ReservedPort,
     pub policy: Installation,
     pub cluster: Cluster,
 }
@@ -40,17 +45,22 @@ impl Lab {
     /// `manifests` is a folder of the project.
     pub fn start(name: &str, manifests: &str) -> Self {
         let cluster = Cluster::start(name, true).unwrap();
-        crds::install(&cluster.api, &["v1beta2"], &[("infrastructure.cluster.x-k8s.io", KINDS[2].1)]).unwrap();
+        crds::install(&cluster.api, &["v1beta2"], &[("infrastructure.cluster.x-k8s.io", DRILL_KINDS)]).unwrap();
 
         let mut go = program("go").unwrap();
         go.args(["list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api"]).current_dir(path("e2e-tests/controllers"));
-        let port = free_port().unwrap();
+        let port = ReservedPort::new().unwrap();
         let mut controllers = built("controllers");
-        controllers.args(["--source", output_of(&mut go).unwrap().trim(), "--webhook-port", &port.to_string()]);
+        controllers.args([
+            "--source",
+            output_of(&mut go).unwrap().trim(),
+            "--webhook-port",
+            &port.number().to_string(),
+        ]);
         controllers.arg("--etcd").arg(find_program("etcd").unwrap()).arg("--cert-dir").arg(&cluster.folder);
         controllers.arg("--kubeconfig").arg(cluster.folder.join("controllers.kubeconfig"));
         let mut controllers = Daemon::start(&controllers, &cluster.folder.join("controllers.log")).unwrap();
-        controllers.wait_until_ready(|| Ok(TcpStream::connect(("127.0.0.1", port)).is_ok())).unwrap();
+        controllers.wait_until_ready(|| Ok(TcpStream::connect(port.address).is_ok())).unwrap();
 
         let mut collector = program("kube-controller-manager").unwrap();
         collector.args([
@@ -61,7 +71,7 @@ impl Lab {
         collector.arg("--kubeconfig").arg(cluster.folder.join("controller-manager.kubeconfig"));
         let collector = Daemon::start(&collector, &cluster.folder.join("kube-controller-manager.log")).unwrap();
         let policy = policies::install(&cluster, &policies::build(manifests).unwrap()).unwrap();
-        Lab { _controllers: [controllers, collector], policy, cluster }
+        Lab { _controllers: vec![controllers, collector], _webhook_port: port, policy, cluster }
     }
 
     pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<Value> {

@@ -1,17 +1,41 @@
 //! `plan` against what the controllers then do, over seeded random changes.
 
-use std::sync::Mutex;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
 
 use capi_guard_e2e::request::text;
 use fastrand::Rng;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::edits::{self, Git};
+use crate::audit::Changes;
+use crate::edits::Git;
+use crate::rest::wait_for_rest;
 use crate::site::{Site, Style};
-use crate::{Drill, audit};
+use crate::{LAB, size_from_environment};
 
-/// How one forecast compares with the audit log.
+/// More changes than this are spread over several clusters, which work at the same time.
+const CHANGES_IN_A_SITE: usize = 25;
+
+#[test]
+fn plain() {
+    plan_and_make_changes(Style::Plain, "plan-plain");
+}
+
+#[test]
+fn patched() {
+    plan_and_make_changes(Style::Patched, "plan-patched");
+}
+
+/// Machines, as the totals of `plan -o json` count them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+struct Counts {
+    create: usize,
+    replace: usize,
+    delete: usize,
+    unknown: usize,
+}
+
+/// How one forecast compares with what happened.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Verdict {
     Exact,
@@ -21,171 +45,161 @@ enum Verdict {
     Missed,
 }
 
-/// Offline and live, and whether the change touched a machine.
-static VERDICTS: Mutex<Vec<([Verdict; 2], bool)>> = Mutex::new(Vec::new());
-
-pub fn plans_plain(drill: &Drill) -> String {
-    in_sites(drill, Style::Plain, "plan-plain")
+/// The two forecasts of one change.
+#[derive(Debug)]
+struct Forecasts {
+    offline: Counts,
+    live: Counts,
 }
 
-pub fn plans_patched(drill: &Drill) -> String {
-    in_sites(drill, Style::Patched, "plan-patched")
+/// One change that was planned and then made.
+#[derive(Debug)]
+struct Trial {
+    forecasts: Forecasts,
+    happened: Counts,
+    /// By the audit log, which also has the Machines that came and went within the change.
+    is_touched: bool,
 }
 
-/// `PLAN_CHANGES` is the number for both styles together.
-fn in_sites(drill: &Drill, style: Style, name: &str) -> String {
-    let changes: usize = std::env::var("PLAN_CHANGES").map_or(12, |count| count.parse().unwrap());
-    let sites = (changes / 2).div_ceil(25);
-    std::thread::scope(|scope| {
-        for seed in 0..sites {
-            let name = format!("{name}-{seed}");
-            scope.spawn(move || {
-                change(&Site::empty(&drill.lab, style, &name), seed as u64, (changes / 2).div_ceil(sites))
-            });
+impl Trial {
+    fn verdict(&self, forecast: Counts) -> Verdict {
+        if forecast.unknown > 0 {
+            Verdict::Unknown
+        } else if forecast == Counts::default() && self.is_touched {
+            Verdict::Missed
+        } else if forecast == self.happened {
+            Verdict::Exact
+        } else {
+            Verdict::Wrong
         }
-    });
-    format!("{} changes were planned and made", changes / 2)
+    }
 }
 
-fn change(site: &Site<'_>, seed: u64, count: usize) {
+fn plan_and_make_changes(style: Style, name: &str) {
+    // `PLAN_CHANGES` is the number for both tests together.
+    let changes = size_from_environment("PLAN_CHANGES", 12) / 2;
+    let sites = changes.div_ceil(CHANGES_IN_A_SITE);
+    let trials: Vec<Trial> = std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for seed in 0..sites {
+            threads.push(scope.spawn(move || {
+                let site = Site::empty(&LAB, style, &format!("{name}-{seed}"));
+                run_trials(&site, seed as u64, changes.div_ceil(sites))
+            }));
+        }
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    });
+
+    let touched = trials.iter().filter(|trial| trial.is_touched).count();
+    println!("{name}: {} changes, of which {touched} touched a machine", trials.len());
+    assert_good_enough("offline", trials.iter().map(|trial| trial.verdict(trial.forecasts.offline)).collect());
+    assert_good_enough("live", trials.iter().map(|trial| trial.verdict(trial.forecasts.live)).collect());
+}
+
+fn assert_good_enough(mode: &str, verdicts: Vec<Verdict>) {
+    let count = |wanted: Verdict| verdicts.iter().filter(|verdict| **verdict == wanted).count();
+    let exact = count(Verdict::Exact);
+    let unknown = count(Verdict::Unknown);
+    let wrong = count(Verdict::Wrong);
+    let missed = count(Verdict::Missed);
+    println!("  {mode}: {exact} exact, {unknown} unknown, {wrong} with wrong counts, {missed} wrongly harmless");
+
+    assert_eq!(missed, 0);
+    // Shares are bounded only where there are enough changes to speak of shares.
+    if verdicts.len() >= 100 {
+        assert!(exact * 100 >= verdicts.len() * 95 && unknown * 100 < verdicts.len() * 5);
+    } else {
+        assert!(wrong == 0 && exact > unknown * 4);
+    }
+}
+
+fn run_trials(site: &Site<'_>, seed: u64, count: usize) -> Vec<Trial> {
     let mut git = Git { manifests: site.git(), random: Rng::with_seed(seed), serial: 0 };
     site.flux("sync", git.manifests.clone()).assert(0, &[]);
     site.wait_for_machines(3);
-    settle(site, 0);
+    wait_for_rest(site);
+
+    let mut trials = Vec::new();
     for turn in 1..=count {
         let old = git.manifests.clone();
-        let edits = git.edit(if site.style == Style::Plain { edits::PLAIN } else { edits::PATCHED });
-        let forecasts = forecasts(site, &old, &git.manifests);
-
-        let before = audit::machine_names(site.lab, site.name());
-        site.flux("sync", git.manifests.clone()).assert(0, &[]);
-        site.flux("prune", old.iter().filter(|old| !git.manifests.iter().any(|new| is_same(old, new))).cloned())
-            .assert(0, &[]);
-        settle(site, turn);
-        let after = audit::machine_names(site.lab, site.name());
-        let [created, deleted] = [0, 1].map(|index| &after[index] - &before[index]);
-        // A Machine that came and went within the change is in neither count.
-        let net = [(&created - &deleted).len(), (&deleted - &created).len()];
-        let is_touched = !created.is_empty() || !deleted.is_empty();
-        let verdicts = forecasts.each_ref().map(|forecast| verdict(forecast, net, is_touched));
-        if verdicts != [Verdict::Exact; 2] {
-            let [offline, live] = forecasts.map(|forecast| {
-                ["create", "replace", "delete", "unknown"].map(|key| forecast[key].to_string()).join("/")
-            });
-            println!(
-                "  {} {turn} {edits:?}: {net:?} created and deleted; offline {offline}, live {live}: {verdicts:?}",
-                site.name()
-            );
+        let edits = git.edit(site.style);
+        let trial = plan_and_make(site, &old, &git.manifests);
+        let Forecasts { offline, live } = trial.forecasts;
+        if trial.verdict(offline) != Verdict::Exact || trial.verdict(live) != Verdict::Exact {
+            println!("  {} {turn} {edits:?}: {trial:?}", site.name());
         }
-        VERDICTS.lock().unwrap().push((verdicts, is_touched));
+        trials.push(trial);
     }
-    assert_eq!(
-        site.cli("plan -o json").assert(0, &[]).stdout.matches("\"action\"").count(),
-        0,
-        "at rest, {}",
-        site.name()
-    );
+    let at_rest = site.cli("plan -o json");
+    assert!(!at_rest.assert(0, &[]).stdout.contains("\"action\""), "{}", at_rest.stdout);
+    trials
 }
 
-fn is_same(one: &Value, other: &Value) -> bool {
-    (&one["kind"], &one["metadata"]["name"]) == (&other["kind"], &other["metadata"]["name"])
+fn plan_and_make(site: &Site<'_>, old: &[Value], new: &[Value]) -> Trial {
+    let is_kept = |manifest: &Value| new.iter().any(|other| is_same_object(manifest, other));
+    let (kept, pruned): (Vec<Value>, Vec<Value>) = old.iter().cloned().partition(is_kept);
+    let forecasts = forecasts(site, old, new, &kept);
+
+    let before = machines_by_group(site);
+    site.reset_count();
+    site.flux("sync", new.to_vec()).assert(0, &[]);
+    site.flux("prune", pruned).assert(0, &[]);
+    wait_for_rest(site);
+    let happened = what_happened(&before, &machines_by_group(site));
+    Trial { forecasts, happened, is_touched: site.changes() != Changes::NONE }
 }
 
-/// Offline, and live. A live plan prunes nothing, so what leaves Git is planned offline and added.
-fn forecasts(site: &Site<'_>, old: &[Value], new: &[Value]) -> [Value; 2] {
-    let kept: Vec<Value> = old.iter().filter(|old| new.iter().any(|new| is_same(old, new))).cloned().collect();
-    let [old, new, kept] = [("old", old), ("new", new), ("kept", &kept)].map(|(name, manifests)| {
+fn is_same_object(one: &Value, other: &Value) -> bool {
+    one["kind"] == other["kind"] && one["metadata"]["name"] == other["metadata"]["name"]
+}
+
+fn forecasts(site: &Site<'_>, old: &[Value], new: &[Value], kept: &[Value]) -> Forecasts {
+    let save = |name: &str, manifests: &[Value]| {
         std::fs::write(site.workload.folder.join(name), json!(manifests).to_string()).unwrap();
         format!("target/e2e/drill-{}/{name}", site.name())
-    });
-    let plan = |arguments: String| {
-        serde_json::from_str::<Value>(&site.cli(&format!("plan {arguments} -o json")).assert(0, &[]).stdout).unwrap()
     };
-    let (pruned, mut live) = (plan(format!("--base {old} {kept}")), plan(new.clone()));
-    for key in ["delete", "unknown"] {
-        live[key] = json!(live[key].as_u64().unwrap() + pruned[key].as_u64().unwrap());
-    }
-    [plan(format!("--base {old} {new}")), live]
+    let plan = |arguments: &str| -> Counts {
+        let printed = site.cli(&format!("plan {arguments} -o json"));
+        serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap()
+    };
+    let old = save("old", old);
+    let new = save("new", new);
+    let kept = save("kept", kept);
+
+    // A live plan prunes nothing, so what leaves Git is planned offline and added.
+    let pruned = plan(&format!("--base {old} {kept}"));
+    let mut live = plan(&new);
+    live.delete += pruned.delete;
+    live.unknown += pruned.unknown;
+    Forecasts { offline: plan(&format!("--base {old} {new}")), live }
 }
 
-fn verdict(forecast: &Value, net: [usize; 2], is_touched: bool) -> Verdict {
-    let [create, replace, delete, unknown] =
-        ["create", "replace", "delete", "unknown"].map(|key| forecast[key].as_u64().unwrap() as usize);
-    match [create + replace, delete + replace] {
-        _ if unknown > 0 => Verdict::Unknown,
-        [0, 0] if is_touched => Verdict::Missed,
-        counts if counts == net => Verdict::Exact,
-        _ => Verdict::Wrong,
+/// The names of the Machines under the name of their deployment, which is empty for the control plane.
+type MachinesByGroup = BTreeMap<String, BTreeSet<String>>;
+
+fn machines_by_group(site: &Site<'_>) -> MachinesByGroup {
+    let mut groups = MachinesByGroup::new();
+    for machine in site.list("Machine") {
+        let group = text(&machine, "/metadata/labels/cluster.x-k8s.io~1deployment-name");
+        groups.entry(group.to_owned()).or_default().insert(text(&machine, "/metadata/name").to_owned());
     }
+    groups
 }
 
-/// Until every controller has seen the change and has nothing left to do.
-fn settle(site: &Site<'_>, turn: usize) {
-    let is_observed = |object: &Value| object["status"]["observedGeneration"] == object["metadata"]["generation"];
-    let condition = |object: &Value, name: &str, status: &str| {
-        let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
-        conditions.any(|found| {
-            found["type"] == name
-                && found["status"] == status
-                && found["observedGeneration"] == object["metadata"]["generation"]
-        })
-    };
-    if site.style == Style::Patched {
-        // An edit of the class leaves no trace on the Cluster, so this gives its controller a generation to report.
-        site.wait("the class", || site.list("ClusterClass").iter().all(is_observed));
-        site.edit(
-            "Cluster",
-            json!({"topology": {"controlPlane": {"deletion": {"nodeVolumeDetachTimeoutSeconds": turn + 1}}}}),
-        );
+/// A Machine was replaced if it went and another came in the same group. The rest were created or deleted.
+fn what_happened(before: &MachinesByGroup, after: &MachinesByGroup) -> Counts {
+    let none = BTreeSet::new();
+    let groups: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
+    let mut counts = Counts::default();
+    for group in groups {
+        let old = before.get(group).unwrap_or(&none);
+        let new = after.get(group).unwrap_or(&none);
+        let came = new.difference(old).count();
+        let went = old.difference(new).count();
+        let replaced = came.min(went);
+        counts.replace += replaced;
+        counts.create += came - replaced;
+        counts.delete += went - replaced;
     }
-    let is_at_rest = || {
-        let has_topology =
-            |cluster: &Value| site.style == Style::Plain || condition(cluster, "TopologyReconciled", "True");
-        if !site.list("Cluster").iter().all(has_topology) {
-            return false;
-        }
-        let groups = [site.list("KubeadmControlPlane"), site.list("MachineDeployment")].concat();
-        let size = |group: &Value| group["spec"]["replicas"].as_u64().unwrap() as usize;
-        let is_done = |group: &Value| {
-            let counts = ["replicas", "upToDateReplicas", "readyReplicas"]
-                .map(|key| group["status"][key].as_u64().unwrap_or(0) as usize);
-            is_observed(group) && counts == [size(group); 3] && text(group, "/metadata/deletionTimestamp").is_empty()
-        };
-        let wanted: usize = groups.iter().map(size).sum();
-        let in_sets: usize = site.list("MachineSet").iter().map(size).sum();
-        groups.iter().all(is_done) && in_sets + size(&groups[0]) == wanted && site.list("Machine").len() == wanted
-    };
-    site.wait("the controllers to finish", || {
-        is_at_rest() && {
-            std::thread::sleep(Duration::from_secs(3));
-            is_at_rest()
-        }
-    });
-}
-
-/// The shares are bounded only where there are enough changes to speak of shares.
-pub fn report() {
-    let all = VERDICTS.lock().unwrap();
-    if all.is_empty() {
-        return;
-    }
-    println!(
-        "plan: {} changes, of which {} touched a machine",
-        all.len(),
-        all.iter().filter(|(_, is_touched)| *is_touched).count()
-    );
-    let count = |side: usize, verdict| all.iter().filter(|(verdicts, _)| verdicts[side] == verdict).count();
-    let counts = [0, 1].map(|side| {
-        [Verdict::Exact, Verdict::Unknown, Verdict::Wrong, Verdict::Missed].map(|verdict| count(side, verdict))
-    });
-    for (name, [exact, unknown, wrong, missed]) in ["offline", "live"].into_iter().zip(counts) {
-        println!("  {name}: {exact} exact, {unknown} unknown, {wrong} with wrong counts, {missed} wrongly harmless");
-    }
-    for [exact, unknown, wrong, missed] in counts {
-        assert_eq!(missed, 0);
-        match all.len() {
-            200.. => assert!(exact * 100 >= all.len() * 95 && unknown * 100 < all.len() * 5),
-            _ => assert!(wrong == 0 && exact > unknown * 4),
-        }
-    }
+    counts
 }

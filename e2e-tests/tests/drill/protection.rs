@@ -4,64 +4,78 @@ use capi_guard_e2e::cluster::{CONTROLLER_MANAGER, CONTROLLERS};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::Drill;
+use crate::audit;
 use crate::lab::{INFRASTRUCTURE, Lab};
 use crate::site::{Site, Style};
+use crate::{LAB, LAB_PROTECTING_ALL};
 
 const REFUSED: &str = "[protected-deletion]";
 const DEFINITION: &str = "crd drillclusters.infrastructure.cluster.x-k8s.io";
 
-pub fn deletions_labelled_plain(drill: &Drill) -> String {
-    deletions(&labelled(drill, Style::Plain, "delete-labelled-plain"))
+#[test]
+fn deletions_labelled_plain() {
+    deletions(&labelled(Style::Plain, "delete-labelled-plain"));
 }
 
-pub fn deletions_labelled_classy(drill: &Drill) -> String {
-    deletions(&labelled(drill, Style::Classy, "delete-labelled-classy"))
+#[test]
+fn deletions_labelled_classy() {
+    deletions(&labelled(Style::Classy, "delete-labelled-classy"));
 }
 
-pub fn deletions_all_plain(drill: &Drill) -> String {
-    deletions(&under_protect_all(drill, Style::Plain, "delete-all-plain"))
+#[test]
+fn deletions_all_plain() {
+    deletions(&under_protect_all(Style::Plain, "delete-all-plain"));
 }
 
-pub fn deletions_all_classy(drill: &Drill) -> String {
-    deletions(&under_protect_all(drill, Style::Classy, "delete-all-classy"))
+#[test]
+fn deletions_all_classy() {
+    deletions(&under_protect_all(Style::Classy, "delete-all-classy"));
 }
 
-pub fn routine_labelled_plain(drill: &Drill) -> String {
-    routine(&labelled(drill, Style::Plain, "routine-labelled-plain"), drill.protecting_all())
+#[test]
+fn routine_labelled_plain() {
+    routine(&labelled(Style::Plain, "routine-labelled-plain"), &LAB_PROTECTING_ALL);
 }
 
-pub fn routine_labelled_classy(drill: &Drill) -> String {
-    routine(&labelled(drill, Style::Classy, "routine-labelled-classy"), drill.protecting_all())
+#[test]
+fn routine_labelled_classy() {
+    routine(&labelled(Style::Classy, "routine-labelled-classy"), &LAB_PROTECTING_ALL);
 }
 
-pub fn routine_all_plain(drill: &Drill) -> String {
-    routine(&under_protect_all(drill, Style::Plain, "routine-all-plain"), &drill.lab)
+#[test]
+fn routine_all_plain() {
+    routine(&under_protect_all(Style::Plain, "routine-all-plain"), &LAB);
 }
 
-pub fn routine_all_classy(drill: &Drill) -> String {
-    routine(&under_protect_all(drill, Style::Classy, "routine-all-classy"), &drill.lab)
+#[test]
+fn routine_all_classy() {
+    routine(&under_protect_all(Style::Classy, "routine-all-classy"), &LAB);
 }
 
-fn labelled<'a>(drill: &'a Drill, style: Style, name: &str) -> Site<'a> {
-    let site = Site::built(&drill.lab, style, name);
+fn labelled(style: Style, name: &str) -> Site<'static> {
+    let site = Site::built(&LAB, style, name);
     site.cli("protect shop --crds").assert(0, &["Protected 1 cluster and "]);
     site
 }
 
 /// Only what `protect.all` cannot cover gets the label.
-fn under_protect_all<'a>(drill: &'a Drill, style: Style, name: &str) -> Site<'a> {
-    let site = Site::built(drill.protecting_all(), style, name);
+fn under_protect_all(style: Style, name: &str) -> Site<'static> {
+    let site = Site::built(&LAB_PROTECTING_ALL, style, name);
     for container in [&format!("namespace {name}"), DEFINITION] {
         site.kubectl(&format!("label {container} capi-guard/protect=true --overwrite")).assert(0, &[]);
     }
     site
 }
 
-fn deletions(site: &Site<'_>) -> String {
+/// `delete -f`, a prune, and foreground, Namespace and CRD deletion are refused. Unprotected, it all goes.
+fn deletions(site: &Site<'_>) {
     let (api, git) = (&site.lab.cluster.api, site.git());
     // Templates and health checks are never protected, and come back with the next sync.
-    let put_back = || git.iter().for_each(|manifest| drop(api.create(manifest)));
+    let put_back = || {
+        for manifest in &git {
+            api.create(manifest).ok();
+        }
+    };
     let whole = json!({"apiVersion": "v1", "kind": "List", "items": git});
     site.terminal.kubectl_with("delete -f - --wait=false", &whole).unwrap().assert(1, &[REFUSED]);
     put_back();
@@ -86,11 +100,10 @@ fn deletions(site: &Site<'_>) -> String {
     site.kubectl(&format!("delete {namespace} --wait=false")).assert(0, &["deleted"]);
     site.wait("the Namespace to go", || site.kubectl(&format!("get {namespace}")).stderr.contains("NotFound"));
     assert_no_controller_was_denied(site.lab, site);
-    "delete -f, a prune, and foreground, Namespace and CRD deletion were refused; unprotected, all of it went"
-        .to_owned()
 }
 
-fn routine(site: &Site<'_>, target: &Lab) -> String {
+/// An upgrade, a rotation, remediation, scaling and a move all finish, and no controller is denied.
+fn routine(site: &Site<'_>, target: &Lab) {
     upgrade(site);
     rotate_the_workers_template(site);
     remediate(site);
@@ -98,12 +111,13 @@ fn routine(site: &Site<'_>, target: &Lab) -> String {
         Style::Plain => scale(site, "shop-workers", 3),
         _ => add_scale_and_remove_an_entry(site),
     }
+    assert_few_updates_reached_the_policy(site);
     let servers = site.servers();
     site.reset_count();
     site.move_to(target);
     site.assert_runs_in(target, &servers);
-    [site.lab, target].into_iter().for_each(|lab| assert_no_controller_was_denied(lab, site));
-    "an upgrade, a rotation, remediation, scaling and a move finished, and no controller was denied".to_owned()
+    assert_no_controller_was_denied(site.lab, site);
+    assert_no_controller_was_denied(target, site);
 }
 
 /// Makes the change, and waits until exactly this many of the three servers have been replaced.
@@ -195,4 +209,14 @@ fn assert_no_controller_was_denied(lab: &Lab, site: &Site<'_>) {
     arrivals.retain(|sent| sent.namespace == site.name() && sent.is_denied);
     arrivals.retain(|sent| [CONTROLLERS, CONTROLLER_MANAGER].contains(&sent.user.as_str()));
     assert!(arrivals.is_empty(), "{arrivals:?}");
+}
+
+/// The update that gives a new machine its ID has to be judged. Nearly all others must stay in the API server.
+fn assert_few_updates_reached_the_policy(site: &Site<'_>) {
+    let mut sent = site.lab.policy.server.arrivals();
+    sent.retain(|sent| sent.namespace == site.name() && sent.user == CONTROLLERS && sent.operation == "UPDATE");
+    let new_ids = sent.iter().filter(|sent| sent.sets_provider_id).count();
+    let all = audit::controller_updates(site.lab, site.name());
+    println!("{}: {} of {all} updates reached the policy, {new_ids} of them with a new ID", site.name(), sent.len());
+    assert!((sent.len() - new_ids) * 100 <= (all - new_ids) * 2);
 }

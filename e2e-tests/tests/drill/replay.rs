@@ -5,24 +5,26 @@ use std::time::Duration;
 use capi_guard_e2e::request::text;
 use serde_json::Value;
 
+use crate::rest::has_condition;
 use crate::site::Site;
 
 /// Between two objects, so that controllers get to act on what is there.
 const PACE: Duration = Duration::from_millis(250);
 
+/// A cluster's objects, to be created again one by one.
 #[derive(Clone)]
 pub struct Replay {
     /// In the order in which they are created.
     pub objects: Vec<Value>,
     /// As a dump made with kubectl does.
     pub keeps_owners: bool,
-    /// How long each Machine keeps the restore waiting.
-    machine_delay: Duration,
+    /// Whether the Machines are kept back until the controllers have acted on everything else.
+    waits_for_controllers: bool,
 }
 
 impl Replay {
-    pub fn of(site: &Site<'_>) -> Self {
-        Replay { objects: site.lab.everything(site.name()), keeps_owners: false, machine_delay: Duration::ZERO }
+    pub fn record(site: &Site<'_>) -> Self {
+        Replay { objects: site.lab.everything(site.name()), keeps_owners: false, waits_for_controllers: false }
     }
 
     pub fn shuffled(&self, seed: u64) -> Self {
@@ -31,9 +33,9 @@ impl Replay {
         replay
     }
 
-    /// The worst order, at a pace that gives even a busy machine's controllers time to act.
+    /// The worst order: the controllers see each group with none of its Machines.
     pub fn with_machines_last(&self) -> Self {
-        let mut replay = Replay { machine_delay: Duration::from_secs(3), ..self.clone() };
+        let mut replay = Replay { waits_for_controllers: true, ..self.clone() };
         replay.objects.sort_by_key(|object| object["kind"] == "Machine");
         replay
     }
@@ -42,8 +44,11 @@ impl Replay {
     pub fn run(&self, site: &Site<'_>, user: &str) {
         let api = site.lab.cluster.api.impersonating(user);
         for saved in &self.objects {
-            if saved["kind"] == "Machine" {
-                std::thread::sleep(self.machine_delay);
+            if self.waits_for_controllers && saved["kind"] == "Machine" {
+                site.wait("the controllers to stop at the hold, or to build", || {
+                    let is_stopped = site.list("MachineSet").iter().all(|set| has_condition(set, "Paused"));
+                    is_stopped || site.changes().created > 0
+                });
             }
             api.create(&self.as_restored(saved)).unwrap();
             std::thread::sleep(PACE);

@@ -11,13 +11,14 @@ use capi_guard_e2e::project::{path, read_objects};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::audit;
+use crate::audit::{self, Changes};
 use crate::lab::{CONTROL_PLANE, CORE, Lab, built};
 
 /// Long enough for a busy machine. No scenario waits it out.
 pub const RESUME: &str = "resume shop --strict --timeout 4m";
 pub const FORCE: &str = "resume shop --force --timeout 0s";
 
+/// How a site's cluster is written in Git.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Plain,
@@ -26,13 +27,14 @@ pub enum Style {
     Patched,
 }
 
+/// A workload cluster, and its objects in the lab.
 pub struct Site<'a> {
     pub lab: &'a Lab,
     pub terminal: Terminal<'a>,
     pub workload: Cluster,
     pub style: Style,
     /// The audit log's count of Machines created and deleted, when it was last set to zero.
-    counted: Cell<(usize, usize)>,
+    counted: Cell<Changes>,
 }
 
 impl<'a> Site<'a> {
@@ -57,7 +59,9 @@ impl<'a> Site<'a> {
     /// Has the controllers build one control plane server and two workers.
     pub fn built(lab: &'a Lab, style: Style, name: &str) -> Self {
         let site = Site::empty(lab, style, name);
-        site.git().iter().for_each(|manifest| drop(lab.cluster.api.create(manifest).unwrap()));
+        for manifest in site.git() {
+            lab.cluster.api.create(&manifest).unwrap();
+        }
         site.wait_for_machines(3);
         site.reset_count();
         site
@@ -116,7 +120,8 @@ impl<'a> Site<'a> {
         let is_running = |machine: &Value| text(machine, "/status/phase") == "Running";
         let running = || target.list(CORE, "Machine", self.name()).into_iter().filter(is_running).count();
         self.wait("the moved Machines", || running() == servers.len());
-        assert_eq!([audit::machines(target, self.name()), self.changes()], [(0, 0); 2]);
+        assert_eq!(audit::machine_changes(target, self.name()), Changes::NONE);
+        assert_eq!(self.changes(), Changes::NONE);
         assert_eq!(self.servers(), servers);
         rest(target, self.name());
     }
@@ -197,18 +202,19 @@ impl<'a> Site<'a> {
     }
 
     /// Machines created and deleted by controllers since the last reset.
-    pub fn changes(&self) -> (usize, usize) {
-        let (now, before) = (audit::machines(self.lab, self.name()), self.counted.get());
-        (now.0 - before.0, now.1 - before.1)
+    pub fn changes(&self) -> Changes {
+        let now = audit::machine_changes(self.lab, self.name());
+        let before = self.counted.get();
+        Changes { created: now.created - before.created, deleted: now.deleted - before.deleted }
     }
 
     pub fn reset_count(&self) {
-        self.counted.set(audit::machines(self.lab, self.name()));
+        self.counted.set(audit::machine_changes(self.lab, self.name()));
     }
 
     pub fn wait(&self, what: &str, is_so: impl Fn() -> bool) {
         if let Err(error) = wait_until(&format!("{what} in {}", self.name()), || Ok(is_so())) {
-            panic!("{error:#}; Machines created and deleted: {:?}\n{}", self.changes(), self.complaints());
+            panic!("{error:#}; Machines: {:?}\n{}", self.changes(), self.complaints());
         }
     }
 
@@ -270,7 +276,7 @@ impl<'a> Site<'a> {
     pub fn assert_refused(&self, arguments: &str, fragments: &[&str]) -> Printed {
         let (held, printed) = (self.markers(), self.cli(arguments));
         printed.assert(1, fragments).assert(1, &["Nothing was changed"]);
-        assert_eq!((self.markers(), self.changes()), (held, (0, 0)));
+        assert_eq!((self.markers(), self.changes()), (held, Changes::NONE));
         printed
     }
 
@@ -288,7 +294,7 @@ impl<'a> Site<'a> {
         self.wait_for_machines(machines);
         assert_eq!(
             (self.changes(), self.markers(), self.removed_etcd_members()),
-            ((0, 0), Vec::new(), Vec::new()),
+            (Changes::NONE, Vec::new(), Vec::new()),
             "{}",
             self.name()
         );
@@ -300,7 +306,7 @@ impl<'a> Site<'a> {
     pub fn assert_scales_up(&self) {
         self.scale_workers(3);
         self.wait_for_machines(4);
-        assert_eq!(self.changes(), (1, 0), "{}", self.name());
+        assert_eq!(self.changes(), Changes { created: 1, deleted: 0 }, "{}", self.name());
     }
 }
 

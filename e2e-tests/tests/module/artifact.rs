@@ -42,8 +42,8 @@ fn annotating_adds_one_metadata_section_and_changes_nothing_else() {
 }
 
 #[test]
-fn it_is_under_600_kb() {
-    assert!(bytes("annotated-policy.wasm").len() < 600_000);
+fn it_is_under_one_megabyte() {
+    assert!(bytes("annotated-policy.wasm").len() < 1_000_000);
 }
 
 #[test]

@@ -102,7 +102,11 @@ fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
     protected["spec"]["replicas"] = json!(6);
     let with_spec = |spec: Value| update(&protected, &merged(&protected, json!({"spec": spec})));
     let in_topology = |topology: Value| {
-        if object["spec"]["topology"].is_null() { with_spec(json!({})) } else { with_spec(json!({"topology": topology})) }
+        if object["spec"]["topology"].is_null() {
+            with_spec(json!({}))
+        } else {
+            with_spec(json!({"topology": topology}))
+        }
     };
     let approved = json!({"metadata": {"annotations": {"capi-guard/approved": "1"}}, "spec": {"replicas": 0}});
     let flags = json!({"nodeRegistration": {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}}});

@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use serde_json::value::RawValue;
-
 use super::{Json, Member, Raw, View};
 
 /// Sets or removes one field. The policy applies it to the object; the CLI turns it into a patch.
@@ -14,6 +12,7 @@ pub struct Edit {
     pub value: Option<NewValue>,
 }
 
+/// What an edit writes into its field.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NewValue {
     True,
@@ -38,7 +37,7 @@ impl<'a> Json<'a> {
     /// Applies an edit. A path that runs through anything but mappings is left alone.
     pub fn apply(&mut self, edit: &Edit) {
         match &edit.value {
-            Some(NewValue::True) => self.set(edit.path, Json::Raw(Raw(RawValue::TRUE))),
+            Some(NewValue::True) => self.set(edit.path, Json::Raw(Raw::TRUE)),
             Some(NewValue::Text(text)) => self.set(edit.path, Json::Text(text.clone())),
             None => self.remove(edit.path),
         }

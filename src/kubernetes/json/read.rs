@@ -1,16 +1,16 @@
-//! The serde visitors that read JSON without copying it.
+//! Reads JSON text into a [`Json`] that borrows from it.
 
-use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
-use super::{Json, Raw};
+pub use super::raw::Text;
+use super::search::{MAX_DEPTH, is_too_deep};
+use super::{Json, Raw, key_bytes};
 
-/// Bounds the recursion of [`any_string`]. policy-server itself stops at 128.
-const MAX_DEPTH: usize = 256;
+/// A shorter value is not checked for its depth, which would cost another pass over it.
+const DEPTH_IS_CHECKED_FROM_BYTES: usize = 4 << 10;
 
 /// Why a text is not JSON. It quotes none of the text, which may hold secrets.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,83 +37,69 @@ impl std::error::Error for NotJson {}
 impl<'a> Json<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, NotJson> {
         let text = str::from_utf8(text).map_err(|_| NotJson::Encoding)?;
-        let mut json = match serde_json::from_str(text) {
+        let json = match serde_json::from_str(text) {
             Ok(Opened(json)) => json,
             Err(_) => Json::Raw(unopened(text)?),
         };
-        json.shrink();
-        json.check_depth(4 << 10).map(|()| json)
+        json.check_depth()?;
+        Ok(json)
     }
 
-    /// The CLI keeps thousands of these.
-    fn shrink(&mut self) {
-        if let Json::Mapping(members) = self {
-            members.shrink_to_fit();
-            members.iter_mut().for_each(|(_, value)| value.shrink());
-        }
-    }
-
-    /// A value of up to `small` bytes is not worth a second pass, since `search` bounds its own recursion.
-    pub(crate) fn check_depth(&self, small: usize) -> Result<(), NotJson> {
+    pub(crate) fn check_depth(&self) -> Result<(), NotJson> {
         match self {
-            Json::Raw(raw) if raw.0.get().len() > small && is_too_deep(raw.0) => Err(NotJson::TooDeep),
-            Json::Mapping(members) => members.iter().try_for_each(|(_, value)| value.check_depth(small)),
-            _ => Ok(()),
+            Json::Raw(raw) => {
+                let text = raw.as_written().unwrap_or_default();
+                if text.len() > DEPTH_IS_CHECKED_FROM_BYTES && is_too_deep(text) {
+                    return Err(NotJson::TooDeep);
+                }
+                Ok(())
+            }
+            Json::Mapping(members) => members.iter().try_for_each(|(_, value)| value.check_depth()),
+            Json::Text(_) => Ok(()),
         }
     }
 }
 
 /// Checks the syntax, and nothing else.
 pub fn unopened(text: &str) -> Result<Raw<'_>, NotJson> {
-    serde_json::from_str(text).map(Raw).map_err(|error| match error.is_eof() {
-        true => NotJson::Truncated,
-        false => NotJson::Syntax { line: error.line(), column: error.column() },
-    })
+    match serde_json::from_str(text) {
+        Ok(value) => Ok(Raw::from_text(value)),
+        Err(error) if error.is_eof() => Err(NotJson::Truncated),
+        Err(error) => Err(NotJson::Syntax { line: error.line(), column: error.column() }),
+    }
 }
 
-/// An object, or settings, with the usual mappings opened. Fails if one of those has another type.
+/// A Kubernetes object with its metadata, labels, annotations and spec opened.
+/// Reading it fails if one of those is no mapping.
 pub struct Opened<'a>(pub Json<'a>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Opened<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Opening { depth: 0 }.deserialize(deserializer).map(Opened)
+        Mapping::Object.deserialize(deserializer).map(Opened)
     }
 }
 
+/// The serde visitor for one of the mappings that are opened.
 #[derive(Clone, Copy)]
-struct Opening {
-    depth: usize,
+enum Mapping {
+    Object,
+    Metadata,
+    /// One whose members all stay raw.
+    Innermost,
 }
 
-impl Opening {
-    /// Opening these with their parent saves further passes over them. It never changes a result.
-    fn is_usually_read(self, key: &str) -> bool {
-        let by_depth = match self.depth {
-            0 => return matches!(key, "metadata" | "spec" | "restore" | "rules"),
-            1 => matches!(
-                key,
-                "labels"
-                    | "annotations"
-                    | "template"
-                    | "selector"
-                    | "machineTemplate"
-                    | "clusterNetwork"
-                    | "controlPlane"
-                    | "infrastructure"
-                    | "workers"
-            ),
-            2 => matches!(key, "spec" | "matchLabels" | "machineInfrastructure" | "pods"),
-            3 => key == "bootstrap",
-            4 | 5 => false,
-            _ => return false,
-        };
-        by_depth
-            || matches!(key, "kubeadmConfigSpec" | "clusterConfiguration" | "apiServer" | "controllerManager")
-            || matches!(key, "initConfiguration" | "joinConfiguration" | "nodeRegistration")
+impl Mapping {
+    /// The visitor for a member, if that is opened too.
+    fn inner(self, key: &str) -> Option<Mapping> {
+        match (self, key) {
+            (Mapping::Object, "metadata") => Some(Mapping::Metadata),
+            (Mapping::Object, "spec") | (Mapping::Metadata, "labels" | "annotations") => Some(Mapping::Innermost),
+            _ => None,
+        }
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Opening {
+impl<'de> DeserializeSeed<'de> for Mapping {
     type Value = Json<'de>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Json<'de>, D::Error> {
@@ -121,7 +107,7 @@ impl<'de> DeserializeSeed<'de> for Opening {
     }
 }
 
-impl<'de> Visitor<'de> for Opening {
+impl<'de> Visitor<'de> for Mapping {
     type Value = Json<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -132,128 +118,15 @@ impl<'de> Visitor<'de> for Opening {
         Ok(Json::NULL)
     }
 
-    /// Some providers' `template` is the name of an image.
-    fn visit_str<E: Error>(self, text: &str) -> Result<Json<'de>, E> {
-        Ok(Json::Text(text.to_owned()))
-    }
-
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Json<'de>, A::Error> {
-        let mut members = Vec::with_capacity(8);
+        let mut members = Vec::new();
         while let Some(Text(key)) = map.next_key()? {
-            let value = match self.is_usually_read(&key) {
-                true => map.next_value_seed(Opening { depth: self.depth + 1 })?,
-                false => Json::Raw(Raw(map.next_value()?)),
+            let value = match self.inner(&key) {
+                Some(inner) => map.next_value_seed(inner)?,
+                None => Json::Raw(Raw::from_text(map.next_value()?)),
             };
             members.push((key_bytes(key), value));
         }
         Ok(Json::Mapping(members))
-    }
-}
-
-pub fn key_bytes(key: Cow<'_, str>) -> Cow<'_, [u8]> {
-    match key {
-        Cow::Borrowed(key) => Cow::Borrowed(key.as_bytes()),
-        Cow::Owned(key) => Cow::Owned(key.into_bytes()),
-    }
-}
-
-/// A string that is borrowed unless it has escapes.
-#[derive(Deserialize)]
-pub struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-pub fn text(string: &RawValue) -> Option<Cow<'_, str>> {
-    match string.get() {
-        escaped if escaped.contains('\\') => serde_json::from_str(escaped).ok().map(Cow::Owned),
-        plain => plain.get(1..plain.len() - 1).map(Cow::Borrowed),
-    }
-}
-
-pub fn each_member<'a>(mapping: &'a RawValue, visit: &mut dyn FnMut(Cow<'a, str>, Raw<'a>)) -> Option<()> {
-    struct Members<'v, 'a>(&'v mut dyn FnMut(Cow<'a, str>, Raw<'a>));
-
-    impl<'a> Visitor<'a> for Members<'_, 'a> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a mapping")
-        }
-
-        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-            while let Some((Text(key), value)) = map.next_entry()? {
-                (self.0)(key, Raw(value));
-            }
-            Ok(())
-        }
-    }
-    mapping.deserialize_map(Members(visit)).ok()
-}
-
-/// Tests every key and string in one pass.
-pub fn any_string(value: &RawValue, test: &dyn Fn(&str) -> bool) -> bool {
-    search(value, Search { test, levels_left: MAX_DEPTH, past_the_limit: false })
-}
-
-fn is_too_deep(value: &RawValue) -> bool {
-    search(value, Search { test: &|_| false, levels_left: MAX_DEPTH, past_the_limit: true })
-}
-
-fn search(value: &RawValue, search: Search<'_>) -> bool {
-    let mut deserializer = serde_json::Deserializer::from_str(value.get());
-    deserializer.disable_recursion_limit();
-    search.deserialize(&mut deserializer).unwrap_or(false)
-}
-
-#[derive(Clone, Copy)]
-struct Search<'t> {
-    test: &'t dyn Fn(&str) -> bool,
-    levels_left: usize,
-    /// The answer for whatever is nested deeper.
-    past_the_limit: bool,
-}
-
-impl<'de> DeserializeSeed<'de> for Search<'_> {
-    type Value = bool;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<bool, D::Error> {
-        match self.levels_left.checked_sub(1) {
-            Some(levels_left) => deserializer.deserialize_any(Search { levels_left, ..self }),
-            None => IgnoredAny::deserialize(deserializer).map(|_| self.past_the_limit),
-        }
-    }
-}
-
-macro_rules! finds_nothing_in {
-    ($($method:ident($($type:ty)?)),*) => {
-        $(fn $method<E: Error>(self $(, _: $type)?) -> Result<bool, E> { Ok(false) })*
-    };
-}
-
-impl<'de> Visitor<'de> for Search<'_> {
-    type Value = bool;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    finds_nothing_in!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<bool, E> {
-        Ok((self.test)(text))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<bool, A::Error> {
-        let mut found = false;
-        while let Some(in_item) = items.next_element_seed(self)? {
-            found |= in_item;
-        }
-        Ok(found)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<bool, A::Error> {
-        let mut found = false;
-        while let Some((Text(key), in_value)) = map.next_entry_seed(std::marker::PhantomData, self)? {
-            found |= in_value || (self.test)(&key);
-        }
-        Ok(found)
     }
 }

@@ -2,7 +2,7 @@
 //! controller, or is given the ID. At admission only a KubeadmControlPlane is judged, since
 //! it shows both its machine kind and its kubelet's flags. `check` follows refs for the rest.
 
-use crate::contract::refs::{CONTROL_PLANE_INFRASTRUCTURE, first_reference};
+use crate::contract::refs::{CONTROL_PLANE_TEMPLATE, CONTROL_PLANE_TEMPLATE_IN_V1BETA1, first_reference};
 use crate::kubernetes::{FieldPath, GroupKind, WrongType};
 use crate::names::CONTROL_PLANE_GROUP;
 use crate::policy::finding::{Mistake, Report, Severity};
@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let machines = first_reference(object, &CONTROL_PLANE_INFRASTRUCTURE)?;
+    let machines = first_reference(object, &[CONTROL_PLANE_TEMPLATE_IN_V1BETA1, CONTROL_PLANE_TEMPLATE])?;
     let machines = machines.filter(|machines| providers::needs_cloud_controller(machines.group_kind()));
     let Some((machines, control_plane)) = machines.zip(providers::control_plane(object.kind().kind)) else {
         return Ok(());

@@ -54,7 +54,10 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
     let judge = |forms| Judge { kind: judged_as.kind, forms, takes_any_form, schemes: &settings.provider_id.schemes };
 
     // A pool's own ID names the pool, and is never copied to a Machine.
-    let own = provider.filter(|_| kind != MACHINE).map_or(&[][..], |provider| provider.pool_ids);
+    let own = match provider {
+        Some(provider) if kind != MACHINE => provider.pool_ids,
+        _ => &[],
+    };
     judge([own, members].concat()).check("providerID", &id, report);
     let judge = judge(members.to_vec());
     for entry in list.items()? {
@@ -117,7 +120,10 @@ impl Judge<'_> {
         if !self.forms.is_empty() {
             return self.forms.iter().any(|form| form.matches(id));
         }
-        let Some(scheme) = scheme_of(id).filter(|_| !self.takes_any_form) else { return true };
+        if self.takes_any_form {
+            return true;
+        }
+        let Some(scheme) = scheme_of(id) else { return true };
         let mut known = providers::forms_of_scheme(scheme).peekable();
         match known.peek() {
             Some(_) => known.any(|form| form.matches(id)),

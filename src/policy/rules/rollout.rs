@@ -1,5 +1,6 @@
 //! A small edit can replace every machine of a protected group.
 
+use crate::before_after::BeforeAfter;
 use crate::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
 use crate::contract::rollout::{Replacement, replacements};
 use crate::kubernetes::WrongType;
@@ -23,7 +24,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(Review { object, old, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    for Replacement { field, part, machines } in old.map(|old| replacements(old, object)).unwrap_or_default() {
+    let Some(old) = old else { return Ok(()) };
+    for Replacement { field, part, machines } in replacements(BeforeAfter::new(old, object)) {
         report.add(&field, || {
             let machines = match machines {
                 Some(1) => "up to 1 machine".to_owned(),

@@ -44,7 +44,10 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
         }
     }
     // A deployment's controller copies its selector to its sets, and that was judged on the deployment.
-    if let Some(old) = review.old.filter(|_| report.is_empty() && !review.is_by_controller()) {
+    if let Some(old) = review.old
+        && report.is_empty()
+        && !review.is_by_controller()
+    {
         check_change(old, &wanted, report);
     }
     Ok(())

@@ -1,7 +1,9 @@
 //! One write must not take most of a protected group's machines.
 
+use crate::before_after::BeforeAfter;
 use crate::contract::kinds::{CLUSTER, MACHINE_DEPLOYMENT, MACHINE_POOL};
-use crate::contract::replicas::{self, Cause, REPLICAS, Resize, WORKER_SIZE};
+use crate::contract::resize::{self, Cause, Resize};
+use crate::contract::size::{REPLICAS, WORKER_SIZE};
 use crate::kubernetes::WrongType;
 use crate::policy::finding::{Mistake, Report, Severity};
 use crate::policy::protection::HOW_TO_APPROVE;
@@ -25,9 +27,10 @@ pub const RULE: Rule = Rule {
 
 fn check(&Review { verb, object, old, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let Some(old) = old else { return Ok(()) };
+    let objects = BeforeAfter::new(old, object);
     let resizes = match verb {
-        Verb::ScaleControlPlane => vec![replicas::of_control_plane_scale(old, object)],
-        _ => replicas::resizes(old, object),
+        Verb::ScaleControlPlane => vec![resize::by_control_plane_scale(objects)],
+        _ => resize::resizes(objects),
     };
     for resize in resizes {
         if let Some(consequence) = harm(&resize, settings.protect.max_scale_down, object.kind() == CLUSTER) {
@@ -37,25 +40,30 @@ fn check(&Review { verb, object, old, settings, .. }: &Review<'_>, report: &mut 
     Ok(())
 }
 
-fn harm(resize: &Resize<'_>, max_percent: u8, is_in_topology: bool) -> Option<&'static str> {
+fn harm(resize: &Resize, max_percent: u8, is_in_topology: bool) -> Option<&'static str> {
     const ALL: &str = "all its machines would be destroyed";
-    let Some(from) = resize.from else { return (resize.to == 0).then_some(ALL) };
+    if resize.to == 0 && resize.from != Some(0) {
+        return Some(ALL);
+    }
+    let from = resize.from?;
     let removed = from.saturating_sub(resize.to);
-    match resize.to {
-        _ if removed == 0 => None,
-        0 => Some(ALL),
-        1 if resize.is_control_plane => Some("the control plane would have no spare"),
-        _ if removed > 1 && removed as u128 * 100 > from as u128 * u128::from(max_percent) => {
-            Some("more machines would be destroyed than protect.maxScaleDown allows")
-        }
+    let is_over_the_limit = removed as u128 * 100 > from as u128 * u128::from(max_percent);
+    if removed == 0 {
+        None
+    } else if resize.to == 1 && resize.is_control_plane {
+        Some("the control plane would have no spare")
+    } else if removed > 1 && is_over_the_limit {
+        Some("more machines would be destroyed than protect.maxScaleDown allows")
+    } else if is_in_topology && resize.cause == Cause::Dropped {
         // People leave it out to mean "keep the size", and see nothing of the default on the Cluster.
-        _ if is_in_topology && resize.cause == Cause::Dropped => Some("machines would be destroyed"),
-        _ => None,
+        Some("machines would be destroyed")
+    } else {
+        None
     }
 }
 
 fn describe(
-    Resize { field, from, to, cause, is_control_plane }: &Resize<'_>,
+    Resize { field, from, to, cause, is_control_plane }: &Resize,
     consequence: &'static str,
     verb: Verb,
 ) -> Mistake {

@@ -38,7 +38,9 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         }
     };
     if object.kind().is_control_plane() {
-        machine_template(object).into_iter().for_each(|(place, template)| judge(place, &template.kind));
+        if let Some((place, template)) = machine_template(object) {
+            judge(place, &template.kind);
+        }
         return Ok(());
     }
     let [infrastructure, bootstrap] =

@@ -10,8 +10,11 @@ pub const ID: &str = "missing-binding";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
+    if cluster.is_running() {
+        return Vec::new();
+    }
     let set = cluster.add_ons.iter().find(|add_on| add_on.is(RESOURCE_SET) && applies_once(add_on.object()));
-    let Some(set) = set.filter(|_| !cluster.is_running()) else { return Vec::new() };
+    let Some(set) = set else { return Vec::new() };
     let binding = set.key.beside(RESOURCE_SET_BINDING, &cluster.key().name);
     if !graph.lacks(&binding) || cluster.of_kind(RESOURCE_SET_BINDING).next().is_some() {
         return Vec::new();

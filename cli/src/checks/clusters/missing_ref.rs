@@ -12,11 +12,11 @@ use crate::graph::{Key, Link, Resource};
 pub const ID: &str = "missing-ref";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
 
-fn run(Subject { graph, cluster, rollouts, .. }: &Subject<'_>) -> Vec<Problem> {
+fn run(Subject { graph, cluster, turnover, .. }: &Subject<'_>) -> Vec<Problem> {
     let stopped: HashSet<&Key> = cluster.stopped().map(|resource| &resource.key).collect();
     let mut reported = HashSet::new();
     let mut problems = Vec::new();
-    for user in cluster.all().filter(|user| !user.is_retired_set() && !rollouts.is_leaving(user)) {
+    for user in cluster.all().filter(|user| !user.is_retired_set() && !turnover.is_leaving(user)) {
         let level = if stopped.contains(&user.key) { Level::Blocker } else { Level::Warning };
         for Link { purpose, path, target } in &user.links {
             if graph.lacks(target) && reported.insert((target, level == Level::Blocker)) {

@@ -15,32 +15,48 @@ pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 /// How much of a name that is too long is left before its hash.
 const SHORTENED_LENGTH: usize = 56;
 
+/// A Secret that is needed and is not there.
+pub struct Missing {
+    pub key: Key,
+    secret: Secret,
+    /// A release would set going the object that needs it.
+    is_needed_on_release: bool,
+}
+
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
-    let problem = |(key, secret, is_starting): (Key, Secret, bool)| {
-        let level = if is_starting { Level::Blocker } else { Level::Warning };
-        level.problem(ID, &key, format!("missing, so {}; restore it", secret.if_missing))
+    let problem = |missing: Missing| {
+        let level = if missing.is_needed_on_release { Level::Blocker } else { Level::Warning };
+        level.problem(ID, &missing.key, format!("missing, so {}; restore it", missing.secret.if_missing))
     };
     missing(graph, cluster).into_iter().map(problem).collect()
 }
 
-/// Each with whether a release would set going the object that needs it.
-pub fn missing(graph: &Graph, cluster: &Cluster<'_>) -> Vec<(Key, Secret, bool)> {
+pub fn missing(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Missing> {
+    let mut missing = Vec::new();
+    let mut require = |secret: Secret, is_needed_on_release: bool| {
+        let key = cluster.key().beside(SECRET, &secret.name);
+        if graph.lacks(&key) && !is_there_under_a_shortened_name(graph, &key, &secret) {
+            missing.push(Missing { key, secret, is_needed_on_release });
+        }
+    };
     // A running cluster that is still being built has yet to generate them.
     let has_had_them =
         !cluster.is_running() || cluster.has_built_machines() || graph.get(&cluster.secret("kubeconfig")).is_some();
-    let of_control_plane = cluster.control_plane_secrets().into_iter().filter(|_| has_had_them);
-    let of_members = cluster.stopped().filter_map(|member| providers::state_secret(member.object()));
-    let needed = of_control_plane
-        .map(|secret| (secret, cluster.has_stopped_control_plane()))
-        .chain(of_members.map(|secret| (secret, true)));
-    let keyed = needed.map(|(secret, is_starting)| (cluster.key().beside(SECRET, &secret.name), secret, is_starting));
-    keyed.filter(|(key, secret, _)| graph.lacks(key) && !has_shortened(graph, key, secret)).collect()
+    if has_had_them {
+        for secret in cluster.control_plane_secrets() {
+            require(secret, cluster.has_stopped_control_plane());
+        }
+    }
+    for secret in cluster.stopped().filter_map(|member| providers::state_secret(member.object())) {
+        require(secret, true);
+    }
+    missing
 }
 
-fn has_shortened(graph: &Graph, key: &Key, secret: &Secret) -> bool {
-    let start = key
-        .name
-        .get(..SHORTENED_LENGTH)
-        .filter(|_| secret.content == Content::OtherWithShortenedName && key.name.len() > 63);
-    start.is_some_and(|start| graph.beside(SECRET, &key.namespace).any(|found| found.key.name.starts_with(start)))
+fn is_there_under_a_shortened_name(graph: &Graph, key: &Key, secret: &Secret) -> bool {
+    if secret.content != Content::OtherWithShortenedName || key.name.len() <= 63 {
+        return false;
+    }
+    let Some(start) = key.name.get(..SHORTENED_LENGTH) else { return false };
+    graph.beside(SECRET, &key.namespace).any(|found| found.key.name.starts_with(start))
 }

@@ -22,7 +22,7 @@ pub const CHECK: Check = Check {
 };
 
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
-    let Subject { graph, cluster, workload, rollouts, .. } = subject;
+    let Subject { graph, cluster, workload, turnover, .. } = subject;
     let Some(Ok(nodes)) = &workload.nodes else { return Vec::new() };
     let pairing = Pairing::of(graph, cluster, nodes);
     let mut problems = without_machines(subject, &pairing.without_machine);
@@ -36,7 +36,7 @@ fn run(subject: &Subject<'_>) -> Vec<Problem> {
         );
         problems.push(Level::Warning.problem(ID_SPELLING, &holder.key, text));
     }
-    for Claim { id, holder } in pairing.without_node.iter().filter(|claim| !rollouts.is_leaving(claim.holder)) {
+    for Claim { id, holder } in pairing.without_node.iter().filter(|claim| !turnover.is_leaving(claim.holder)) {
         let text = format!("no Node has {}, so a health check would replace its server", quoted_in_full(id));
         problems.push(Level::Warning.problem(MACHINE_WITHOUT_NODE, &holder.key, text));
     }
@@ -66,13 +66,14 @@ fn without_machines(Subject { graph, cluster, .. }: &Subject<'_>, nodes: &[&Node
 
     let (control_plane, workers): (Vec<&Node>, Vec<&Node>) = nodes.iter().partition(|node| node.is_control_plane());
     // A server that has just booted has a Node before its Machine has an ID.
-    let machines = cluster.control_plane().into_iter().flat_map(|found| cluster.children_of(found));
+    let machines = cluster.control_plane_group().into_iter().flat_map(|group| &group.machines);
     let booting = machines.filter(|machine| ids_of(graph, machine).is_empty()).count();
     let are_booting = control_plane.len() <= booting && !control_plane.iter().any(|node| is_lost(node));
     let manages_etcd = cluster.members.iter().any(|member| member.is_control_plane_with_machines());
     let level = if manages_etcd && is_starting { Level::Blocker } else { Level::Warning };
     let text = "no Machine, so its etcd member would be removed; is the backup older than the cluster?";
-    let members = about(cluster, control_plane.into_iter().filter(|_| !are_booting), level, NODE_WITHOUT_MACHINE, text);
+    let members =
+        if are_booting { None } else { about(cluster, control_plane.into_iter(), level, NODE_WITHOUT_MACHINE, text) };
 
     let others = workers.into_iter().filter(|node| !(is_starting && is_lost(node)));
     let text = "no Machine, so nothing manages its server; is the backup older than the cluster?";

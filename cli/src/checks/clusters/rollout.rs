@@ -1,53 +1,52 @@
 //! Machines that would be replaced or removed as asked, by a rollout that would start or go on.
 
-use capi_guard::internal::contract::rollout;
-
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::forecast::effect::{Action, Effect};
+use crate::forecast::effect::{Action, ForecastRollout};
 use crate::words::counted;
 
 pub const ID: &str = "rollout";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
-    let Subject { cluster, rollouts, .. } = subject;
+    [rollouts(subject), removals(subject), doubts(subject)].concat()
+}
+
+fn rollouts(Subject { cluster, forecast, .. }: &Subject<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for of in rollouts.all.iter().filter(|of| cluster.has_stopped(of.group) && !rollout::is_deferred(of.group.object()))
-    {
-        let text = format!(
-            "would replace {}, for another {}; if no rollout was under way or meant, correct that field first",
-            counted(of.outdated, "Machine"),
-            of.field
-        );
-        problems.push(Level::Risk.problem(ID, &of.group.key, text));
+    for ForecastRollout { group: key, machines, cause } in &forecast.rollouts {
+        let Some(group) = cluster.group(key).filter(|group| cluster.has_stopped(group.resource)) else { continue };
+        let replacement = format!("would replace {}, for another {}", counted(*machines, "Machine"), cause.field());
+        let text = if group.entry.is_some() {
+            format!(
+                "its topology {replacement}; if no rollout was under way or meant, correct the Cluster or its class first"
+            )
+        } else {
+            format!("{replacement}; if no rollout was under way or meant, correct that field first")
+        };
+        problems.push(Level::Risk.problem(ID, key, text));
     }
-    for machine in rollouts.leaving_machines.iter().filter(|machine| cluster.has_stopped(machine)) {
-        let text = "was being removed by a rollout or a scale-down, which would go on and destroy its server";
-        problems.push(Level::Risk.problem(ID, &machine.key, text));
-    }
-    problems.extend(by_the_topology(subject));
     problems
 }
 
-/// What the topology controller would write to groups that agree with their Machines now.
-fn by_the_topology(Subject { cluster, forecast, rollouts, .. }: &Subject<'_>) -> Vec<Problem> {
-    let is_new = |effect: &&Effect| {
-        let is_rolling = rollouts.all.iter().any(|of| of.group.key == effect.object);
-        !is_rolling && !effect.lacks_input && !effect.cause.difference.path.is_empty()
-    };
-    let problem = |effect: &Effect| {
-        let text = match effect.action {
-            Action::Replace => {
-                let (machines, field) = (counted(effect.machines?, "Machine"), effect.cause.difference.field());
-                format!(
-                    "its topology would replace {machines}, for another {field}; if that is not meant, correct the Cluster or its class first"
-                )
-            }
-            Action::Unknown => format!("may have its Machines replaced: {}", effect.reason),
-            _ => return None,
-        };
-        Some(Level::Risk.problem(ID, &effect.object, text))
-    };
-    forecast.effects.iter().filter(|_| !cluster.is_running()).filter(is_new).filter_map(problem).collect()
+fn removals(Subject { cluster, turnover, .. }: &Subject<'_>) -> Vec<Problem> {
+    let text = "was being removed by a rollout or a scale-down, which would go on and destroy its server";
+    let stopped = turnover.leaving_machines.iter().filter(|machine| cluster.has_stopped(machine));
+    stopped.map(|machine| Level::Risk.problem(ID, &machine.key, text)).collect()
+}
+
+/// The groups of which the forecast cannot tell whether they roll. Other checks report a missing object.
+fn doubts(Subject { cluster, forecast, .. }: &Subject<'_>) -> Vec<Problem> {
+    if cluster.is_running() {
+        return Vec::new();
+    }
+    let mut problems = Vec::new();
+    for effect in &forecast.effects {
+        let is_about_a_field = !effect.cause.difference.path.is_empty();
+        if effect.action == Action::Unknown && is_about_a_field && !effect.reason.lacks_input() {
+            let text = format!("may have its Machines replaced: {}", effect.reason);
+            problems.push(Level::Risk.problem(ID, &effect.object, text));
+        }
+    }
+    problems
 }

@@ -1,12 +1,9 @@
 //! A topology's count that differs from its group's. The topology controller enforces its own.
 
-use capi_guard::internal::contract::cluster::control_plane_entry;
 use capi_guard::internal::contract::kinds::MACHINE;
-use capi_guard::internal::kubernetes::View;
 
-use super::{Check, Run, Subject};
+use super::{Check, Run, Subject, rollout};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::Resource;
 use crate::words::counted;
 
 pub const ID: &str = "topology-replicas";
@@ -16,23 +13,23 @@ fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     if cluster.is_running() {
         return Vec::new();
     }
-    let control_plane = cluster.control_plane().map(|found| (control_plane_entry(cluster.root.object()), found));
     let is_restored = cluster.of_kind(MACHINE).all(|machine| !graph.has_live_controller(machine));
-    let problem = |(entry, group): (View<'_>, &Resource)| {
-        let (wanted, has) =
-            entry.get("replicas").typed::<usize>().zip(group.replicas()).filter(|(wanted, has)| wanted != has)?;
-        let (verb, difference) =
-            (if wanted < has { "delete" } else { "build" }, counted(wanted.abs_diff(has), "server"));
-        let text =
-            format!("has {has} replicas and the Cluster's topology says {wanted}, so it would {verb} {difference}");
-        Some(match wanted < has || is_restored {
-            true => Level::Blocker.problem(
-                ID,
-                &group.key,
-                format!("{text}; set the topology's replicas to {has}, in Git too"),
-            ),
-            false => Level::Risk.problem(super::rollout::ID, &group.key, text),
-        })
-    };
-    control_plane.into_iter().chain(cluster.topology_workers()).filter_map(problem).collect()
+    let mut problems = Vec::new();
+    for group in &cluster.groups {
+        let wanted = group.entry.and_then(|entry| entry.replicas.count());
+        let (Some(wanted), Some(has)) = (wanted, group.resource.replicas()) else { continue };
+        if wanted == has {
+            continue;
+        }
+        let verb = if wanted < has { "delete" } else { "build" };
+        let servers = counted(wanted.abs_diff(has), "server");
+        let text = format!("has {has} replicas and the Cluster's topology says {wanted}, so it would {verb} {servers}");
+        if wanted < has || is_restored {
+            let text = format!("{text}; set the topology's replicas to {has}, in Git too");
+            problems.push(Level::Blocker.problem(ID, group.key(), text));
+        } else {
+            problems.push(Level::Risk.problem(rollout::ID, group.key(), text));
+        }
+    }
+    problems
 }

@@ -4,16 +4,17 @@ use capi_guard::internal::contract::kinds::MACHINE;
 
 use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
+use crate::graph::workload::Unreachable;
 
 pub const ID: &str = "unreachable";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
 
 fn run(Subject { cluster, workload, .. }: &Subject<'_>) -> Vec<Problem> {
     let is_starting = cluster.has_stopped_control_plane() || cluster.stopped().any(|resource| resource.is(MACHINE));
-    let cause = match (&workload.nodes, is_starting) {
-        (Some(Err(cause)), _) => cause,
-        (None, true) => "it has no kubeconfig Secret, and no CA and endpoint from which to make one",
-        (Some(Ok(_)), _) | (None, false) => return Vec::new(),
+    let cause = match workload.nodes {
+        Some(Err(cause)) => cause,
+        None if is_starting => Unreachable::NoWayIn,
+        Some(Ok(_)) | None => return Vec::new(),
     };
     let problem = match is_starting {
         true => Level::Risk.problem(ID, cluster.key(), format!(

@@ -1,8 +1,7 @@
 //! A control plane or infrastructure cluster that its Cluster does not name. The topology controller
 //! finds these by ref alone. It happens when Git creates the Cluster, and a restore then skips it.
 
-use capi_guard::internal::contract::refs;
-use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::contract::refs::{self, ObjectId, Purpose};
 use capi_guard::text::argument;
 use serde_json::json;
 
@@ -21,7 +20,7 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
             kind if kind.is_infrastructure_cluster() => (Purpose::Infrastructure, "infrastructureRef"),
             _ => return None,
         };
-        if resource.cluster != root.cluster || root.links.iter().any(|link| link.target == resource.key) {
+        if resource.cluster != root.cluster || root.names(&resource.key) {
             return None;
         }
         let text = match root.link(purpose) {
@@ -44,12 +43,12 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
 /// Flux takes off the fields that kubectl sets under its own name.
 fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String {
     let (version, Key { kind, namespace, name, .. }) = (target.api_version(), &target.key);
-    let words = [
-        argument(&version, "GROUP/VERSION"),
-        argument(kind, "KIND"),
-        argument(namespace, "NAMESPACE"),
-        argument(name, "NAME"),
-    ];
+    let words = ObjectId {
+        api_version: argument(&version, "GROUP/VERSION"),
+        kind: argument(kind, "KIND"),
+        namespace: argument(namespace, "NAMESPACE"),
+        name: argument(name, "NAME"),
+    };
     let patch = json!({"spec": {field: refs::spelled(&cluster.api_version(), words)}});
     let (name, namespace) = (argument(&cluster.key.name, "CLUSTER"), argument(&cluster.key.namespace, "NAMESPACE"));
     format!(

@@ -5,7 +5,7 @@ use capi_guard::internal::policy::rules::{RULES, provider_id};
 
 use super::{Check, REGENERATE, Subject};
 use crate::checks::problem::{Level, Problem};
-use crate::graph::installation::{Answer, POLICY_NAME, policy};
+use crate::graph::installation::{Answer, Objector, Refusal, policy};
 
 /// No kind may have white space in its ID.
 pub const BAD_ID: &str = "doctor://not an id";
@@ -16,16 +16,14 @@ const HOLDS: &str = "policy-holds";
 pub const CHECK: Check = Check { ids: &[ANSWERS, DENIES, HOLDS], run };
 
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
-    let (mistake, restore) = (&subject.installation.mistake, &subject.installation.restore);
-    let tag = format!("[{}]", provider_id::RULE.id);
-    let (is_denied, is_noticed) = match mistake {
-        Answer::Refused { message, .. } if message.contains(&tag) => (true, true),
-        Answer::Refused { code, message } => return vec![no_answer(*code, message)],
-        Answer::Accepted { warnings, .. } => (false, warnings.iter().any(|warning| warning.contains(&tag))),
+    let (is_denied, is_noticed) = match &subject.installation.mistake {
+        Answer::Refused(refusal) if refusal.by == Objector::Rule(provider_id::RULE.id) => (true, true),
+        Answer::Refused(refusal) => return vec![no_answer(refusal)],
+        Answer::Accepted { warned_by, .. } => (false, warned_by.contains(&provider_id::RULE.id)),
     };
-    let is_held = match restore {
+    let is_held = match &subject.installation.restore {
         Answer::Accepted { is_held, .. } => *is_held,
-        Answer::Refused { code, message } => return vec![no_answer(*code, message)],
+        Answer::Refused(refusal) => return vec![no_answer(refusal)],
     };
     if !is_noticed && !is_held {
         let text = format!(
@@ -34,22 +32,29 @@ fn run(subject: &Subject<'_>) -> Vec<Problem> {
         );
         return vec![Level::Blocker.problem(ANSWERS, &policy(), text)];
     }
-    let not_held = (!is_held).then(|| {
+
+    let mut problems = Vec::new();
+    if !is_held {
         let text = format!(
             "a dry run with the label {} was not held, so a restore would build a second fleet; \
              the policy must be mutating, in protect mode, and have restore.enabled",
             subject.settings.restore.label
         );
-        Level::Blocker.problem(HOLDS, &policy(), text)
-    });
-    not_held.into_iter().chain((!is_denied).then(|| not_denied(subject))).collect()
+        problems.push(Level::Blocker.problem(HOLDS, &policy(), text));
+    }
+    if !is_denied {
+        problems.push(not_denied(subject));
+    }
+    problems
 }
 
-fn no_answer(code: u16, message: &str) -> Problem {
-    let fix = match code {
-        _ if message.contains("failed calling webhook") && message.contains(POLICY_NAME) => "bring policy-server back",
-        403 => "ask for the role capi-guard-probe in policies/rbac.yaml, in the namespace of -n or the context",
-        _ => "mend that, or pass -n for another namespace",
+fn no_answer(Refusal { by, message }: &Refusal) -> Problem {
+    let fix = match by {
+        Objector::UnreachablePolicy => "bring policy-server back",
+        Objector::Authorization => {
+            "ask for the role capi-guard-probe in policies/rbac.yaml, in the namespace of -n or the context"
+        }
+        Objector::Rule(_) | Objector::Policy | Objector::Other => "mend that, or pass -n for another namespace",
     };
     Level::Blocker.problem(ANSWERS, &policy(), format!("a dry run failed ({message}); {fix}"))
 }

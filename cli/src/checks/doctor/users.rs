@@ -1,5 +1,6 @@
 //! Restore tools and controllers that run here under a name that the settings do not have.
 
+use capi_guard::internal::providers;
 use capi_guard::object::GroupKind;
 use k8s_openapi::api::apps::v1::Deployment;
 
@@ -13,14 +14,7 @@ pub const CHECK: Check = Check { ids: &[RESTORE_USER, CONTROLLER_USER], run };
 
 /// The names that each has as a Deployment, as an application, as a provider or as an image.
 const RESTORE_TOOLS: [&str; 3] = ["velero", "rancher-backup", "backup-restore-operator"];
-const CONTROLLERS: [&str; 6] = [
-    "capi-controller-manager",
-    "cluster-api",
-    "cluster-api-controller",
-    "capi-kubeadm-control-plane-controller-manager",
-    "control-plane-kubeadm",
-    "kubeadm-control-plane-controller",
-];
+const CORE_CONTROLLER: [&str; 3] = ["capi-controller-manager", "cluster-api", "cluster-api-controller"];
 
 fn run(Subject { installation, settings, .. }: &Subject<'_>) -> Vec<Problem> {
     let problem = |deployment: &Deployment| {
@@ -29,9 +23,11 @@ fn run(Subject { installation, settings, .. }: &Subject<'_>) -> Vec<Problem> {
         let (namespace, pod) = (metadata.namespace.as_deref()?, deployment.spec.as_ref()?.template.spec.as_ref()?);
         let user =
             format!("system:serviceaccount:{namespace}:{}", pod.service_account_name.as_deref().unwrap_or("default"));
+        let is_a_controller =
+            is_one_of(&CORE_CONTROLLER) || providers::control_planes().any(|known| is_one_of(known.controller_names));
         let (check, harm, setting) = if is_one_of(&RESTORE_TOOLS) && !settings.restore.users.contains(&user) {
             (RESTORE_USER, "what it restores is not held", "restore.users")
-        } else if is_one_of(&CONTROLLERS) && !settings.protect.is_controller(&user) {
+        } else if is_a_controller && !settings.protect.is_controller(&user) {
             (CONTROLLER_USER, "its work on protected clusters can be denied", "protect.controllers")
         } else {
             return None;

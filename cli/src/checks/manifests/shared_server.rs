@@ -19,7 +19,7 @@ fn run<'a>(Input { graph, settings, place, .. }: &Input<'a>) -> Mistakes<'a> {
     let mut mistakes = Vec::new();
     for resource in graph.guarded().filter(|resource| is_judged(resource, settings)) {
         let Some(id) = resource.provider_ids().pop() else { continue };
-        let Some(server) = Server::of(&id) else { continue };
+        let Some(server) = Server::from_id(&id) else { continue };
         // A Machine and its infrastructure machine have the same ID.
         let cluster = server.is_unique_within_its_cluster_only.then_some((&resource.key.namespace, &resource.cluster));
         let rivals = (resource.is(MACHINE), cluster);

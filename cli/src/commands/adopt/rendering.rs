@@ -6,6 +6,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use capi_guard::internal::contract::entry::EntryKind;
 use capi_guard::internal::contract::kinds::{CLUSTER_CLASS, EXTENSION_CONFIG, MACHINE_DEPLOYMENT, MACHINE_POOL};
 use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::contract::status::topology_complaint;
@@ -14,9 +15,9 @@ use serde_json::{Value, json};
 
 use super::Run;
 use crate::adoption::topology::is_rendered;
+use crate::graph::Graph;
 use crate::graph::cluster::Clusters;
 use crate::graph::installation::Answer;
-use crate::graph::{Graph, Key};
 use crate::steps::change::Change;
 use crate::steps::{Plan, Stage};
 
@@ -69,9 +70,11 @@ impl Run<'_> {
         self.session.follow(&plan).await?;
 
         self.session.announce_wait("the topology to render", self.options.timeout);
-        let has_pools = !cluster.root.object().peek(&["spec", "topology", "workers", "machinePools"]).is_null();
-        let kinds = [MACHINE_DEPLOYMENT].into_iter().chain(has_pools.then_some(MACHINE_POOL));
-        let keys: Vec<Key> = kinds.map(|kind| self.cluster.beside(kind, "")).chain([self.cluster.clone()]).collect();
+        let mut keys = vec![self.cluster.clone(), self.cluster.beside(MACHINE_DEPLOYMENT, "")];
+        let workers = cluster.root.topology().map_or(&[][..], |topology| &topology.workers);
+        if workers.iter().any(|entry| entry.kind == EntryKind::Pool) {
+            keys.push(self.cluster.beside(MACHINE_POOL, ""));
+        }
         let (mut since, mut complaint) = (None, None);
         let is_over = |now: &Graph, waited| {
             since = is_rendered(now, &self.cluster).then(|| since.unwrap_or(waited));
@@ -92,7 +95,7 @@ impl Run<'_> {
         loop {
             match self.session.management.probe_in(&self.cluster.namespace, json!({}), None).await? {
                 Answer::Accepted { is_held: true, .. } => return Ok(()),
-                Answer::Refused { message, .. } => bail!("a dry run of a Machine was refused: {message}"),
+                Answer::Refused(refusal) => bail!("a dry run of a Machine was refused: {}", refusal.message),
                 _ if started.elapsed() > CACHE_DELAY => {
                     bail!(
                         "the policy does not hold what is created in a Namespace that has the label {}; run doctor",

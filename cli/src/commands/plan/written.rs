@@ -16,7 +16,7 @@ use crate::words::counted;
 
 pub struct Written<'a> {
     documents: Documents<'a>,
-    /// With `-n` filled in, where that was given.
+    /// The same objects with the namespace of `-n` filled in, if that was given.
     in_namespace: Option<Graph>,
 }
 
@@ -37,17 +37,19 @@ fn stop_at(errors: Vec<InputError>) -> Result<()> {
 }
 
 impl<'a> Written<'a> {
-    pub fn of(sources: &'a [Source], namespace: Option<&str>) -> Result<Self> {
+    pub fn new(sources: &'a [Source], namespace: Option<&str>) -> Result<Self> {
         let mut errors = Vec::new();
         let mut documents = Documents::new();
-        sources.iter().for_each(|source| documents.add(source, &Naming::default(), |_| true, &mut errors));
+        for source in sources {
+            documents.add(source, &Naming::default(), |_| true, &mut errors);
+        }
         for resource in documents.graph.guarded() {
             let first = documents.graph.first_with_key(&resource.key).unwrap_or(resource);
             if first.number != resource.number && first.whole() != resource.whole() {
-                let [one, other] =
-                    [first, resource].map(|found| format!("{}:{}", documents.file(found), documents.line(found, &[])));
-                let text = format!("{} is also defined at {one}; for a kustomization, pass -k", resource.key);
-                errors.push(InputError::of_file(other, text));
+                let place = |found: &Resource| format!("{}:{}", documents.file(found), documents.line(found, &[]));
+                let text =
+                    format!("{} is also defined at {}; for a kustomization, pass -k", resource.key, place(first));
+                errors.push(InputError::of_file(place(resource), text));
             }
         }
         stop_at(errors)?;
@@ -59,7 +61,7 @@ impl<'a> Written<'a> {
         self.in_namespace.as_ref().unwrap_or(&self.documents.graph)
     }
 
-    /// The file and the line.
+    /// The file and the line at which a field is written.
     pub fn locate(&self, Place { object, path }: &Place) -> Option<(String, usize)> {
         let graph = &self.documents.graph;
         let resource = graph.first_with_key(object).or_else(|| graph.first_with_key(&object.in_no_namespace()))?;
@@ -70,11 +72,11 @@ impl<'a> Written<'a> {
 fn filled(graph: &Graph, namespace: &str) -> Result<Graph> {
     let mut filled = Graph::new(Coverage::of_files());
     for resource in graph.all() {
-        let mut object = resource.object().clone();
         if resource.key.namespace.is_empty() && resource.kind().is_guarded() {
-            object.apply(&[Edit::set_text(&["metadata", "namespace"], namespace)]);
+            filled.add(resource.edited(&[Edit::set_text(&["metadata", "namespace"], namespace)])?);
+        } else {
+            filled.add(resource.clone());
         }
-        filled.add(Resource::parse(serde_json::to_string(&object.peek(&[]))?)?);
     }
     Ok(filled)
 }

@@ -45,9 +45,9 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
         builds_new_clusters: false,
         now: Timestamp::now(),
     };
-    let forecaster = Forecaster::of_release(&graph, context.now);
+    let forecaster = Forecaster::for_release(&graph, context.now);
     let examined = clusters.iter().map(|cluster| {
-        let forecast = forecaster.of_cluster(cluster);
+        let forecast = forecaster.cluster(cluster);
         let mut problems = checks::of_cluster(&context, cluster, &restored::workload(&graph, cluster), &forecast);
         // No Node is asked for here, and the last line says so.
         problems.retain(|problem| problem.check != unreachable::ID);

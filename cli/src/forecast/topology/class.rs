@@ -1,144 +1,161 @@
-//! A ClusterClass with its patches compiled, since many clusters use it.
+//! A ClusterClass with its Go templates compiled, since many clusters use it.
 
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use capi_guard::internal::contract::class::ClusterClass;
+use capi_guard::internal::contract::class_patch::{Operation, Patch, PatchValue};
+use capi_guard::internal::contract::fields::VersionedRef;
+use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
+use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::contract::topology::Entry;
 use serde_json::{Value, json};
 
 use super::go_template::{GoTemplate, Scope};
-use crate::graph::difference::Path;
-use crate::graph::{Key, Resource};
+use crate::forecast::reason::{PatchError, Reason};
+use crate::graph::difference::{Path, path};
+use crate::graph::{Graph, Key, Resource};
 
+/// The classes of a graph.
+pub struct Classes<'a> {
+    graph: &'a Graph,
+    by_key: HashMap<&'a Key, Class<'a>>,
+}
+
+/// A class that is ready to patch templates.
 pub struct Class<'a> {
     pub key: &'a Key,
-    pub spec: Value,
-    /// Of its patches.
+    pub spec: ClusterClass,
+    /// A hash of its patches.
     pub digest: u64,
     /// Its templates come from files, and lack the defaults that patches may rely on.
     is_from_files: bool,
-    patches: Vec<Patch>,
+    /// Each Go template of its patches, by its text.
+    go_templates: HashMap<String, GoTemplate>,
 }
 
-struct Patch {
-    name: String,
-    is_external: bool,
-    enabled_if: Option<GoTemplate>,
-    definitions: Vec<(Value, Vec<Operation>)>,
-}
-
-pub struct Operation {
-    /// In the class.
+/// A JSON patch that a selector has picked for a template.
+pub struct SelectedOperation<'a> {
+    pub patch: &'a Patch,
+    pub operation: &'a Operation,
+    /// Where the patch and the operation are written in the class.
+    pub patch_path: Path,
     pub path: Path,
-    pub written: Value,
-    template: Option<GoTemplate>,
 }
 
-/// What a selector is matched against.
-pub struct Target<'t> {
-    pub api_version: &'t str,
-    pub kind: &'t str,
-    /// The key in `matchResources`.
-    pub resource: &'t str,
-    pub worker_class: &'t str,
+impl<'a> Classes<'a> {
+    pub fn compile(graph: &'a Graph) -> Self {
+        let classes = graph.guarded().filter(|found| found.is(CLUSTER_CLASS));
+        let by_key = classes.map(|class| (&class.key, Class::compile(class, graph.coverage.is_from_files))).collect();
+        Classes { graph, by_key }
+    }
+
+    pub fn used_by(&self, cluster: &Resource) -> Option<&Class<'a>> {
+        self.by_key.get(&self.graph.get(cluster.link(Purpose::Class)?)?.key)
+    }
 }
 
 impl<'a> Class<'a> {
-    pub fn of(class: &'a Resource, is_from_files: bool) -> Self {
-        let spec = class.value(&["spec"]);
+    pub fn compile(class: &'a Resource, is_from_files: bool) -> Self {
+        let spec = ClusterClass::from_object(class.object());
         let mut hasher = DefaultHasher::new();
-        spec["patches"].hash(&mut hasher);
-        let patches = items(&spec["patches"]).enumerate().map(Patch::of).collect();
-        Class { key: &class.key, digest: hasher.finish(), is_from_files, patches, spec }
-    }
+        spec.patches.hash(&mut hasher);
 
-    pub fn variables(&self) -> &Value {
-        &self.spec["variables"]
-    }
-
-    /// Patches a template, and returns the operations that its selectors reach, whether or not they are enabled.
-    /// An error says why the result cannot be known.
-    pub fn patch(&self, template: &mut Value, target: &Target<'_>, scope: &Scope) -> Result<Vec<&Operation>, String> {
-        let mut reached = Vec::new();
-        for patch in &self.patches {
-            let name = || capi_guard::text::quoted(&patch.name);
-            if patch.is_external {
-                return Err(format!("the class's patch {} is external", name()));
-            }
-            let selected = patch.definitions.iter().filter(|(selector, _)| target.is_selected_by(selector));
-            let operations: Vec<&Operation> = selected.flat_map(|(_, operations)| operations).collect();
-            let mut apply = || {
-                if !operations.is_empty()
-                    && patch.enabled_if.as_ref().map_or(Ok(json!(true)), |test| test.render(scope))? == true
-                {
-                    operations.iter().try_for_each(|operation| operation.apply(template, scope, self.is_from_files))?;
+        let mut sources: Vec<&String> = Vec::new();
+        for patch in &spec.patches {
+            sources.extend(&patch.enabled_if);
+            for operation in patch.definitions.iter().flat_map(|definition| &definition.operations) {
+                if let PatchValue::GoTemplate(source) = &operation.value {
+                    sources.push(source);
                 }
-                Ok(())
-            };
-            apply().map_err(|cause: String| format!("the class's patch {} cannot be evaluated: {cause}", name()))?;
-            reached.extend(operations);
+            }
         }
-        Ok(reached)
+        let go_templates = sources.into_iter().map(|source| (source.clone(), GoTemplate::compile(source))).collect();
+        Class { key: &class.key, digest: hasher.finish(), is_from_files, go_templates, spec }
     }
-}
 
-pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn compiled(source: &Value) -> Option<GoTemplate> {
-    source.as_str().filter(|source| !source.is_empty()).map(GoTemplate::compile)
-}
-
-impl Patch {
-    fn of((index, patch): (usize, &Value)) -> Self {
-        let definition = |(number, definition): (usize, &Value)| {
-            let operation = |(step, written): (usize, &Value)| Operation {
-                path: format!("spec patches {index} definitions {number} jsonPatches {step}")
-                    .split(' ')
-                    .map(str::to_owned)
-                    .collect(),
-                template: compiled(&written["valueFrom"]["template"]),
-                written: written.clone(),
-            };
-            (definition["selector"].clone(), items(&definition["jsonPatches"]).enumerate().map(operation).collect())
-        };
-        Patch {
-            name: text(&patch["name"]).to_owned(),
-            is_external: ["generateExtension", "generatePatchesExtension"]
-                .iter()
-                .any(|key| !patch["external"][key].is_null()),
-            enabled_if: compiled(&patch["enabledIf"]),
-            definitions: items(&patch["definitions"]).enumerate().map(definition).collect(),
+    /// Patches a template for one entry. Returns the operations that are selected for it, whether or
+    /// not they are enabled. An error says why the result cannot be known.
+    pub fn patch(
+        &self,
+        template: &mut Value,
+        named_as: &VersionedRef,
+        entry: &Entry,
+        scope: &Scope,
+    ) -> Result<Vec<SelectedOperation<'_>>, Reason> {
+        let mut all = Vec::new();
+        for (index, patch) in self.spec.patches.iter().enumerate() {
+            if patch.extension.is_some() {
+                return Err(Reason::ExternalPatch { patch: patch.name.clone() });
+            }
+            let selected = select(patch, index, named_as, entry);
+            self.apply(patch, &selected, template, scope)
+                .map_err(|error| Reason::PatchFails { patch: patch.name.clone(), error })?;
+            all.extend(selected);
         }
-    }
-}
-
-impl Operation {
-    pub fn pointer(&self) -> &str {
-        text(&self.written["path"])
+        Ok(all)
     }
 
-    fn apply(&self, template: &mut Value, scope: &Scope, makes_room: bool) -> Result<(), String> {
-        // Labels and annotations rotate nothing.
-        if self.pointer().starts_with("/metadata/") {
+    fn apply(
+        &self,
+        patch: &Patch,
+        selected: &[SelectedOperation<'_>],
+        template: &mut Value,
+        scope: &Scope,
+    ) -> Result<(), PatchError> {
+        if selected.is_empty() {
             return Ok(());
         }
-        if makes_room && self.written["op"] != "remove" {
-            make_room(template, self.pointer());
+        if let Some(condition) = &patch.enabled_if
+            && self.render(condition, scope)? != true
+        {
+            return Ok(());
         }
-        let value = match (&self.template, self.written["valueFrom"]["variable"].as_str()) {
-            (Some(source), _) => source.render(scope)?,
-            (_, Some(variable)) => scope.variable(variable).ok_or("a variable that it names has no value")?.clone(),
-            _ => self.written["value"].clone(),
-        };
-        let operation =
-            serde_json::from_value(json!({"op": self.written["op"], "path": self.pointer(), "value": value}));
-        let operation = operation.map_err(|_| "it is no JSON patch")?;
-        json_patch::patch_unsafe(template, &[operation]).map_err(|_| "its path is not in the template".to_owned())
+        for SelectedOperation { operation, .. } in selected {
+            self.apply_operation(operation, template, scope)?;
+        }
+        Ok(())
     }
+
+    fn apply_operation(&self, operation: &Operation, template: &mut Value, scope: &Scope) -> Result<(), PatchError> {
+        // A template's own labels and annotations replace no machine.
+        if operation.pointer.starts_with("/metadata/") {
+            return Ok(());
+        }
+        if self.is_from_files && operation.op != "remove" {
+            make_room(template, &operation.pointer);
+        }
+        let value = match &operation.value {
+            PatchValue::Literal(value) => value.clone(),
+            PatchValue::Variable(name) => scope.variable(name).ok_or(PatchError::VariableUnset)?.clone(),
+            PatchValue::GoTemplate(source) => self.render(source, scope)?,
+        };
+        let operation = json!({"op": operation.op, "path": operation.pointer, "value": value});
+        let operation = serde_json::from_value(operation).map_err(|_| PatchError::NoJsonPatch)?;
+        json_patch::patch_unsafe(template, &[operation]).map_err(|_| PatchError::PathMissing)
+    }
+
+    fn render(&self, source: &str, scope: &Scope) -> Result<Value, PatchError> {
+        self.go_templates.get(source).ok_or(PatchError::TemplateFails)?.render(scope)
+    }
+}
+
+/// The operations of the patch at `index` that are for this template.
+fn select<'a>(patch: &'a Patch, index: usize, template: &VersionedRef, entry: &Entry) -> Vec<SelectedOperation<'a>> {
+    let mut selected = Vec::new();
+    for (definition_index, definition) in patch.definitions.iter().enumerate() {
+        if !definition.selector.selects(&template.api_version, &template.reference.kind, entry) {
+            continue;
+        }
+        for (operation_index, operation) in definition.operations.iter().enumerate() {
+            let patch_path = path(&["spec", "patches", &index.to_string()]);
+            let within =
+                path(&["definitions", &definition_index.to_string(), "jsonPatches", &operation_index.to_string()]);
+            let path = [patch_path.clone(), within].concat();
+            selected.push(SelectedOperation { patch, operation, patch_path, path });
+        }
+    }
+    selected
 }
 
 /// Adds the mappings on the way to a field, and the field itself, as the API server's defaults might have.
@@ -158,20 +175,5 @@ fn make_room(template: &mut Value, pointer: &str) {
         };
         let Some(inner) = inner else { return };
         field = inner;
-    }
-}
-
-impl Target<'_> {
-    fn is_selected_by(&self, selector: &Value) -> bool {
-        let matches = |pattern: &Value| {
-            let (pattern, class) = (text(pattern), self.worker_class);
-            pattern == class
-                || pattern.strip_prefix('*').is_some_and(|end| class.ends_with(end))
-                || pattern.strip_suffix('*').is_some_and(|start| class.starts_with(start))
-        };
-        let resources = &selector["matchResources"][self.resource];
-        selector["apiVersion"] == self.api_version
-            && selector["kind"] == self.kind
-            && (*resources == true || items(&resources["names"]).any(matches))
     }
 }

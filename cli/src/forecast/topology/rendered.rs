@@ -1,164 +1,207 @@
 //! One of a class's templates, patched for one entry of one cluster.
 
-use capi_guard::internal::kubernetes::{GroupKind, group_of};
-use capi_guard::text::plain;
+use capi_guard::internal::contract::class_patch::PatchValue;
+use capi_guard::internal::contract::entry::EntryKind;
+use capi_guard::internal::contract::fields::{VersionedRef, Written};
+use capi_guard::internal::kubernetes::{GroupKind, Keys};
 use serde_json::{Value, json};
 
-use super::blueprint::{Blueprint, Entry, Role};
-use super::class::{Operation, Target, items, text};
+use super::blueprint::ResolvedEntry;
+use super::class::SelectedOperation;
 use super::go_template::Scope;
 use crate::forecast::effect::Place;
+use crate::forecast::reason::Reason;
 use crate::graph::Key;
-use crate::graph::difference::{Path, at, path, set};
+use crate::graph::difference::{Path, at, path, path_of_field, set};
 
+/// Which of an entry's templates is meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Slot {
-    /// The control plane or the infrastructure cluster itself.
+    /// That of the control plane or the infrastructure cluster itself.
     Own,
     Infrastructure,
     Bootstrap,
 }
 
+/// A template with its class's patches applied.
 pub struct Rendered<'a> {
+    pub slot: Slot,
+    /// Its kind is empty if the class does not say which template it is.
     pub template: Key,
+    /// The API version in which the class names it.
     pub api_version: String,
-    /// Of the object that is made from the template.
+    /// The spec of the object that is made from the template.
     pub spec: Result<Value, Opaque>,
+    /// Where the template has that spec.
+    pub spec_keys: Keys,
     /// Its patches were written for another API version than the template was read in.
     pub is_converted: bool,
-    /// Whether the object is a copy of the template, and not made from its `spec.template`.
-    is_clone: bool,
-    ref_path: Path,
-    operations: Vec<&'a Operation>,
+    entry: &'a ResolvedEntry<'a>,
+    /// Where the class's part names the template.
+    ref_keys: Keys,
+    operations: Vec<SelectedOperation<'a>>,
 }
 
-/// A result that cannot be worked out. The same inputs still give the same result.
+/// A result that cannot be worked out. Two of these are equal if the same inputs went into them.
 #[derive(Clone, PartialEq)]
 pub struct Opaque {
-    pub reason: String,
-    pub lacks_input: bool,
+    pub reason: Reason,
     inputs: Value,
 }
 
 impl<'a> Rendered<'a> {
     /// `None` if the entry has no such template.
-    pub fn of(blueprint: &Blueprint<'a>, entry: &Entry, slot: Slot, scope: &Scope) -> Option<Self> {
-        let is_worker = matches!(entry.role, Role::Deployment | Role::Pool);
-        let keys: &[&str] = match (slot, entry.role) {
-            (Slot::Own, _) if !is_worker => &[],
-            (Slot::Infrastructure, Role::ControlPlane) => &["machineInfrastructure"],
-            (Slot::Infrastructure, _) if is_worker => &["infrastructure"],
-            (Slot::Bootstrap, _) if is_worker => &["bootstrap"],
-            _ => return None,
-        };
-        let spellings =
-            [[keys, &["templateRef"]].concat(), [keys, &["ref"]].concat(), [&["template"], keys, &["ref"]].concat()];
-        let spelled = spellings.iter().find(|keys| !at(&entry.of_class, keys).is_null());
-        if spelled.is_none() && keys == ["machineInfrastructure"] && !entry.of_class.is_null() {
+    pub fn new(entry: &'a ResolvedEntry<'a>, slot: Slot, scope: &Scope) -> Option<Self> {
+        if !has_slot(entry, slot) {
             return None;
         }
-        let reference = spelled.map_or(&Value::Null, |keys| at(&entry.of_class, keys));
-        let [api_version, kind, name] = ["apiVersion", "kind", "name"].map(|key| text(&reference[key]));
-        let beside = blueprint.class.map_or(&blueprint.cluster.key, |class| class.key);
+        let named = entry.part.and_then(|part| match slot {
+            Slot::Own => part.own_template.as_ref(),
+            Slot::Infrastructure => part.machine_template.as_ref(),
+            Slot::Bootstrap => part.bootstrap_template.as_ref(),
+        });
+        let blueprint = entry.blueprint;
+        let neighbour = blueprint.class.map_or(&blueprint.cluster.key, |class| class.key);
+        let template = match named {
+            Some(Written { value, .. }) => neighbour.beside(value.reference.group_kind(), &value.reference.name),
+            None => neighbour.beside(GroupKind { group: "", kind: "" }, ""),
+        };
+        // A deployment or a control plane gets a copy of its machines' templates. All else is made from a template.
+        let is_copied = slot != Slot::Own && entry.written.kind != EntryKind::Pool;
         let mut rendered = Rendered {
-            template: beside.beside(GroupKind { group: group_of(api_version), kind }, name),
-            api_version: api_version.to_owned(),
+            slot,
+            template,
+            api_version: named.map(|named| named.value.api_version.clone()).unwrap_or_default(),
             spec: Ok(Value::Null),
+            spec_keys: if is_copied { &["spec"] } else { &["spec", "template", "spec"] },
             is_converted: false,
-            is_clone: slot != Slot::Own && entry.role != Role::Pool,
-            ref_path: [entry.class_path.clone(), path(spelled.map_or(keys, Vec::as_slice))].concat(),
+            entry,
+            ref_keys: named.map_or(&[], |named| named.keys),
             operations: Vec::new(),
         };
-        rendered.spec = rendered.patched(blueprint, entry, scope);
+        rendered.spec = rendered.patch(named.map(|named| &named.value), is_copied, scope).map_err(|reason| {
+            let stored = blueprint.graph.get(&rendered.template);
+            let content = stored.map_or_else(|| json!(rendered.template), |template| template.value(&["spec"]));
+            let patches = blueprint.class.map(|class| class.digest);
+            Opaque { reason, inputs: json!([content, scope.variables, patches]) }
+        });
         Some(rendered)
     }
 
-    fn patched(&mut self, blueprint: &Blueprint<'a>, entry: &Entry, scope: &Scope) -> Result<Value, Opaque> {
-        let opaque = |reason: String, template: Option<Value>| Opaque {
-            reason,
-            lacks_input: template.is_none(),
-            inputs: json!([
-                template.unwrap_or_else(|| json!(self.template)),
-                scope.variables,
-                blueprint.class.map(|class| class.digest)
-            ]),
-        };
-        let Some(class) = blueprint.class else { return Err(opaque("its ClusterClass is not there".to_owned(), None)) };
-        let Some(template) = blueprint.graph.get(&self.template) else {
-            let missing = if self.template.kind.is_empty() {
-                "its entry in the class".to_owned()
-            } else {
-                plain(&self.template.short())
-            };
-            return Err(opaque(format!("{missing} is not there"), None));
-        };
-        let resource = match entry.role {
-            Role::InfrastructureCluster => "infrastructureCluster",
-            Role::ControlPlane => "controlPlane",
-            Role::Deployment => "machineDeploymentClass",
-            Role::Pool => "machinePoolClass",
-        };
-        let target = Target {
-            api_version: &self.api_version,
-            kind: &self.template.kind,
-            resource,
-            worker_class: text(&entry.written["class"]),
-        };
+    fn patch(&mut self, named: Option<&VersionedRef>, is_copied: bool, scope: &Scope) -> Result<Value, Reason> {
+        let blueprint = self.entry.blueprint;
+        let class = blueprint.class.ok_or(Reason::ClassMissing)?;
+        let named = named.ok_or(Reason::ClassPartMissing)?;
+        let template =
+            blueprint.graph.get(&self.template).ok_or_else(|| Reason::TemplateMissing(self.template.clone()))?;
+
         let mut patched = json!({"spec": template.value(&["spec"])});
-        if !self.is_clone {
+        if !is_copied {
             set(&mut patched, &["spec", "template", "metadata"], json!({"labels": {}, "annotations": {}}));
         }
-        let operations = class
-            .patch(&mut patched, &target, scope)
-            .map_err(|reason| opaque(reason, Some(template.value(&["spec"]))))?;
-        self.is_converted = !operations.is_empty() && template.api_version() != self.api_version;
-        self.operations = operations;
-        Ok(at(&patched, self.prefix()).clone())
+        self.operations = class.patch(&mut patched, named, self.entry.written, scope)?;
+        self.is_converted = !self.operations.is_empty() && template.api_version() != self.api_version;
+        Ok(at(&patched, self.spec_keys).clone())
     }
 
-    /// Where the template has the spec.
-    pub fn prefix(&self) -> &'static [&'static str] {
-        if self.is_clone { &["spec"] } else { &["spec", "template", "spec"] }
+    pub fn is_named(&self) -> bool {
+        !self.template.kind.is_empty()
     }
 
     /// Where a field of the result may come from, the most telling places first. `field` starts with `spec`.
-    pub fn sources(&self, blueprint: &Blueprint<'_>, entry: &Entry, field: &[String]) -> Vec<Place> {
-        let field = [&path(self.prefix()), field.get(1..).unwrap_or_default()].concat();
-        let in_cluster = |path: Path| Place { object: blueprint.cluster.key.clone(), path };
-        let mut places = Vec::new();
-        let Some(class) = blueprint.class else { return places };
+    pub fn sources(&self, field: &[String]) -> Vec<Place> {
+        let Some(class) = self.entry.blueprint.class else { return Vec::new() };
         let in_class = |path: Path| Place { object: class.key.clone(), path };
-        let lists = [
-            (
-                &entry.written["variables"]["overrides"],
-                in_cluster([entry.path.clone(), path(&["variables", "overrides"])].concat()),
-            ),
-            (&blueprint.topology["variables"], in_cluster(path(&["spec", "topology", "variables"]))),
-            (class.variables(), in_class(path(&["spec", "variables"]))),
-        ];
-        for operation in self.operations.iter().rev().filter(|operation| overlaps(operation.pointer(), &field)) {
-            let (patch, condition) = (&operation.path[..3], "enabledIf".to_owned());
-            let written = format!("{} {}", operation.written["valueFrom"], at(&class.spec, &patch[1..])[&condition]);
-            let is_used = |name: &str| {
-                written.split(|found: char| !found.is_alphanumeric() && found != '_').any(|word| word == name)
-            };
-            places.extend([in_class(operation.path.clone()), in_class([patch, &[condition]].concat())]);
-            for (list, Place { object, path }) in &lists {
-                let used = items(list).enumerate().filter(|(_, variable)| is_used(text(&variable["name"])));
-                places.extend(used.map(|(index, _)| Place {
-                    object: object.clone(),
-                    path: [path, &[index.to_string()][..]].concat(),
-                }));
+        let in_template = [&path(self.spec_keys), field.get(1..).unwrap_or_default()].concat();
+        let lists = self.variable_lists();
+
+        let mut places = Vec::new();
+        for selected in self.operations.iter().rev() {
+            if !overlaps(&selected.operation.pointer, &in_template) {
+                continue;
+            }
+            places.push(in_class(selected.path.clone()));
+            places.push(in_class([selected.patch_path.clone(), path(&["enabledIf"])].concat()));
+            for list in &lists {
+                places.extend(list.used_by(selected));
             }
         }
-        places.push(Place { object: self.template.clone(), path: field });
-        places.extend([in_class(self.ref_path.clone()), in_class(path(&["spec", "patches"]))]);
-        places.extend(lists.map(|(_, place)| place));
+        places.push(Place { object: self.template.clone(), path: in_template });
+        if let Some(part) = self.entry.part {
+            places.push(in_class([path_of_field(&part.path()), path(self.ref_keys)].concat()));
+        }
+        places.push(in_class(path(&["spec", "patches"])));
+        places.extend(lists.into_iter().map(|list| list.place));
+        places
+    }
+
+    /// The entry's overrides, the Cluster's variables and the class's definitions.
+    fn variable_lists(&self) -> Vec<VariableList<'a>> {
+        let (blueprint, entry) = (self.entry.blueprint, self.entry.written);
+        let in_cluster = |path: Path| Place { object: blueprint.cluster.key.clone(), path };
+        let mut lists = vec![
+            VariableList {
+                place: in_cluster([path_of_field(&entry.path()), path(&["variables", "overrides"])].concat()),
+                names: entry.overrides.iter().map(|variable| variable.name.as_str()).collect(),
+            },
+            VariableList {
+                place: in_cluster(path(&["spec", "topology", "variables"])),
+                names: blueprint.topology.variables.iter().map(|variable| variable.name.as_str()).collect(),
+            },
+        ];
+        if let Some(class) = blueprint.class {
+            lists.push(VariableList {
+                place: Place { object: class.key.clone(), path: path(&["spec", "variables"]) },
+                names: class.spec.variables.iter().map(|definition| definition.name.as_str()).collect(),
+            });
+        }
+        lists
+    }
+}
+
+fn has_slot(entry: &ResolvedEntry<'_>, slot: Slot) -> bool {
+    match entry.written.kind {
+        EntryKind::InfrastructureCluster => slot == Slot::Own,
+        EntryKind::Deployment | EntryKind::Pool => slot != Slot::Own,
+        EntryKind::ControlPlane => {
+            // Only the class can say that a control plane has no Machines.
+            let may_have_machines = entry.part.is_none_or(|part| part.machine_template.is_some());
+            slot == Slot::Own || (slot == Slot::Infrastructure && may_have_machines)
+        }
+    }
+}
+
+/// A list that gives variables their values.
+struct VariableList<'a> {
+    place: Place,
+    names: Vec<&'a str>,
+}
+
+impl VariableList<'_> {
+    /// The items whose name an operation or its condition mentions. This picks the line that a plan
+    /// points to, and decides no effect.
+    fn used_by(&self, selected: &SelectedOperation<'_>) -> Vec<Place> {
+        let value = match &selected.operation.value {
+            PatchValue::Variable(text) | PatchValue::GoTemplate(text) => text,
+            PatchValue::Literal(_) => "",
+        };
+        let condition = selected.patch.enabled_if.as_deref().unwrap_or_default();
+        let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+        let words: Vec<&str> = value.split(is_separator).chain(condition.split(is_separator)).collect();
+
+        let mut places = Vec::new();
+        for (index, name) in self.names.iter().enumerate() {
+            if words.contains(name) {
+                let mut item = self.place.clone();
+                item.path.push(index.to_string());
+                places.push(item);
+            }
+        }
         places
     }
 }
 
-/// An operation on one item of a list moves the others.
+/// Whether an operation can change a field. One on any item of a list moves the others.
 fn overlaps(pointer: &str, field: &[String]) -> bool {
     let is_index = |step: &str| step == "-" || step.parse::<usize>().is_ok();
     pointer.split('/').skip(1).zip(field).all(|(step, key)| is_index(step) || step.replace("~1", "/") == *key)

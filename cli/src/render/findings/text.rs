@@ -2,11 +2,13 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use capi_guard::finding::{Mistake, Severity};
-use capi_guard::internal::names::BOOTSTRAP_GROUP;
+
 use capi_guard::text::{escaped, plain};
 
 use super::Located;
 use crate::files::source::Position;
+use crate::graph::difference::path_of_field;
+use crate::secrecy;
 
 const LONGEST_EXCERPT: usize = 200;
 
@@ -21,10 +23,9 @@ pub fn render(found: &Located<'_>) -> String {
     let report = Group::with_title(level.primary_title(title).id(finding.rule));
 
     let (file, &Position { line, before, after }) = (escaped(file), position);
-    let hides_values =
-        key.group == BOOTSTRAP_GROUP || key.kind().is_control_plane() || key.kind.ends_with("ControlPlaneTemplate");
-    let after = own_part(before, after, hides_values);
-    let report = if key.kind == "Secret" || after.is_empty() || before.len() + after.len() > LONGEST_EXCERPT {
+    let field = secrecy::Field { kind: key.kind(), path: &path_of_field(path) };
+    let after = own_part(before, after, field.is_secret(after));
+    let report = if after.is_empty() || before.len() + after.len() > LONGEST_EXCERPT {
         report.element(Origin::path(file).line(line)).element(Level::NOTE.message(*consequence))
     } else {
         let [before, after] = [before, after].map(|text| escaped(&text.replace('\t', " ")));
@@ -34,20 +35,30 @@ pub fn render(found: &Located<'_>) -> String {
     Renderer::styled().render(&[report.element(Level::HELP.message(fix))]) + "\n"
 }
 
-/// Of the rest of a line, what belongs to the field that starts there. Whatever shares its line may be bootstrap data.
-fn own_part<'a>(before: &str, after: &'a str, hides_values: bool) -> &'a str {
-    // In JSON the position is that of the value, and in YAML that of the key.
-    let key = before.trim_start_matches([' ', '\t', '-']).trim_end();
-    let is_alone = key.is_empty() || (key.starts_with('"') && key.ends_with("\":") && key.matches('"').count() == 2);
+/// The part of a line that belongs to the field which starts between `before` and `after`. Whatever
+/// shares the line may be secret, so this is empty if another field comes first.
+fn own_part<'a>(before: &str, after: &'a str, is_secret: bool) -> &'a str {
+    // In YAML a field's position is that of its key, and in JSON that of its value.
+    let json_key = before.trim_start_matches([' ', '\t', '-']).trim_end();
+    let starts_with_its_key = json_key.is_empty();
+    let follows_its_key = json_key.starts_with('"') && json_key.ends_with("\":") && json_key.matches('"').count() == 2;
+    if is_secret && starts_with_its_key {
+        return only_the_key(after);
+    }
+    if is_secret || !(starts_with_its_key || follows_its_key) {
+        return "";
+    }
     let starts_another = |(at, character): &(usize, char)| {
         "[,".contains(*character) || (*character == '{' && !after[..*at].ends_with('$'))
     };
-    let end = match hides_values {
-        true if key.is_empty() => {
-            after.find(':').filter(|colon| !after[..*colon].contains([' ', '=', '{', '['])).map_or(0, |colon| colon + 1)
-        }
-        true => 0,
-        false => after.char_indices().find(starts_another).map_or(after.len(), |(at, _)| at),
-    };
-    if is_alone { after[..end].trim_end() } else { "" }
+    let end = after.char_indices().find(starts_another).map_or(after.len(), |(at, _)| at);
+    after[..end].trim_end()
+}
+
+/// A plain key with its colon. The line of a list's item may have none.
+fn only_the_key(line: &str) -> &str {
+    match line.find(':') {
+        Some(colon) if !line[..colon].contains([' ', '=', '{', '[']) => &line[..=colon],
+        _ => "",
+    }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{edit, lines};
 use crate::forecast::applying::Applier;
-use crate::graph::{Graph, Resource};
+use crate::graph::Graph;
 use crate::tests::support::{Backup, Bend, CORE, INFRA};
 
 const KUBEADM: &str = "KubeadmControlPlane";
@@ -67,7 +67,7 @@ fn groups_are_compared_with_their_machines(#[case] both: Bend, #[case] change: B
     let mut old = Backup::bent(both);
     let mut new = old.release("*").clone();
     change(&mut new);
-    assert_eq!(lines([&old.graph(), &new.graph()]), expected);
+    assert_eq!(lines(&old.graph(), &new.graph()), expected);
 }
 
 /// A held cluster whose class gives its workers `wanted`, and whose clone has `live`.
@@ -86,9 +86,10 @@ fn with_a_clone(wanted: Value, live: Value, owned: Value) -> Graph {
     );
     backup.add(INFRA, "AWSMachineTemplate", "class", wanted);
     let (source, mut graph) = (backup.graph(), Graph::default());
-    for mut resource in source.all().iter().map(Resource::copy).map(Result::unwrap) {
-        resource.set_by_topology =
-            (resource.key.short() == "AWSMachineTemplate shop").then(|| owned.to_string().into());
+    for mut resource in source.all().iter().cloned() {
+        if resource.key.short() == "AWSMachineTemplate shop" {
+            resource.owned_by_topology = owned.clone();
+        }
         graph.add(resource);
     }
     graph

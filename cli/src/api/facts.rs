@@ -11,13 +11,15 @@ use serde_json::Value;
 
 use super::client::Client;
 use super::management::Management;
-use super::workload::{AUTHENTICATION, CLIENT_CA, FRONT_PROXY_CA, MAX_PAGES, OwnWay, config_map, list_nodes};
-use crate::graph::workload::Sight;
+use super::workload::{
+    AUTHENTICATION, CLIENT_CA, FRONT_PROXY_CA, MAX_PAGES, WorkloadKubeconfig, config_map, list_nodes,
+};
+use crate::graph::workload::WorkloadFacts;
 use crate::pki::public_keys;
 
 impl Management {
     /// Only the Nodes have to be readable. What else is missing stays empty.
-    pub async fn look_closely(&self, OwnWay(config): &OwnWay) -> Result<Sight> {
+    pub async fn workload_facts(&self, WorkloadKubeconfig(config): &WorkloadKubeconfig) -> Result<WorkloadFacts> {
         let client = Client::new(config.clone(), self.request_timeout.unwrap_or(Duration::from_secs(60)), MAX_PAGES)?;
         let nodes = list_nodes(&client).await.map_err(|cause| anyhow!("cannot list the Nodes: {cause}"))?;
         let published = config_map(&client, "kube-system", AUTHENTICATION).await;
@@ -32,7 +34,7 @@ impl Management {
         let authorities =
             signer.map(|pem| public_keys(&pem)).filter(|keys| !keys.is_empty()).unwrap_or_else(|| keys_in(CLIENT_CA));
         let addresses = [&kubeadm["controlPlaneEndpoint"], &for_joining["server"]];
-        Ok(Sight {
+        Ok(WorkloadFacts {
             nodes,
             endpoint: addresses.into_iter().find_map(|address| host_and_port(address.as_str()?)),
             authorities,

@@ -1,0 +1,82 @@
+//! The sentences of a plan, which are the same in text and in Markdown.
+
+use capi_guard::internal::contract::kinds::CLUSTER;
+use capi_guard::text::quoted;
+use serde_json::Value;
+
+use super::{ClusterPlan, EffectReport, NoteReport, NoteSeverity};
+use crate::forecast::effect::{Action, Totals};
+use crate::graph::Key;
+use crate::words::counted;
+
+/// How a format makes users' text safe.
+pub struct Style {
+    /// Sets off a name or a value.
+    pub code: fn(&str) -> String,
+    /// Escapes a sentence that may have users' text in it.
+    pub prose: fn(&str) -> String,
+}
+
+pub fn totals(Totals { create, replace, delete, unknown }: Totals) -> String {
+    format!("{create} to create, {replace} to replace, {delete} to delete, {unknown} unknown")
+}
+
+pub fn severity(note: &NoteReport) -> &'static str {
+    match note.severity {
+        NoteSeverity::Denial => "denial",
+        NoteSeverity::Warning => "warning",
+    }
+}
+
+impl Style {
+    pub fn title(&self, cluster: &ClusterPlan) -> String {
+        let name = if cluster.name.is_empty() {
+            "Outside any cluster".to_owned()
+        } else {
+            (self.code)(&Key::new(CLUSTER, &cluster.namespace, &cluster.name).to_string())
+        };
+        format!("{name}: {}", totals(cluster.totals))
+    }
+
+    /// What happens, and why.
+    pub fn headline(&self, effect: &EffectReport) -> String {
+        let machines = effect.machines.map_or("its machines".to_owned(), |count| counted(count, "machine"));
+        let what = match effect.action {
+            Action::Create => format!("create {machines}"),
+            Action::Replace => format!("replace {machines}"),
+            Action::Delete => format!("delete {machines}"),
+            Action::InPlace => "change in place".to_owned(),
+            Action::Unknown => "unknown".to_owned(),
+        };
+        format!("{}: {what}; {}", (self.code)(effect.object.short().trim_end()), (self.prose)(&effect.reason))
+    }
+
+    /// The edit behind an effect: its field, its values and its line, as far as each is known.
+    pub fn detail(&self, effect: &EffectReport) -> Option<String> {
+        let code = self.code;
+        let mut parts = Vec::new();
+        if let (Some(old), Some(new)) = (&effect.old, &effect.new) {
+            parts.push(format!("{}: {} -> {}", code(&effect.field), code(&value(old)), code(&value(new))));
+        } else if !effect.field.is_empty() {
+            parts.push(code(&effect.field));
+        }
+        match (&effect.file, effect.line) {
+            (Some(file), Some(line)) => parts.push(format!("at {}", code(&format!("{file}:{line}")))),
+            (Some(file), None) => parts.push(format!("at {}", code(file))),
+            (None, _) => {}
+        }
+        if parts.is_empty() { None } else { Some(parts.join(", ")) }
+    }
+
+    pub fn note(&self, note: &NoteReport) -> String {
+        format!("{}: {}", (self.code)(&note.object.short()), (self.prose)(&note.message))
+    }
+}
+
+fn value(value: &Value) -> String {
+    match value {
+        Value::Null => "unset".to_owned(),
+        Value::String(text) => quoted(text),
+        _ => value.to_string(),
+    }
+}

@@ -1,0 +1,34 @@
+//! The Secrets that a provider keeps for a cluster.
+
+/// A Secret that a restore has to bring back.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Secret {
+    pub name: String,
+    pub content: Content,
+    /// Completes "missing, so …".
+    pub if_missing: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    /// `tls.crt` and `tls.key`.
+    KeyPair,
+    Other,
+    /// As `Other`, and a name over 63 characters is cut and ends in a hash.
+    OtherWithShortenedName,
+}
+
+impl Secret {
+    /// Key pairs, `<cluster>-<purpose>`, that a control plane generates if they are missing.
+    pub fn generated(cluster: &str, purposes: &[&str]) -> Vec<Secret> {
+        let if_missing = "the control plane would generate a new one that no running server trusts";
+        purposes
+            .iter()
+            .map(|purpose| Secret { name: format!("{cluster}-{purpose}"), content: Content::KeyPair, if_missing })
+            .collect()
+    }
+
+    pub fn other(name: String, if_missing: &'static str) -> Self {
+        Secret { name, content: Content::Other, if_missing }
+    }
+}
