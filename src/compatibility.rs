@@ -126,7 +126,7 @@ pub mod rules {
     }
 
     pub fn judge(object: &Object<'_>, old: Option<&Object<'_>>, settings: &Settings, limit: usize) -> Judgement {
-        Judgement::of(&Review { old, ..Review::new(Verb::Write, object, &Default::default(), settings) }, limit)
+        Judgement::judge(&Review { old, ..Review::new(Verb::Write, object, &Default::default(), settings) }, limit)
     }
 }
 

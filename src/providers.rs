@@ -159,10 +159,10 @@ pub fn flag_lists(kind: GroupKind<'_>) -> &'static [FlagList] {
 }
 
 /// The flag lists of all control planes, and those of all bootstrap configs, with their API group.
-pub fn flag_lists_by_group() -> [(&'static str, Vec<&'static FlagList>); 2] {
+pub fn flag_lists_by_group() -> Vec<(&'static str, Vec<&'static FlagList>)> {
     let control_planes = control_planes().flat_map(|known| known.flags);
     let configs = PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).flat_map(|known| known.flags);
-    [(CONTROL_PLANE_GROUP, control_planes.collect()), (BOOTSTRAP_GROUP, configs.collect())]
+    vec![(CONTROL_PLANE_GROUP, control_planes.collect()), (BOOTSTRAP_GROUP, configs.collect())]
 }
 
 /// Whether a machine of this kind can have any ID, since it copies its Node's or gives its own to the Node.

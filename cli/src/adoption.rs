@@ -37,6 +37,7 @@ pub struct Evidence<'a> {
     pub placements: &'a [(String, String)],
 }
 
+/// What `adopt` would write for one cluster, and what stands in its way.
 #[derive(Default)]
 pub struct Adoption {
     pub edits: Edits,
@@ -54,6 +55,7 @@ pub struct Row {
     pub action: Action,
 }
 
+/// What an adoption does with one Node or Machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -63,10 +65,10 @@ pub enum Action {
 }
 
 impl Adoption {
-    pub fn of(graph: &Graph, cluster: &Cluster<'_>, evidence: &Evidence<'_>) -> Result<Self> {
+    pub fn work_out(graph: &Graph, cluster: &Cluster<'_>, evidence: &Evidence<'_>) -> Result<Self> {
         let mut adoption = Adoption { problems: obstacles(graph, cluster), ..Adoption::default() };
         let Adoption { edits, problems, rows } = &mut adoption;
-        problems.extend(placement::of_another_cluster(cluster, &evidence.facts.nodes));
+        problems.extend(placement::check_nodes_are_this_clusters(cluster, &evidence.facts.nodes));
         if problems.iter().any(|problem| problem.level == Level::Fatal) {
             return Ok(adoption);
         }
@@ -77,12 +79,12 @@ impl Adoption {
         let placed = placement::place(graph, cluster, &groups, evidence, problems);
         let dropped: HashSet<&Key> = placed.gone.iter().map(|machine| &machine.key).collect();
         problems.extend(leftovers::drop_with_their_parts(edits, cluster, &placed.gone));
-        let maker = machines::Maker { graph, cluster, owners: ServerOwners::of(graph) };
+        let maker = machines::Maker { graph, cluster, owners: ServerOwners::find(graph) };
         for (group, newcomers) in groups.iter().zip(&placed.newcomers) {
             let sources = sets::supply(edits, graph, cluster, group, newcomers, &dropped, problems)?;
             for (node, source) in newcomers.iter().zip(&sources) {
                 problems.extend(maker.make(edits, node, source)?);
-                rows.push(Row::of_node(group.name, node, Action::Adopt));
+                rows.push(Row::for_node(group.name, node, Action::Adopt));
             }
             problems.extend(group.agree(edits, newcomers, &dropped));
         }
@@ -97,7 +99,7 @@ impl Adoption {
 }
 
 impl Row {
-    fn of_node(group: &str, node: &Node, action: Action) -> Self {
+    fn for_node(group: &str, node: &Node, action: Action) -> Self {
         let (name, version) = (node.name().to_owned(), node.version().map(str::to_owned));
         Row { group: group.to_owned(), node: Some(name), machine: node.machine_name().to_owned(), version, action }
     }
@@ -105,7 +107,7 @@ impl Row {
 
 /// What rules out an adoption whatever the Nodes are.
 fn obstacles(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
-    let mut problems = [coverage::general(graph), coverage::of_cluster(graph, cluster)].concat();
+    let mut problems = [coverage::general(graph), coverage::check_cluster(graph, cluster)].concat();
     if cluster.known_control_plane().is_none_or(|known| known.adoption.is_none()) {
         let adoptable: Vec<&str> =
             providers::control_planes().filter(|known| known.adoption.is_some()).map(|known| known.kind).collect();

@@ -24,6 +24,7 @@ pub struct Arguments {
     pub connection: Connection,
 }
 
+/// The subcommands.
 #[derive(Debug, Subcommand)]
 pub enum Command {
     /// Run the policy's rules on files, and check the objects against each other
@@ -57,6 +58,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// The flags that say which cluster and namespace to use, as kubectl spells them.
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Options of the commands that use a cluster")]
 pub struct Connection {
@@ -86,6 +88,7 @@ pub struct Connection {
     pub restore_label: String,
 }
 
+/// The arguments of `check`.
 #[derive(Debug, Args)]
 pub struct Check {
     /// Files, folders, or - for standard input
@@ -114,6 +117,7 @@ pub struct Check {
     pub output: CheckFormat,
 }
 
+/// The arguments of `plan`.
 #[derive(Debug, Args)]
 pub struct Plan {
     /// The new manifests. With none, what the live objects would do if every pause were lifted
@@ -145,6 +149,7 @@ impl Plan {
     }
 }
 
+/// What in a plan makes it exit with 1.
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum FailOn {
     Create,
@@ -153,6 +158,7 @@ pub enum FailOn {
     Unknown,
 }
 
+/// The output formats of `plan`.
 #[derive(Debug, Clone, Copy, Default, ValueEnum)]
 pub enum PlanFormat {
     #[default]
@@ -161,6 +167,7 @@ pub enum PlanFormat {
     Markdown,
 }
 
+/// The output formats of `check`.
 #[derive(Debug, Clone, Copy, Default, ValueEnum)]
 pub enum CheckFormat {
     #[default]
@@ -169,6 +176,7 @@ pub enum CheckFormat {
     Sarif,
 }
 
+/// The output formats of the other commands.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     #[default]
@@ -176,6 +184,7 @@ pub enum Format {
     Json,
 }
 
+/// The arguments of `status`.
 #[derive(Debug, Args)]
 pub struct Status {
     /// By default, all
@@ -194,6 +203,7 @@ pub struct Status {
     pub output: Format,
 }
 
+/// The flags of the checks before a release.
 #[derive(Debug, Args)]
 pub struct Checking {
     /// Treat risks as blockers
@@ -207,6 +217,7 @@ pub struct Checking {
     pub workload_kubeconfig: Option<PathBuf>,
 }
 
+/// `--dry-run`, with or without kubectl's value.
 #[derive(Debug, Args)]
 pub struct DryRunFlag {
     /// Print the plan and change nothing
@@ -214,6 +225,7 @@ pub struct DryRunFlag {
     dry_run: Option<DryRun>,
 }
 
+/// The flags that the commands that write share.
 #[derive(Debug, Args)]
 pub struct Writing {
     #[command(flatten)]
@@ -223,12 +235,14 @@ pub struct Writing {
     pub output: Format,
 }
 
+/// The values of `--dry-run`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum DryRun {
     None,
     Client,
 }
 
+/// The clusters that a command writes to.
 #[derive(Debug, Args)]
 pub struct Targets {
     /// Names of Clusters
@@ -244,6 +258,7 @@ pub struct Targets {
     pub writing: Writing,
 }
 
+/// The arguments of `hold`.
 #[derive(Debug, Args)]
 pub struct Hold {
     #[command(flatten)]
@@ -253,6 +268,7 @@ pub struct Hold {
     pub timeout: Duration,
 }
 
+/// The arguments of `resume`.
 #[derive(Debug, Args)]
 pub struct Resume {
     #[command(flatten)]
@@ -279,6 +295,7 @@ pub struct Resume {
     pub timeout: Duration,
 }
 
+/// The arguments of `adopt`.
 #[derive(Debug, Args)]
 pub struct Adopt {
     /// The name of a held Cluster
@@ -309,6 +326,7 @@ pub struct Adopt {
     pub output: AdoptFormat,
 }
 
+/// The output formats of `adopt`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum AdoptFormat {
     #[default]
@@ -318,6 +336,7 @@ pub enum AdoptFormat {
     Yaml,
 }
 
+/// The arguments of `discard`.
 #[derive(Debug, Args)]
 pub struct Discard {
     /// Names of held Clusters
@@ -336,6 +355,7 @@ pub struct Discard {
     pub writing: Writing,
 }
 
+/// The arguments of `protect` and `unprotect`.
 #[derive(Debug, Args)]
 pub struct Protect {
     #[command(flatten)]
@@ -345,6 +365,7 @@ pub struct Protect {
     pub crds: bool,
 }
 
+/// The arguments of `manifests`.
 #[derive(Debug, Args)]
 pub struct Manifests {
     /// Where policy-server gets the module, such as registry://HOST/capi-guard:TAG
@@ -355,6 +376,7 @@ pub struct Manifests {
     pub settings: Option<PathBuf>,
 }
 
+/// The arguments of `doctor`.
 #[derive(Debug, Args)]
 pub struct Doctor {
     /// The longest that anything should stay held

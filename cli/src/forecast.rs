@@ -52,7 +52,7 @@ impl<'a> Forecaster<'a> {
 
     /// The forecast for each cluster that has or uses an object of interest, in the order of their keys.
     pub fn all(&self, is_of_interest: &(dyn Fn(&Resource) -> bool + Sync)) -> Vec<Forecast> {
-        let clusters = self.graphs.map(Clusters::of);
+        let clusters = self.graphs.map(Clusters::find);
         let pairs = sides::by_cluster(self.graphs, &clusters).into_par_iter();
         let wanted = pairs.filter(|(_, sides)| {
             sides.both().flat_map(Side::all).any(is_of_interest) || sides::prunes_the_namespace(sides)

@@ -33,13 +33,14 @@ pub use coverage::{Coverage, Listing};
 pub use key::Key;
 pub use resource::{Link, Resource};
 
+/// A set of objects in which refs can be followed.
 #[derive(Default)]
 pub struct Graph {
     /// In the order of the input. Files may define one object twice.
     resources: Vec<Resource>,
     /// The first resource with each key.
     by_key: BTreeMap<Key, usize>,
-    /// The same without namespaces. Made when a ref in a file first needs it.
+    /// Like `by_key`, with namespaces left out. It is built when a ref in a file first needs it.
     by_name: OnceLock<HashMap<Key, usize>>,
     pub coverage: Coverage,
 }

@@ -10,7 +10,7 @@ use rustls::SignatureScheme;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, SubjectPublicKeyInfoDer};
 
-/// On each side of now, since the two clocks may differ.
+/// How long before and after now a certificate is valid, since the two clocks may differ.
 const CLIENT_VALIDITY: Duration = Duration::from_secs(5 * 60);
 
 /// The data of a certificate Secret, in PEM. With an external CA there is no key.

@@ -14,6 +14,7 @@ use crate::graph::{Key, Resource};
 use change::Change;
 pub use stage::Stage;
 
+/// One change to one object.
 pub struct Step<'a> {
     pub resource: &'a Resource,
     pub change: Change<'a>,

@@ -22,9 +22,10 @@ pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
 pub fn printable_json(value: &impl Serialize) -> String {
     let mut safe = String::new();
     for character in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
-        match character != '\n' && is_unprintable(character) {
-            true => safe += &format!("\\u{:04x}", u32::from(character)),
-            false => safe.push(character),
+        if character != '\n' && is_unprintable(character) {
+            safe += &format!("\\u{:04x}", u32::from(character))
+        } else {
+            safe.push(character)
         }
     }
     safe

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::module::Module;
 
+/// A module with settings that it has accepted.
 #[derive(Clone)]
 pub struct Policy {
     module: Module,
@@ -16,6 +17,7 @@ pub struct Policy {
     mutating: bool,
 }
 
+/// The answer that the API server would get.
 #[derive(Debug, Default, PartialEq)]
 pub struct Verdict {
     pub allowed: bool,
@@ -25,6 +27,7 @@ pub struct Verdict {
     pub patch: Patch,
 }
 
+/// The module's own answer.
 #[derive(Deserialize)]
 struct GuestResponse {
     accepted: bool,

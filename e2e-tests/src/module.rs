@@ -14,6 +14,7 @@ use crate::project;
 /// policy-server's default: two ticks of a one-second clock.
 const DEADLINES: EpochDeadlines = EpochDeadlines { wapc_init: 2, wapc_func: 2 };
 
+/// A module that is compiled and ready to be called.
 #[derive(Clone)]
 pub struct Module(Arc<WasmtimeEngineProviderPre>);
 

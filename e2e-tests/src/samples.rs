@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::project;
 
+/// A manifest, and the file that it is from.
 #[derive(Deserialize)]
 pub struct Sample {
     /// The file that the object came from.

@@ -19,6 +19,7 @@ pub const EXAMPLES: [&str; 7] = [
     "openstack-stall.yaml",
 ];
 
+/// The objects so far, by group, kind, namespace and name.
 #[derive(Default)]
 pub struct Store(HashMap<[String; 4], Value>);
 
@@ -27,7 +28,9 @@ impl Store {
     pub fn apply(&mut self, policy: &Policy, manifest: &Value) -> Result<(Value, Verdict)> {
         let [kind, namespace, name] = ["/kind", "/metadata/namespace", "/metadata/name"].map(|at| text(manifest, at));
         let key = [group_and_version(manifest).0, kind, namespace, name].map(str::to_owned);
-        let request = match self.0.get(&key).filter(|_| !name.is_empty()) {
+        // An object with a generated name is always new.
+        let stored = if name.is_empty() { None } else { self.0.get(&key) };
+        let request = match stored {
             Some(old) => {
                 let mut merged = old.clone();
                 json_patch::merge(&mut merged, manifest);

@@ -14,7 +14,9 @@ mod tests {
         let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
         let inputs: Vec<Vec<u8>> = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
         assert!(!inputs.is_empty());
-        inputs.iter().for_each(|input| check(input));
+        for input in inputs.iter() {
+            check(input);
+        }
     }
 
     #[test]

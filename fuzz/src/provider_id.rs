@@ -6,11 +6,8 @@ use serde_json::{Value, json};
 pub fn check(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let (kind, id) = text.split_once(' ').unwrap_or(("NewMachine", &text));
-    let kind: String = kind
-        .chars()
-        .filter(char::is_ascii_alphanumeric)
-        .chain("Machine".chars().filter(|_| !kind.contains("Machine")))
-        .collect();
+    let suffix = if kind.contains("Machine") { "" } else { "Machine" };
+    let kind = kind.chars().filter(char::is_ascii_alphanumeric).collect::<String>() + suffix;
     let denial = denial(&kind, id);
     if kind.ends_with("Template") {
         return assert_eq!(denial, None);

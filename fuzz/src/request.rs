@@ -68,7 +68,8 @@ fn without_ours(mut object: Value) -> Value {
         let is_empty = object
             .pointer(pointer)
             .is_some_and(|value| value.is_null() || value.as_object().is_some_and(|members| members.is_empty()));
-        if let Some((parent, key)) = pointer.rsplit_once('/').filter(|_| is_empty || OURS.contains(pointer))
+        if (is_empty || OURS.contains(pointer))
+            && let Some((parent, key)) = pointer.rsplit_once('/')
             && let Some(Value::Object(members)) = object.pointer_mut(parent)
         {
             members.remove(&key.replace("~1", "/"));

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use crate::manifest::{Manifest, Origin};
 use crate::{Filter, Problem, ReadError};
 
-/// Each error can cost a scan to the end of the text.
+/// The most errors that are reported, since each can cost a scan to the end of the text.
 const MAX_ERRORS: usize = 100;
 
 pub fn read(text: &str, start: usize, is_wanted: Filter) -> Vec<Result<Manifest, ReadError>> {

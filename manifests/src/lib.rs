@@ -21,7 +21,7 @@ pub use variables::{ENCRYPTED, VARIABLE_STARTS, has_variable, variables_in};
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 /// policy-server refuses a request nested 128 deep.
 pub const MAX_DEPTH: usize = 100;
-/// For all the anchors and aliases of one file together.
+/// The most bytes that all the anchors and aliases of one file may expand to.
 pub const MAX_ALIAS_BYTES: usize = 16 << 20;
 
 /// None of these quotes the file, which may hold secrets.
@@ -41,6 +41,7 @@ pub enum Problem {
     Json(String),
 }
 
+/// A document that could not be read, and where it went wrong.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{problem}")]
 pub struct ReadError {
@@ -130,13 +131,14 @@ fn read_document(
     match as_yaml {
         Ok(manifests) => manifests.into_iter().map(Ok).collect(),
         // If it looked like JSON, the JSON parser's complaint is the one that helps.
-        Err(error) => as_json.filter(|_| matches!(error.problem, Problem::Yaml(_))).unwrap_or_else(|| vec![Err(error)]),
+        Err(error) if matches!(error.problem, Problem::Yaml(_)) => as_json.unwrap_or_else(|| vec![Err(error)]),
+        Err(error) => vec![Err(error)],
     }
 }
 
 /// kubectl takes a `#` for a comment even with no space before it, as in `|#`. The standard does not.
 fn read_yaml(text: &str, start: usize, alias_budget: &mut usize) -> Result<Vec<Manifest>, ReadError> {
-    /// Each costs another pass over the document.
+    /// The most such comments that are mended, since each costs another pass over the document.
     const MAX_TIGHT_COMMENTS: usize = 100;
     let mut text = Cow::Borrowed(text);
     for _ in 0..MAX_TIGHT_COMMENTS {

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::{Filter, MAX_DEPTH, Problem, ReadError};
 
+/// One step on the way to a field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step<'a> {
     Key(&'a str),
@@ -19,6 +20,7 @@ pub(crate) struct Mark {
     pub source: u32,
 }
 
+/// How offsets in a manifest's JSON map to offsets in its file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Origin {
     /// The JSON is the file's own text from this offset on.
@@ -27,6 +29,7 @@ pub(crate) enum Origin {
     Marks(Vec<Mark>),
 }
 
+/// One object of a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Manifest {
     pub(crate) json: String,

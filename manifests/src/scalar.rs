@@ -32,7 +32,11 @@ fn integer(number: &str) -> Option<String> {
         [b'0', ..] => (8, body),
         _ => (10, body),
     };
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    // Rust would accept a second sign here.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
     Some(if number.starts_with('-') { -magnitude } else { magnitude }.to_string())
 }
 

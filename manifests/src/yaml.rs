@@ -35,6 +35,7 @@ struct Value {
     anchor: usize,
 }
 
+/// A mapping or a sequence that has begun and not ended.
 struct Collection {
     value: Value,
     is_mapping: bool,
@@ -42,12 +43,14 @@ struct Collection {
     key: Option<Key>,
 }
 
+/// A mapping's key, while its value is read.
 #[derive(Clone, Copy)]
 struct Key {
     source: usize,
     is_merge: bool,
 }
 
+/// The JSON of one document so far.
 #[derive(Default)]
 struct Writer {
     json: String,
@@ -158,9 +161,10 @@ impl Writer {
     fn merge(&mut self, start: usize) -> Result<(), Problem> {
         let merged = self.json.split_off(start);
         self.marks.truncate(self.marks.partition_point(|mark| mark.json as usize <= start));
-        let mappings = match merged.starts_with('[') {
-            true => manifest::items(&merged).into_iter().rev().map(|item| item.get()).collect(),
-            false => vec![merged.as_str()],
+        let mappings = if merged.starts_with('[') {
+            manifest::items(&merged).into_iter().rev().map(|item| item.get()).collect()
+        } else {
+            vec![merged.as_str()]
         };
         for mapping in mappings {
             let members = mapping.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));

@@ -1,3 +1,5 @@
+//! Reading files: encodings, YAML's corners, lists, limits and positions.
+
 use capi_guard_manifests::{MAX_FILE_BYTES, Problem, Step, decode, read, read_values};
 use rstest::rstest;
 use serde_json::{Value, json};

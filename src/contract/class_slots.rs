@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::entry::WORKER_LISTS;
 use crate::kubernetes::{Field, FieldPath, Json, Keys, Reference, WrongType};
 
+/// The job that a template has in a class.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     ControlPlane,
@@ -78,6 +79,7 @@ pub struct Slot {
     pub template: Reference,
 }
 
+/// One class of deployments or pools in a ClusterClass.
 #[derive(Debug)]
 pub struct WorkerClass<'a> {
     /// `machineDeployments` or `machinePools`.

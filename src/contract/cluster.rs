@@ -18,7 +18,7 @@ impl Object<'_> {
         let in_spec = in_spec.filter(|name| !name.is_empty());
         let in_label = self.label(CLUSTER_NAME_LABEL).filter(|name| !name.is_empty());
         if kind.group == INFRASTRUCTURE_GROUP {
-            // An unknown provider may also mean the name at its cloud, while Cluster API sets the label.
+            // In an unknown provider's spec, `clusterName` may be the name at its cloud. The label is Cluster API's own.
             return in_label.or(in_spec);
         }
         // Up to v1beta1 a binding had the cluster's name as its own, and no other.

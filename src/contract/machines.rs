@@ -32,9 +32,10 @@ pub fn selector(object: &Object<'_>) -> Option<LabelSelector> {
 
 /// The ID of a machine's server, or those of a pool's servers.
 pub fn provider_ids(object: &Object<'_>) -> Vec<String> {
-    let ids: Vec<_> = match object.kind().kind.ends_with("Pool") {
-        true => object.peek(PROVIDER_ID_LIST).items().into_iter().flatten().collect(),
-        false => vec![object.peek(PROVIDER_ID)],
+    let ids: Vec<_> = if object.kind().kind.ends_with("Pool") {
+        object.peek(PROVIDER_ID_LIST).items().into_iter().flatten().collect()
+    } else {
+        vec![object.peek(PROVIDER_ID)]
     };
     ids.into_iter().filter_map(|id| id.text()).filter(|id| !id.is_empty()).map(String::from).collect()
 }

@@ -7,6 +7,7 @@ use crate::kubernetes::{Field, FieldPath, Keys, Object};
 pub const PODS: Keys = &["spec", "clusterNetwork", "pods", "cidrBlocks"];
 pub const SERVICES: Keys = &["spec", "clusterNetwork", "services", "cidrBlocks"];
 
+/// An address range, and the field that has it.
 pub struct Range {
     pub field: FieldPath,
     pub addresses: IpNet,

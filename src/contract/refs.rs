@@ -11,6 +11,7 @@ use crate::kubernetes::{Field, FieldPath, GroupKind, Keys, Object, Reference, Ty
 use crate::names::INFRASTRUCTURE_GROUP;
 use crate::providers;
 
+/// What one object names another for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Class,

@@ -9,6 +9,7 @@ pub const SELECTOR: Keys = &["spec", "selector"];
 /// Cluster API hashes a longer name to make it fit a label.
 pub const MAX_LABEL_LENGTH: usize = 63;
 
+/// A label that a selector asks for.
 pub struct Requirement<'a> {
     pub key: Cow<'a, str>,
     pub value: Cow<'a, str>,

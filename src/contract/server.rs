@@ -33,9 +33,10 @@ impl Server {
         let id = id.to_lowercase().replace(['"', '\''], "");
         let parts: Vec<&str> = id.split('/').filter(|part| !part.is_empty()).collect();
         let (last, before) = parts.split_last()?;
-        let (name, location) = match is_unique_alone(last) {
-            true => ((*last).to_owned(), before.get(1..).unwrap_or_default().join("/")),
-            false => (parts.join("/"), String::new()),
+        let (name, location) = if is_unique_alone(last) {
+            ((*last).to_owned(), before.get(1..).unwrap_or_default().join("/"))
+        } else {
+            (parts.join("/"), String::new())
         };
         Some(Server { name, location, is_unique_within_its_cluster_only: false })
     }

@@ -23,7 +23,10 @@ pub fn is_paused(object: &Object<'_>) -> Option<bool> {
 
 /// When its controller noted the pause.
 pub fn paused_since(object: &Object<'_>) -> Option<Time> {
-    object.condition("Paused").get("lastTransitionTime").typed().filter(|_| is_paused(object) == Some(true))
+    if is_paused(object) != Some(true) {
+        return None;
+    }
+    object.condition("Paused").get("lastTransitionTime").typed()
 }
 
 /// Whether its controller has acted on the spec as it is now.
@@ -34,15 +37,16 @@ pub fn is_current(object: &Object<'_>) -> bool {
 
 /// Whether the topology controller can use this ClusterClass.
 pub fn is_class_ready(class: &Object<'_>) -> bool {
-    // The second is the condition's name up to v1beta1.
+    // The condition had another name up to v1beta1.
     is_current(class) && ["VariablesReady", "VariablesReconciled"].iter().any(|name| is_true(class, name) == Some(true))
 }
 
 /// Whether the topology controller has looked at this Cluster as it is now, and has not failed.
 pub fn has_applied_topology(cluster: &Object<'_>) -> bool {
     let newer = find_condition(cluster.peek(&["status", "v1beta2"]), TOPOLOGY);
-    let [reason, observed] =
-        if newer.is_null() { cluster.condition(TOPOLOGY) } else { newer }.get_all(["reason", "observedGeneration"]);
+    let condition = if newer.is_null() { cluster.condition(TOPOLOGY) } else { newer };
+    let reason = condition.get("reason");
+    let observed = condition.get("observedGeneration");
     // Before v1.9 a condition does not say which generation it is of.
     let is_current = observed.is_null() || observed.typed::<i64>() == cluster.peek(&["metadata", "generation"]).typed();
     let has_failed = reason
@@ -77,9 +81,10 @@ pub fn is_changing(group: &Object<'_>) -> bool {
 }
 
 /// Whether a health check has a controller that has yet to find all its Machines healthy.
-/// One that reports nothing yet counts once its Cluster's controller has run, since its own is then only slow.
+/// A check with no status counts too if its Cluster's controller has run, since its own controller is then just slow.
 pub fn is_undecided(check: &Object<'_>, cluster: &Object<'_>) -> bool {
-    let [expected, healthy] = ["expectedMachines", "currentHealthy"].map(|key| check.peek(&["status", key]).count());
+    let expected = check.peek(&["status", "expectedMachines"]).count();
+    let healthy = check.peek(&["status", "currentHealthy"]).count();
     match is_paused(check) {
         Some(is_paused) => is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0),
         None => is_paused(cluster) == Some(false),

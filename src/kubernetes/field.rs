@@ -8,6 +8,7 @@ use super::json::{Type, View};
 /// The way to a field through mappings alone.
 pub type Keys = &'static [&'static str];
 
+/// One step of a field's path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Step {
     Key(&'static str),
@@ -63,6 +64,7 @@ pub struct WrongType {
     pub found: Type,
 }
 
+/// A value of an object, which knows where it is.
 #[derive(Debug, Clone)]
 pub struct Field<'a> {
     pub path: FieldPath,

@@ -114,7 +114,9 @@ impl<'a> Object<'a> {
 
     #[doc(hidden)]
     pub fn apply(&mut self, edits: &[Edit]) {
-        edits.iter().for_each(|edit| self.json.apply(edit));
+        for edit in edits.iter() {
+            self.json.apply(edit);
+        }
     }
 
     #[doc(hidden)]

@@ -38,7 +38,7 @@ pub fn label_of(object: &str, label: &str) -> String {
     format!("{object}.metadata.?labels[?{}].orValue('')", literal(label))
 }
 
-/// A test that all these kinds pass, and perhaps some others. `None` where it would spare too few to pay.
+/// A test that all these kinds pass, and perhaps some others. `None` if the test would exclude too few requests to be worth its cost.
 pub fn kind_test(kinds: Kinds) -> Option<String> {
     match kinds {
         Kinds::Only(only) => Some(format!("{KIND} == {}", literal(only.kind))),

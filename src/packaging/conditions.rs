@@ -52,10 +52,12 @@ fn on_update(settings: &Settings) -> String {
     let read_on = |on: On| {
         RULES.iter().chain([&READABLE_MARKERS]).filter(move |rule| rule.on.contains(&on)).flat_map(|rule| rule.reads)
     };
-    let mut always = Watched::of(read_on(On::CreateAndUpdate).chain([&rewrite::READS]));
+    let mut always = Watched::from_reads(read_on(On::CreateAndUpdate).chain([&rewrite::READS]));
     always.add(Kinds::Holdable, &["metadata", "labels", &settings.restore.label]);
-    providers::hosts().for_each(|host| always.add(Kinds::Only(host.kind), host.pause));
-    let when_protected = Watched::of(read_on(On::UpdateOfProtected));
+    for host in providers::hosts() {
+        always.add(Kinds::Only(host.kind), host.pause);
+    }
+    let when_protected = Watched::from_reads(read_on(On::UpdateOfProtected));
 
     let mut lines = vec![
         "request.operation != 'UPDATE'".to_owned(),

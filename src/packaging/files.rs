@@ -13,6 +13,7 @@ use crate::providers;
 
 const NOTICE: &str = "# Written by `make policies` from the rules and policies/settings.yaml.\n";
 
+/// A generated file.
 pub struct File {
     /// From the project's root.
     pub path: &'static str,
@@ -111,8 +112,8 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
         ("$MODULE", json!(module).to_string()),
         ("$SETTINGS", written.to_owned()),
         ("$RESTORE_LABEL", json!(settings.restore.label).to_string()),
-        ("$WEBHOOK_RULES", webhook_rules::of_main_policy(settings)),
-        ("$RULES_TO_PROTECT_ALL", webhook_rules::of_main_policy(&protecting_all)),
+        ("$WEBHOOK_RULES", webhook_rules::for_main_policy(settings)),
+        ("$RULES_TO_PROTECT_ALL", webhook_rules::for_main_policy(&protecting_all)),
         ("$CREATE_RULES", namespaced.map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n").collect()),
         ("$CONDITIONS", conditions(settings)),
         ("$TO_PROTECT_ALL", conditions(&protecting_all)),

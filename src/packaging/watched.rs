@@ -11,15 +11,20 @@ use crate::providers;
 #[derive(Default)]
 pub struct Watched<'a>(BTreeMap<Option<String>, Keys<'a>>);
 
+/// For the path of each mapping, the keys to compare in it.
 type Keys<'a> = BTreeMap<Vec<&'a str>, BTreeSet<&'a str>>;
 
 impl<'a> Watched<'a> {
-    pub fn of(reads: impl Iterator<Item = &'a Reads>) -> Self {
+    pub fn from_reads(reads: impl Iterator<Item = &'a Reads>) -> Self {
         let mut watched = Watched::default();
         for Reads(kinds, fields) in reads {
             match kinds {
                 Kinds::WithFlags => watched.add_flags(fields),
-                _ => fields.iter().for_each(|field| watched.add(*kinds, field)),
+                _ => {
+                    for field in fields.iter() {
+                        watched.add(*kinds, field);
+                    }
+                }
             }
         }
         watched

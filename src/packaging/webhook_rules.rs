@@ -7,6 +7,7 @@ use crate::policy::rules::RULES;
 use crate::policy::settings::Settings;
 use crate::providers;
 
+/// The resources of one webhook rule.
 pub struct Resources {
     pub groups: Vec<&'static str>,
     pub resources: Vec<&'static str>,
@@ -26,7 +27,7 @@ pub fn guarded() -> Vec<Resources> {
 }
 
 /// The main policy's rules, as a YAML list.
-pub fn of_main_policy(settings: &Settings) -> String {
+pub fn for_main_policy(settings: &Settings) -> String {
     let mut rules: String = guarded().iter().map(|of| of.to_yaml("CREATE, UPDATE, DELETE")).collect();
     if settings.protect.all && RULES.iter().any(|rule| rule.on.contains(&On::ScaleOfControlPlane)) {
         rules += &Resources { groups: vec![CONTROL_PLANE_GROUP], resources: vec!["*/scale"], is_namespaced: true }

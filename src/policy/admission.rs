@@ -33,7 +33,7 @@ pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
     if !edits.is_empty() {
         stored.to_mut().apply(&edits);
     }
-    Judgement::of(&Review { object: &stored, ..review }, usize::MAX).findings
+    Judgement::judge(&Review { object: &stored, ..review }, usize::MAX).findings
 }
 
 fn decide(Request { operation, user, settings }: Request<'_>) -> Response<'_> {
@@ -43,7 +43,7 @@ fn decide(Request { operation, user, settings }: Request<'_>) -> Response<'_> {
         Verb::Write => Response::accept(),
         _ => {
             let review = Review { old: old.as_ref(), ..Review::new(verb, &object, &user, &settings) };
-            Response::new(&Judgement::of(&review, FINDINGS_SHOWN), Vec::new(), None)
+            Response::new(&Judgement::judge(&review, FINDINGS_SHOWN), Vec::new(), None)
         }
     }
 }
@@ -68,6 +68,6 @@ fn decide_write<'a>(
         (false, true) => Mutation::None,
     };
     let as_stored = Review { old, mutation, ..Review::new(Verb::Write, &object, user, settings) };
-    let judgement = Judgement::of(&as_stored, FINDINGS_SHOWN);
+    let judgement = Judgement::judge(&as_stored, FINDINGS_SHOWN);
     Response::new(&judgement, warnings, (!edits.is_empty()).then(|| object.into_json()))
 }

@@ -13,8 +13,8 @@ use crate::providers::flag_lists;
 
 /// `old` is given only to the rules that judge nothing but changes, since the others run on it to excuse it.
 fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
-    let [text, old_text] = [object, old].map(Value::to_string);
-    let [object, old] = [&text, &old_text].map(|text| Object::parse(text.as_bytes()).unwrap());
+    let object = Object::from_value(object).unwrap();
+    let old = Object::from_value(old).unwrap();
     let (user, settings, mut report) = (Default::default(), Settings::default(), Report::new(usize::MAX));
     let is_update = rule.on.contains(&On::UpdateOfProtected);
     let verb = if is_update || rule.judges_every_write() { Verb::Write } else { Verb::Delete };
@@ -75,11 +75,9 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
             let mut object = subject.clone();
             for part in (0..3).filter_map(|_| random.choice(&parts)) {
                 for section in ["metadata", "spec"] {
-                    part[section]
-                        .as_object()
-                        .into_iter()
-                        .flatten()
-                        .for_each(|(key, value)| object[section][key] = value.clone());
+                    for (key, value) in part[section].as_object().into_iter().flatten() {
+                        object[section][key] = value.clone();
+                    }
                 }
             }
             let Some(declared) = as_declared(rule, &object) else { continue };

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::kubernetes::{FieldPath, WrongType};
 
+/// Whether a finding stops the request.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Deny,
@@ -32,6 +33,7 @@ impl From<WrongType> for Mistake {
     }
 }
 
+/// A mistake, with the rule that found it and what it counts as.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     pub rule: &'static str,
@@ -70,7 +72,7 @@ pub(crate) struct Tallies {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tally {
     pub described: Vec<Mistake>,
-    /// Those past the limit.
+    /// How many mistakes were past the limit.
     pub omitted: usize,
 }
 

@@ -25,6 +25,7 @@ pub(crate) const READABLE_MARKERS: Rule = Rule {
     check: check_readable,
 };
 
+/// What a write does to an object's hold.
 #[derive(Debug, Default)]
 pub(crate) struct HoldDecision {
     pub edits: Vec<Edit>,
@@ -60,7 +61,7 @@ pub(crate) fn decide(review: &Review<'_>) -> HoldDecision {
     }
 
     let decision = HoldDecision { edits: markers.hold(owned_spec), ..HoldDecision::default() };
-    let is_labelled = |object| RestoreMode::of(object, &settings.label) != RestoreMode::Off;
+    let is_labelled = |object| RestoreMode::read(object, &settings.label) != RestoreMode::Off;
     let resume = || resume_command(object);
     match trigger {
         Some(trigger) if asks_release => decision.warning(format!("still held: {}", trigger.obstacle(settings))),

@@ -9,6 +9,7 @@ use crate::kubernetes::Object;
 
 pub const IGNORE_ANNOTATION: &str = "capi-guard/ignore";
 
+/// What the rules found in one request.
 #[derive(Debug, Default)]
 pub struct Judgement {
     pub findings: Vec<Finding>,
@@ -18,7 +19,7 @@ pub struct Judgement {
 
 impl Judgement {
     /// Judges what a request brings in. Each rule describes at most `limit` findings.
-    pub(crate) fn of(review: &Review<'_>, limit: usize) -> Self {
+    pub(crate) fn judge(review: &Review<'_>, limit: usize) -> Self {
         let mut judgement = Judgement::default();
         for rule in RULES.iter().chain([&hold::READABLE_MARKERS]).filter(|rule| rule.applies_to(review)) {
             let severity = if rule.id == hold::ID { Some(rule.default) } else { review.settings.severity_of(rule) };

@@ -17,6 +17,7 @@ pub fn is_held(object: &Object<'_>) -> bool {
     object.label(HELD_LABEL).as_deref() == Some("true") && object.kind().is_holdable()
 }
 
+/// Whose pause an object has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pause {
     None,

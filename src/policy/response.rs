@@ -102,6 +102,7 @@ fn remainder(count: usize) -> Option<String> {
     (count > 0).then(|| format!("and {count} more not shown"))
 }
 
+/// The answer to `validate_settings`.
 #[derive(Debug, Serialize)]
 pub struct SettingsResponse {
     valid: bool,

@@ -5,6 +5,7 @@ use k8s_openapi::api::authentication::v1::UserInfo;
 use super::settings::Settings;
 use crate::kubernetes::Object;
 
+/// A request, with the settings that it is judged under.
 #[derive(Clone, Copy)]
 pub struct Review<'a> {
     pub verb: Verb,
@@ -18,6 +19,7 @@ pub struct Review<'a> {
     pub mutation: Mutation,
 }
 
+/// What a request does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verb {
     /// A CREATE or an UPDATE.

@@ -25,14 +25,14 @@ pub struct Rule {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum On {
     CreateAndUpdate,
-    /// Only of objects on which this label is `"true"`, so that other deletes stay in the API server.
+    /// Deletes of objects on which this label is `"true"`, so that other deletes stay in the API server.
     DeleteOfLabelled(&'static str),
     DeleteOfProtected,
-    /// Of an object that has an owner, by a user outside `protect.controllers`.
+    /// Deletes of an object that has an owner, by a user outside `protect.controllers`.
     DeleteOfOwned,
     /// Every such UPDATE reaches the policy, so this adds no condition.
     UpdateByRestoreTool,
-    /// Of an object that was protected, by a user outside `protect.controllers`, with no approval.
+    /// Updates of an object that was protected, by a user outside `protect.controllers`, with no approval.
     UpdateOfProtected,
     /// Under `protect.all`, by a user outside `protect.controllers`.
     ScaleOfControlPlane,
@@ -41,6 +41,7 @@ pub enum On {
 /// The fields that are read on some kinds, besides the object's name and namespace.
 pub struct Reads(pub Kinds, pub &'static [Keys]);
 
+/// A set of kinds that a rule judges.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kinds {
     Only(GroupKind<'static>),

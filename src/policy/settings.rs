@@ -32,6 +32,7 @@ pub struct Settings {
     pub protect: ProtectSettings,
 }
 
+/// What the settings say to do with a rule's findings.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Action {
@@ -41,6 +42,7 @@ pub(super) enum Action {
     Ignore,
 }
 
+/// The `providerID` section of the settings.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ProviderIdSettings {
@@ -52,6 +54,7 @@ pub struct ProviderIdSettings {
     pub hetzner_bare_metal: Option<HetznerForm>,
 }
 
+/// The `restore` section of the settings, which says what is held.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct RestoreSettings {
@@ -67,6 +70,7 @@ impl Default for RestoreSettings {
     }
 }
 
+/// The `protect` section of the settings.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
@@ -125,7 +129,9 @@ impl Settings {
 fn remove_nulls(section: &mut Value) {
     if let Value::Object(members) = section {
         members.retain(|_, value| !value.is_null());
-        members.values_mut().for_each(remove_nulls);
+        for member in members.values_mut() {
+            remove_nulls(member);
+        }
     }
 }
 

@@ -51,7 +51,7 @@ pub struct Running<'a> {
     pub old_machine_name: Option<&'a str>,
     /// What its group asks for.
     pub failure_domain: Option<&'a str>,
-    /// Of its machine template.
+    /// The API version of its machine template.
     pub api_version: &'a str,
     pub spec: &'a Value,
     pub cluster_spec: &'a Value,

@@ -17,7 +17,7 @@ pub const PROVIDER: Provider = Provider {
     ],
     other_ids: &[Form("aws:////i-<hex>"), Form("aws:///<zone>/<id>/fargate-<name>")],
     claim,
-    // It is found by its ID, and a miss is an error.
+    // The provider finds the server by its ID, and fails if there is none.
     adoptions: &[Adoption::new("AWSMachine", |server| {
         Ok(Recipe { failure_domain: server.provider_id.split('/').nth(3).map(str::to_owned), ..Recipe::default() })
     })],

@@ -54,7 +54,7 @@ fn old_cluster_name(spec: &Value, id: &str) -> Option<String> {
     if is_defaulted { resource_group(id).map(str::to_lowercase) } else { None }
 }
 
-/// It is found by the name in its ID, in the cluster's resource group, and a miss fails it.
+/// The provider looks for the name in the ID in the cluster's resource group, and fails the machine if it is not there.
 fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
     let wanted = server.cluster_spec["resourceGroup"].as_str().filter(|group| !group.is_empty());
     let differs = |(has, wanted): &(&str, &str)| !has.eq_ignore_ascii_case(wanted);

@@ -106,7 +106,8 @@ impl ControlPlane {
     /// Whether a control plane with this spec replaces a Machine of this version.
     pub fn outdates_version(&self, spec: View<'_>, version: View<'_>) -> bool {
         let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else { return false };
-        let [wanted, found] = [&wanted, &found].map(|version| version.trim_start_matches('v'));
+        let wanted = wanted.trim_start_matches('v');
+        let found = found.trim_start_matches('v');
         let lacks_suffix = |short: &str, long: &str| long.split('+').next() == Some(short) && self.has_version_suffix;
         wanted != found && !lacks_suffix(found, wanted) && !lacks_suffix(wanted, found) && (self.version_replaces)(spec)
     }
@@ -146,7 +147,11 @@ impl ControlPlane {
 /// An empty list or mapping is the same as none. But no `taints` means the default ones.
 pub fn drop_empty_parts(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_empty_parts),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                drop_empty_parts(item);
+            }
+        }
         Value::Object(members) => members.retain(|key, member| {
             if key != "taints" {
                 drop_empty_parts(member);

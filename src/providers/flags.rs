@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use crate::kubernetes::{FieldPath, Keys, Object, Step, Type, View};
 
+/// A Kubernetes program that takes flags.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Component {
     ApiServer,
@@ -26,7 +27,7 @@ impl Component {
 /// One place in which a kind keeps flags.
 pub struct FlagList {
     pub component: Component,
-    /// From the spec.
+    /// The keys that lead from the spec to the flags.
     pub keys: Keys,
     /// Reads an entry that is text. A mapping, or a list of names and values, needs no reader.
     pub read: ReadFlags,
@@ -41,7 +42,7 @@ impl FlagList {
     }
 
     /// Each entry is a label for the Node.
-    pub const fn of_node_labels(keys: Keys) -> Self {
+    pub const fn node_labels(keys: Keys) -> Self {
         FlagList { component: Component::Kubelet, keys, read: |label, found| found("node-labels", label) }
     }
 }
@@ -52,6 +53,7 @@ pub fn read_argument(argument: &str, found: &mut dyn FnMut(&str, &str)) {
     found(name.trim().trim_start_matches('-'), value);
 }
 
+/// One flag, and where it is written.
 pub struct Flag<'a> {
     pub name: &'a str,
     value: View<'a>,

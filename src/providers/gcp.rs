@@ -34,6 +34,7 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
             "its instance is not in the GCPCluster's project, so another would be created; correct spec.project",
         );
     }
-    let [name, failure_domain] = [name, zone].map(|text| Some(text.to_owned()));
+    let name = Some(name.to_owned());
+    let failure_domain = Some(zone.to_owned());
     Ok(Recipe { name, failure_domain, needs_bootstrap_secret: true, ..Recipe::default() })
 }

@@ -31,7 +31,7 @@ pub const PROVIDER: Provider = Provider {
         Machines::new(&[BARE_METAL_MACHINE], &[HCLOUD_BM, HROBOT]).needing_a_cloud_controller(),
     ],
     identify: |id| HetznerForm::Hrobot.respell(id).map(Identity::SameAs),
-    needs: &[Need::of_free_hosts(&[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"], HOST)],
+    needs: &[Need::free_hosts(&[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"], HOST)],
     lost_status: |object, _| lost_status(object),
     subnets: |cluster| {
         let has_network = cluster.kind().kind == CLUSTER

@@ -4,6 +4,7 @@
 //! `<number>`, `<hex>` and `<uuid>` are what they say; `<address>` runs to the last
 //! colon; any other is a name without slashes. With `?` it may be empty.
 
+/// A pattern for a provider's IDs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Form(pub &'static str);
 

@@ -107,7 +107,9 @@ fn read_kubelet_flags(argument: &str, found: &mut dyn FnMut(&str, &str)) {
     match name {
         "--labels" => found("node-labels", value),
         "--kubelet-extra-args" => {
-            value.split_whitespace().filter(|word| word.starts_with("--")).for_each(|flag| read_argument(flag, found));
+            for flag in value.split_whitespace().filter(|word| word.starts_with("--")) {
+                read_argument(flag, found);
+            }
         }
         _ => {}
     }
@@ -176,7 +178,8 @@ fn respell(config: &mut Value) {
         }
     }
     if !members.contains_key("provisioner") {
-        let [ignition, user_data] = ["ignition", "customUserDataRef"].map(|key| members.remove(key));
+        let ignition = members.remove("ignition");
+        let user_data = members.remove("customUserDataRef");
         let format = ignition.as_ref().map(|_| "ignition");
         members.insert(
             "provisioner".to_owned(),

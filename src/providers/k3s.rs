@@ -11,7 +11,7 @@ const CONTROL_PLANE_FLAGS: &[FlagList] = &[
     FlagList::new(ControllerManager, &["kthreesConfigSpec", "serverConfig", "kubeControllerManagerArgs"]),
     FlagList::new(Scheduler, &["kthreesConfigSpec", "serverConfig", "kubeSchedulerArgs"]),
     FlagList::new(Kubelet, &["kthreesConfigSpec", "agentConfig", "kubeletArgs"]),
-    FlagList::of_node_labels(&["kthreesConfigSpec", "agentConfig", "nodeLabels"]),
+    FlagList::node_labels(&["kthreesConfigSpec", "agentConfig", "nodeLabels"]),
 ];
 
 const CONFIG_FLAGS: &[FlagList] = &[
@@ -19,7 +19,7 @@ const CONFIG_FLAGS: &[FlagList] = &[
     FlagList::new(ControllerManager, &["serverConfig", "kubeControllerManagerArgs"]),
     FlagList::new(Scheduler, &["serverConfig", "kubeSchedulerArgs"]),
     FlagList::new(Kubelet, &["agentConfig", "kubeletArgs"]),
-    FlagList::of_node_labels(&["agentConfig", "nodeLabels"]),
+    FlagList::node_labels(&["agentConfig", "nodeLabels"]),
 ];
 
 pub const PROVIDER: Provider = Provider {

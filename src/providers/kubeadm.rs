@@ -84,12 +84,13 @@ fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
         pair("proxy", "front-proxy-ca.crt", "front-proxy-ca.key"),
     ];
     let etcd = pair("etcd", "etcd/ca.crt", "etcd/ca.key");
-    match has_external_etcd(control_plane) {
-        true => files.extend([
+    if has_external_etcd(control_plane) {
+        files.extend([
             PkiFiles { key: None, ..etcd },
             pair("apiserver-etcd-client", "apiserver-etcd-client.crt", "apiserver-etcd-client.key"),
-        ]),
-        false => files.push(etcd),
+        ])
+    } else {
+        files.push(etcd)
     }
     files
 }

@@ -35,7 +35,9 @@ pub fn respell(config: &mut Value) {
 
 fn respell_within(part: &mut Value) {
     if let Value::Array(items) = part {
-        items.iter_mut().for_each(respell_within);
+        for item in items.iter_mut() {
+            respell_within(item);
+        }
     }
     let Value::Object(members) = part else { return };
     if let Some(lifetime) = members.remove("ttl") {

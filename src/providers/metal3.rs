@@ -16,7 +16,7 @@ pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("metal3://<namespace>/<host>/<machine>"), Form("metal3://<uuid>")],
     takes_any_id: |kind| kind.kind == "Metal3Machine",
     host: Some(HOST),
-    needs: &[Need::of_free_hosts(&["Metal3Machine", "Metal3MachineTemplate"], HOST.kind)],
+    needs: &[Need::free_hosts(&["Metal3Machine", "Metal3MachineTemplate"], HOST.kind)],
     adoptions: &[Adoption::new("Metal3Machine", |_| {
         Err("its host has lost its status, so it would be inspected and installed again; restore a backup")
     })],

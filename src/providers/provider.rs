@@ -128,6 +128,7 @@ pub fn in_each<'a>(object: &'a Object<'_>, list: Keys, key: &'static str) -> Vec
         .collect()
 }
 
+/// What a provider knows about the server behind an ID, beyond its spelling.
 pub enum Identity {
     /// Another spelling of this ID.
     SameAs(String),
@@ -147,6 +148,7 @@ pub struct Host {
     pub status_annotation: &'static str,
 }
 
+/// A kind that some of a provider's objects need although no ref names it.
 pub struct Need {
     /// The kinds that need it.
     pub users: &'static [&'static str],
@@ -157,7 +159,7 @@ pub struct Need {
 
 impl Need {
     /// Any host that no machine has may be taken for the next one.
-    pub const fn of_free_hosts(users: &'static [&'static str], kind: GroupKind<'static>) -> Self {
+    pub const fn free_hosts(users: &'static [&'static str], kind: GroupKind<'static>) -> Self {
         Need { users, kind, is_needed: |_, host| host.peek(&["spec", "consumerRef"]).is_null() }
     }
 }
@@ -165,12 +167,14 @@ impl Need {
 /// The objects of a kind in the same namespace.
 pub type Neighbours<'a> = &'a dyn Fn(GroupKind<'_>) -> Vec<&'a Object<'a>>;
 
+/// What an object has lost along with its status.
 pub struct LostStatus {
     /// What is missing, and what the controller would do.
     pub harm: &'static str,
     pub remedy: Remedy,
 }
 
+/// How a lost status can be made good.
 pub enum Remedy {
     /// Only the saved status will do.
     RestoreIt,

@@ -16,7 +16,7 @@ const FLAGS: &[FlagList] = &[
     FlagList::new(ControllerManager, &["serverConfig", "kubeControllerManager", "extraArgs"]),
     FlagList::new(Scheduler, &["serverConfig", "kubeScheduler", "extraArgs"]),
     FlagList::new(Kubelet, &["agentConfig", "kubelet", "extraArgs"]),
-    FlagList::of_node_labels(&["agentConfig", "nodeLabels"]),
+    FlagList::node_labels(&["agentConfig", "nodeLabels"]),
 ];
 
 pub const PROVIDER: Provider = Provider {

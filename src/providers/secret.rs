@@ -9,6 +9,7 @@ pub struct Secret {
     pub if_missing: &'static str,
 }
 
+/// What a cluster's Secret holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Content {
     /// `tls.crt` and `tls.key`.

@@ -57,11 +57,10 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
             vm.insert(key.to_owned(), cluster[key].clone());
         }
     }
-    let secret = match server.api_version.ends_with("/v1beta1") {
-        true => {
-            json!({"apiVersion": "v1", "kind": "Secret", "namespace": server.namespace, "name": server.bootstrap_secret})
-        }
-        false => json!({"name": server.bootstrap_secret}),
+    let secret = if server.api_version.ends_with("/v1beta1") {
+        json!({"apiVersion": "v1", "kind": "Secret", "namespace": server.namespace, "name": server.bootstrap_secret})
+    } else {
+        json!({"name": server.bootstrap_secret})
     };
     vm.insert("bootstrapRef".to_owned(), secret);
     vm.insert("biosUUID".to_owned(), json!(server.provider_id.trim_start_matches("vsphere://")));

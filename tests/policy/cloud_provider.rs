@@ -1,3 +1,5 @@
+//! The `cloud-provider` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The rules that judge the deletion of what is not held.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `duplicate-refs` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `held-deletion` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

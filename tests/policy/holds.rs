@@ -1,3 +1,5 @@
+//! Holding an object, keeping it held, and releasing it.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `cluster-network` rule.
+
 use rstest::rstest;
 use serde_json::json;
 

@@ -1,3 +1,5 @@
+//! Kubewarden's payload and the answer to it, sound and broken.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `provider-id` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `rollout` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The `scale-down` rule.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -43,9 +45,10 @@ fn workers_may_lose_half_or_one(
     #[case] passes: bool,
 ) {
     let verdict = update(&sized(CORE, kind, Some(from)), &sized(CORE, kind, to)).send();
-    match passes {
-        true => verdict.assert_silent(),
-        false => verdict.assert_denied("spec.replicas", &format!("from {from} to {}", to.unwrap_or(1))),
+    if passes {
+        verdict.assert_silent()
+    } else {
+        verdict.assert_denied("spec.replicas", &format!("from {from} to {}", to.unwrap_or(1)))
     }
 }
 
@@ -171,9 +174,10 @@ fn a_scale_is_judged_for_control_planes_under_protect_all(
     let mut request = update(&scale(Some(5)), &scale(to)).settings(json!({"protect": {"all": all}}));
     request.0["request"]["subResource"] = json!("scale");
     request.0["request"]["resource"] = json!({"group": group});
-    match passes {
-        true => request.send().assert_silent(),
-        false => request.send().assert_denied("spec.replicas", "patch the control plane itself"),
+    if passes {
+        request.send().assert_silent()
+    } else {
+        request.send().assert_denied("spec.replicas", "patch the control plane itself")
     }
     request.by(CAPI).send().assert_silent();
 }

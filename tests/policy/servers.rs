@@ -34,7 +34,9 @@ fn one_server_or_two(#[case] one: &str, #[case] other: &str, #[case] is_one_serv
     for (one, other) in [(one, other), (other, one)] {
         let [one, other] = [one, other].map(|id| Server::from_id(&id.replace("UUID", UUID)));
         let mut known = ServerMap::default();
-        one.into_iter().for_each(|server| known.insert((), server, ()));
+        for server in one {
+            known.insert((), server, ());
+        }
         assert_eq!(other.is_some_and(|server| known.get((), &server).count() == 1), is_one_server);
     }
 }

@@ -1,3 +1,5 @@
+//! Reading the settings, and the messages for wrong ones.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! The rules for mistakes with which a cluster stalls or runs away.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! Builds requests, and reads the policy's answers.
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -44,6 +46,7 @@ pub fn without(mut object: Value, pointer: &str) -> Value {
     object
 }
 
+/// An admission request, for a test to build.
 pub struct Request(pub Value);
 
 pub fn create(object: &Value) -> Request {
@@ -96,6 +99,7 @@ pub fn send(payload: &[u8]) -> Verdict {
     serde_json::from_slice(&capi_guard::validate(payload)).unwrap()
 }
 
+/// The policy's answer.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Verdict {

@@ -30,8 +30,10 @@ fn imports_among_children(modules: &BTreeMap<String, String>, parent: &str) -> B
     for (module, code) in modules {
         let Some(from) = child_of(module) else { continue };
         for found in import.captures_iter(code) {
-            let above =
-                module.rsplit_once("::").filter(|_| &found[1] == "super").map(|(above, _)| format!("{above}::"));
+            let above = match module.rsplit_once("::") {
+                Some((above, _)) if &found[1] == "super" => Some(format!("{above}::")),
+                _ => None,
+            };
             let names = found[3].trim_matches(['{', '}']).split(',');
             let targets = names.filter_map(|name| {
                 child_of(&format!("{}{}{}", above.as_deref().unwrap_or(""), &found[2], name.trim()))

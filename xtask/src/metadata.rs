@@ -6,6 +6,7 @@ use wasm_encoder::{CustomSection, Section};
 
 const SECTION: &str = "io.kubewarden.metadata";
 
+/// The content of `metadata.yml`.
 pub struct Metadata(pub Value);
 
 impl Metadata {

@@ -49,7 +49,7 @@ pub(super) fn supply(
         let key = cluster.secret(files.purpose);
         match (graph.get(&key), keys.from_files.get(files.purpose)) {
             (Some(secret), from_files) => {
-                problems.extend(of_stored(&key, &files, keys.stored.get(files.purpose), from_files, facts));
+                problems.extend(check_stored_secret(&key, &files, keys.stored.get(files.purpose), from_files, facts));
                 // The control plane sees no Secret that lacks the label.
                 edits.set(
                     Stage::Secrets,
@@ -58,7 +58,7 @@ pub(super) fn supply(
                 );
             }
             (None, Some(pair)) => {
-                problems.extend(of_files(&key, &files, pair, facts));
+                problems.extend(check_files(&key, &files, pair, facts));
                 let encoded = |pem: &Vec<u8>| BASE64_STANDARD.encode(pem);
                 let data = json!({"tls.crt": encoded(&pair.certificate), "tls.key": pair.key.as_ref().map(encoded)});
                 let content = json!({"type": "cluster.x-k8s.io/secret", "data": data});
@@ -77,7 +77,7 @@ fn named(files: &PkiFiles) -> String {
     [files.certificate].into_iter().chain(files.key).collect::<Vec<_>>().join(" and ")
 }
 
-fn of_files(secret: &Key, files: &PkiFiles, pair: &KeyPair, facts: &WorkloadFacts) -> Option<Problem> {
+fn check_files(secret: &Key, files: &PkiFiles, pair: &KeyPair, facts: &WorkloadFacts) -> Option<Problem> {
     let names = named(files);
     let (level, text) = match (pair.fits(), is_in_use(files, pair, facts)) {
         (None, _) => (Level::Fatal, format!("{names} cannot be read as PEM; {HOW_TO_FETCH}")),
@@ -96,7 +96,7 @@ fn of_files(secret: &Key, files: &PkiFiles, pair: &KeyPair, facts: &WorkloadFact
 }
 
 /// A Secret is never overwritten, since it may be the only copy of a key.
-fn of_stored(
+fn check_stored_secret(
     secret: &Key,
     files: &PkiFiles,
     stored: Option<&KeyPair>,

@@ -10,6 +10,7 @@ use crate::graph::{Graph, Key, Resource};
 use crate::steps::change::Change;
 use crate::steps::{self, Plan, Stage};
 
+/// The writes of an adoption, collected before any is made.
 #[derive(Default)]
 pub struct Edits {
     created: BTreeMap<Key, (Stage, Resource)>,
@@ -17,7 +18,7 @@ pub struct Edits {
     dropped: HashSet<Key>,
 }
 
-/// Each layer over those before it, without what is `null`.
+/// Merges the layers in order, so that a later one wins. Fields that are `null` are left out.
 pub fn merged<const N: usize>(layers: [Value; N]) -> Value {
     let mut result = json!({});
     for layer in layers.iter().filter(|layer| layer.is_object()) {
@@ -26,7 +27,7 @@ pub fn merged<const N: usize>(layers: [Value; N]) -> Value {
     result
 }
 
-/// An object that says which Cluster it belongs to, and has `content` too.
+/// A new object with the cluster-name label, and with `content` merged in.
 pub fn member(cluster: &Key, api_version: &str, kind: &str, name: &str, content: Value) -> Value {
     let metadata = json!({"namespace": cluster.namespace, "name": name, "labels": {CLUSTER_NAME_LABEL: cluster.name}});
     merged([content, json!({"apiVersion": api_version, "kind": kind, "metadata": metadata})])

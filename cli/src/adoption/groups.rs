@@ -84,7 +84,7 @@ impl<'a> AdoptingGroup<'a> {
         self.group.sets.iter().map(|set| set.resource).find(|set| set.key.name == name)
     }
 
-    /// Whether a set of this name could have been its own. A topology's deployment had another random suffix then.
+    /// Whether a MachineSet of this name could have belonged to this deployment. Random suffixes are ignored, since a topology that renders again picks new ones.
     pub fn could_have_made(&self, set: &str, cluster: &Cluster<'_>) -> bool {
         let own = self.resource().key.name.as_str();
         let deployment = set.rsplit_once('-').map_or("", |(stem, _)| stem);
@@ -96,7 +96,7 @@ impl<'a> AdoptingGroup<'a> {
         self.resource().is(MACHINE_DEPLOYMENT) && (deployment == own || is_cut_short || is_rendered_anew)
     }
 
-    /// The version that a Node runs, in the group's spelling if it is the group's.
+    /// The version that a Node runs. If the group asks for the same version, its spelling is used.
     pub fn version_for(&self, node: &Node) -> Option<String> {
         let own = self.version.as_deref()?;
         match (node.version().and_then(numbers), numbers(own)) {
@@ -105,7 +105,7 @@ impl<'a> AdoptingGroup<'a> {
         }
     }
 
-    /// Gives the group its Nodes' number if Git does not say, and tells what would follow where Git differs.
+    /// Sets `replicas` to the number of Nodes if Git leaves it unset. Otherwise reports what a difference would cost.
     pub fn agree(&self, edits: &mut Edits, newcomers: &[&Node], dropped: &HashSet<&Key>) -> Vec<Problem> {
         let count = count_staying(&self.group.machines, dropped) + newcomers.len();
         let mut problems = self.other_versions(newcomers);

@@ -22,7 +22,7 @@ pub fn drop_with_their_parts(edits: &mut Edits, cluster: &Cluster<'_>, gone: &[&
         .flat_map(|member| member.links.iter().map(|link| &link.target))
         .collect();
     let names: HashSet<&str> = named.iter().map(|key| key.name.as_str()).collect();
-    // A provider's second object, such as a VSphereVM, has the machine's name, and its owner unless a restore took that.
+    // Some providers keep a second object, such as a VSphereVM. It is found by its owner, or by the machine's name if a restore removed the owner.
     let is_companion = |member: &Resource| {
         member.kind().is_infrastructure()
             && (names.contains(member.key.name.as_str())
@@ -34,7 +34,9 @@ pub fn drop_with_their_parts(edits: &mut Edits, cluster: &Cluster<'_>, gone: &[&
             && (named.contains(&member.key) || is_companion(member))
     };
     let records: Vec<&Resource> = cluster.members.iter().copied().filter(is_dropped).collect();
-    records.iter().for_each(|record| edits.drop_record(record));
+    for record in records.iter() {
+        edits.drop_record(record);
+    }
 
     let text = "has no Node, so its record is dropped; if its server still exists, nothing will manage or delete it";
     let notes = records

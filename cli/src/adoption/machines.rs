@@ -35,6 +35,7 @@ struct Config {
     content: Value,
 }
 
+/// Makes the objects for the Nodes of one cluster.
 pub struct Maker<'a> {
     pub graph: &'a Graph,
     pub cluster: &'a Cluster<'a>,
@@ -125,7 +126,7 @@ impl Maker<'_> {
         let zone = if domain.is_null() { recipe.failure_domain } else { None };
         let fields = merged([json!({"spec": {"bootstrap": {"dataSecretName": secret}, "failureDomain": zone}})]);
         problems.extend(self.rival(node, &machine.rewritten(merged([machine.whole(), id.clone()]))?));
-        // The ID comes last, since a second run takes a Machine that has one to be done. Its controller copies it.
+        // The providerID is written last, because a second run treats a Machine that has one as finished.
         edits.set(Stage::MachineParts, machine, fields);
         edits.set(Stage::NewMachines, server, id);
         Ok(problems)

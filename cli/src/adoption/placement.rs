@@ -15,6 +15,7 @@ use crate::graph::workload::Node;
 use crate::graph::{Graph, Key, Resource};
 use crate::words::listed;
 
+/// A cluster's Nodes and Machines, sorted by what each needs.
 #[derive(Default)]
 pub struct Placed<'a> {
     /// For each group, its Nodes that have no Machine.
@@ -26,7 +27,7 @@ pub struct Placed<'a> {
 }
 
 /// Refuses another cluster's Nodes. With those, every Machine here would look as if it had gone.
-pub fn of_another_cluster(cluster: &Cluster<'_>, nodes: &[Node]) -> Option<Problem> {
+pub fn check_nodes_are_this_clusters(cluster: &Cluster<'_>, nodes: &[Node]) -> Option<Problem> {
     let own = cluster.key();
     let stranger = nodes.iter().find_map(|node| {
         let (namespace, name) =
@@ -74,7 +75,7 @@ pub fn place<'a>(
         }
     }
 
-    let pairing = Pairing::of(graph, cluster, nodes);
+    let pairing = Pairing::work_out(graph, cluster, nodes);
     let mut placed = Placed { newcomers: vec![Vec::new(); groups.len()], ..Placed::default() };
     let by_id: HashMap<String, &Resource> =
         cluster.of_kind(MACHINE).filter_map(|machine| Some((ids_of(graph, machine).pop()?, machine))).collect();

@@ -27,13 +27,14 @@ use crate::steps::Stage;
 
 /// Cluster API refuses a new version while the control plane has no status, unless the Cluster has this annotation.
 pub const SKIP_VERSION_CHECK: &str = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check";
-/// With this value, `adopt` takes it off at the end.
+/// The annotation's value when `adopt` is to remove it at the end.
 pub const FOR_ADOPTION: &str = "capi-guard";
 
+/// How a class cluster gets its groups before Machines can be made for them.
 #[derive(Default)]
 pub struct Rendering {
     pub is_needed: bool,
-    /// What is written first.
+    /// The writes that have to be made before the topology may render.
     pub preparation: Edits,
     /// What the controller is expected to make. It is never written.
     pub stand_ins: Edits,
@@ -41,7 +42,7 @@ pub struct Rendering {
 }
 
 impl Rendering {
-    pub fn of(
+    pub fn work_out(
         graph: &Graph,
         cluster: &Cluster<'_>,
         nodes: &[Node],
@@ -63,7 +64,7 @@ impl Rendering {
         rendering.check_version(root, nodes);
         // A topology that is ahead of its groups may describe the Nodes that came since the backup.
         let is_ahead = || {
-            !Pairing::of(graph, cluster, nodes).without_machine.is_empty()
+            !Pairing::work_out(graph, cluster, nodes).without_machine.is_empty()
                 && !Forecaster::for_release(graph, now).cluster(cluster).effects.is_empty()
         };
         let lacks_infrastructure = root.link(Purpose::Infrastructure).is_some_and(|key| graph.lacks(key));
@@ -270,5 +271,5 @@ fn has_its_groups(cluster: &Cluster<'_>) -> bool {
 pub fn is_rendered(graph: &Graph, key: &Key) -> bool {
     let is_done =
         |cluster: &Cluster<'_>| has_its_groups(cluster) && status::has_applied_topology(cluster.root.object());
-    Clusters::of(graph).all.iter().any(|cluster| cluster.key() == key && is_done(cluster))
+    Clusters::find(graph).all.iter().any(|cluster| cluster.key() == key && is_done(cluster))
 }

@@ -13,7 +13,7 @@ use crate::steps::Step;
 use crate::steps::change::Change;
 
 const MAX_CONFLICTS: u32 = 20;
-/// A discard takes three. Any more, and something is undoing them.
+/// The most writes to one object. A discard needs three, and many more mean that something is undoing them.
 const MAX_WRITES: u32 = 4;
 
 impl Management {

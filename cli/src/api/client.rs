@@ -11,16 +11,18 @@ use serde_json::value::RawValue;
 use super::{messages, tls};
 
 const PAGE_SIZE: u32 = 500;
-/// After a server error or a lost connection. Throttling is waited out until the timeout.
+/// How often a request is repeated after a server error or a lost connection. Throttling is waited out until the timeout.
 const MAX_RETRIES: usize = 4;
 
+/// An HTTP request with its whole body.
 pub type Request = http::Request<Vec<u8>>;
 
+/// A connection to one API server.
 pub struct Client {
     kube: kube::Client,
-    /// For one request, with its retries.
+    /// The time limit for one request, with its retries.
     timeout: Duration,
-    /// So that no server can page for ever.
+    /// The most pages of one list, so that no server can page for ever.
     max_pages: usize,
 }
 
@@ -56,6 +58,7 @@ impl fmt::Display for NotAList {
 
 impl std::error::Error for NotAList {}
 
+/// One page of a list.
 #[derive(Deserialize)]
 struct Page<'a> {
     metadata: k8s_openapi::apimachinery::pkg::apis::meta::v1::ListMeta,

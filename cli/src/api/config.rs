@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::proxy;
 use crate::arguments::Connection;
 
-/// The first that there is: the flag, the files of `KUBECONFIG` that exist, the default file, a pod's own account.
-pub async fn of_management(connection: &Connection) -> Result<Config> {
+/// Uses the first of these that exists: the flag's file, the files of `KUBECONFIG`, the default file, a pod's service account.
+pub async fn for_management_cluster(connection: &Connection) -> Result<Config> {
     let listed = std::env::var_os("KUBECONFIG").unwrap_or_default();
     let files: Vec<_> = std::env::split_paths(&listed).filter(|file| file.exists()).collect();
     let context = connection.context.clone().filter(|context| !context.is_empty());
@@ -54,7 +54,7 @@ pub async fn resolve(kubeconfig: Kubeconfig, context: Option<String>) -> Result<
     Ok(config)
 }
 
-/// To kubectl `""` is unset, while to kube an empty token would hide a plugin, and empty data a file.
+/// Removes empty strings, which kubectl treats as unset. The kube crate would prefer an empty token to a plugin, and empty data to a file.
 pub fn without_empty_strings(kubeconfig: Kubeconfig) -> Result<Kubeconfig> {
     const FILES: [&str; 4] = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
     // kube has already turned an empty path into the kubeconfig's own folder.
@@ -67,7 +67,9 @@ pub fn without_empty_strings(kubeconfig: Kubeconfig) -> Result<Kubeconfig> {
     for (list, section) in [("clusters", "cluster"), ("users", "user"), ("contexts", "context")] {
         let sections =
             value[list].as_array_mut().into_iter().flatten().filter_map(|entry| entry[section].as_object_mut());
-        sections.for_each(|fields| fields.retain(|key, value| key == "cluster" || is_set(key, value)));
+        for fields in sections {
+            fields.retain(|key, value| key == "cluster" || is_set(key, value));
+        }
     }
     value["current-context"] = value["current-context"].as_str().filter(|name| !name.is_empty()).into();
     serde_json::from_value(value).map_err(|_| anyhow!(INVALID))

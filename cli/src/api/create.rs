@@ -10,7 +10,7 @@ use super::management::{FIELD_MANAGER, Management};
 use crate::graph::Resource;
 
 impl Management {
-    /// Lets the schemas, the webhooks and RBAC have their say, and stores nothing.
+    /// A dry run, in which the schemas, the webhooks and RBAC judge the object and nothing is stored.
     pub async fn try_creating(&self, resources: impl Iterator<Item = &Resource>) -> Result<()> {
         let try_one = async |resource: &Resource| {
             self.create(resource, true).await.with_context(|| format!("cannot create {}", resource.key))

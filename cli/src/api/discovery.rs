@@ -7,6 +7,7 @@ use kube::discovery::{ApiResource, Discovery, Scope, verbs};
 
 use super::client::path_segment;
 
+/// A kind that the API server serves, in one version.
 pub struct Served {
     pub resource: ApiResource,
     pub is_namespaced: bool,
@@ -16,7 +17,7 @@ pub struct Served {
 pub struct ServedKinds(HashMap<(String, String), Served>);
 
 impl ServedKinds {
-    pub fn of(discovery: &Discovery) -> Self {
+    pub fn from_discovery(discovery: &Discovery) -> Self {
         let resources = discovery.groups().flat_map(|group| group.resources_by_stability());
         let listable = resources.filter(|(_, capabilities)| capabilities.supports_operation(verbs::LIST));
         let entry = |(resource, capabilities): (ApiResource, kube::discovery::ApiCapabilities)| {

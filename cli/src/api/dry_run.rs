@@ -54,7 +54,7 @@ impl Management {
             answer => Some(answer.with_context(|| format!("cannot read {key}"))?),
         };
         let mut live: Value = stored.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-        let applier = Applier::of(&live, manager);
+        let applier = Applier::detect(&live, manager);
         let (patch, dry_run) = (applier.merge_patch(&wanted), PatchParams { dry_run: true, ..PatchParams::default() });
         let request = match (&applier.server_side_manager, &stored) {
             (Some(manager), _) => {

@@ -23,6 +23,7 @@ use crate::steps::change::Write;
 /// Flux removes the fields of any manager whose name starts with `kubectl`.
 pub(super) const FIELD_MANAGER: &str = "capi-guard";
 
+/// A connection to the management cluster, with the kinds that it serves.
 pub struct Management {
     pub(super) client: Client,
     /// The timeout that the user has asked for, which then counts for workload clusters too.
@@ -38,7 +39,7 @@ pub struct Management {
 
 impl Management {
     pub async fn connect(connection: &Connection) -> Result<Self> {
-        let config = config::of_management(connection).await.context("cannot load a kubeconfig")?;
+        let config = config::for_management_cluster(connection).await.context("cannot load a kubeconfig")?;
         let namespace = connection.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
         let is_name =
             !namespace.is_empty() && namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
@@ -47,7 +48,7 @@ impl Management {
         let request_timeout = connection.request_timeout;
         let client = Client::new(config, request_timeout.unwrap_or(Duration::from_secs(60)), usize::MAX)?;
         let discovery = client.call(async |kube| Discovery::new(kube).run_aggregated().await).await;
-        let served = ServedKinds::of(&discovery.with_context(|| format!("cannot use {server}"))?);
+        let served = ServedKinds::from_discovery(&discovery.with_context(|| format!("cannot use {server}"))?);
         ensure!(
             served.get(CLUSTER).is_some(),
             "cannot use {server}: it does not serve Cluster API; is this the management cluster?"
@@ -176,7 +177,7 @@ fn without_managed_fields(stored: &Resource) -> Result<Resource> {
     let mut resource = stored.edited(&[Edit::remove(&["metadata", "managedFields"])])?;
     resource.owned_by_topology = owned_by_topology(metadata);
     if stored.replicas().is_some() {
-        resource.replicas_writer = Writer::of_replicas(metadata);
+        resource.replicas_writer = Writer::from_managed_fields(metadata);
     }
     Ok(resource)
 }

@@ -69,6 +69,7 @@ pub fn cause(error: &anyhow::Error) -> Option<&Error> {
     })
 }
 
+/// A verifier that also accepts a server whose certificate is itself a trusted CA.
 #[derive(Debug)]
 struct RootsMayServe {
     roots: Vec<CertificateDer<'static>>,

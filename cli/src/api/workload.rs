@@ -94,7 +94,7 @@ impl Management {
         join_all(cluster.certificate_secrets(graph).into_iter().map(fetch)).await.into_iter().collect()
     }
 
-    /// Tries one way in, and says whether it led to the Nodes.
+    /// Tries one kubeconfig, and says whether the Nodes could be listed with it.
     async fn look(&self, cluster: &Cluster<'_>, config: Result<Config, Unreachable>, workload: &mut Workload) -> bool {
         let look = async {
             let timeout = self.request_timeout.unwrap_or(TIMEOUT);

@@ -37,7 +37,7 @@ pub struct Aftermath<'a> {
     before: &'a Cluster<'a>,
     /// The groups, or the Cluster itself, for which a problem has announced a change.
     announced: HashSet<&'a Key>,
-    /// The Machines that the release set going, each with its group.
+    /// The Machines that were released, each with its group.
     machines: HashMap<&'a Key, Option<&'a Key>>,
     pub created: BTreeSet<Key>,
     pub deleted: BTreeSet<Key>,

@@ -12,7 +12,7 @@ pub const NEEDS_STATUS: &str = "needs-status";
 pub fn harmed_by_their_status(graph: &Graph) -> HashSet<Key> {
     let all: Vec<&Resource> = graph.guarded().collect();
     let is_harm = |problem: &Problem| problem.blocks() && [lost_status::ID, host_status::ID].contains(&problem.check);
-    clusters::of_unattached(graph, &all).into_iter().filter(is_harm).map(|problem| problem.subject).collect()
+    clusters::check_unattached(graph, &all).into_iter().filter(is_harm).map(|problem| problem.subject).collect()
 }
 
 /// One warning for each kind.

@@ -68,17 +68,19 @@ const CHECKS: &[Check] = &[
     wrong_certificate::CHECK,
 ];
 
+/// One check before a release.
 pub struct Check {
     /// The IDs of the problems that it can find.
     ids: &'static [&'static str],
     run: Run,
 }
 
+/// A check's function, and what it is run on.
 enum Run {
     EveryCluster(fn(&Subject<'_>) -> Vec<Problem>),
-    /// A cluster that is yet to be built would fail these.
+    /// Runs only on clusters that have been built, since a new one would always fail it.
     BuiltClusters(fn(&Subject<'_>) -> Vec<Problem>),
-    /// On each object that a release would set going, in a cluster or not.
+    /// Runs on each object that would be released, whether or not it belongs to a cluster.
     StoppedObjects(fn(&Graph, &Resource) -> Vec<Problem>),
 }
 
@@ -110,7 +112,7 @@ pub fn ids() -> impl Iterator<Item = &'static str> {
     ])
 }
 
-pub fn of_cluster<'a>(
+pub fn check_cluster<'a>(
     context: &'a Context<'a>,
     cluster: &'a Cluster<'a>,
     workload: &'a Workload,
@@ -127,11 +129,11 @@ pub fn of_cluster<'a>(
         Run::BuiltClusters(_) => Vec::new(),
         Run::StoppedObjects(run) => staying.iter().flat_map(|resource| run(graph, resource)).collect(),
     });
-    problem::sorted(found.chain(coverage::of_cluster(graph, cluster)))
+    problem::sorted(found.chain(coverage::check_cluster(graph, cluster)))
 }
 
 /// The problems of held objects that belong to no cluster.
-pub fn of_unattached(graph: &Graph, unattached: &[&Resource]) -> Vec<Problem> {
+pub fn check_unattached(graph: &Graph, unattached: &[&Resource]) -> Vec<Problem> {
     problem::sorted(CHECKS.iter().flat_map(|check| match check.run {
         Run::StoppedObjects(run) => unattached.iter().flat_map(|resource| run(graph, resource)).collect(),
         _ => Vec::new(),

@@ -27,20 +27,21 @@ pub fn general(graph: &Graph) -> Vec<Problem> {
     });
     let failed = graph.coverage.failed.iter().map(|(listing, cause)| {
         // Any cluster may have objects of these, with no ref that leads to them.
-        match listing.kind() == SECRET || [CORE_GROUP, ADD_ONS_GROUP, IPAM_GROUP].contains(&listing.group.as_str()) {
-            true => blocker(listing, cause),
-            false => Level::Warning.problem(
+        if listing.kind() == SECRET || [CORE_GROUP, ADD_ONS_GROUP, IPAM_GROUP].contains(&listing.group.as_str()) {
+            blocker(listing, cause)
+        } else {
+            Level::Warning.problem(
                 UNLISTED,
                 listing,
                 format!("could not be listed, so any that are held stay held: {cause}"),
-            ),
+            )
         }
     });
     forbidden.chain(failed).collect()
 }
 
 /// A provider's broken webhook blocks only the clusters that use its kinds.
-pub fn of_cluster(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
+pub fn check_cluster(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
     let is_used = |listing: &Listing| {
         cluster.all().any(|resource| {
             let mut named = resource.links.iter().map(|link| &link.target).chain(&resource.uses);

@@ -24,11 +24,13 @@ const CHECKS: [Check; 6] =
 const UNREAD: &str = "unread";
 const REGENERATE: &str = "apply what `capi-guard manifests --module REF --settings FILE` prints";
 
+/// One of `doctor`'s checks, with the IDs of the problems that it can find.
 pub struct Check {
     ids: &'static [&'static str],
     run: fn(&Subject<'_>) -> Vec<Problem>,
 }
 
+/// The management cluster that `doctor` examines.
 pub struct Subject<'a> {
     pub graph: &'a Graph,
     pub selection: &'a Selection<'a>,
@@ -54,7 +56,7 @@ pub fn problems(subject: &Subject<'_>) -> Vec<Problem> {
     problem::sorted(found.chain(unread(subject.installation)).chain(coverage::general(subject.graph)))
 }
 
-/// A question that could not be asked must not pass for one that was answered.
+/// Reports what could not be read, so that a check that was skipped does not look like one that passed.
 fn unread(
     Installation { policy: installed, deployments, definitions, .. }: &Installation,
 ) -> impl Iterator<Item = Problem> {

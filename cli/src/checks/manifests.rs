@@ -39,6 +39,7 @@ const CHECKS: &[Check] = &[
 /// How a value starts that is yet to be filled in or decrypted.
 const UNKNOWN_STARTS: [&str; 2] = ["$", ENCRYPTED];
 
+/// One check that needs more than one object.
 struct Check {
     id: &'static str,
     /// `None` turns the check off.
@@ -46,8 +47,10 @@ struct Check {
     run: for<'a> fn(&Input<'a>) -> Mistakes<'a>,
 }
 
+/// Mistakes, each with the object that has it.
 type Mistakes<'a> = Vec<(&'a Resource, Mistake)>;
 
+/// Objects that belong together, and what is known of the files that they came from.
 pub struct Input<'a> {
     pub graph: &'a Graph,
     pub settings: &'a Settings,
@@ -93,7 +96,7 @@ fn by_rules<'a>(input: &Input<'a>) -> impl Iterator<Item = Found<'a>> {
 }
 
 /// A patch leaves most of its object out, so only a value that would be denied counts.
-pub fn of_patches<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
+pub fn check_patches<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
     let is_about_a_value =
         |found: &Found<'_>| !value_of(found).is_null() && found.finding.rule != rules::runaway::RULE.id;
     by_rules(input)

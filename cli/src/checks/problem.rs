@@ -24,6 +24,7 @@ pub enum Level {
     Warning,
 }
 
+/// One thing that a check has found in a cluster.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
     pub level: Level,

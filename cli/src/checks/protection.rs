@@ -12,9 +12,12 @@ use crate::words::listed;
 pub const PARTLY_PROTECTED: &str = "partly-protected";
 pub const NAMESPACE_DELETABLE: &str = "namespace-deletable";
 
-pub fn of_cluster(protection: Protection<'_>, cluster: &Cluster<'_>) -> Vec<Problem> {
-    let deletable = deletable_namespace(protection.graph, cluster).filter(|_| cluster.root.is_held());
-    partly_protected(protection, cluster).into_iter().chain(deletable).collect()
+pub fn check_cluster(protection: Protection<'_>, cluster: &Cluster<'_>) -> Vec<Problem> {
+    let mut problems = Vec::from_iter(partly_protected(protection, cluster));
+    if cluster.root.is_held() {
+        problems.extend(deletable_namespace(protection.graph, cluster));
+    }
+    problems
 }
 
 fn partly_protected(protection: Protection<'_>, cluster: &Cluster<'_>) -> Option<Problem> {

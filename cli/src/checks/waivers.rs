@@ -3,6 +3,7 @@
 use super::clusters::foreign_pause;
 use super::problem::{self, Level, Problem};
 
+/// The flags that raise or lower the level of a problem.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Waivers<'a> {
     /// The IDs of checks.

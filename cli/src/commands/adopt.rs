@@ -29,11 +29,12 @@ use crate::steps::{self, Plan, Stage};
 use crate::words::counted;
 
 pub async fn run(connection: &Connection, options: &Adopt) -> Result<Outcome> {
-    let report = Report::of_adoption(options.output, options.dry_run.is_on());
+    let report = Report::for_adoption(options.output, options.dry_run.is_on());
     Session::run_with(connection, report, async |session| adopt(session, options, &connection.restore_label).await)
         .await
 }
 
+/// One run of `adopt`.
 struct Run<'a> {
     session: &'a Session,
     options: &'a Adopt,
@@ -47,8 +48,8 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
     let given_kubeconfig = WorkloadKubeconfig::read(&options.workload_kubeconfig).await?;
     let graph = management.with_other_machines(management.load().await?).await;
     let graph = management.with_templates_as_classes_name_them(graph).await?;
-    let all = Clusters::of(&graph);
-    let selected = Selection::of_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
+    let all = Clusters::find(&graph);
+    let selected = Selection::select_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
     let Some(cluster) = selected.first() else { bail!("cannot list the Clusters") };
     if !cluster.root.is_held() && !is_being_rendered(&graph, cluster) {
         let text =
@@ -58,8 +59,13 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
     let facts = management.workload_facts(&given_kubeconfig).await?;
     let run = Run { session, options, restore_label, cluster: cluster.key().clone(), facts };
 
-    let rendering =
-        Rendering::of(&graph, cluster, &run.facts.nodes, options.infrastructure_name.as_deref(), Timestamp::now())?;
+    let rendering = Rendering::work_out(
+        &graph,
+        cluster,
+        &run.facts.nodes,
+        options.infrastructure_name.as_deref(),
+        Timestamp::now(),
+    )?;
     if !rendering.problems.is_empty() {
         return Ok(refusal(session, &rendering.problems));
     }
@@ -77,7 +83,7 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
     }
     let is_begun = cluster.root.object().annotation(half_adopted::ANNOTATION).is_some();
     if is_begun || rendering.is_needed || !adoption.edits.plan(&preview).is_empty() {
-        // What is made from a stand-in could be refused where the real thing would not be.
+        // Objects that are derived from the topology's preview are not dry-run, since the API server might refuse them and accept the real ones.
         let made = adoption.edits.created().filter(|made| !rendering.is_needed || !made.kind().is_guarded());
         management.try_creating(rendering.preparation.created().chain(made)).await.context("nothing was changed")?;
         run.carry_out(&graph, &rendering)
@@ -98,7 +104,7 @@ impl Run<'_> {
     }
 
     async fn decide(&self, graph: &Graph) -> Result<Adoption> {
-        let all = Clusters::of(graph);
+        let all = Clusters::find(graph);
         let (cluster, mut keys) = (self.find(&all)?, Keys::default());
         for files in certificates::needed(cluster) {
             let (secret, folder) = (cluster.secret(files.purpose), self.options.pki.as_ref());
@@ -106,14 +112,14 @@ impl Run<'_> {
             if graph.get(&secret).is_some() {
                 keys.stored
                     .extend(self.session.management.stored_key_pair(&secret).await?.map(|pair| (files.purpose, pair)));
-                // The folder need not have what is stored already.
+                // The `--pki` folder may lack the keys that are in Secrets already.
                 keys.from_files.extend(from_files.and_then(Result::ok).map(|pair| (files.purpose, pair)));
             } else {
                 keys.from_files.extend(from_files.transpose()?.map(|pair| (files.purpose, pair)));
             }
         }
         let evidence = Evidence { facts: &self.facts, keys: &keys, placements: &self.options.nodes };
-        let adoption = Adoption::of(graph, cluster, &evidence)?;
+        let adoption = Adoption::work_out(graph, cluster, &evidence)?;
         Ok(Adoption { problems: self.options.waivers().apply(adoption.problems), ..adoption })
     }
 
@@ -147,11 +153,9 @@ impl Run<'_> {
 
         let graph = session.management.load().await?;
         let mut plan = Plan::default();
-        self.find(&Clusters::of(&graph))?
-            .members
-            .iter()
-            .filter_map(|member| graph.get(&member.key))
-            .for_each(|member| steps::repair::of_status(&mut plan, &graph, member));
+        for member in self.find(&Clusters::find(&graph))?.members.iter().filter_map(|member| graph.get(&member.key)) {
+            steps::repair::repair_status(&mut plan, &graph, member);
+        }
         session.follow(&plan).await?;
         self.mark(&graph, Stage::EndAdoption, Value::Null).await
     }
@@ -172,7 +176,7 @@ impl Run<'_> {
         for _ in 0..super::hold::MAX_ROUNDS {
             let graph = self.session.management.load().await?;
             let is_held = {
-                let all = Clusters::of(&graph);
+                let all = Clusters::find(&graph);
                 let plan = steps::hold::plan(&graph, &all, &[self.find(&all)?]);
                 self.session.follow(&plan).await?;
                 plan.is_empty()
@@ -185,13 +189,13 @@ impl Run<'_> {
     }
 
     fn forecast(&self, graph: &Graph) -> Result<()> {
-        let forecast = Forecaster::for_release(graph, Timestamp::now()).cluster(self.find(&Clusters::of(graph))?);
+        let forecast = Forecaster::for_release(graph, Timestamp::now()).cluster(self.find(&Clusters::find(graph))?);
         self.session.report.forecasts(&[forecast]);
         Ok(())
     }
 }
 
-/// As a run leaves it that was killed while the topology controller was at work.
+/// Whether an earlier run was killed while it had the Cluster released for its topology to render.
 fn is_being_rendered(graph: &Graph, cluster: &Cluster<'_>) -> bool {
     let infrastructure = cluster.root.link(Purpose::Infrastructure).and_then(|key| graph.get(key));
     cluster.root.object().annotation(half_adopted::ANNOTATION).is_some()
@@ -203,9 +207,10 @@ fn refusal(session: &Session, problems: &[Problem]) -> Ending {
     let blockers: Vec<&Problem> = problems.iter().filter(|problem| problem.blocks()).collect();
     let mut checks: Vec<&str> = blockers.iter().map(|blocker| blocker.check).collect();
     checks.dedup();
-    let advice = match blockers.iter().all(|blocker| blocker.level == Level::Blocker) {
-        true => format!(" Mend them, or accept what they describe with --accept {}.", checks.join(",")),
-        false => String::new(),
+    let advice = if blockers.iter().all(|blocker| blocker.level == Level::Blocker) {
+        format!(" Mend them, or accept what they describe with --accept {}.", checks.join(","))
+    } else {
+        String::new()
     };
     Ending::refused(format!("Nothing was changed: {}.{advice}", counted(blockers.len(), "blocker")))
 }

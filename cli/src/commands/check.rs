@@ -40,7 +40,9 @@ pub fn run(options: &Check) -> Result<Outcome> {
         results.errors.push(InputError::general("the dump has no object at all; for an archive, use status --from"));
     }
 
-    results.errors.iter().for_each(terminal::report_problem);
+    for error in results.errors.iter() {
+        terminal::report_problem(error);
+    }
     findings::print(&results, options.output);
     if options.list_skipped {
         for skipped in &search.passed_over {
@@ -58,9 +60,10 @@ pub fn run(options: &Check) -> Result<Outcome> {
 fn prepare(options: &Check) -> Result<(Settings, Search)> {
     let settings =
         options.settings.as_deref().map(settings::read).transpose()?.map(|read| read.settings).unwrap_or_default();
-    let search = match options.kustomize {
-        true => Search::rendering(&options.paths),
-        false => Search::of(&options.paths, &Walk::excluding(&options.exclude, !options.restore)?, options.restore),
+    let search = if options.kustomize {
+        Search::rendering(&options.paths)
+    } else {
+        Search::run(&options.paths, &Walk::excluding(&options.exclude, !options.restore)?, options.restore)
     };
     Ok((settings, search))
 }
@@ -90,8 +93,8 @@ fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: 
         place: &place,
         is_moved: &is_moved,
     };
-    let found = if unit.is_of_patches { manifests::of_patches(&input) } else { manifests::findings(&input) };
-    results.found.extend(found.into_iter().map(|found| Located::of(&documents, found)));
+    let found = if unit.is_of_patches { manifests::check_patches(&input) } else { manifests::findings(&input) };
+    results.found.extend(found.into_iter().map(|found| Located::locate(&documents, found)));
     documents
 }
 

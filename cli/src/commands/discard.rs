@@ -20,12 +20,12 @@ pub async fn run(connection: &Connection, options: &Discard) -> Result<Outcome> 
 
 async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
     let graph = session.management.load().await?;
-    let all = Clusters::of(&graph);
+    let all = Clusters::find(&graph);
     let selection = Selection::to_change(&graph, &all, &Wanted::Named(options.clusters.clone()))?;
     let records = steps::discard::records(&all, &selection);
     let unseen = coverage::general(&graph)
         .into_iter()
-        .chain(selection.clusters.iter().flat_map(|cluster| coverage::of_cluster(&graph, cluster)));
+        .chain(selection.clusters.iter().flat_map(|cluster| coverage::check_cluster(&graph, cluster)));
     let waivers = Waivers { accepted: &options.accept, force: options.force, ..Waivers::default() };
     let problems = waivers.apply(checks::discard::problems(records.iter().copied()).into_iter().chain(unseen));
     session.report.problems(&problems);
@@ -53,10 +53,9 @@ async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
     let after = session.management.load_like(keys()).await?;
     let left: Vec<String> =
         keys().filter(|key| !session.is_dry_run && after.get(key).is_some()).map(Key::short).collect();
-    Ok(match left.is_empty() {
-        true => {
-            Ending::fine(format!("Discarded {what}. No server was touched; Secrets, templates and classes are kept."))
-        }
-        false => Ending::refused(format!("{} is still there; hold the cluster and discard it again.", listed(&left))),
+    Ok(if left.is_empty() {
+        Ending::fine(format!("Discarded {what}. No server was touched; Secrets, templates and classes are kept."))
+    } else {
+        Ending::refused(format!("{} is still there; hold the cluster and discard it again.", listed(&left)))
     })
 }

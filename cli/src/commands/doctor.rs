@@ -45,8 +45,8 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
     let all_namespaces = connection.all_namespaces || connection.namespace.is_none();
     let management = Management::connect(&Connection { all_namespaces, ..connection.clone() }).await?;
     let graph = management.load().await?;
-    let clusters = Clusters::of(&graph);
-    let selection = Selection::of(&graph, &clusters, &Wanted::Everything)?;
+    let clusters = Clusters::find(&graph);
+    let selection = Selection::select(&graph, &clusters, &Wanted::Everything)?;
 
     let mut policy = management.installed_policy().await;
     policy.settings = given.map_or(policy.settings, |given| Ok(given.settings));

@@ -19,6 +19,7 @@ use crate::words::counted;
 /// Unreachable clusters time out together.
 const AT_ONCE: usize = 128;
 
+/// What the checks before a release need, besides the clusters.
 pub struct Examination<'a> {
     pub management: &'a Management,
     pub graph: &'a Graph,
@@ -29,7 +30,7 @@ pub struct Examination<'a> {
 
 impl Examination<'_> {
     /// Each cluster's problems and forecast, in the order of the clusters.
-    pub async fn of(self, clusters: &[&Cluster<'_>]) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
+    pub async fn examine(self, clusters: &[&Cluster<'_>]) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
         let Examination { management, graph, options, restore_label, builds_new_clusters } = self;
         let mut given_kubeconfig = None;
         if let Some(file) = &options.workload_kubeconfig {
@@ -42,7 +43,7 @@ impl Examination<'_> {
         }
         let context = Context {
             graph,
-            owners: ServerOwners::of(graph),
+            owners: ServerOwners::find(graph),
             restore_label,
             builds_new_clusters,
             now: Timestamp::now(),
@@ -51,7 +52,7 @@ impl Examination<'_> {
         let examine = async |cluster: &&Cluster<'_>| {
             let workload = management.visit(graph, cluster, given_kubeconfig.as_ref()).await;
             let forecast = forecaster.cluster(cluster);
-            (checks::of_cluster(&context, cluster, &workload, &forecast), forecast)
+            (checks::check_cluster(&context, cluster, &workload, &forecast), forecast)
         };
         Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).unzip().await)
     }

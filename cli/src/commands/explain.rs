@@ -8,7 +8,9 @@ use crate::render::terminal;
 
 pub fn run(id: Option<&str>) -> Result<Outcome> {
     let Some(id) = id.map(|id| id.trim_matches(['[', ']'])) else {
-        manual::ids().into_iter().for_each(terminal::print);
+        for id in manual::ids() {
+            terminal::print(id);
+        }
         return Ok(Outcome::Fine);
     };
     let Some(entry) = manual::entry(id) else {

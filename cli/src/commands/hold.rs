@@ -34,8 +34,8 @@ impl Session {
     pub(super) async fn hold(&self, wanted: &Wanted, mut timeout: Option<Duration>) -> Result<Ending> {
         for _ in 0..MAX_ROUNDS {
             let graph = self.management.load().await?;
-            let all = Clusters::of(&graph);
-            let clusters = Selection::of_existing(&graph, &all, wanted)?;
+            let all = Clusters::find(&graph);
+            let clusters = Selection::select_existing(&graph, &all, wanted)?;
             let plan = steps::hold::plan(&graph, &all, &clusters);
             for (stage, steps) in plan.stages() {
                 self.carry_out(stage, &steps).await?;
@@ -80,15 +80,20 @@ impl Session {
     fn conclude_hold(&self, graph: &Graph, clusters: &[&Cluster<'_>]) -> Ending {
         let of_cluster = |cluster: &&Cluster<'_>| {
             let deletable = Vec::from_iter(protection::deletable_namespace(graph, cluster));
-            [coverage::of_cluster(graph, cluster), unpausable::of(cluster, cluster.members.iter().copied()), deletable]
-                .concat()
+            [
+                coverage::check_cluster(graph, cluster),
+                unpausable::risks_among(cluster, cluster.members.iter().copied()),
+                deletable,
+            ]
+            .concat()
         };
         let problems =
             problem::sorted(coverage::general(graph).into_iter().chain(clusters.iter().flat_map(of_cluster)));
         self.report.problems(&problems);
-        match problems.iter().any(Problem::blocks) {
-            true => Ending::refused("Some objects may not be held."),
-            false => Ending::fine(format!("Held {}.", counted(clusters.len(), "cluster"))),
+        if problems.iter().any(Problem::blocks) {
+            Ending::refused("Some objects may not be held.")
+        } else {
+            Ending::fine(format!("Held {}.", counted(clusters.len(), "cluster")))
         }
     }
 }

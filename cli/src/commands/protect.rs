@@ -22,15 +22,15 @@ async fn label(session: &Session, Protect { targets, crds }: &Protect, goal: Goa
     let management = &session.management;
     let wanted = management.wanted(&targets.clusters, targets.selector.as_deref()).await?;
     let graph = management.load().await?;
-    let all = Clusters::of(&graph);
-    let clusters = Selection::of_existing(&graph, &all, &wanted)?;
+    let all = Clusters::find(&graph);
+    let clusters = Selection::select_existing(&graph, &all, &wanted)?;
     let definitions = if *crds { management.definitions().await.context("cannot list CRDs")? } else { Vec::new() };
     let protection = Protection { graph: &graph, covers_all: management.installed_policy().await.protects_all() };
     for (stage, steps) in protect::plan(goal, protection, &all, &clusters, &definitions).stages() {
         session.carry_out(stage, &steps).await.context("stopped halfway; run it again to finish")?;
     }
 
-    let unseen = clusters.iter().flat_map(|cluster| coverage::of_cluster(&graph, cluster));
+    let unseen = clusters.iter().flat_map(|cluster| coverage::check_cluster(&graph, cluster));
     let problems = problem::sorted(coverage::general(&graph).into_iter().chain(unseen));
     session.report.problems(&problems);
     if problems.iter().any(|problem: &Problem| problem.blocks() || problem.subject.kind() == NAMESPACE) {

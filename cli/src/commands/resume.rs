@@ -29,7 +29,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
     let (management, waivers) = (&session.management, options.waivers());
     let wanted = management.wanted(&options.targets.clusters, options.targets.selector.as_deref()).await?;
     let graph = management.load_for_checks().await?;
-    let all = Clusters::of(&graph);
+    let all = Clusters::find(&graph);
     let Selection { mut clusters, unattached } = Selection::to_change(&graph, &all, &wanted)?;
     // Unless it is named, a cluster that no restore has touched is left alone, whoever paused it.
     let are_named = !options.targets.clusters.is_empty();
@@ -42,10 +42,10 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
         restore_label,
         builds_new_clusters: options.new_cluster,
     };
-    let (of_clusters, forecasts) = examination.of(&clusters).await?;
+    let (of_clusters, forecasts) = examination.examine(&clusters).await?;
     let of_clusters: Vec<Vec<Problem>> = of_clusters.into_iter().map(|found| waivers.apply(found)).collect();
     let of_lists = waivers.apply(coverage::general(&graph));
-    let of_unattached = waivers.apply(checks::of_unattached(&graph, &unattached));
+    let of_unattached = waivers.apply(checks::check_unattached(&graph, &unattached));
     let problems = || of_clusters.iter().flatten().chain(&of_lists).chain(&of_unattached).cloned();
     let blocks = |problems: &[Problem]| problems.iter().any(Problem::blocks);
     let is_clear = !problems().any(|problem| problem.blocks());
@@ -55,7 +55,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
 
     let targets: Vec<&Cluster<'_>> =
         if goes_on { ready.iter().map(|(cluster, _)| **cluster).collect() } else { clusters.clone() };
-    // What belongs to no cluster may be a part that a blocked one has lost its ref to.
+    // Objects that belong to no cluster stay held if a cluster is blocked, since they may be that cluster's.
     let takes_the_rest = is_clear || !goes_on;
     let release = Release {
         graph: &graph,
@@ -80,7 +80,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
     let shown = problem::sorted(problems().chain(left_held.iter().cloned()));
     session.report.forecasts(&forecasts);
     session.report.problems(&shown);
-    if let Some(refusal) = Ending::if_blocked(&shown).filter(|_| !goes_on) {
+    if !goes_on && let Some(refusal) = Ending::if_blocked(&shown) {
         return Ok(refusal);
     }
 

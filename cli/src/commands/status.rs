@@ -27,8 +27,8 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     let management = Management::connect(connection).await?;
     let wanted = management.wanted(&options.clusters, options.selector.as_deref()).await?;
     let graph = management.load_for_checks().await?;
-    let all = Clusters::of(&graph);
-    let Selection { clusters, unattached } = Selection::of(&graph, &all, &wanted)?;
+    let all = Clusters::find(&graph);
+    let Selection { clusters, unattached } = Selection::select(&graph, &all, &wanted)?;
     let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
     let examination = Examination {
         management: &management,
@@ -37,14 +37,14 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
         restore_label,
         builds_new_clusters: false,
     };
-    let (problems, forecasts) = examination.of(&clusters).await?;
+    let (problems, forecasts) = examination.examine(&clusters).await?;
 
     let protection = Protection { graph: &graph, covers_all: management.installed_policy().await.protects_all() };
     let of_lists = waivers.apply(coverage::general(&graph));
     let sees_enough = !of_lists.iter().any(Problem::blocks);
-    let general = waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(of_lists));
+    let general = waivers.apply(checks::check_unattached(&graph, &unattached).into_iter().chain(of_lists));
     let examined = clusters.into_iter().zip(problems).zip(forecasts).map(|((cluster, problems), forecast)| {
-        let problems = [waivers.apply(problems), protection::of_cluster(protection, cluster)].concat();
+        let problems = [waivers.apply(problems), protection::check_cluster(protection, cluster)].concat();
         Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems, forecast }
     });
     let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };

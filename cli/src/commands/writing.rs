@@ -40,6 +40,7 @@ impl Ending {
     }
 }
 
+/// The connection and the report of a command that writes.
 pub struct Session {
     pub management: Management,
     pub report: Report,

@@ -49,7 +49,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
     };
     for path in paths {
         if is_folder(path) {
-            Walk::of_everything().files_in(path).into_iter().try_for_each(|file| take(read_source(&file?)?))?;
+            Walk::ignoring_nothing().files_in(path).into_iter().try_for_each(|file| take(read_source(&file?)?))?;
         } else if is_archive(path) {
             let name = path.display().to_string();
             archive::read(&name, File::open(path).context(name.clone())?, MAX_ARCHIVE_BYTES, &mut take)?;

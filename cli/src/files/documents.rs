@@ -9,6 +9,7 @@ use super::error::{ErrorKind, InputError};
 use super::source::{Position, Source};
 use crate::graph::{Coverage, Graph, Key, Resource};
 
+/// A graph of objects that were read from files.
 pub struct Documents<'a> {
     pub graph: Graph,
     /// The file and the document of each resource, by its number.
@@ -43,7 +44,7 @@ impl Naming {
 
 impl<'a> Documents<'a> {
     pub fn new() -> Self {
-        Documents { graph: Graph::new(Coverage::of_files()), origins: Vec::new() }
+        Documents { graph: Graph::new(Coverage::for_files()), origins: Vec::new() }
     }
 
     /// Broken documents go to `errors`. Those that are no Kubernetes object are passed over.
@@ -55,7 +56,7 @@ impl<'a> Documents<'a> {
         errors: &mut Vec<InputError>,
     ) {
         for (manifest, resource) in objects_in(source, errors).filter(|(_, resource)| is_wanted(resource)) {
-            // Only the name has changed, so it is an object still.
+            // Renaming cannot make the object invalid.
             let Ok(resource) = naming.apply(resource) else { continue };
             self.graph.add(resource);
             self.origins.push((source, manifest));

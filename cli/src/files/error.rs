@@ -24,7 +24,7 @@ pub enum ErrorKind {
 }
 
 impl InputError {
-    pub fn of_file(file: impl fmt::Display, cause: impl fmt::Display) -> Self {
+    pub fn in_file(file: impl fmt::Display, cause: impl fmt::Display) -> Self {
         InputError { file: Some(file.to_string()), ..InputError::general(cause) }
     }
 

@@ -16,7 +16,7 @@ use super::walk::Walk;
 /// Every file, and everything in each folder. A file that cannot be read costs only itself.
 pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<InputError>) {
     let files_in =
-        |path: &PathBuf| if is_folder(path) { Walk::of_everything().files_in(path) } else { vec![Ok(path.clone())] };
+        |path: &PathBuf| if is_folder(path) { Walk::ignoring_nothing().files_in(path) } else { vec![Ok(path.clone())] };
     let mut files: Vec<Result<PathBuf, InputError>> = paths.iter().flat_map(files_in).collect();
     let mut seen = HashSet::new();
     files.retain(|file| file.iter().all(|file| seen.insert(identity(file))));
@@ -30,7 +30,7 @@ pub fn is_folder(path: &Path) -> bool {
     path != Path::new("-") && path.is_dir()
 }
 
-/// The same for each way to name one file.
+/// A path that is the same however the file was named.
 pub fn identity(file: &Path) -> PathBuf {
     file.canonicalize().unwrap_or_else(|_| file.to_owned())
 }
@@ -45,7 +45,7 @@ pub fn read_named(file: &Path) -> Result<(String, String), InputError> {
     let is_stdin = file == Path::new("-");
     let name = if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() };
     let text = if is_stdin { text_of(io::stdin()) } else { read_text(file) };
-    let text = text.map_err(|cause| InputError::of_file(&name, cause))?;
+    let text = text.map_err(|cause| InputError::in_file(&name, cause))?;
     Ok((name, text))
 }
 

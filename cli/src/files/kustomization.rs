@@ -41,13 +41,13 @@ pub fn trees<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Vec<Tree> {
 struct Kustomizations(HashMap<PathBuf, Value>);
 
 impl Kustomizations {
-    fn of(&mut self, folder: &Path) -> &Value {
+    fn kustomization_in(&mut self, folder: &Path) -> &Value {
         let read = |name: &&str| documents_in(&folder.join(name)).pop();
         self.0.entry(folder.to_owned()).or_insert_with(|| NAMES.iter().find_map(read).unwrap_or_default())
     }
 
     fn entries_of(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let listed = items(self.of(folder), &["resources", "bases", "components"]);
+        let listed = items(self.kustomization_in(folder), &["resources", "bases", "components"]);
         listed.filter_map(|entry| local(folder, entry)).collect()
     }
 
@@ -64,7 +64,7 @@ impl Kustomizations {
             if !seen.insert((path.clone(), outer.clone())) {
                 continue;
             }
-            let own = self.of(&path);
+            let own = self.kustomization_in(&path);
 
             tree.may_rewrite_refs |= items(own, &["configurations", "crds", "transformers"]).next().is_some();
             let text = |key: &str| own[key].as_str().unwrap_or_default();

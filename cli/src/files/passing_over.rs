@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::source::Source;
 
+/// Why a file is not checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
@@ -20,6 +21,7 @@ pub enum Reason {
     DanglingLink,
 }
 
+/// A file that is not checked.
 #[derive(Debug, Serialize)]
 pub struct PassedOver {
     pub file: String,
@@ -52,17 +54,20 @@ pub fn reason(file: &Path, source: &Source) -> Option<Reason> {
                     .any(|part| part.text().is_some_and(|text| text.contains(mark)))
             })
     };
-    match () {
-        () if text.contains("{{") && is_in_a_chart(file) => Some(Reason::HelmTemplate),
-        () if has_identity_with("{{")
-            || (is_broken || text.contains("#@")) && structure(text).any(is_template_line) =>
-        {
-            Some(Reason::Template)
-        }
-        () if has_identity_with(ENCRYPTED) => Some(Reason::Encrypted),
-        () if is_broken && !names_cluster_api(text) => Some(Reason::Unrelated),
-        () => None,
+    if text.contains("{{") && is_in_a_chart(file) {
+        return Some(Reason::HelmTemplate);
     }
+    let may_have_template_lines = is_broken || text.contains("#@");
+    if has_identity_with("{{") || (may_have_template_lines && structure(text).any(is_template_line)) {
+        return Some(Reason::Template);
+    }
+    if has_identity_with(ENCRYPTED) {
+        return Some(Reason::Encrypted);
+    }
+    if is_broken && !names_cluster_api(text) {
+        return Some(Reason::Unrelated);
+    }
+    None
 }
 
 fn is_in_a_chart(file: &Path) -> bool {

@@ -16,7 +16,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// Of the repository that `path` is in.
+    /// Copies the revision from the repository that `path` is in.
     pub fn check_out(revision: &str, path: &Path) -> Result<Self> {
         let (existing, _) = split_at_existing(path)?;
         let folder = if existing.is_dir() { &existing } else { existing.parent().unwrap_or(&existing) };

@@ -13,6 +13,7 @@ use super::passing_over::{self, PassedOver, Reason, names_cluster_api};
 use super::source::Source;
 use super::walk::Walk;
 
+/// The files that the paths on a command line have led to.
 #[derive(Default)]
 pub struct Search {
     /// In the order in which they were named or found.
@@ -23,6 +24,7 @@ pub struct Search {
     by_identity: HashMap<PathBuf, usize>,
 }
 
+/// A file that was read, and how the search came to it.
 pub struct Found {
     pub source: Source,
     pub identity: PathBuf,
@@ -30,6 +32,7 @@ pub struct Found {
     pub folder: Option<PathBuf>,
 }
 
+/// What became of the attempt to read one file.
 enum Reading {
     Read(Source),
     PassedOver(Reason),
@@ -38,7 +41,7 @@ enum Reading {
 
 impl Search {
     /// With `is_dump` every file counts as named, since a dump has to be whole.
-    pub fn of(paths: &[PathBuf], walk: &Walk, is_dump: bool) -> Self {
+    pub fn run(paths: &[PathBuf], walk: &Walk, is_dump: bool) -> Self {
         let mut search = Search::default();
         let named: HashSet<PathBuf> = paths.iter().filter(|path| !is_folder(path)).map(|file| identity(file)).collect();
         let mut files = Vec::new();
@@ -80,11 +83,8 @@ impl Search {
             match outcome {
                 Reading::Read(source) => {
                     let identity = identity(file);
-                    search.add(
-                        source,
-                        identity.clone(),
-                        file.parent().filter(|_| is_searched(&identity)).map(Path::to_owned),
-                    )
+                    let folder = if is_searched(&identity) { file.parent() } else { None };
+                    search.add(source, identity, folder.map(Path::to_owned))
                 }
                 Reading::PassedOver(reason) => {
                     search.passed_over.push(PassedOver { file: file.display().to_string(), reason })
@@ -117,13 +117,13 @@ impl Search {
     }
 }
 
-/// As `identity`, also for a link that leads nowhere.
+/// Like `identity`, but it also works for a link whose target is missing.
 fn link_identity(file: &Path) -> PathBuf {
     let beside = || Some(identity(&Path::new(".").join(file.parent()?)).join(file.file_name()?));
     file.canonicalize().ok().or_else(beside).unwrap_or_else(|| file.to_owned())
 }
 
-/// Of a file that is too large, or no text.
+/// Looks at the start of a file that is too large to read, or is not text.
 fn is_unrelated(file: &Path) -> bool {
     File::open(file)
         .and_then(bytes_of)

@@ -20,15 +20,15 @@ pub struct Written {
 
 pub fn read(file: &Path) -> Result<Written> {
     let (name, text) = read_named(file)?;
-    of_text(name, text)
+    parse(name, text)
 }
 
 /// Those with which `policies/` was generated.
 pub fn shipped() -> Result<Written> {
-    of_text("policies/settings.yaml".to_owned(), include_str!("../../../policies/settings.yaml").to_owned())
+    parse("policies/settings.yaml".to_owned(), include_str!("../../../policies/settings.yaml").to_owned())
 }
 
-fn of_text(name: String, text: String) -> Result<Written> {
+fn parse(name: String, text: String) -> Result<Written> {
     let source = Source::keeping(name, text, |_| true);
     let mut documents = Vec::new();
     for document in &source.documents {

@@ -6,6 +6,7 @@ use capi_guard_manifests::{Filter, Manifest, ReadError, read_where};
 
 use super::error::InputError;
 
+/// A file's text, and the documents in it.
 pub struct Source {
     /// As the user gave it.
     pub name: String,
@@ -14,6 +15,7 @@ pub struct Source {
     line_starts: OnceLock<Vec<usize>>,
 }
 
+/// A place in a file.
 pub struct Position<'a> {
     /// From 1.
     pub line: usize,
@@ -51,6 +53,6 @@ impl Source {
     }
 
     pub fn error(&self, offset: usize, cause: impl std::fmt::Display) -> InputError {
-        InputError { line: Some(self.position(offset).line), ..InputError::of_file(&self.name, cause) }
+        InputError { line: Some(self.position(offset).line), ..InputError::in_file(&self.name, cause) }
     }
 }

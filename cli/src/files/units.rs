@@ -28,7 +28,7 @@ pub struct Unit<'a> {
 }
 
 pub fn group(search: &Search) -> Vec<Unit<'_>> {
-    let mut units: Vec<Unit<'_>> = search.trees.iter().flat_map(|tree| of_tree(search, tree)).collect();
+    let mut units: Vec<Unit<'_>> = search.trees.iter().flat_map(|tree| units_in_kustomization(search, tree)).collect();
     let resources: HashSet<&PathBuf> =
         search.trees.iter().flat_map(|tree| &tree.resources).map(|(file, _)| file).collect();
     let patches: HashSet<&PathBuf> = search.trees.iter().flat_map(|tree| &tree.patch_files).collect();
@@ -44,7 +44,7 @@ pub fn group(search: &Search) -> Vec<Unit<'_>> {
         }
     }
     units.extend([Unit { is_named: true, ..plain(named) }, Unit { is_of_patches: true, ..plain(of_patches) }]);
-    units.extend(folders.into_values().flat_map(of_folder));
+    units.extend(folders.into_values().flat_map(units_in_folder));
     units
 }
 
@@ -57,7 +57,7 @@ fn objects_in(source: &Source) -> impl Iterator<Item = Object<'_>> {
 }
 
 fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
-    objects_in(source).map(|object| Key::of(&object)).filter(|key| key.kind().is_guarded())
+    objects_in(source).map(|object| Key::from_object(&object)).filter(|key| key.kind().is_guarded())
 }
 
 /// The keys of each file's objects. An open namespace is taken to be the first that the file names, or else the first
@@ -67,9 +67,9 @@ fn settled_keys(sources: &[&Source]) -> Vec<BTreeSet<Key>> {
         keys.iter().find(|key| !key.has_open_namespace()).map(|key| key.namespace.as_str())
     }
     let files: Vec<Vec<Key>> = sources.iter().map(|source| keys_in(source).collect()).collect();
-    let of_folder = files.iter().find_map(|keys| first_named(keys)).unwrap_or_default();
+    let folder_namespace = files.iter().find_map(|keys| first_named(keys)).unwrap_or_default();
     let settle = |keys: &Vec<Key>| {
-        let assumed = first_named(keys).unwrap_or(of_folder);
+        let assumed = first_named(keys).unwrap_or(folder_namespace);
         let settled = |key: &Key| {
             Key::new(key.kind(), if key.has_open_namespace() { assumed } else { &key.namespace }, &key.name)
         };
@@ -87,7 +87,7 @@ fn is_a_loose_patch(source: &Source) -> bool {
 
 /// Files that each define the same Cluster, or the same several objects, are alternatives.
 /// Each is checked alone, and the other files together.
-fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
+fn units_in_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     if sources.len() == 1 {
         return vec![plain(sources)];
     }
@@ -95,8 +95,8 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     let mut definitions: HashMap<&Key, usize> = HashMap::new();
     // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);
-    let tells = |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
-    for key in keys.iter().flatten().filter(tells) {
+    let marks_an_alternative = |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
+    for key in keys.iter().flatten().filter(marks_an_alternative) {
         *definitions.entry(key).or_default() += 1;
     }
     let mut variants: HashMap<&BTreeSet<Key>, usize> = HashMap::new();
@@ -108,16 +108,18 @@ fn of_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
         is_repeated(variants.get(keys)) || keys.iter().any(|key| is_repeated(definitions.get(key)))
     };
     let (alternatives, others): (Vec<_>, Vec<_>) = sources.into_iter().zip(&keys).partition(is_alternative);
-    let [in_alternatives, in_others] = [&alternatives, &others].map(|files| {
+    let keys_in = |files: &[(&Source, &BTreeSet<Key>)]| {
         Rc::new(files.iter().flat_map(|(_, keys)| *keys).map(Key::in_no_namespace).collect::<HashSet<_>>())
-    });
+    };
+    let in_alternatives = keys_in(&alternatives);
+    let in_others = keys_in(&others);
     let alone = alternatives.iter().map(|(source, _)| Unit { nearby: in_others.clone(), ..plain(vec![source]) });
     alone
         .chain([Unit { nearby: in_alternatives, ..plain(others.iter().map(|(source, _)| *source).collect()) }])
         .collect()
 }
 
-fn of_tree<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> {
+fn units_in_kustomization<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> {
     // Where kustomize may rewrite refs, those can have an object's name from before or after its prefix. The objects
     // then keep their names, and each prefix is checked by itself.
     let mut units: BTreeMap<(&str, &str), Unit<'a>> = BTreeMap::new();

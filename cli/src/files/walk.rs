@@ -18,7 +18,7 @@ pub struct Walk {
 
 impl Walk {
     /// Rendered manifests and backups are often ignored by Git, and a part of either can look harmless.
-    pub fn of_everything() -> Self {
+    pub fn ignoring_nothing() -> Self {
         Walk { honours_gitignore: false, excluded: Gitignore::empty() }
     }
 
@@ -57,7 +57,7 @@ impl Walk {
     }
 }
 
-/// There the library stops at the repository's root, and reads no `.gitignore` above it.
+/// Inside a repository, the `ignore` crate reads no `.gitignore` above the repository's root.
 fn is_in_a_repository(folder: &Path) -> bool {
     folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()))
 }

@@ -15,13 +15,13 @@ pub struct Applier {
 
 impl Applier {
     /// `live` has its managed fields.
-    pub fn of(live: &Value, chosen: Option<&str>) -> Self {
+    pub fn detect(live: &Value, chosen: Option<&str>) -> Self {
         let entries = || live["metadata"]["managedFields"].as_array().into_iter().flatten();
         let writes_spec = |entry: &&Value| entry["subresource"].is_null() && !entry["fieldsV1"]["f:spec"].is_null();
         let is_applied_by_a_user = |entry: &&Value| {
             entry["operation"] == "Apply" && !entry["manager"].as_str().unwrap_or_default().starts_with("capi-")
         };
-        // Several may apply, and the one with the whole manifest has the most fields.
+        // Several managers may use server-side apply. The one that applies the whole manifest owns the most fields.
         let found = entries()
             .filter(writes_spec)
             .filter(is_applied_by_a_user)

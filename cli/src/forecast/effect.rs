@@ -117,7 +117,7 @@ impl Cause {
 
     /// An object that comes or goes.
     pub fn whole_object(object: &Key) -> Self {
-        Cause::within(object, Difference::of_whole_object())
+        Cause::within(object, Difference::in_whole_object())
     }
 
     /// The field's name, after the kind of its template if it is in one. It is empty for a whole object.

@@ -52,7 +52,7 @@ impl GroupForecaster<'_> {
     }
 
     fn on_whole_group(&self, action: Action, group: &Resource, size: Option<usize>, reason: Reason) -> Option<Effect> {
-        let cause = (self.trace)(Difference::of_whole_object());
+        let cause = (self.trace)(Difference::in_whole_object());
         if group.kind().is_control_plane() && !group.is_control_plane_with_machines() {
             return Some(Effect::new(action, self.key, Some(0), cause, Reason::WithoutMachines(Box::new(reason))));
         }
@@ -181,7 +181,7 @@ impl GroupForecaster<'_> {
         let replaced = size.min(wanted).saturating_sub(counts.current);
         if replaced > 0 {
             let Replacement { cause, reason } = replacement.unwrap_or_else(|| Replacement {
-                cause: (self.trace)(Difference::of_whole_object()),
+                cause: (self.trace)(Difference::in_whole_object()),
                 reason: Reason::MachinesBeingDeleted,
             });
             forecast.effects.push(Effect::new(Action::Replace, self.key, Some(replaced), cause, reason));

@@ -74,7 +74,7 @@ pub fn by_cluster<'a>(
     graphs: BeforeAfter<&'a Graph>,
     clusters: &'a BeforeAfter<Clusters<'a>>,
 ) -> BTreeMap<Key, BeforeAfter<Side<'a>>> {
-    // A control plane names no Cluster, and is still its cluster's when that is on one side only.
+    // A control plane does not name its Cluster, so both sides are searched for a Cluster that names it.
     let mut homes: HashMap<&Key, &Key> = HashMap::new();
     for cluster in clusters.both().flat_map(|clusters| &clusters.all) {
         homes.extend(cluster.members.iter().map(|member| (&member.key, cluster.key())));

@@ -43,7 +43,7 @@ pub(super) fn forecast(change: &ClusterChange<'_>, classes: BeforeAfter<&Classes
     let old = sides.before.root().and_then(|root| Blueprint::new(sides.before.graph, root, old_class, None));
     let new_with_defaults_of = |earlier| Blueprint::new(sides.after.graph, sides.after.root()?, new_class, earlier);
     let new = if change.deletes_the_cluster() { None } else { new_with_defaults_of(old_class) };
-    // A default is written into the Cluster once, so a new one reaches it only if its variables are written again.
+    // Cluster API writes a variable's default into the Cluster once. A changed default takes effect only if the Cluster's variables are written again.
     let has_other_variables =
         old_class.map(|class| &class.spec.variables) != new_class.map(|class| &class.spec.variables);
     let redefaulted = if has_other_variables { new_with_defaults_of(None) } else { None };

@@ -151,18 +151,19 @@ impl<'a> Cluster<'a> {
         !self.is_running() || resource.is_held()
     }
 
-    /// Whether a release would set the control plane going, or whatever stands in for one.
+    /// Whether a release would start the control plane's controller, or the Cluster's if there is no control plane.
     pub fn has_stopped_control_plane(&self) -> bool {
         self.has_stopped(self.control_plane().unwrap_or(self.root))
     }
 
-    /// What a release would set going: all of a stopped cluster, and the held objects of a running one.
+    /// The objects whose controllers a release would start: all of a stopped cluster's, and the held ones of a running cluster.
     pub fn stopped(&self) -> impl Iterator<Item = &'a Resource> {
         let own = self.members.iter().chain(&self.shared).filter(|resource| self.has_stopped(resource));
         own.chain(self.add_ons.iter().filter(|add_on| add_on.is_held())).copied()
     }
 }
 
+/// A graph's objects, sorted into clusters.
 pub struct Clusters<'a> {
     pub all: Vec<Cluster<'a>>,
     /// Objects in scope that no Cluster has or uses.
@@ -172,8 +173,8 @@ pub struct Clusters<'a> {
 }
 
 impl<'a> Clusters<'a> {
-    pub fn of(graph: &'a Graph) -> Self {
-        let index = Index::of(graph);
+    pub fn find(graph: &'a Graph) -> Self {
+        let index = Index::build(graph);
         let all: Vec<Cluster<'_>> =
             graph.in_scope().filter(|root| root.is(CLUSTER)).map(|root| index.cluster(root)).collect();
         let mut users: HashMap<&Key, Vec<usize>> = HashMap::new();
@@ -192,6 +193,7 @@ impl<'a> Clusters<'a> {
     }
 }
 
+/// Lookups that are built once for all the clusters of a graph.
 struct Index<'a> {
     graph: &'a Graph,
     /// For each object, those that name it as their cluster, consumer or owner.
@@ -201,7 +203,7 @@ struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    fn of(graph: &'a Graph) -> Self {
+    fn build(graph: &'a Graph) -> Self {
         let mut index = Index { graph, dependents: HashMap::new(), add_ons: Vec::new(), extensions: Vec::new() };
         for resource in graph.in_scope().filter(|resource| resource.kind().is_guarded() || resource.is(SECRET)) {
             if kinds::is_add_on(resource.kind()) {

@@ -7,6 +7,7 @@ use super::key::Key;
 /// One kind in one namespace, or in all if that is empty. Its name is empty.
 pub type Listing = Key;
 
+/// Which lists were read into a graph, and which could not be.
 #[derive(Debug, Clone, Default)]
 pub struct Coverage {
     pub is_from_files: bool,
@@ -21,7 +22,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn of_files() -> Self {
+    pub fn for_files() -> Self {
         Coverage { is_from_files: true, ..Coverage::default() }
     }
 
@@ -47,6 +48,6 @@ impl Coverage {
 }
 
 /// The listings that would hold this object.
-fn listings_of(key: &Key) -> [Listing; 2] {
-    [Key::new(key.kind(), &key.namespace, ""), Key::new(key.kind(), "", "")]
+fn listings_of(key: &Key) -> Vec<Listing> {
+    vec![Key::new(key.kind(), &key.namespace, ""), Key::new(key.kind(), "", "")]
 }

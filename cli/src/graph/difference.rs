@@ -53,7 +53,7 @@ impl Difference {
         Difference { path: path(keys), values: None }
     }
 
-    pub fn of_whole_object() -> Self {
+    pub fn in_whole_object() -> Self {
         Difference::at(&[])
     }
 

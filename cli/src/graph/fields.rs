@@ -40,7 +40,7 @@ pub enum Writer {
 }
 
 impl Writer {
-    pub fn of_replicas(metadata: View<'_>) -> Self {
+    pub fn from_managed_fields(metadata: View<'_>) -> Self {
         let applied = metadata.get("annotations").get(LAST_APPLIED).text();
         let applied: Value = applied.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         let entries: Vec<View<'_>> = metadata.get("managedFields").items().into_iter().flatten().collect();

@@ -23,6 +23,7 @@ pub fn policy() -> Key {
 /// A part, or why it could not be read.
 pub type Seen<T> = Result<T, String>;
 
+/// The policy, the tools and the CRDs of a management cluster.
 pub struct Installation {
     pub policy: InstalledPolicy,
     pub deployments: Seen<Vec<Deployment>>,
@@ -34,9 +35,10 @@ pub struct Installation {
     pub held_since: HashMap<Key, Timestamp>,
 }
 
+/// The policy's settings and webhooks, as the cluster has them.
 pub struct InstalledPolicy {
     pub settings: Seen<Settings>,
-    /// Those with capi-guard in their name. What is read here, the mutating and the validating have alike.
+    /// The webhooks with capi-guard in their name. Mutating ones are read as validating ones, since the fields that matter here are the same.
     pub webhooks: Seen<Vec<ValidatingWebhook>>,
 }
 
@@ -78,7 +80,7 @@ impl InstalledPolicy {
         self.webhooks.iter().flatten().find(|webhook| matches(webhook, CORE_GROUP, "DELETE"))
     }
 
-    /// Only `protect.all` has a use for Scales, so that rule tells of it where the settings cannot be read.
+    /// If the settings cannot be read, a webhook rule for the `scale` subresource shows that `protect.all` is on.
     pub fn protects_all(&self) -> bool {
         let is_scale = |rule: &RuleWithOperations| rule.resources.iter().flatten().any(|name| name.ends_with("/scale"));
         let has_scale_rule = || self.main_webhook().is_some_and(|webhook| webhook.rules.iter().flatten().any(is_scale));

@@ -21,7 +21,7 @@ impl Key {
         Key { group, kind, namespace, name }
     }
 
-    pub fn of(object: &Object<'_>) -> Self {
+    pub fn from_object(object: &Object<'_>) -> Self {
         Key::new(object.kind(), &object.namespace().unwrap_or_default(), &object.name().unwrap_or_default())
     }
 

@@ -13,6 +13,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+/// The parts of a Node that the checks read.
 #[derive(Debug, Clone, Deserialize)]
 pub struct Node {
     metadata: ObjectMeta,
@@ -24,6 +25,7 @@ pub struct Node {
 
 static NONE: BTreeMap<String, String> = BTreeMap::new();
 
+/// A Node's spec.
 #[derive(Debug, Clone, Default, Deserialize)]
 struct Spec {
     #[serde(rename = "providerID")]
@@ -31,12 +33,14 @@ struct Spec {
     taints: Option<Vec<Taint>>,
 }
 
+/// A Node's status.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
     node_info: NodeInfo,
 }
 
+/// What a kubelet reports of itself.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct NodeInfo {

@@ -62,7 +62,7 @@ pub fn between_templates(groups: BeforeAfter<&Resource>) -> Option<Outdating> {
 }
 
 /// Why a deployment would empty one of its sets.
-pub fn of_set(deployment: &Resource, set: &Resource, now: Timestamp) -> Option<Outdating> {
+pub fn why_set_is_outdated(deployment: &Resource, set: &Resource, now: Timestamp) -> Option<Outdating> {
     between_templates(BeforeAfter::new(set, deployment)).or_else(|| by_age(deployment, set, now))
 }
 
@@ -89,7 +89,7 @@ pub fn in_config(known: &ControlPlane, specs: BeforeAfter<&Value>) -> Option<Dif
 }
 
 /// Why a control plane would replace one of its Machines, once it has been changed like this.
-pub fn of_control_plane_machine(
+pub fn why_control_plane_machine_is_outdated(
     graph: &Graph,
     control_plane: BeforeAfter<&Resource>,
     machine: &Resource,

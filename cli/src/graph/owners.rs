@@ -5,13 +5,16 @@ use capi_guard::internal::contract::server::{Server, ServerMap};
 
 use super::{Graph, Resource};
 
+/// The Machines of a graph, found by their server.
 pub struct ServerOwners<'a>(ServerMap<Option<String>, &'a Resource>);
 
 impl<'a> ServerOwners<'a> {
-    pub fn of(graph: &'a Graph) -> Self {
+    pub fn find(graph: &'a Graph) -> Self {
         let mut owners = ServerMap::default();
         for machine in graph.all().iter().filter(|resource| resource.is(MACHINE)) {
-            claim(machine).into_iter().for_each(|(group, server)| owners.insert(group, server, machine));
+            for (group, server) in claim(machine) {
+                owners.insert(group, server, machine);
+            }
         }
         ServerOwners(owners)
     }
@@ -23,7 +26,7 @@ impl<'a> ServerOwners<'a> {
     }
 }
 
-/// An ID that is unique only within its cluster counts where the Machine's name is the same too, as a copy's is.
+/// Some IDs are unique only within a cluster. Two Machines with such an ID share a server only if their names match too, as in a restored copy.
 fn claim(machine: &Resource) -> Option<(Option<String>, Server)> {
     let server = Server::from_id(&machine.provider_ids().pop()?)?;
     Some((server.is_unique_within_its_cluster_only.then(|| machine.key.name.clone()), server))

@@ -26,7 +26,7 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn of(graph: &Graph, cluster: &Cluster<'a>, nodes: &'a [Node]) -> Self {
+    pub fn work_out(graph: &Graph, cluster: &Cluster<'a>, nodes: &'a [Node]) -> Self {
         let holders = cluster.of_kind(MACHINE_POOL).chain(cluster.of_kind(MACHINE));
         let mut claims: BTreeMap<String, &Resource> =
             holders.flat_map(|holder| ids_of(graph, holder).into_iter().map(move |id| (id, holder))).collect();
@@ -36,10 +36,9 @@ impl<'a> Pairing<'a> {
         claims.retain(|id, _| !node_ids.contains(id.as_str()));
 
         let mut spellings = ServerMap::default();
-        claims
-            .keys()
-            .filter_map(|id| Some((Server::from_id(id)?, id.clone())))
-            .for_each(|(server, id)| spellings.insert((), server, id));
+        for (server, id) in claims.keys().filter_map(|id| Some((Server::from_id(id)?, id.clone()))) {
+            spellings.insert((), server, id);
+        }
         let mut pairing = Pairing::default();
         for (id, node) in unclaimed {
             match Server::from_id(id)

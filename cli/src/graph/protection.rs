@@ -6,6 +6,7 @@ use capi_guard::internal::policy::protection::{is_protectable, is_protected};
 use super::cluster::Cluster;
 use super::{Graph, Resource};
 
+/// Says which objects of a graph are protected.
 #[derive(Clone, Copy)]
 pub struct Protection<'a> {
     pub graph: &'a Graph,

@@ -86,7 +86,7 @@ impl Resource {
 
     fn new(content: Content) -> Self {
         let object = content.object();
-        let key = Key::of(object);
+        let key = Key::from_object(object);
         let provider_refs = refs::provider_refs(object);
         let key_of = |Target { reference, namespace }: Target| {
             Key::new(reference.group_kind(), namespace.as_ref().unwrap_or(&key.namespace), &reference.name)

@@ -56,8 +56,8 @@ pub fn workload(graph: &Graph, cluster: &Cluster<'_>) -> Workload {
 
 fn key_pair(secret: &Resource) -> Option<KeyPair> {
     let part = |key: &str| {
-        let [plain, encoded] =
-            ["stringData", "data"].map(|section| secret.object().peek(&[section, key]).typed::<String>());
+        let plain = secret.object().peek(&["stringData", key]).typed::<String>();
+        let encoded = secret.object().peek(&["data", key]).typed::<String>();
         plain
             .map(String::into_bytes)
             .or_else(|| BASE64_STANDARD.decode(encoded?).ok())

@@ -33,13 +33,13 @@ impl<'a> Rollout<'a> {
     /// `wanted` is the group as it is stored, or as a change would leave it.
     pub fn towards(graph: &Graph, group: &Group<'a>, wanted: &Resource, now: Timestamp) -> Self {
         if group.resource.is(MACHINE_DEPLOYMENT) {
-            return Rollout::of_deployment(group, wanted, now);
+            return Rollout::for_deployment(group, wanted, now);
         }
         let objects = BeforeAfter::new(group.resource, wanted);
         let mut rollout = Rollout::default();
         for machine in &group.machines {
             let cause = if group.is_control_plane() {
-                outdating::of_control_plane_machine(graph, objects, machine, now)
+                outdating::why_control_plane_machine_is_outdated(graph, objects, machine, now)
             } else {
                 outdating::between_templates(objects)
             };
@@ -52,14 +52,14 @@ impl<'a> Rollout<'a> {
         rollout
     }
 
-    fn of_deployment(group: &Group<'a>, wanted: &Resource, now: Timestamp) -> Self {
+    fn for_deployment(group: &Group<'a>, wanted: &Resource, now: Timestamp) -> Self {
         // Of the sets that match, the largest is kept, and then the oldest.
         let mut sets: Vec<&Set<'a>> = group.sets.iter().collect();
         sets.sort_by_key(|set| (Reverse(set.resource.replicas()), set.resource.metadata().creation_timestamp.clone()));
 
         let mut rollout = Rollout::default();
         for set in sets {
-            let cause = outdating::of_set(wanted, set.resource, now);
+            let cause = outdating::why_set_is_outdated(wanted, set.resource, now);
             if cause.is_none() && rollout.new_set.is_none() {
                 rollout.new_set = Some(set.resource);
                 rollout.current = set.machines.iter().filter(|machine| !machine.is_being_deleted()).count();

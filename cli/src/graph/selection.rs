@@ -10,6 +10,7 @@ use super::cluster::{Cluster, Clusters};
 use super::{Graph, Key, Resource};
 use crate::words::listed;
 
+/// Which clusters the command line asks for.
 pub enum Wanted {
     Everything,
     Named(Vec<String>),
@@ -17,6 +18,7 @@ pub enum Wanted {
     Exactly(HashSet<Key>),
 }
 
+/// The clusters and the loose objects that a command works on.
 pub struct Selection<'a> {
     pub clusters: Vec<&'a Cluster<'a>>,
     /// Held objects that belong to no Cluster: all of them, or those that name one that was asked for.
@@ -24,7 +26,7 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn of(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Self> {
+    pub fn select(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Self> {
         let is_wanted = |resource: &Resource| match (wanted, &resource.cluster) {
             (Wanted::Everything, _) => true,
             (Wanted::Named(names), Some(cluster)) => names.contains(&cluster.name),
@@ -59,7 +61,7 @@ impl<'a> Selection<'a> {
 
     /// For a command that writes. With `-A` one name may stand for several clusters, and a change must not guess.
     pub fn to_change(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Self> {
-        let selection = Selection::of(graph, clusters, wanted)?;
+        let selection = Selection::select(graph, clusters, wanted)?;
         for name in wanted.names() {
             let namesakes = selection.clusters.iter().map(|cluster| cluster.key()).filter(|key| key.name == *name);
             let namespaces: Vec<&str> = namesakes.map(|key| key.namespace.as_str()).collect();
@@ -74,7 +76,7 @@ impl<'a> Selection<'a> {
     }
 
     /// For a command that writes, and has no use for the parts of a Cluster that never arrived.
-    pub fn of_existing(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Vec<&'a Cluster<'a>>> {
+    pub fn select_existing(graph: &Graph, clusters: &'a Clusters<'a>, wanted: &Wanted) -> Result<Vec<&'a Cluster<'a>>> {
         let selection = Selection::to_change(graph, clusters, wanted)?;
         if let (Some(held), Wanted::Named(_)) = (selection.unattached.first(), wanted) {
             bail!("{} names a Cluster that is not there", held.key);

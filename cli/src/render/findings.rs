@@ -33,7 +33,7 @@ pub struct Located<'a> {
 }
 
 impl<'a> Located<'a> {
-    pub fn of(documents: &Documents<'a>, Found { resource, finding }: Found<'_>) -> Self {
+    pub fn locate(documents: &Documents<'a>, Found { resource, finding }: Found<'_>) -> Self {
         let (source, object_offset) = documents.origin(resource);
         let position = documents.position(resource, &finding.mistake.path);
         Located { key: resource.key.clone(), finding, file: &source.name, object_offset, position }

@@ -66,7 +66,7 @@ impl Report {
         Report { format, prints_yaml: false, progress: RefCell::new(Progress { dry_run, ..Progress::default() }) }
     }
 
-    pub fn of_adoption(format: AdoptFormat, dry_run: bool) -> Self {
+    pub fn for_adoption(format: AdoptFormat, dry_run: bool) -> Self {
         let usual = Report::new(if format == AdoptFormat::Json { Format::Json } else { Format::Text }, dry_run);
         Report { prints_yaml: format == AdoptFormat::Yaml, ..usual }
     }
@@ -99,7 +99,11 @@ impl Report {
     pub fn problems(&self, found: &[Problem]) {
         match self.format {
             Format::Json => self.progress.borrow_mut().problems.extend(found.iter().map(ProblemReport::new)),
-            Format::Text => problems::lines(found).iter().for_each(|line| self.print(line)),
+            Format::Text => {
+                for line in problems::lines(found).iter() {
+                    self.print(line);
+                }
+            }
         }
     }
 
@@ -119,10 +123,12 @@ impl Report {
         }
     }
 
-    /// Whoever is asked has to see these, even if the report goes to a file.
+    /// Repeats the problems on the terminal before a question, in case the report goes to a file.
     pub fn repeat_for_a_question(&self, found: &[Problem]) {
         if self.format == Format::Json || !terminal::shows_output() {
-            found.iter().for_each(|problem| terminal::note(&problem.to_string()));
+            for problem in found.iter() {
+                terminal::note(&problem.to_string());
+            }
         }
     }
 

@@ -43,14 +43,14 @@ impl Status<'_> {
     fn to_text(&self) -> String {
         let mut sections = Vec::new();
         for Examined { cluster, problems, forecast, is_ready } in &self.clusters {
-            let mut text = tree::of_cluster(self.protection, cluster, *is_ready);
+            let mut text = tree::draw_cluster(self.protection, cluster, *is_ready);
             if !cluster.is_running() || !forecast.effects.is_empty() {
                 text += &plan::text::forecast(&ClusterPlan::new(forecast, &in_no_file));
                 text += "\n";
             }
             sections.push(text + &problem_lines(problems));
         }
-        sections.push(tree::of_unattached(self.unattached) + &problem_lines(self.problems));
+        sections.push(tree::draw_unattached(self.unattached) + &problem_lines(self.problems));
         sections.join("\n")
     }
 }

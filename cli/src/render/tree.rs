@@ -13,7 +13,7 @@ use crate::graph::protection::Protection;
 use crate::graph::{Graph, Key, Resource};
 use crate::words::counted;
 
-pub fn of_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: bool) -> String {
+pub fn draw_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: bool) -> String {
     let graph = protection.graph;
     let mut drawing = Drawing { graph, cluster, drawn: HashSet::from([&cluster.root.key]) };
     let mut tree = Tree::new(heading(cluster, protection.covers(cluster.root), is_ready))
@@ -31,7 +31,7 @@ pub fn of_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: b
     tree.to_string()
 }
 
-pub fn of_unattached(unattached: &[&Resource]) -> String {
+pub fn draw_unattached(unattached: &[&Resource]) -> String {
     if unattached.is_empty() {
         return String::new();
     }
@@ -60,6 +60,7 @@ fn missing(key: &Key) -> Tree<String> {
     Tree::new(format!("{}  {}", escaped(&key.short()), styled(BAD, "MISSING")))
 }
 
+/// A tree that is being drawn, and the objects that are in it already.
 struct Drawing<'a> {
     graph: &'a Graph,
     cluster: &'a Cluster<'a>,

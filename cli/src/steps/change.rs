@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::graph::Resource;
 
+/// What is to be done to an object.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change<'a> {
     Hold,
@@ -21,10 +22,10 @@ pub enum Change<'a> {
     },
     /// Gives the protect label this value, or takes it off.
     Protection(Option<&'static str>),
-    /// By UID.
+    /// Removes the ownerReferences with these UIDs.
     DropOwners(Vec<String>),
     SetController(OwnerReference),
-    /// These fields, through the status subresource.
+    /// Writes these fields through the status subresource.
     WriteStatus(Value),
     /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its finalizers.
     Discard,
@@ -46,9 +47,15 @@ impl Change<'_> {
     pub fn next(&self, resource: &Resource) -> Option<Write> {
         let mut patch = Value::Null;
         match self {
-            Change::Hold => resource.markers.hold(false).iter().for_each(|edit| add(&mut patch, edit)),
+            Change::Hold => {
+                for edit in resource.markers.hold(false).iter() {
+                    add(&mut patch, edit);
+                }
+            }
             Change::Release { restore_label, unpause } => {
-                release(resource, *unpause).iter().for_each(|edit| add(&mut patch, edit));
+                for edit in release(resource, *unpause).iter() {
+                    add(&mut patch, edit);
+                }
                 for labels in triggering_labels(resource, restore_label) {
                     slot(&mut patch, labels)[*restore_label] = Value::Null;
                 }

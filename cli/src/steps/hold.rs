@@ -9,7 +9,7 @@ use super::{Plan, Stage};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::{Graph, Key, Resource};
 
-/// What other clusters use too is held only along with the last of them, as far as they can be seen.
+/// An object that several clusters share is held only once all the visible clusters that use it are held.
 pub fn plan<'a>(graph: &Graph, clusters: &Clusters<'a>, targets: &[&Cluster<'a>]) -> Plan<'a> {
     let targeted: HashSet<&Key> = targets.iter().map(|cluster| cluster.key()).collect();
     let has_no_other_user = |shared: &&Resource| {

@@ -10,6 +10,7 @@ use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::protection::Protection;
 use crate::graph::{Key, Resource};
 
+/// The state that `protect` or `unprotect` brings about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
     Protected,

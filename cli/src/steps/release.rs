@@ -16,12 +16,13 @@ use crate::words::listed;
 pub const LEFT_HELD: &str = "left-held";
 pub const STILL_HELD: &str = "still-held";
 
+/// What the user has asked of a release.
 #[derive(Debug, Clone, Copy)]
 pub struct Options<'a> {
     pub restore_label: &'a str,
     /// The user named the clusters, and did not just select them.
     pub are_named: bool,
-    /// All that is held in scope is meant.
+    /// The user asked for everything that is held in scope.
     pub is_of_everything: bool,
     /// Lifts the pauses that others set too.
     pub unpause: bool,
@@ -29,6 +30,7 @@ pub struct Options<'a> {
     pub force_health_checks: bool,
 }
 
+/// The clusters and objects that one `resume` sets going.
 pub struct Release<'a> {
     pub graph: &'a Graph,
     pub clusters: &'a Clusters<'a>,
@@ -62,17 +64,17 @@ impl<'a> Release<'a> {
                     None => self.release(&mut plan, resource, (is_member && is_meant) || resource.is_held()),
                 }
                 if resource.is_held() || (is_member && !cluster.is_running()) {
-                    repair::of_object(&mut plan, self.graph, resource);
+                    repair::repair_object(&mut plan, self.graph, resource);
                 }
             }
-            repair::of_control_plane(&mut plan, self.graph, cluster);
-            repair::of_bootstrap_data(&mut plan, self.graph, cluster);
+            repair::repair_control_plane(&mut plan, self.graph, cluster);
+            repair::repair_bootstrap_data(&mut plan, self.graph, cluster);
         }
         for resource in self.unattached {
             considered.insert(&resource.key);
             self.release(&mut plan, resource, resource.is_held());
             if resource.is_held() {
-                repair::of_object(&mut plan, self.graph, resource);
+                repair::repair_object(&mut plan, self.graph, resource);
             }
         }
         notes.extend(self.unlabel_namespaces(&mut plan, &considered));
@@ -80,10 +82,10 @@ impl<'a> Release<'a> {
         (plan, notes)
     }
 
-    /// What this release was meant to leave running, and is held in a graph from after it.
+    /// The objects that should be running after this release, and are still held in a graph that was loaded after it.
     pub fn still_held(&self, after: &Graph, excused: &HashSet<&Key>) -> Vec<Problem> {
         let targeted: HashSet<&Key> = self.targets.iter().map(|cluster| cluster.key()).collect();
-        let clusters = Clusters::of(after);
+        let clusters = Clusters::find(after);
         let released = clusters.all.iter().filter(|cluster| targeted.contains(cluster.key())).flat_map(Cluster::all);
         let others = after
             .in_scope()
@@ -97,7 +99,7 @@ impl<'a> Release<'a> {
         if resource.kind().is_guarded() || resource.is(NAMESPACE) {
             let Options { restore_label, unpause, .. } = self.options;
             plan.add(
-                Stage::of_release(resource.kind()),
+                Stage::that_releases(resource.kind()),
                 resource,
                 Change::Release { restore_label, unpause: unpause && may_unpause },
             );

@@ -12,13 +12,13 @@ use crate::graph::cluster::Cluster;
 use crate::graph::{Graph, Resource};
 
 /// Mends an object that has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
-pub(super) fn of_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
+pub(super) fn repair_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
     let stale = graph.stale_owners(resource).map(|owner| owner.uid.clone());
     plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
-    of_status(plan, graph, resource);
+    repair_status(plan, graph, resource);
 }
 
-pub fn of_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource) {
+pub fn repair_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource) {
     if let Some(Remedy::Write { kind, name, status }) = graph.lost_status(resource).map(|lost| lost.remedy)
         && let Some(target) = graph.get(&resource.key.beside(kind, &name))
     {
@@ -28,7 +28,7 @@ pub fn of_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource)
 
 /// As some control planes adopt a Machine, they take the config's Secrets, but for the one that the config's
 /// status names. A config that has lost that Secret is never ready again.
-pub(super) fn of_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
+pub(super) fn repair_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
     if !cluster.known_control_plane().is_some_and(|known| known.takes_bootstrap_secrets) {
         return;
     }
@@ -42,7 +42,7 @@ pub(super) fn of_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, clust
 }
 
 /// Makes a control plane that adopts nothing the owner of its Machines, and of its kubeconfig, which it would not renew otherwise.
-pub(super) fn of_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
+pub(super) fn repair_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
     let Some(control_plane) = cluster.control_plane_that_never_adopts() else { return };
     let owner = OwnerReference {
         api_version: control_plane.api_version(),

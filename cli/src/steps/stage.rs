@@ -93,7 +93,7 @@ impl Stage {
         }
     }
 
-    pub fn of_release(kind: GroupKind<'_>) -> Self {
+    pub fn that_releases(kind: GroupKind<'_>) -> Self {
         match kind {
             _ if !kind.is_holdable() => Stage::Labels,
             _ if kind.group == ADD_ONS_GROUP => Stage::AddOns,

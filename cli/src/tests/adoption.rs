@@ -1,3 +1,5 @@
+//! What `adopt` would write, and what it refuses.
+
 use capi_guard::internal::providers::adoption::{Recipe, Running};
 use capi_guard::internal::providers::{self};
 use rstest::rstest;
@@ -17,11 +19,11 @@ const OWNER: &str = "cluster.x-k8s.io/owner-name";
 
 /// The worker Nodes say which set they came from, and all three run Git's version.
 fn annotated() -> Backup {
-    let mut backup = Backup::of_shop("v1beta2");
+    let mut backup = Backup::shop_in("v1beta2");
     backup.set("KubeadmControlPlane", "spec/version", "v1.34.1").set("Machine shop-0", "spec/version", "v1.34.1");
-    ["MachineDeployment", "MachineSet"]
-        .iter()
-        .for_each(|kind| _ = backup.set(kind, "spec/template/spec/version", "v1.34.1"));
+    for kind in ["MachineDeployment", "MachineSet"].iter() {
+        backup.set(kind, "spec/template/spec/version", "v1.34.1");
+    }
     for (number, node) in backup.nodes.iter_mut().enumerate() {
         node["status"]["nodeInfo"]["kubeletVersion"] = json!("v1.34.1+vendor.1");
         if number > 0 {
@@ -46,7 +48,7 @@ fn adopt(graph: &Graph, backup: &Backup, placements: &[(&str, &str)]) -> Adoptio
     let authority = rcgen::generate_simple_self_signed([]).unwrap();
     let pair =
         KeyPair { certificate: authority.cert.pem().into(), key: Some(authority.signing_key.serialize_pem().into()) };
-    let all = Clusters::of(graph);
+    let all = Clusters::find(graph);
     let cluster = all.all.iter().find(|cluster| cluster.key().to_string() == "Cluster prod/shop").unwrap();
     let stored = certificates::needed(cluster).iter().map(|files| (files.purpose, pair.clone())).collect();
     let facts = WorkloadFacts {
@@ -55,7 +57,7 @@ fn adopt(graph: &Graph, backup: &Backup, placements: &[(&str, &str)]) -> Adoptio
         ..WorkloadFacts::default()
     };
     let placements: Vec<_> = placements.iter().map(|(node, group)| (node.to_string(), group.to_string())).collect();
-    Adoption::of(
+    Adoption::work_out(
         graph,
         cluster,
         &Evidence { facts: &facts, keys: &Keys { stored, ..Keys::default() }, placements: &placements },
@@ -85,7 +87,7 @@ fn sets(graph: &Graph) -> Vec<(&str, usize)> {
 
 #[rstest]
 #[case::git_alone(from_git(|_| {}), &[("shop-x7k2q", 2)])]
-#[case::older_api(from_git(|backup| backup.objects.iter_mut().for_each(|object| object["apiVersion"] = json!(object["apiVersion"].as_str().unwrap().replace("beta2", "beta1")))), &[("shop-x7k2q", 2)])]
+#[case::older_api(from_git(|backup| { for object in backup.objects.iter_mut() { object["apiVersion"] = json!(object["apiVersion"].as_str().unwrap().replace("beta2", "beta1")); } }), &[("shop-x7k2q", 2)])]
 #[case::no_replicas(from_git(|backup| _ = backup.set("MachineDeployment", "spec/replicas", Value::Null)), &[("shop-x7k2q", 2)])]
 #[case::a_lost_machine({ let mut backup = annotated(); backup.remove("Machine shop-1"); backup }, &[("shop", 2)])]
 #[case::a_replaced_node({ let mut backup = annotated(); backup.nodes.pop(); backup.add_node(7)["metadata"]["annotations"] = json!({"cluster.x-k8s.io/owner-kind": "MachineSet", OWNER: "shop"}); backup }, &[("shop", 2)])]
@@ -127,7 +129,11 @@ fn use_workers(git: &mut Backup, kind: &str) {
 
 #[test]
 fn a_node_can_be_placed_but_only_in_a_group_of_its_role() {
-    let backup = from_git(|git| git.nodes.iter_mut().for_each(|node| node["metadata"]["annotations"] = json!({})));
+    let backup = from_git(|git| {
+        for node in git.nodes.iter_mut() {
+            node["metadata"]["annotations"] = json!({});
+        }
+    });
     assert_eq!(sets(&adopted(&backup, &[("shop-1", "shop"), ("shop-2", "shop")])), [("shop-adopted1", 2)]);
     let problems =
         adopt(&backup.graph(), &backup, &[("shop-1", "control-plane"), ("shop-2", "shop"), ("a", "shop")]).problems;
@@ -155,7 +161,9 @@ fn an_upgrade_that_was_under_way_goes_on() {
 fn a_dropped_machine_takes_its_providers_second_object_along() {
     let mut backup = annotated();
     backup.nodes.pop();
-    ["shop-1", "shop-2"].iter().for_each(|name| _ = backup.add_member(INFRA, "VSphereVM", name, json!({})));
+    for name in ["shop-1", "shop-2"].iter() {
+        backup.add_member(INFRA, "VSphereVM", name, json!({}));
+    }
     let after = adopted(&backup, &[]);
     assert_eq!(
         ["Machine", "AWSMachine", "KubeadmConfig", "VSphereVM", "AWSCluster"].map(|kind| named(&after, kind).len()),
@@ -189,7 +197,8 @@ fn a_class_cluster_keeps_its_infrastructures_name(
     git.add_node(0)["spec"]["providerID"] =
         json!("azure:///subscriptions/1/resourceGroups/SHOP-x7k2q/providers/Microsoft.Compute/virtualMachines/a");
     let (graph, nodes) = (git.graph(), git.workload().nodes.unwrap().unwrap());
-    let rendering = Rendering::of(&graph, &Clusters::of(&graph).all[0], &nodes, given, Default::default()).unwrap();
+    let rendering =
+        Rendering::work_out(&graph, &Clusters::find(&graph).all[0], &nodes, given, Default::default()).unwrap();
     match expected {
         Ok(name) => assert_eq!(
             rendering.preparation.created().map(|made| (made.key.name.as_str(), made.is_held())).collect::<Vec<_>>(),

@@ -13,7 +13,9 @@ fn adopted(backup: &mut Backup) {
         .own("Machine shop-0", "KubeadmControlPlane", "shop")
         .own("Machine shop-1", "MachineSet", "shop")
         .own("Machine shop-2", "MachineSet", "shop");
-    (0..3).for_each(|number| _ = backup.set(&format!("Machine shop-{number}"), "status/nodeRef/name", "a"));
+    for number in 0..3 {
+        backup.set(&format!("Machine shop-{number}"), "status/nodeRef/name", "a");
+    }
 }
 
 fn unchanged(_: &mut Backup) {}
@@ -56,12 +58,12 @@ const CREATED: &[&str] = &["Fatal unexpected-change Machine shop-3: was created"
 fn only_what_nothing_explains_is_a_surprise(#[case] before: Bend, #[case] since: Bend, #[case] expected: &[&str]) {
     let mut backup = Backup::bent(before);
     let (graph, problems) = (backup.graph(), backup.problems());
-    let clusters = Clusters::of(&graph);
+    let clusters = Clusters::find(&graph);
     let mut aftermath = Aftermath::new(&clusters.all[0], &problems);
     adopted(&mut backup);
     since(&mut backup);
     let now = backup.graph();
-    assert_problems(&aftermath.observe(&now, &Clusters::of(&now).all[0]), expected);
+    assert_problems(&aftermath.observe(&now, &Clusters::find(&now).all[0]), expected);
     assert_eq!(aftermath.has_surprised, !expected.is_empty());
 }
 
@@ -76,10 +78,15 @@ fn only_what_nothing_explains_is_a_surprise(#[case] before: Bend, #[case] since:
 #[case::health_check_content(|b: &mut Backup| health(b, 3), 3, &[])]
 fn the_watch_goes_on_until_all_has_settled(#[case] since: Bend, #[case] count: usize, #[case] awaited: &[&str]) {
     let graph = Backup::bent(|backup| health(backup, 0)).graph();
-    let clusters = Clusters::of(&graph);
+    let clusters = Clusters::find(&graph);
     let mut aftermath = Aftermath::new(&clusters.all[0], &[]);
-    let now = Backup::bent(|b| [adopted, since].iter().for_each(|bend| bend(b))).graph();
-    aftermath.observe(&now, &Clusters::of(&now).all[0]);
+    let now = Backup::bent(|b| {
+        for bend in [adopted, since].iter() {
+            bend(b);
+        }
+    })
+    .graph();
+    aftermath.observe(&now, &Clusters::find(&now).all[0]);
     assert_eq!(
         (aftermath.adopted, aftermath.awaited.iter().map(|key| key.short()).collect::<Vec<_>>()),
         (count, awaited.iter().map(|name| name.to_string()).collect())

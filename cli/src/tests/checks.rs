@@ -47,9 +47,9 @@ fn with_entry(backup: &mut Backup, replicas: Value) -> &mut Backup {
 
 #[rstest]
 fn a_whole_backup_has_no_problem(#[values("v1beta1", "v1beta2")] version: &str) {
-    assert_problems(&Backup::of_shop(version).problems(), &[]);
-    assert_problems(&Backup::of_shop(version).use_class().problems(), &[]);
-    assert_problems(&Backup::of_shop(version).release("*").problems(), &[]);
+    assert_problems(&Backup::shop_in(version).problems(), &[]);
+    assert_problems(&Backup::shop_in(version).use_class().problems(), &[]);
+    assert_problems(&Backup::shop_in(version).release("*").problems(), &[]);
 }
 
 #[rstest]

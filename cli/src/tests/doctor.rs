@@ -14,6 +14,7 @@ use crate::graph::cluster::Clusters;
 use crate::graph::installation::{Answer, Installation, InstalledPolicy, Objector, Refusal};
 use crate::graph::selection::{Selection, Wanted};
 
+/// A management cluster, as `doctor` would read it.
 struct Setup {
     backup: Backup,
     settings: Value,
@@ -88,8 +89,8 @@ fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
     let mut setup = Setup::guarded();
     bend(&mut setup);
     let (graph, settings) = (setup.backup.graph(), Settings::parse(setup.settings.to_string().as_bytes()).unwrap());
-    let clusters = Clusters::of(&graph);
-    let selection = Selection::of(&graph, &clusters, &Wanted::Everything).unwrap();
+    let clusters = Clusters::find(&graph);
+    let selection = Selection::select(&graph, &clusters, &Wanted::Everything).unwrap();
     let definition = |name| json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": name}});
     let held =
         long_hold::witnesses(&selection).into_iter().map(|held| (held.key.clone(), setup.held_since.parse().unwrap()));

@@ -18,7 +18,7 @@ fn manifests(yaml: &str) -> Backup {
 }
 
 fn from_files(manifests: &Backup) -> Graph {
-    let mut graph = Graph::new(Coverage::of_files());
+    let mut graph = Graph::new(Coverage::for_files());
     for object in &manifests.objects {
         graph.add(Resource::from_value(object.clone()).unwrap());
     }
@@ -53,9 +53,3 @@ fn autoscaled(min: usize, max: usize) -> Value {
     let key = |end| format!("cluster.x-k8s.io/cluster-api-autoscaler-node-group-{end}-size");
     json!({key("min"): min.to_string(), key("max"): max.to_string()})
 }
-
-/// A closure that makes these calls on the objects.
-macro_rules! edit {
-    ($($calls:tt)*) => { |objects: &mut Backup| _ = objects $($calls)* };
-}
-use edit;

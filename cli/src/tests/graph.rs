@@ -10,7 +10,7 @@ use crate::graph::selection::{Selection, Wanted};
 
 fn place_of(backup: &Backup, kind: &str) -> &'static str {
     let graph = backup.graph();
-    let all = Clusters::of(&graph);
+    let all = Clusters::find(&graph);
     let (shop, has) = (&all.all[0], |list: &[&Resource]| list.iter().any(|found| found.key.kind == kind));
     let places = [
         ("member", &shop.members),
@@ -76,5 +76,5 @@ fn each_object_has_one_place(#[case] kind: &str, #[case] place: &str, #[case] be
 fn a_change_never_guesses_its_clusters(#[case] scope: &str, #[case] wanted: Wanted, #[case] said: &str) {
     let mut graph = Backup::bent(|b| b.add_cluster("test", "shop", "v1beta2")).graph();
     graph.coverage.scope = Some(scope.to_owned()).filter(|scope| !scope.is_empty());
-    assert_eq!(Selection::to_change(&graph, &Clusters::of(&graph), &wanted).err().unwrap().to_string(), said);
+    assert_eq!(Selection::to_change(&graph, &Clusters::find(&graph), &wanted).err().unwrap().to_string(), said);
 }

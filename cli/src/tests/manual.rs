@@ -43,12 +43,14 @@ fn each_command_has_a_section_with_its_flags() {
             .expect(name)
     };
     let common = section("Flags");
-    long_flags(&program).iter().for_each(|flag| assert!(common.contains(flag), "{flag}"));
+    for flag in long_flags(&program).iter() {
+        assert!(common.contains(flag), "{flag}");
+    }
     for command in program.get_subcommands() {
         let (text, flags) = (section(command.get_name()), long_flags(command));
-        flags
-            .iter()
-            .for_each(|flag| assert!(text.contains(flag) || common.contains(flag), "{} {flag}", command.get_name()));
+        for flag in flags.iter() {
+            assert!(text.contains(flag) || common.contains(flag), "{} {flag}", command.get_name());
+        }
         for row in text.lines().filter(|line| line.starts_with("| `--")) {
             assert!(flags.iter().any(|flag| row[3..].split([' ', '`']).next() == Some(flag)), "{row}");
         }

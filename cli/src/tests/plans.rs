@@ -15,6 +15,7 @@ use crate::steps::change::Write;
 use crate::steps::release::{Options, Release};
 use crate::steps::{self, Plan, Stage};
 
+/// Each write of a plan, with its stage and its object.
 type Writes = Vec<(Stage, String, Write)>;
 
 fn first_writes(plan: &Plan<'_>) -> Writes {
@@ -27,7 +28,7 @@ fn wanted(name: &str) -> Wanted {
 }
 
 fn with_release<T>(graph: &Graph, name: &str, then: impl FnOnce(&Release<'_>) -> T) -> T {
-    let (clusters, is_of_everything) = (Clusters::of(graph), name == "--all");
+    let (clusters, is_of_everything) = (Clusters::find(graph), name == "--all");
     let selection = Selection::to_change(graph, &clusters, &wanted(name)).unwrap();
     let options = Options {
         restore_label: DEFAULT_RESTORE_LABEL,
@@ -155,17 +156,20 @@ fn what_came_late_is_not_passed_over(#[case] name: &str, #[case] cluster: &str, 
 fn a_class_is_held_only_with_its_last_cluster(#[case] name: &str, #[case] is_held: bool) {
     let mut backup = Backup::bent(|b| b.use_class().release("*").add_cluster("prod", "mail", "v1beta2"));
     let graph = backup.set("Cluster mail", "spec/topology/classRef/name", "standard").graph();
-    let all = Clusters::of(&graph);
-    let writes =
-        first_writes(&steps::hold::plan(&graph, &all, &Selection::of(&graph, &all, &wanted(name)).unwrap().clusters));
+    let all = Clusters::find(&graph);
+    let writes = first_writes(&steps::hold::plan(
+        &graph,
+        &all,
+        &Selection::select(&graph, &all, &wanted(name)).unwrap().clusters,
+    ));
     assert_eq!(writes[0].0, Stage::HoldClusters);
     assert_eq!(objects_in(&writes, Stage::HoldTheRest).contains(&"ClusterClass standard"), is_held);
 }
 
 fn discard(backup: &Backup) -> (Writes, Vec<Problem>) {
     let graph = backup.graph();
-    let all = Clusters::of(&graph);
-    let records = steps::discard::records(&all, &Selection::of(&graph, &all, &wanted("shop")).unwrap());
+    let all = Clusters::find(&graph);
+    let records = steps::discard::records(&all, &Selection::select(&graph, &all, &wanted("shop")).unwrap());
     (first_writes(&steps::discard::plan(&graph, &records)), checks::discard::problems(records.iter().copied()))
 }
 

@@ -3,7 +3,7 @@
 use rstest::rstest;
 
 use super::support::*;
-use crate::checks::protection::of_cluster;
+use crate::checks::protection::check_cluster;
 use crate::graph::cluster::Clusters;
 use crate::graph::protection::Protection;
 use crate::steps::change::Change;
@@ -14,7 +14,7 @@ const OWN: [&str; 4] = ["AWSCluster shop", "Cluster shop", "KubeadmControlPlane 
 /// "Kind name=label" for each step of the plan for `shop`, sorted.
 fn labelled(backup: &Backup, goal: Goal, covers_all: bool) -> Vec<String> {
     let graph = backup.graph();
-    let clusters = Clusters::of(&graph);
+    let clusters = Clusters::find(&graph);
     let shop: Vec<_> = clusters.all.iter().filter(|cluster| cluster.key().name == "shop").collect();
     let plan = plan(goal, Protection { graph: &graph, covers_all }, &clusters, &shop, &[]);
     let mut labels = Vec::new();
@@ -35,7 +35,7 @@ fn expected(own: &str, shared: &[&str]) -> Vec<String> {
 
 #[rstest]
 fn protect_labels_the_parts_the_class_and_the_namespace(#[values("v1beta1", "v1beta2")] version: &str) {
-    let mut backup = Backup::of_shop(version);
+    let mut backup = Backup::shop_in(version);
     backup.use_class().add_cluster("prod", "mail", version);
     let all = expected("true", &["ClusterClass standard=true", "Namespace prod=true"]);
     assert_eq!(labelled(&backup, Goal::Protected, false), all);
@@ -63,5 +63,5 @@ fn unprotect_leaves_what_another_protected_cluster_needs() {
 #[case::all_but_the_namespace(|b: &mut Backup| _ = b.release("*"), true, &["Warning partly-protected Cluster shop: so Namespace prod can be deleted"])]
 fn gaps_in_protection(#[case] bend: Bend, #[case] covers_all: bool, #[case] expected: &[&str]) {
     let graph = Backup::bent(bend).graph();
-    assert_problems(&of_cluster(Protection { graph: &graph, covers_all }, &Clusters::of(&graph).all[0]), expected);
+    assert_problems(&check_cluster(Protection { graph: &graph, covers_all }, &Clusters::find(&graph).all[0]), expected);
 }

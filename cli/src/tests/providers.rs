@@ -20,7 +20,9 @@ const RANCHER: &str = "rke.cattle.io/v1";
 #[case::unknown("NewControlPlane", json!({}), &[])]
 fn the_secrets_besides_the_ca(#[case] kind: &str, #[case] spec: Value, #[case] purposes: &[&str]) {
     let mut backup = Backup::bent(|b| _ = b.use_control_plane(kind, &["ca"]));
-    spec.as_object().unwrap().iter().for_each(|(key, value)| backup.find(kind, "shop")["spec"][key] = value.clone());
+    for (key, value) in spec.as_object().unwrap().iter() {
+        backup.find(kind, "shop")["spec"][key] = value.clone();
+    }
     let missing = backup
         .problems()
         .into_iter()

@@ -1,3 +1,5 @@
+//! The backup of the cluster `shop` that the in-memory tests start from.
+
 use std::collections::BTreeSet;
 
 use capi_guard::internal::policy::markers::Markers;
@@ -19,8 +21,10 @@ pub const ADD_ONS: &str = "addons.cluster.x-k8s.io/v1beta2";
 
 pub const PROTECT: &str = "metadata/labels/capi-guard~1protect";
 
+/// The change to a sound backup that one case makes.
 pub type Bend = fn(&mut Backup);
 
+/// A cluster's objects and Nodes, for a test to change.
 #[derive(Clone, Default)]
 pub struct Backup {
     pub objects: Vec<Value>,
@@ -32,16 +36,18 @@ pub struct Backup {
 
 impl Backup {
     /// With two workers, as a restore under the policy leaves it, and with a Node for each Machine.
-    pub fn of_shop(version: &str) -> Self {
+    pub fn shop_in(version: &str) -> Self {
         let mut backup = Backup::default();
         backup.add_cluster("prod", "shop", version);
-        (0..3).for_each(|number| _ = backup.add_node(number));
+        for number in 0..3 {
+            backup.add_node(number);
+        }
         backup.add("v1", "Namespace", "prod", Value::Null)["metadata"]["namespace"].take();
         backup
     }
 
     pub fn bent(bend: impl FnOnce(&mut Backup)) -> Self {
-        let mut backup = Backup::of_shop("v1beta2");
+        let mut backup = Backup::shop_in("v1beta2");
         bend(&mut backup);
         backup
     }
@@ -120,7 +126,9 @@ impl Backup {
 
     /// Labels everything so far, as a kustomization would.
     pub fn protect_shop(&mut self) -> &mut Self {
-        self.objects.iter_mut().for_each(|object| object["metadata"]["labels"]["capi-guard/protect"] = json!("true"));
+        for object in self.objects.iter_mut() {
+            object["metadata"]["labels"]["capi-guard/protect"] = json!("true");
+        }
         self
     }
 
@@ -148,7 +156,9 @@ impl Backup {
     pub fn use_control_plane(&mut self, kind: &str, secrets: &[&str]) -> &mut Self {
         self.set("Cluster", "spec/controlPlaneRef/kind", kind).set("KubeadmControlPlane", "kind", kind);
         self.objects.retain(|object| object["kind"] != "Secret" || object["metadata"]["name"] == "shop-kubeconfig");
-        secrets.iter().for_each(|purpose| _ = self.add_member("v1", "Secret", &format!("shop-{purpose}"), Value::Null));
+        for purpose in secrets.iter() {
+            self.add_member("v1", "Secret", &format!("shop-{purpose}"), Value::Null);
+        }
         self
     }
 
@@ -183,17 +193,17 @@ impl Backup {
     pub fn problems_in(&self, graph: &Graph, workload: &Workload) -> Vec<Problem> {
         let context = Context {
             graph,
-            owners: ServerOwners::of(graph),
+            owners: ServerOwners::find(graph),
             restore_label: DEFAULT_RESTORE_LABEL,
             builds_new_clusters: self.builds_new_clusters,
             now: "2026-06-01T00:00:00Z".parse().unwrap(),
         };
-        let all = Clusters::of(graph);
+        let all = Clusters::find(graph);
         let shop = all.all.iter().filter(|cluster| cluster.key().to_string() == "Cluster prod/shop");
         let held: Vec<&Resource> = all.unattached.iter().copied().filter(|resource| resource.is_held()).collect();
         let forecaster = Forecaster::for_release(graph, context.now);
-        shop.flat_map(|cluster| clusters::of_cluster(&context, cluster, workload, &forecaster.cluster(cluster)))
-            .chain(clusters::of_unattached(graph, &held))
+        shop.flat_map(|cluster| clusters::check_cluster(&context, cluster, workload, &forecaster.cluster(cluster)))
+            .chain(clusters::check_unattached(graph, &held))
             .collect()
     }
 }

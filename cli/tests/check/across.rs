@@ -1,3 +1,5 @@
+//! The checks that need more than one object.
+
 use rstest::rstest;
 use serde_json::{Value, json};
 
@@ -281,5 +283,7 @@ fn machines_may_not_lie_within_the_pod_range() {
     };
     with_subnet("192.168.4.0/24")
         .assert_one("warn cluster-network OpenStackCluster shop spec.managedSubnets[0].cidr", "192.168.0.0/16");
-    ["10.0.0.0/24", "192.0.0.0/8", "${RANGE}"].into_iter().for_each(|range| with_subnet(range).assert_silent());
+    for range in ["10.0.0.0/24", "192.0.0.0/8", "${RANGE}"] {
+        with_subnet(range).assert_silent();
+    }
 }

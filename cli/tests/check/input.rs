@@ -1,3 +1,5 @@
+//! Files as people really save them, and files that are broken.
+
 use std::fs;
 
 use rstest::rstest;
@@ -33,8 +35,10 @@ fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 fn each_spelling_gives_the_same_findings(#[case] respell: fn(&str) -> Vec<u8>, #[case] keeps_lines: bool) {
     let [mut expected, mut found] =
         [examples().into_bytes(), respell(&examples())].map(|input| check(input, &[]).findings());
-    for finding in expected.iter_mut().chain(&mut found).filter(|_| !keeps_lines) {
-        finding["line"].take();
+    if !keeps_lines {
+        for finding in expected.iter_mut().chain(&mut found) {
+            finding["line"].take();
+        }
     }
     assert_eq!((found.len(), found), (4, expected));
 }

@@ -16,6 +16,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+/// How one run of the CLI ended.
 struct Run {
     code: i32,
     stdout: String,

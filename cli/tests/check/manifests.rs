@@ -1,3 +1,5 @@
+//! `manifests`, which prints the policies for some settings.
+
 use capi_guard_manifests::read_values;
 use rstest::rstest;
 use serde_json::{Value, json};

@@ -5,7 +5,10 @@ use capi_guard_fixtures::transcript::Transcript;
 use crate::{Run, capi_guard};
 
 pub fn compare(name: &str, arguments: &str, run: &Run) {
-    Transcript::default().add(&format!("capi-guard {arguments}"), [&run.stdout, &run.stderr]).compare(name).unwrap();
+    Transcript::default()
+        .add(&format!("capi-guard {arguments}"), format!("{}{}", run.stdout, run.stderr))
+        .compare(name)
+        .unwrap();
 }
 
 #[test]

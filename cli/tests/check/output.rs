@@ -1,3 +1,5 @@
+//! What `check` prints, in each format.
+
 use serde_json::{Value, json};
 
 use crate::{capi_guard, check, example};

@@ -1,3 +1,5 @@
+//! `plan` on files.
+
 use std::fs;
 use std::process::Command;
 

@@ -11,6 +11,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use super::pki::{Pki, cryptography};
 use crate::request::{plural, text};
 
+/// A client of one API server, as one user.
 #[derive(Clone)]
 pub struct Api {
     agent: Agent,
@@ -19,6 +20,7 @@ pub struct Api {
     impersonated: Option<String>,
 }
 
+/// The API server's answer.
 pub struct Reply {
     pub status: u16,
     pub body: Value,

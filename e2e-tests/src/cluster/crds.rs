@@ -7,10 +7,22 @@ use super::api::Api;
 use crate::daemon::wait_until;
 use crate::request::plural;
 
-#[rustfmt::skip]
 pub const COMMON_KINDS: &[(&str, &[&str])] = &[
-    ("cluster.x-k8s.io", &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"]),
-    ("infrastructure.cluster.x-k8s.io", &["AWSCluster", "AWSClusterStaticIdentity", "AWSMachine", "AWSMachineTemplate", "HCloudMachine", "HetznerBareMetalMachine"]),
+    (
+        "cluster.x-k8s.io",
+        &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"],
+    ),
+    (
+        "infrastructure.cluster.x-k8s.io",
+        &[
+            "AWSCluster",
+            "AWSClusterStaticIdentity",
+            "AWSMachine",
+            "AWSMachineTemplate",
+            "HCloudMachine",
+            "HetznerBareMetalMachine",
+        ],
+    ),
     ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane", "RKE2ControlPlane"]),
     ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
     ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),

@@ -21,6 +21,7 @@ pub struct Pki {
     pub key: String,
 }
 
+/// The kind of key that a cluster's certificates have.
 #[derive(Clone, Copy)]
 pub enum Keys {
     /// Quick to make.

@@ -22,11 +22,13 @@ pub fn build(folder: &str) -> Result<Vec<Value>> {
     capi_guard_manifests::read_values(yaml.as_bytes()).map_err(anyhow::Error::msg)
 }
 
+/// Policies that are being served, and that the API server calls.
 pub struct Installation {
     pub server: WebhookServer,
     pub registration: Registration,
 }
 
+/// The webhook configurations of an installation.
 pub struct Registration {
     api: Api,
     configurations: Vec<Value>,

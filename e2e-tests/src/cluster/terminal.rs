@@ -9,11 +9,13 @@ use serde_json::Value;
 use super::Cluster;
 use crate::project::{self, program};
 
+/// Runs commands against one namespace of a cluster.
 pub struct Terminal<'a> {
     pub cluster: &'a Cluster,
     pub namespace: String,
 }
 
+/// What a command printed, and how it ended.
 #[derive(Debug)]
 pub struct Printed {
     /// `None` if it was killed.
@@ -71,7 +73,7 @@ impl Printed {
     /// Checks the exit code, and that each fragment was printed on either stream.
     #[track_caller]
     pub fn assert(&self, code: i32, fragments: &[&str]) -> &Self {
-        let printed = format!("{}{}", self.stdout, self.stderr);
+        let printed = self.whole();
         assert_eq!(self.code, Some(code), "{printed}");
         for fragment in fragments {
             assert!(printed.contains(fragment), "{fragment:?} is not in:\n{printed}");
@@ -79,8 +81,9 @@ impl Printed {
         self
     }
 
-    pub fn streams(&self) -> [&str; 2] {
-        [&self.stdout, &self.stderr]
+    /// Standard output, and then standard error.
+    pub fn whole(&self) -> String {
+        format!("{}{}", self.stdout, self.stderr)
     }
 
     #[track_caller]

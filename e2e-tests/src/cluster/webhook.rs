@@ -26,6 +26,7 @@ use crate::request::text;
 /// policy-server's limit.
 const MAX_BODY_BYTES: usize = 2 << 20;
 
+/// A request that reached a policy.
 #[derive(Debug, Clone)]
 pub struct Arrival {
     pub policy: String,
@@ -39,6 +40,7 @@ pub struct Arrival {
     pub sets_provider_id: bool,
 }
 
+/// What the server's connections share.
 struct State {
     policies: HashMap<String, Policy>,
     arrivals: Mutex<Vec<Arrival>>,

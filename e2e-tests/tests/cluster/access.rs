@@ -36,7 +36,7 @@ pub fn as_user(terminal: &Terminal<'_>, user: &str, roles: usize, without_group:
 
 #[test]
 fn the_read_role_is_enough_for_status_and_not_for_resume() {
-    let Some(backup) = terminal("reader").map(Backup::of) else { return };
+    let Some(backup) = terminal("reader").map(Backup::take) else { return };
     backup.restore();
     let reader = as_user(&backup.terminal, "reader", 1, "");
     backup.cli(&format!("status {reader}")).assert(0, &["ready to resume"]);
@@ -45,7 +45,7 @@ fn the_read_role_is_enough_for_status_and_not_for_resume() {
 
 #[test]
 fn a_kind_that_may_not_be_listed_is_a_blocker_and_not_empty() {
-    let Some(backup) = terminal("blind").map(Backup::of) else { return };
+    let Some(backup) = terminal("blind").map(Backup::take) else { return };
     backup.restore();
     let blind = as_user(&backup.terminal, "blind", 2, "bootstrap.cluster.x-k8s.io");
     backup.assert_refused(
@@ -57,7 +57,7 @@ fn a_kind_that_may_not_be_listed_is_a_blocker_and_not_empty() {
 
 #[test]
 fn a_user_who_is_bound_in_one_namespace_needs_no_flag() {
-    let Some(backup) = terminal("tenant").map(Backup::of) else { return };
+    let Some(backup) = terminal("tenant").map(Backup::take) else { return };
     backup.restore();
     backup.terminal.kubectl("apply -f policies/rbac.yaml").unwrap().assert(0, &[]);
     for role in ["capi-guard-read", "capi-guard-write"] {
@@ -79,7 +79,7 @@ fn a_user_who_is_bound_in_one_namespace_needs_no_flag() {
 
 #[test]
 fn a_restore_tools_user_is_told_why_it_cannot_release() {
-    let Some(backup) = terminal("as-velero").map(Backup::of) else { return };
+    let Some(backup) = terminal("as-velero").map(Backup::take) else { return };
     backup.restore();
     let velero = as_user(&backup.terminal, VELERO, 2, "");
     backup.cli(&format!("resume shop {velero}")).assert(2, &["are you one of the policy's restore.users"]);
@@ -98,7 +98,7 @@ fn lists_are_paged() {
 #[test]
 fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
     const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io/v1";
-    let Some(mut backup) = terminal("throttled").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("throttled").map(Backup::take) else { return };
     backup.add_cluster("mail", "v1beta2", 10);
     backup.create_as("operator");
     let (api, user) = (backup.terminal.cluster.api.clone(), as_user(&backup.terminal, "throttled", 2, ""));

@@ -14,6 +14,7 @@ use crate::*;
 
 const GROUP: &str = "infrastructure.cluster.x-k8s.io";
 
+/// A provider's kinds, and the Go module that has its schemas.
 struct Provider {
     /// Of its Go module, and of its folder below `PROVIDER_SOURCES`.
     name: &'static str,
@@ -276,7 +277,9 @@ fn assert_adopts(cluster: &Cluster, namespace: &str, provider: &Provider, source
                 .patch(node, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/cluster-namespace": null}}})),
         )
     };
-    cluster.api.list("v1", "Node", "").unwrap().iter().for_each(node);
+    for found in cluster.api.list("v1", "Node", "").unwrap().iter() {
+        node(found);
+    }
     copy.cli(&format!("adopt shop {}", flags(cluster))).unwrap().assert(1, &["[second-owner]"]);
     terminal.cli("discard shop --yes").unwrap().assert(0, &[]);
 }
@@ -285,10 +288,9 @@ fn assert_adopts(cluster: &Cluster, namespace: &str, provider: &Provider, source
 fn what_is_made_fits_each_providers_schema() {
     let Some(cluster) = start("adopt") else { return };
     for provider in providers() {
-        provider
-            .module
-            .into_iter()
-            .for_each(|module| assert_adopts(&cluster, provider.name, &provider, &go_module(module)));
+        if let Some(module) = provider.module {
+            assert_adopts(&cluster, provider.name, &provider, &go_module(module));
+        }
     }
 }
 
@@ -317,7 +319,7 @@ fn the_manual_shows_what_adopt_prints() {
     let show = |name: &str, arguments: &str, code| {
         let printed = terminal.cli(arguments).unwrap();
         let mut transcript = Transcript::default();
-        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).streams());
+        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).whole());
         let renamed = transcript
             .rename("target/e2e/adopt-manual/kubeconfig", "admin.conf")
             .rename("target/e2e/adopt-manual/", "");

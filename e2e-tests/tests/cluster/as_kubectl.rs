@@ -16,7 +16,7 @@ use crate::*;
 
 #[test]
 fn empty_strings_are_unset_and_loopback_is_never_proxied() {
-    let Some(backup) = terminal("kubectl-empty").map(Backup::of) else { return };
+    let Some(backup) = terminal("kubectl-empty").map(Backup::take) else { return };
     backup.restore();
     let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
     let token = backup.terminal.cluster.folder.join("token-of-kubectl-empty");
@@ -46,7 +46,7 @@ fn serving_authority(host: &str) -> Pki {
 
 #[test]
 fn a_ca_may_be_its_own_serving_certificate() {
-    let Some(backup) = terminal("kubectl-ca").map(Backup::of) else { return };
+    let Some(backup) = terminal("kubectl-ca").map(Backup::take) else { return };
     let [own, other, elsewhere] = ["127.0.0.1", "127.0.0.1", "elsewhere.test"].map(serving_authority);
     let status = |port: u16, trusted: &str| {
         let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
@@ -64,7 +64,7 @@ fn a_ca_may_be_its_own_serving_certificate() {
 
 #[test]
 fn selectors_dry_runs_users_and_timeouts() {
-    let Some(mut backup) = terminal("kubectl-flags").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("kubectl-flags").map(Backup::take) else { return };
     backup.add_cluster("mail", "v1beta2", 1);
     backup.find("Cluster", "mail")["metadata"]["labels"]["tier"] = json!("test");
     backup.restore();
@@ -99,7 +99,7 @@ fn a_namespace_that_is_not_there_is_an_error() {
 
 #[test]
 fn json_has_no_character_that_a_terminal_would_obey() {
-    let Some(mut backup) = terminal("kubectl-json").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("kubectl-json").map(Backup::take) else { return };
     let name = "a\u{9b}2J\u{202e}\u{7f}";
     backup.find("Machine", "shop-1")["spec"]["bootstrap"]["configRef"]["name"] = json!(name);
     backup.restore();

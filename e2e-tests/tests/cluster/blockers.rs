@@ -35,7 +35,7 @@ fn consumed_host(backup: &mut Backup<'_>) {
 #[case::host_status("host", consumed_host, "rack-1: has no status")]
 #[case::cluster("cluster", |b: &mut Backup| b.remove("Cluster", "shop"), "shop: missing, though held objects belong to it")]
 fn a_hole_blocks_until_it_is_forced(#[case] name: &str, #[case] bend: fn(&mut Backup), #[case] said: &str) {
-    let Some(mut backup) = terminal(&format!("hole-{name}")).map(Backup::of) else { return };
+    let Some(mut backup) = terminal(&format!("hole-{name}")).map(Backup::take) else { return };
     bend(&mut backup);
     backup.restore();
     backup.cli("status").assert(1, &[said]);
@@ -49,7 +49,7 @@ fn a_hole_blocks_until_it_is_forced(#[case] name: &str, #[case] bend: fn(&mut Ba
 #[case::machine("Machine", "shop-1")]
 #[case::add_on("ClusterResourceSet", "cni")]
 fn an_object_that_is_being_deleted_blocks(#[case] kind: &str, #[case] name: &str) {
-    let Some(mut backup) = terminal(&format!("deleting-{name}")).map(Backup::of) else { return };
+    let Some(mut backup) = terminal(&format!("deleting-{name}")).map(Backup::take) else { return };
     resource_set(&mut backup);
     let doomed = backup.find(kind, name);
     doomed["metadata"]["finalizers"] = json!(["example.com/controller"]);
@@ -62,7 +62,7 @@ fn an_object_that_is_being_deleted_blocks(#[case] kind: &str, #[case] name: &str
 
 #[test]
 fn force_does_not_override_a_namespace_that_is_being_deleted() {
-    let Some(backup) = terminal("terminating").map(Backup::of) else { return };
+    let Some(backup) = terminal("terminating").map(Backup::take) else { return };
     backup.restore();
     backup.terminal.kubectl("delete namespace terminating --wait=false").unwrap().assert(0, &[]);
     backup.assert_refused(
@@ -79,7 +79,7 @@ fn force_does_not_override_an_unreferenced_control_plane(
     #[case] reference: Value,
     #[case] said: &str,
 ) {
-    let Some(mut backup) = terminal(namespace).map(Backup::of) else { return };
+    let Some(mut backup) = terminal(namespace).map(Backup::take) else { return };
     backup.find("Cluster", "shop")["spec"]["controlPlaneRef"] = reference;
     backup.restore();
     backup.assert_refused("resume shop --force --new-cluster", &[said]);
@@ -96,7 +96,7 @@ const IN_GIT: [&str; 6] = [
 
 #[test]
 fn git_alone_needs_new_cluster_and_not_force() {
-    let Some(mut backup) = terminal("git-alone").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("git-alone").map(Backup::take) else { return };
     backup.keep_kinds(&IN_GIT);
     backup.restore();
     backup.assert_refused(
@@ -109,7 +109,7 @@ fn git_alone_needs_new_cluster_and_not_force() {
 
 #[test]
 fn an_endpoint_alone_does_not_make_a_cluster_without_a_control_plane_a_built_one() {
-    let Some(mut backup) = terminal("endpoint-alone").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("endpoint-alone").map(Backup::take) else { return };
     backup.keep_kinds(&["Cluster", "AWSCluster"]);
     backup.find("Cluster", "shop")["spec"]["controlPlaneRef"] = Value::Null;
     backup.restore();
@@ -125,7 +125,7 @@ fn a_managed_control_plane_needs_no_secrets(
     #[case] code: i32,
     #[case] said: &str,
 ) {
-    let Some(mut backup) = terminal(namespace).map(Backup::of) else { return };
+    let Some(mut backup) = terminal(namespace).map(Backup::take) else { return };
     backup.keep_kinds(&["Cluster", "AWSCluster"]);
     backup.add(CONTROL_PLANE, "AWSManagedControlPlane", "shop", json!({}));
     let spec = &mut backup.find("Cluster", "shop")["spec"];

@@ -9,7 +9,7 @@ use crate::restored::Backup;
 use crate::*;
 
 fn with_finalizers(namespace: &str) -> Option<Backup<'static>> {
-    let mut backup = terminal(namespace).map(Backup::of)?;
+    let mut backup = terminal(namespace).map(Backup::take)?;
     for object in backup.objects.iter_mut().filter(|object| object["kind"] != "Secret") {
         object["metadata"]["finalizers"] = json!(["example.com/controller"]);
     }

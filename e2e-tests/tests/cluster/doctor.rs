@@ -22,7 +22,9 @@ fn assert_found(backup: &Backup<'_>, flags: &str, code: i32, checks: &[&str]) {
 /// Stores the policies too, which is where `doctor` reads the settings.
 fn install(terminal: &Terminal<'_>, manifests: &[Value]) -> Installation {
     terminal.kubectl("delete clusteradmissionpolicies --all").unwrap().assert(0, &[]);
-    manifests.iter().for_each(|manifest| drop(terminal.cluster.api.create(manifest).unwrap()));
+    for manifest in manifests.iter() {
+        terminal.cluster.api.create(manifest).unwrap();
+    }
     policies::install(terminal.cluster, manifests).unwrap()
 }
 
@@ -39,7 +41,7 @@ fn deployment(namespace: &str, name: &str, account: &str) -> Value {
 fn doctor_finds_each_gap_and_writes_nothing() {
     let Some(cluster) = bare_cluster("doctor") else { return };
     crds::install(&cluster.api, &["v1"], &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])]).unwrap();
-    let backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     let terminal = &backup.terminal;
     backup.create_as(ADMIN);
     backup.cli("doctor").assert(1, &["nothing is guarded", "[policy-answers]"]);

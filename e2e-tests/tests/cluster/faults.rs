@@ -23,7 +23,7 @@ fn through_faults(backup: &Backup<'_>, arguments: &str, inject: Inject<'_>) -> P
 #[case::reset("reset", || Fault::Reset)]
 #[case::not_found("404", || Fault::Answer(404))]
 fn a_passing_fault_is_tried_again(#[case] name: &str, #[case] fault: fn() -> Fault) {
-    let Some(backup) = terminal(&format!("fault-{name}")).map(Backup::of) else { return };
+    let Some(backup) = terminal(&format!("fault-{name}")).map(Backup::take) else { return };
     backup.restore();
     let seen = Mutex::new(std::collections::HashSet::new());
     let once_each = |request: &str| {
@@ -37,7 +37,7 @@ fn a_passing_fault_is_tried_again(#[case] name: &str, #[case] fault: fn() -> Fau
 
 #[test]
 fn a_lasting_fault_still_gives_json_with_what_was_done() {
-    let Some(backup) = terminal("fault-lasting").map(Backup::of) else { return };
+    let Some(backup) = terminal("fault-lasting").map(Backup::take) else { return };
     backup.restore();
     let on_sets = |request: &str| {
         (request.starts_with("PATCH ") && request.contains("/machinesets/")).then_some(Fault::Answer(500))
@@ -52,7 +52,7 @@ fn a_lasting_fault_still_gives_json_with_what_was_done() {
 
 #[test]
 fn an_object_that_comes_during_the_release_is_no_success() {
-    let Some(backup) = terminal("fault-late").map(Backup::of) else { return };
+    let Some(backup) = terminal("fault-late").map(Backup::take) else { return };
     backup.restore();
     let late = object(&backup.terminal, CORE, "MachineHealthCheck", "late", json!({"clusterName": "shop"}));
     let velero = backup.terminal.cluster.api.impersonating(VELERO);
@@ -69,7 +69,7 @@ fn an_object_that_comes_during_the_release_is_no_success() {
 #[test]
 fn another_providers_broken_webhook_or_api_service_stops_nothing() {
     let Some((cluster, _installation)) = own_guarded_cluster("broken-provider") else { return };
-    let mut backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     backup.restore();
     let mut service = named("apiregistration.k8s.io/v1", "APIService", "", "v1.other.infrastructure.cluster.x-k8s.io");
     service["spec"] = json!({

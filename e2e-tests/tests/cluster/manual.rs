@@ -11,9 +11,11 @@ fn the_manual_shows_what_guarding_prints() {
     let Some(cluster) = bare_cluster("manual") else { return };
     crds::install(&cluster.api, &["v1"], &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])]).unwrap();
     let manifests = policies::build("policies").unwrap();
-    manifests.iter().for_each(|manifest| drop(cluster.api.create(manifest).unwrap()));
+    for manifest in manifests.iter() {
+        cluster.api.create(manifest).unwrap();
+    }
     let _installation = policies::install(&cluster, &manifests).unwrap();
-    let backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     backup.create_as(ADMIN);
     let show = |name: &str, commands: &[(&str, i32)]| {
         let mut transcript = Transcript::default();
@@ -22,7 +24,7 @@ fn the_manual_shows_what_guarding_prints() {
                 Some(arguments) => backup.cli(arguments),
                 None => backup.terminal.kubectl(command).unwrap(),
             };
-            transcript.add(&format!("kubectl {command} -n prod"), printed.assert(*code, &[]).streams());
+            transcript.add(&format!("kubectl {command} -n prod"), printed.assert(*code, &[]).whole());
         }
         transcript.compare(name).unwrap();
     };

@@ -90,7 +90,9 @@ fn nothing_that_matters_is_skipped(#[values("hetzner-hrobot", "protect-all")] ov
     for (api_version, kind) in SUBJECTS {
         for (number, count) in [0, 6, 12, 40, 80].into_iter().enumerate() {
             let mut object = named(api_version, kind, "default", &format!("a{number}"));
-            (0..count).for_each(|_| json_patch::merge(&mut object, random.choice(&changes).unwrap()));
+            for _ in 0..count {
+                json_patch::merge(&mut object, random.choice(&changes).unwrap());
+            }
             stored.push(cluster.api.create(&object).unwrap());
         }
     }

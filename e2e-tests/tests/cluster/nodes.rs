@@ -65,7 +65,7 @@ fn no_plugin_is_run_and_no_file_is_read(
     #[case] part: &str,
     #[case] replacement: fn(&str) -> Value,
 ) {
-    let Some(mut backup) = terminal(&format!("untrusted-{name}")).map(Backup::of) else { return };
+    let Some(mut backup) = terminal(&format!("untrusted-{name}")).map(Backup::take) else { return };
     let file = backup.terminal.cluster.folder.join(format!("touched-by-{name}"));
     let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
     *kubeconfig.pointer_mut(part).unwrap() = replacement(file.to_str().unwrap());
@@ -76,7 +76,7 @@ fn no_plugin_is_run_and_no_file_is_read(
 
 #[test]
 fn a_workload_cluster_that_never_answers_is_a_warning() {
-    let Some(mut backup) = terminal("silent").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("silent").map(Backup::take) else { return };
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
     kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://{}", silent.local_addr().unwrap()));
@@ -89,7 +89,7 @@ fn a_workload_cluster_that_never_answers_is_a_warning() {
 
 #[test]
 fn the_users_own_kubeconfig_may_run_a_plugin() {
-    let Some(mut backup) = terminal("own-way").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("own-way").map(Backup::take) else { return };
     let mut kubeconfig = backup.terminal.cluster.kubeconfig(ADMIN);
     let version = "client.authentication.k8s.io/v1";
     let credential = json!({"apiVersion": version, "kind": "ExecCredential", "status": kubeconfig["users"][0]["user"]});
@@ -111,16 +111,17 @@ fn the_users_own_kubeconfig_may_run_a_plugin() {
 #[case::pkcs1("rsa", "genrsa -traditional -out client.key 2048")]
 #[case::sec1("ec", "ecparam -name prime256v1 -genkey -noout -out client.key")]
 fn with_no_kubeconfig_the_ca_leads_to_the_nodes_and_repairs_are_made(#[case] name: &str, #[case] make_key: &str) {
-    let Some((cluster, _installation)) =
-        own_guarded_cluster(&format!("issued-{name}")).filter(|_| has_programs(&["openssl"]))
-    else {
+    if !has_programs(&["openssl"]) {
+        return;
+    }
+    let Some((cluster, _installation)) = own_guarded_cluster(&format!("issued-{name}")) else {
         return;
     };
     for arguments in [make_key, "req -x509 -new -key client.key -subj /CN=client-ca -days 1 -out client.crt"] {
         output_of(program("openssl").unwrap().args(arguments.split(' ')).current_dir(&cluster.folder)).unwrap();
     }
     let [certificate, key] = ["client.crt", "client.key"].map(|file| std::fs::read(cluster.folder.join(file)).unwrap());
-    let mut backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     backup.remove("Secret", "shop-kubeconfig");
     backup.find("KubeadmControlPlane", "shop")["kind"] = json!("RKE2ControlPlane");
     backup.find("KubeadmConfig", "shop-0")["spec"] = json!({});

@@ -9,7 +9,7 @@ use crate::*;
 
 /// A running cluster, with its deployment as a manifest that `kubectl` has applied with these flags.
 fn applied<'a>(namespace: &str, flags: &str) -> Option<(Backup<'a>, Value)> {
-    let mut backup = Backup::of(terminal(namespace)?);
+    let mut backup = Backup::take(terminal(namespace)?);
     let deployment = backup.find("MachineDeployment", "shop").clone();
     backup.terminal.kubectl_with(&format!("apply -f -{flags}"), &deployment).unwrap().assert_silent();
     backup.remove("MachineDeployment", "shop");
@@ -57,7 +57,7 @@ fn a_denial_is_part_of_the_plan_and_no_write_has_to_succeed() {
 
 #[test]
 fn plan_status_and_resume_give_one_forecast_of_a_release() {
-    let Some(mut backup) = terminal("plan-held").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("plan-held").map(Backup::take) else { return };
     backup.find("MachineDeployment", "shop")["spec"]["template"]["spec"]["version"] = json!("v1.35.0");
     backup.restore();
     let json = |command: &str| {

@@ -12,7 +12,7 @@ const REFUSED: &str = "[protected-deletion]";
 const PARTS: [&str; 4] = ["cluster", "awscluster", "kubeadmcontrolplane", "machinedeployment"];
 
 fn running(terminal: Terminal<'_>) -> Backup<'_> {
-    let mut backup = Backup::of(terminal);
+    let mut backup = Backup::take(terminal);
     backup.add_class();
     backup.add_cluster("mail", "v1beta1", 4);
     backup.create_as(ADMIN);
@@ -103,7 +103,9 @@ fn what_reaches_beyond_a_namespace_does_what_it_says() {
 fn protect_all(backup @ Backup { terminal, .. }: &Backup<'_>) {
     let manifests = policies::build("policies/overlays/protect-all").unwrap();
     let installation = policies::install(terminal.cluster, &manifests).unwrap();
-    PARTS.iter().for_each(|part| assert_deletion(terminal, &format!("{part} shop"), false));
+    for part in PARTS.iter() {
+        assert_deletion(terminal, &format!("{part} shop"), false);
+    }
     assert_deletion(terminal, "namespace prod", true);
     let scale =
         |replicas: usize| terminal.kubectl(&format!("scale kubeadmcontrolplane shop --replicas={replicas}")).unwrap();
@@ -112,7 +114,9 @@ fn protect_all(backup @ Backup { terminal, .. }: &Backup<'_>) {
     scale(0).assert(1, &["[scale-down]"]);
 
     backup.cli("unprotect shop").assert(0, &[]);
-    PARTS.iter().for_each(|part| assert_deletion(terminal, &format!("{part} shop"), true));
+    for part in PARTS.iter() {
+        assert_deletion(terminal, &format!("{part} shop"), true);
+    }
     assert_deletion(terminal, "cluster mail", false);
     installation.registration.remove().unwrap();
 }

@@ -41,7 +41,7 @@ fn assert_kept(file: &str, now: &Map<String, Value>) {
 #[test]
 fn hold_status_and_resume_answer_as_released() {
     let Some((cluster, _installation)) = own_guarded_cluster("released") else { return };
-    let mut backup = Backup::of(Terminal::open(&cluster, "released").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "released").unwrap());
     backup.add_class();
     backup.add_cluster("mail", "v1beta1", 2);
     backup.remove("Machine", "mail-2");
@@ -68,7 +68,7 @@ fn hold_status_and_resume_answer_as_released() {
 #[test]
 fn the_commands_of_16fcbca_answer_as_released() {
     let Some((cluster, _installation)) = own_guarded_cluster("released-16fcbca") else { return };
-    let mut backup = Backup::of(Terminal::open(&cluster, "released").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "released").unwrap());
     backup.add_cluster("mail", "v1beta1", 2);
     backup.find("MachineDeployment", "mail")["spec"]["template"]["spec"]["version"] = json!("v1.35.0");
     backup.restore();
@@ -99,7 +99,7 @@ fn the_commands_of_16fcbca_answer_as_released() {
 
 #[test]
 fn the_offline_commands_of_16fcbca_answer_as_released() {
-    let Some(backup) = terminal("released-offline").map(Backup::of) else { return };
+    let Some(backup) = terminal("released-offline").map(Backup::take) else { return };
     let folder = capi_guard_e2e::project::scratch("released-offline").unwrap();
     std::fs::write(folder.join("dump.json"), json!(backup.objects).to_string()).unwrap();
     std::fs::write(folder.join("keyless.json"), json!(backup.objects[1..]).to_string()).unwrap();
@@ -147,7 +147,7 @@ fn the_released_manifests_work_with_this_module(#[values("d0bef02", "16fcbca")] 
     let Some(cluster) = bare_cluster(&format!("manifests-of-{release}")) else { return };
     let manifests = read_objects(&path(&format!("tests/released/{release}/policies.yaml"))).unwrap();
     let _installation = policies::install(&cluster, &manifests).unwrap();
-    let backup = Backup::of(Terminal::open(&cluster, "prod").unwrap());
+    let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     let kubectl = |arguments: &str| backup.terminal.kubectl(arguments).unwrap();
     kubectl("apply -f examples/duplicate-refs.yaml").assert(1, &["[duplicate-refs]"]);
     backup.restore();
@@ -164,7 +164,7 @@ fn the_released_manifests_work_with_this_module(#[values("d0bef02", "16fcbca")] 
 /// The markers are written out here, as they stand in backups made under the released policy.
 #[test]
 fn a_backup_with_markers_of_version_1_is_released_whole() {
-    let Some(mut backup) = terminal("markers-v1").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("markers-v1").map(Backup::take) else { return };
     backup.add("metal3.io/v1beta1", "BareMetalHost", "spare", json!({}));
     let unmarked = backup.objects.clone();
     for object in &mut backup.objects {

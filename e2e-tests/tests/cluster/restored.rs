@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{CORE, object};
 
+/// A cluster's objects, for a test to change and then restore.
 pub struct Backup<'a> {
     pub terminal: Terminal<'a>,
     pub objects: Vec<Value>,
@@ -17,7 +18,7 @@ pub struct Backup<'a> {
 
 impl<'a> Backup<'a> {
     /// Of the cluster `shop`, with two workers.
-    pub fn of(terminal: Terminal<'a>) -> Self {
+    pub fn take(terminal: Terminal<'a>) -> Self {
         let mut backup = Backup { terminal, objects: Vec::new() };
         backup.add_cluster("shop", "v1beta2", 2);
         backup
@@ -62,7 +63,9 @@ impl<'a> Backup<'a> {
 
     pub fn create_as(&self, user: &str) {
         let api = self.terminal.cluster.api.impersonating(user);
-        self.objects.iter().for_each(|object| drop(api.create(object).unwrap()));
+        for object in self.objects.iter() {
+            api.create(object).unwrap();
+        }
     }
 
     pub fn cli(&self, arguments: &str) -> Printed {

@@ -42,7 +42,7 @@ fn a_whole_backup_is_drawn_and_comes_back_as_it_was(#[values("v1beta1", "v1beta2
 
 #[test]
 fn status_as_json_says_what_is_missing() {
-    let Some(mut backup) = terminal("status-json").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("status-json").map(Backup::take) else { return };
     backup.remove("Secret", "shop-ca");
     backup.add("metal3.io/v1beta1", "BareMetalHost", "spare", json!({}));
     backup.restore();
@@ -63,7 +63,7 @@ fn status_as_json_says_what_is_missing() {
 #[test]
 fn a_dry_run_prints_the_safe_order_and_writes_nothing() {
     let Some((cluster, installation)) = own_guarded_cluster("order") else { return };
-    let mut backup = Backup::of(Terminal::open(&cluster, "order").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "order").unwrap());
     backup.add_class();
     backup.add("runtime.cluster.x-k8s.io/v1beta2", "ExtensionConfig", "hooks", json!({}))["metadata"]["namespace"] =
         json!("");
@@ -102,7 +102,7 @@ fn a_dry_run_prints_the_safe_order_and_writes_nothing() {
 
 #[test]
 fn the_restore_mode_label_comes_off_everything_but_on_create_stays() {
-    let Some(mut backup) = terminal("labels").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("labels").map(Backup::take) else { return };
     backup.find("AWSCluster", "shop")["metadata"]["labels"][RESTORE_MODE] = json!("on-create");
     let original = backup.objects.clone();
     for object in
@@ -121,7 +121,7 @@ fn the_restore_mode_label_comes_off_everything_but_on_create_stays() {
 
 #[test]
 fn pauses_that_came_with_the_backup_stay_until_unpause() {
-    let Some(mut backup) = terminal("foreign").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("foreign").map(Backup::take) else { return };
     let unpaused = backup.objects.clone();
     backup.find("Cluster", "shop")["spec"]["paused"] = json!(true);
     backup.find("Machine", "shop-1")["metadata"]["annotations"] = json!({PAUSED: "maintenance"});
@@ -145,7 +145,7 @@ fn pauses_that_came_with_the_backup_stay_until_unpause() {
 
 #[test]
 fn only_stale_owners_are_taken_off() {
-    let Some(mut backup) = terminal("owners").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("owners").map(Backup::take) else { return };
     let live = backup.terminal.cluster.api.create(&named("v1", "ConfigMap", "owners", "a")).unwrap();
     let live = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": live["metadata"]["uid"]});
     let stale = json!({"apiVersion": CORE, "kind": "MachineSet", "name": "shop", "uid": "old", "controller": true});
@@ -160,7 +160,7 @@ fn only_stale_owners_are_taken_off() {
 #[test]
 fn what_a_cluster_uses_goes_with_it_and_add_ons_wait_for_the_last() {
     let Some((cluster, _installation)) = own_guarded_cluster("shared") else { return };
-    let mut backup = Backup::of(Terminal::open(&cluster, "shared").unwrap());
+    let mut backup = Backup::take(Terminal::open(&cluster, "shared").unwrap());
     cluster.create_namespace("classes").unwrap();
     backup.add_cluster("mail", "v1beta2", 1);
     backup.add_class()["metadata"]["namespace"] = json!("classes");
@@ -196,7 +196,7 @@ fn what_a_cluster_uses_goes_with_it_and_add_ons_wait_for_the_last() {
 
 #[test]
 fn a_health_check_waits_for_its_machines_nodes() {
-    let Some(mut backup) = terminal("health").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("health").map(Backup::take) else { return };
     backup.add(
         CORE,
         "MachineHealthCheck",
@@ -217,7 +217,7 @@ fn a_health_check_waits_for_its_machines_nodes() {
 
 #[test]
 fn a_new_held_deployment_in_a_running_cluster_is_no_hole() {
-    let Some(mut backup) = terminal("running").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("running").map(Backup::take) else { return };
     let mut added = with(backup.find("MachineDeployment", "shop").clone(), "labels", RESTORE_MODE, "on-create");
     (added["metadata"]["name"], added["spec"]["selector"]) = (json!("gpu"), json!({"matchLabels": {"pool": "gpu"}}));
     backup.objects.push(added);
@@ -231,7 +231,8 @@ fn a_new_held_deployment_in_a_running_cluster_is_no_hole() {
 
 #[test]
 fn hold_sets_the_markers_that_the_policy_sets() {
-    let [Some(live), Some(restored)] = ["hold-live", "hold-restored"].map(|name| terminal(name).map(Backup::of)) else {
+    let [Some(live), Some(restored)] = ["hold-live", "hold-restored"].map(|name| terminal(name).map(Backup::take))
+    else {
         return;
     };
     live.create_as("operator");

@@ -8,7 +8,7 @@ use crate::*;
 
 #[test]
 fn a_risk_is_a_warning_unless_strict() {
-    let Some(backup) = terminal("risk-strict").map(Backup::of) else { return };
+    let Some(backup) = terminal("risk-strict").map(Backup::take) else { return };
     backup.restore();
     let problem = |arguments: &str, code| {
         let mut status: Value = serde_json::from_str(&backup.cli(arguments).assert(code, &[]).stdout).unwrap();
@@ -26,7 +26,7 @@ fn a_risk_is_a_warning_unless_strict() {
 
 #[test]
 fn on_a_terminal_a_risk_is_a_question() {
-    let Some(backup) = terminal("risk-asked").map(Backup::of) else { return };
+    let Some(backup) = terminal("risk-asked").map(Backup::take) else { return };
     backup.restore();
     backup
         .on_a_terminal("resume shop", "\n")
@@ -41,7 +41,7 @@ fn on_a_terminal_a_risk_is_a_question() {
 
 #[test]
 fn keep_going_releases_the_clusters_that_have_no_blocker() {
-    let Some(mut backup) = terminal("keep-going").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("keep-going").map(Backup::take) else { return };
     backup.add_cluster("mail", "v1beta2", 1);
     backup.remove("Secret", "mail-ca");
     backup.restore();
@@ -57,7 +57,7 @@ fn keep_going_releases_the_clusters_that_have_no_blocker() {
 
 #[test]
 fn running_out_of_time_for_controllers_is_only_a_warning() {
-    let Some(mut backup) = terminal("slow-controllers").map(Backup::of) else { return };
+    let Some(mut backup) = terminal("slow-controllers").map(Backup::take) else { return };
     backup.create_as("operator");
     let path = format!("{}/status", object_path(backup.find("Cluster", "shop")));
     let running = json!({"status": {"conditions": [{"type": "Paused", "status": "False"}]}});

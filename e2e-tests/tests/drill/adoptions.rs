@@ -222,9 +222,13 @@ fn assert_refusals(estate: &Estate<'_>, command: &str) {
     let (site, pki) = (&estate.site, estate.pki());
     let with_files = |copies: &[(&str, &str)], fragment: &str| {
         let saved: Vec<_> = copies.iter().map(|(_, to)| (pki.join(to), fs::read(pki.join(to)).unwrap())).collect();
-        copies.iter().for_each(|(from, to)| _ = fs::copy(pki.join(from), pki.join(to)).unwrap());
+        for (from, to) in copies.iter() {
+            fs::copy(pki.join(from), pki.join(to)).unwrap();
+        }
         assert_writes_nothing(site, command, 1, &[fragment, "Nothing was changed"]);
-        saved.iter().for_each(|(file, content)| fs::write(file, content).unwrap());
+        for (file, content) in saved.iter() {
+            fs::write(file, content).unwrap();
+        }
     };
     with_files(&[("etcd/ca.key", "ca.key")], "ca.crt and ca.key do not fit each other");
     with_files(

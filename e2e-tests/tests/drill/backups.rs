@@ -18,7 +18,7 @@ fn verified_and_restored() {
     let relative = |file: &Path| file.strip_prefix(path("")).unwrap().display().to_string();
     let show = |name: &str, arguments: &str, code, file: &str| {
         let (mut transcript, printed) = (Transcript::default(), site.cli(arguments));
-        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).streams());
+        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).whole());
         transcript.rename(file, "nightly-data.tar.gz").rename("verified", "prod").compare(name).unwrap();
     };
     let (whole, keyless) =

@@ -62,7 +62,9 @@ impl Git {
             };
         }
         *field = value;
-        self.manifests.iter_mut().for_each(drop_nulls);
+        for manifest in self.manifests.iter_mut() {
+            drop_nulls(manifest);
+        }
     }
 
     fn renew(&mut self, kind: &str, path: &str) {
@@ -91,9 +93,9 @@ impl Git {
 
     fn kubelet_flag(&mut self, sections: &[&str]) {
         let flags = json!([{"name": "v", "value": self.serial.to_string()}]);
-        sections
-            .iter()
-            .for_each(|section| self.config(&format!("{section}/nodeRegistration/kubeletExtraArgs"), flags.clone()));
+        for section in sections.iter() {
+            self.config(&format!("{section}/nodeRegistration/kubeletExtraArgs"), flags.clone());
+        }
     }
 
     fn upgrade(&mut self, kind: &str, path: &str) {
@@ -121,9 +123,15 @@ fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(members) => {
             members.retain(|_, member| !member.is_null());
-            members.values_mut().for_each(drop_nulls);
+            for member in members.values_mut() {
+                drop_nulls(member);
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                drop_nulls(item);
+            }
+        }
         _ => {}
     }
 }

@@ -25,17 +25,25 @@ pub struct Revision {
     pub size: &'static str,
 }
 
+/// A site, with what Git and the autoscaler ask of it.
 pub struct Estate<'a> {
     pub site: Site<'a>,
     pub git: Revision,
     pub burst: usize,
 }
 
-const PKI: [(&str, [&str; 2]); 4] = [
-    ("ca", ["ca.crt", "ca.key"]),
-    ("etcd", ["etcd/ca.crt", "etcd/ca.key"]),
-    ("sa", ["sa.pub", "sa.key"]),
-    ("proxy", ["front-proxy-ca.crt", "front-proxy-ca.key"]),
+/// A certificate Secret's purpose, and the files that a control plane host keeps it in.
+struct PkiFiles {
+    purpose: &'static str,
+    certificate: &'static str,
+    key: &'static str,
+}
+
+const PKI: [PkiFiles; 4] = [
+    PkiFiles { purpose: "ca", certificate: "ca.crt", key: "ca.key" },
+    PkiFiles { purpose: "etcd", certificate: "etcd/ca.crt", key: "etcd/ca.key" },
+    PkiFiles { purpose: "sa", certificate: "sa.pub", key: "sa.key" },
+    PkiFiles { purpose: "proxy", certificate: "front-proxy-ca.crt", key: "front-proxy-ca.key" },
 ];
 
 impl<'a> Estate<'a> {
@@ -156,13 +164,12 @@ impl<'a> Estate<'a> {
     /// As each control plane host has it.
     fn copy_pki(&self) {
         fs::create_dir_all(self.pki().join("etcd")).unwrap();
-        for (purpose, files) in PKI {
+        for PkiFiles { purpose, certificate, key } in PKI {
             let secret =
                 self.site.lab.cluster.api.get(&named("v1", "Secret", self.site.name(), &format!("shop-{purpose}")));
             let data = &secret.unwrap()["data"];
-            for (file, key) in files.into_iter().zip(["tls.crt", "tls.key"]) {
-                fs::write(self.pki().join(file), decoded(&data[key])).unwrap();
-            }
+            fs::write(self.pki().join(certificate), decoded(&data["tls.crt"])).unwrap();
+            fs::write(self.pki().join(key), decoded(&data["tls.key"])).unwrap();
         }
     }
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use crate::lab::{Lab, built};
 use crate::site::Site;
 
+/// A running Velero server.
 pub struct Velero {
     api: Api,
     requests: AtomicUsize,

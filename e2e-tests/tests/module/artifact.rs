@@ -1,3 +1,5 @@
+//! The built file: its imports, its metadata and its size.
+
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::project;

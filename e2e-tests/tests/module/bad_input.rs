@@ -1,3 +1,5 @@
+//! The module answers broken and oversized input, and never traps.
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;

@@ -1,3 +1,5 @@
+//! The module on the files of `examples/`.
+
 use std::fs;
 use std::process::Command;
 
@@ -48,7 +50,7 @@ fn the_examples_get_the_verdicts_that_their_comments_promise() {
 #[test]
 fn the_manual_shows_what_the_demo_prints() {
     let printed = demo(&[]);
-    Transcript::default().add("make demo", printed.assert(0, &[]).streams()).compare("demo").unwrap();
+    Transcript::default().add("make demo", printed.assert(0, &[]).whole()).compare("demo").unwrap();
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! The module on IDs that providers really write.
+
 use capi_guard_e2e::request::{create, text};
 use capi_guard_e2e::{project, samples};
 use serde_json::{Value, json};

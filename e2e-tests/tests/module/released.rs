@@ -127,6 +127,7 @@ fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
     ]
 }
 
+/// Gives the module's answers in the form in which one release's were recorded.
 type Answers = fn(&[samples::Sample]) -> String;
 
 const RELEASES: [(&str, Answers); 2] = [("d0bef02", answers_like_d0bef02), ("16fcbca", answers_like_16fcbca)];

@@ -24,11 +24,12 @@ impl RestoreMode {
         }
     }
 
-    pub(super) fn of(object: &Object<'_>, label: &str) -> Self {
+    pub(super) fn read(object: &Object<'_>, label: &str) -> Self {
         RestoreMode::from_value(object.label(label).as_deref())
     }
 }
 
+/// The reason why an object is held.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trigger {
     Label,
@@ -40,7 +41,7 @@ pub(super) enum Trigger {
 impl Trigger {
     pub(super) fn find(review: &Review<'_>) -> Option<Self> {
         let (object, is_create, settings) = (review.object, review.old.is_none(), &review.settings.restore);
-        match RestoreMode::of(object, &settings.label) {
+        match RestoreMode::read(object, &settings.label) {
             RestoreMode::Always => Some(Trigger::Label),
             RestoreMode::OnCreate if is_create => Some(Trigger::Label),
             _ if review.is_by_restore_tool() => Some(Trigger::RestoreTool),

@@ -34,7 +34,7 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
     }
     let endpoint = object.peek(HOST).text().and_then(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().ok());
     for pods in pods {
-        // The other way round works, since Services are translated before Pods are routed.
+        // A Service range inside the Pod range works, since Services are translated before Pods are routed.
         if let Some(services) = services.iter().find(|services| services.addresses.contains(&pods.addresses)) {
             report.add((pods.addresses, services.addresses), || Mistake {
                 path: pods.field.clone(),

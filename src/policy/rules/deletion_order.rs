@@ -28,9 +28,10 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         report.add((), || Mistake {
             path: FieldPath::of(OWNERS),
             problem: format!("Cluster {} owns this", quoted(&cluster.name)),
-            consequence: match object.kind().is_control_plane() {
-                true => "deleting it first takes etcd and the CA from under its workers",
-                false => "deleting it first takes the network from under its servers, which may never be cleaned up",
+            consequence: if object.kind().is_control_plane() {
+                "deleting it first takes etcd and the CA from under its workers"
+            } else {
+                "deleting it first takes the network from under its servers, which may never be cleaned up"
             },
             fix: "delete the Cluster alone, which removes its parts in order".to_owned(),
         });

@@ -66,6 +66,7 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
     Ok(())
 }
 
+/// What is wrong with an ID.
 enum Fault {
     TooLong,
     WhiteSpace,
@@ -75,6 +76,7 @@ enum Fault {
     NoScheme,
 }
 
+/// Judges the IDs of one kind of machine.
 struct Judge<'a> {
     kind: &'a str,
     /// Empty where the kind is unknown or can carry any provider's ID.

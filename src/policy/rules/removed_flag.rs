@@ -34,13 +34,20 @@ const LOGGING: &[&str] = &[
 ];
 
 /// Each group of flags, with a minor version from which on it is gone.
-#[rustfmt::skip]
+
 fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
     match component {
         ApiServer => &[
             (24, &["address", "enable-swagger-ui", "insecure-bind-address", "insecure-port", "port", "target-ram-mb"]),
             (26, LOGGING),
-            (29, &["identity-lease-duration-seconds", "identity-lease-renew-interval-seconds", "master-service-namespace"]),
+            (
+                29,
+                &[
+                    "identity-lease-duration-seconds",
+                    "identity-lease-renew-interval-seconds",
+                    "master-service-namespace",
+                ],
+            ),
             (31, &["cloud-provider-gce-l7lb-src-cidrs"]),
             (33, &["cloud-config", "cloud-provider"]),
         ],

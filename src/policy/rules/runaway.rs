@@ -54,7 +54,7 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
 }
 
 /// A label that Cluster API sets on the group's Machines whatever the template says, and its value.
-/// That has none where it is the name of a set that is yet to be made.
+/// The value is `None` if it will be the name of a set that does not exist yet.
 fn stamp<'a>(group: &'a Object<'_>, key: &str) -> Option<(&'static str, Option<Cow<'a, str>>)> {
     let name = || group.name().filter(|name| (1..=MAX_LABEL_LENGTH).contains(&name.len()));
     match (key, group.kind() == MACHINE_SET) {

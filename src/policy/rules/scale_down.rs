@@ -55,7 +55,7 @@ fn harm(resize: &Resize, max_percent: u8, is_in_topology: bool) -> Option<&'stat
     } else if removed > 1 && is_over_the_limit {
         Some("more machines would be destroyed than protect.maxScaleDown allows")
     } else if is_in_topology && resize.cause == Cause::Dropped {
-        // People leave it out to mean "keep the size", and see nothing of the default on the Cluster.
+        // People drop `replicas` to mean "keep the size", and the Cluster does not show them the default that follows.
         Some("machines would be destroyed")
     } else {
         None

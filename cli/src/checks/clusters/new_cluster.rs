@@ -45,7 +45,7 @@ fn what_it_lacks(Subject { graph, context, cluster, .. }: &Subject<'_>) -> Optio
         [] if !has_endpoint => Some("no controlPlaneEndpoint"),
         [] if !is_managed && graph.lacks(&cluster.secret("ca")) => Some("no certificate Secrets"),
         needed @ [_, ..] if needed.iter().all(lacks) => Some("no certificate Secrets"),
-        // With certificates that the user supplied, only the user can say that nothing was lost.
+        // Certificates may come from a lost cluster or be supplied for a new one. Only the user knows which.
         _ if context.builds_new_clusters && !has_traces(graph, cluster) => Some("supplied certificates"),
         _ if !has_endpoint && cluster.control_plane().is_some_and(|found| found.links.is_empty()) => {
             Some("no controlPlaneEndpoint")

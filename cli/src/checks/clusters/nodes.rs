@@ -24,7 +24,7 @@ pub const CHECK: Check = Check {
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
     let Subject { graph, cluster, workload, turnover, .. } = subject;
     let Some(Ok(nodes)) = &workload.nodes else { return Vec::new() };
-    let pairing = Pairing::of(graph, cluster, nodes);
+    let pairing = Pairing::work_out(graph, cluster, nodes);
     let mut problems = without_machines(subject, &pairing.without_machine);
     for (Claim { id, holder }, node) in &pairing.misspelled {
         let text = format!(
@@ -92,7 +92,7 @@ fn about<'a>(
     (!names.is_empty()).then(|| level.problem(id, cluster.key(), format!("Node {}: {text}", listed(&names))))
 }
 
-/// Azure's IDs differ only after their first hundred characters.
+/// An ID is quoted whole, since Azure's IDs differ only after their first hundred characters.
 fn quoted_in_full(id: &str) -> String {
     if id.len() <= 512 { format!("\"{id}\"") } else { quoted(id) }
 }

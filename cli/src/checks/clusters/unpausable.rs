@@ -13,11 +13,11 @@ pub const ID: &str = "unpausable";
 pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
-    of(cluster, cluster.stopped())
+    risks_among(cluster, cluster.stopped())
 }
 
 /// One risk for each such kind among some of a cluster's objects.
-pub fn of<'a>(cluster: &Cluster<'_>, resources: impl Iterator<Item = &'a Resource>) -> Vec<Problem> {
+pub fn risks_among<'a>(cluster: &Cluster<'_>, resources: impl Iterator<Item = &'a Resource>) -> Vec<Problem> {
     let kinds: BTreeMap<&str, &str> = resources
         .filter_map(|found| Some((found.key.kind.as_str(), providers::ignores_pauses(found.kind())?)))
         .collect();

@@ -16,12 +16,13 @@ fn run(Subject { cluster, workload, .. }: &Subject<'_>) -> Vec<Problem> {
         None if is_starting => Unreachable::NoWayIn,
         Some(Ok(_)) | None => return Vec::new(),
     };
-    let problem = match is_starting {
-        true => Level::Risk.problem(ID, cluster.key(), format!(
+    let problem = if is_starting {
+        Level::Risk.problem(ID, cluster.key(), format!(
             "Nodes were not compared: {cause}. If the cluster has Machines that are not here, their etcd members would be \
              removed; pass --workload-kubeconfig"
-        )),
-        false => Level::Warning.problem(ID, cluster.key(), format!("Nodes were not compared: {cause}")),
+        ))
+    } else {
+        Level::Warning.problem(ID, cluster.key(), format!("Nodes were not compared: {cause}"))
     };
     vec![problem]
 }

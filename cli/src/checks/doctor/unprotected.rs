@@ -10,7 +10,7 @@ pub const CHECK: Check = Check { ids: &[ID, PARTLY_PROTECTED, NAMESPACE_DELETABL
 fn run(subject: &Subject<'_>) -> Vec<Problem> {
     let mut problems = Vec::new();
     for cluster in subject.selection.clusters.iter().filter(|cluster| !cluster.root.is_being_deleted()) {
-        let gaps = protection::of_cluster(subject.protection(), cluster);
+        let gaps = protection::check_cluster(subject.protection(), cluster);
         if !subject.protection().covers(cluster.root) && !gaps.iter().any(|gap| gap.check == PARTLY_PROTECTED) {
             let text = format!("is not protected, so one delete or prune destroys it; {}", how_to_protect(cluster));
             problems.push(Level::Risk.problem(ID, cluster.key(), text));

@@ -26,9 +26,11 @@ fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistak
     let machines =
         Some(user.link(Purpose::Infrastructure)?.kind()).filter(|kind| providers::needs_cloud_controller(*kind))?;
     let (config, find_gap) = if user.kind().is_control_plane() {
-        // Of a single object `check` says what the policy says, and it does not repeat the rule.
-        let is_left_to_the_rule = RULE.judges(user.kind()) || graph.all().len() == 1;
-        (user, providers::control_plane(&user.key.kind).filter(|_| !is_left_to_the_rule)?.cloud_provider_gap)
+        // The rule has reported the kinds that it judges. For a single object, `check` must agree with the policy.
+        if RULE.judges(user.kind()) || graph.all().len() == 1 {
+            return None;
+        }
+        (user, providers::control_plane(&user.key.kind)?.cloud_provider_gap)
     } else {
         let config = graph.get(user.link(Purpose::Bootstrap)?)?;
         (config, providers::bootstrap(&config.key.kind)?.cloud_provider_gap)

@@ -20,22 +20,26 @@ const INSTALLERS: [&str; 8] =
 
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
     let graph = input.graph;
-    let (mut metal, mut installers) = (ByNamespace::<Option<()>>::default(), ByNamespace::<Vec<_>>::default());
+    let mut has_bare_metal = ByNamespace::<bool>::default();
+    let mut installers = ByNamespace::<Vec<(&Resource, HetznerForm)>>::default();
     for resource in graph.all() {
         if resource.key.kind.starts_with("HetznerBareMetal") {
-            metal.of(&resource.key).into_iter().for_each(|found| *found = Some(()));
+            has_bare_metal.update(&resource.key, |has| *has = true);
         }
         // An add-on applies to the clusters of its own namespace; any other installer could be for any.
         let home = if resource.kind().is_guarded() { resource.key.clone() } else { resource.key.in_no_namespace() };
         for form in installed_by(resource) {
-            let lacking =
-                installers.of(&home).into_iter().filter(|found| found.iter().all(|(_, other)| *other != form));
-            lacking.for_each(|found| found.push((resource, form)));
+            // One installer of each form is enough to name.
+            installers.update(&home, |found| {
+                if found.iter().all(|(_, other)| *other != form) {
+                    found.push((resource, form));
+                }
+            });
         }
     }
     let is_bare_metal_cluster = |resource: &&Resource| {
         resource.kind().is(INFRASTRUCTURE_GROUP, hetzner::CLUSTER)
-            && (!resource.object().peek(USE_HROBOT).is_null() || metal.near(&resource.key).any(Option::is_some))
+            && (!resource.object().peek(USE_HROBOT).is_null() || has_bare_metal.near(&resource.key).any(|has| *has))
     };
     let mistake = |cluster: &'a Resource| {
         let installed: Vec<_> = installers.near(&cluster.key).flatten().copied().collect();
@@ -58,7 +62,8 @@ fn disagreement(cluster: &Resource, installed: &[(&Resource, HetznerForm)], inpu
     let flip =
         if provider == HetznerForm::Hrobot { "remove this annotation" } else { "set this annotation to \"true\"" };
 
-    let clash = installed.first().filter(|_| installed.iter().all(|(_, form)| *form != stored));
+    let one_agrees = installed.iter().any(|(_, form)| *form == stored);
+    let clash = if one_agrees { None } else { installed.first() };
     let (problem, consequence, fix) = match clash {
         Some((installer, form)) => (
             format!(

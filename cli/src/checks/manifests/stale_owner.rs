@@ -14,7 +14,7 @@ pub fn has_owner(resource: &Resource) -> bool {
     resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some())
 }
 
-/// Every kind counts, since a cluster's certificate Secrets have owners too. `clusterctl move` needs them, and mends them.
+/// Every kind is checked, since certificate Secrets have owners too. Files from `clusterctl move` are exempt, because it needs the references and rewrites them.
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
     let mistake = || Mistake {
         path: FieldPath::of(OWNERS),

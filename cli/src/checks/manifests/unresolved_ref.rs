@@ -23,7 +23,7 @@ const MAX_TYPOS: usize = 2;
 #[derive(Default)]
 struct Candidates<'a> {
     by_name: BTreeMap<&'a str, &'a Key>,
-    /// One that no ref leads to.
+    /// An object of this kind that no ref names.
     unused: Option<&'a Key>,
     has_variable_name: bool,
 }
@@ -42,11 +42,14 @@ fn run<'a>(&Input { graph, is_dump, nearby, .. }: &Input<'a>) -> Mistakes<'a> {
         missing.map(|target| (target.kind.to_lowercase(), ByNamespace::default())).collect();
     let used: HashSet<&Key> = links().filter_map(|(_, link)| Some(&graph.get(&link.target)?.key)).collect();
     for key in graph.guarded().map(|resource| &resource.key) {
-        for candidates in by_kind.get_mut(&key.kind.to_lowercase()).into_iter().flat_map(|all| all.of(key)) {
+        let Some(of_kind) = by_kind.get_mut(&key.kind.to_lowercase()) else { continue };
+        of_kind.update(key, |candidates| {
             candidates.by_name.insert(&key.name, key);
             candidates.has_variable_name |= has_variable(&key.name);
-            candidates.unused = candidates.unused.or(Some(key).filter(|key| !used.contains(key)));
-        }
+            if candidates.unused.is_none() && !used.contains(key) {
+                candidates.unused = Some(key);
+            }
+        });
     }
     let near = |target: &Key| -> Vec<&Candidates<'_>> {
         by_kind.get(&target.kind.to_lowercase()).into_iter().flat_map(|all| all.near(target)).collect()
@@ -60,9 +63,14 @@ fn run<'a>(&Input { graph, is_dump, nearby, .. }: &Input<'a>) -> Mistakes<'a> {
             has_variable(&target.name) || near(target).iter().any(|candidates| candidates.has_variable_name);
         // Beside a control plane alone, an unused machine template is for workers that are kept elsewhere.
         let trusts_unused = !is_unknown && (has_workers || !resource.kind().is_control_plane());
-        let unused = || near(target).into_iter().find_map(|candidates| candidates.unused).filter(|_| trusts_unused);
-        let fix = match almost_named(target).or_else(unused) {
-            _ if has_variable(&target.group) || has_variable(&target.kind) => continue,
+        if has_variable(&target.group) || has_variable(&target.kind) {
+            continue;
+        }
+        let mut meant = almost_named(target);
+        if meant.is_none() && trusts_unused {
+            meant = near(target).into_iter().find_map(|candidates| candidates.unused);
+        }
+        let fix = match meant {
             Some(meant) if meant.name == target.name => {
                 format!("correct the ref: the input has {} in {}", plain(&meant.to_string()), plain(&meant.group))
             }
@@ -82,10 +90,8 @@ fn run<'a>(&Input { graph, is_dump, nearby, .. }: &Input<'a>) -> Mistakes<'a> {
 }
 
 fn named_cluster(resource: &Resource) -> Option<&Key> {
-    resource
-        .cluster
-        .as_ref()
-        .filter(|_| resource.key.group == CLUSTER.group && !resource.object().peek(CLUSTER_NAME).is_null())
+    let has_the_field = resource.key.group == CLUSTER.group && !resource.object().peek(CLUSTER_NAME).is_null();
+    if has_the_field { resource.cluster.as_ref() } else { None }
 }
 
 fn mistake(path: FieldPath, target: &Key, fix: String) -> Mistake {
@@ -99,7 +105,7 @@ impl<'a> Candidates<'a> {
         let before = self.by_name.range(..from).rev().take(NEIGHBOURS);
         let mut neighbours = self.by_name.range(from..).take(NEIGHBOURS).chain(before).map(|(_, key)| *key);
         neighbours.find(|key| {
-            // Kubernetes allows 253 characters, and the cost grows with the square.
+            // Longer names are invalid in Kubernetes, and comparing them would take quadratic time.
             from.len().max(key.name.len()) <= 253
                 && variables_in(from).eq(variables_in(&key.name))
                 && strsim::osa_distance(&key.name, from) <= MAX_TYPOS

@@ -53,7 +53,7 @@ impl Run<'_> {
 
     async fn release_and_wait(&self, graph: &Graph) -> Result<()> {
         self.wait_until_new_objects_are_held().await?;
-        let all = Clusters::of(graph);
+        let all = Clusters::find(graph);
         let cluster = self.find(&all)?;
         let infrastructure = cluster.root.link(Purpose::Infrastructure).and_then(|key| graph.get(key));
         ensure!(infrastructure.is_some_and(|found| found.is_held()), "the infrastructure cluster is not held");
@@ -62,7 +62,7 @@ impl Run<'_> {
         let needed = cluster.shared.iter().filter(|shared| shared.is(CLUSTER_CLASS) || shared.is(EXTENSION_CONFIG));
         for resource in needed.chain([&cluster.root]) {
             plan.add(
-                Stage::of_release(resource.kind()),
+                Stage::that_releases(resource.kind()),
                 resource,
                 Change::Release { restore_label: self.restore_label, unpause: false },
             );

@@ -100,7 +100,7 @@ fn unseen(live: &Graph, edited_class: Option<&Key>) -> Option<Forecast> {
 }
 
 fn add_notes(forecasts: &mut Vec<Forecast>, graph: &Graph, notes: impl Iterator<Item = Note>) {
-    let clusters = Clusters::of(graph);
+    let clusters = Clusters::find(graph);
     let homes: HashMap<&Key, &Key> = clusters
         .all
         .iter()

@@ -14,6 +14,7 @@ use crate::graph::{Coverage, Graph, Resource};
 use crate::render::terminal;
 use crate::words::counted;
 
+/// The objects of one side of a plan, as their files have them.
 pub struct Written<'a> {
     documents: Documents<'a>,
     /// The same objects with the namespace of `-n` filled in, if that was given.
@@ -29,7 +30,9 @@ pub fn read(paths: &[PathBuf], renders: bool) -> Result<Vec<Source>> {
 }
 
 fn stop_at(errors: Vec<InputError>) -> Result<()> {
-    errors.iter().for_each(terminal::report_problem);
+    for error in errors.iter() {
+        terminal::report_problem(error);
+    }
     if !errors.is_empty() {
         bail!("no plan was made, because of {} in the input", counted(errors.len(), "error"));
     }
@@ -49,7 +52,7 @@ impl<'a> Written<'a> {
                 let place = |found: &Resource| format!("{}:{}", documents.file(found), documents.line(found, &[]));
                 let text =
                     format!("{} is also defined at {}; for a kustomization, pass -k", resource.key, place(first));
-                errors.push(InputError::of_file(place(resource), text));
+                errors.push(InputError::in_file(place(resource), text));
             }
         }
         stop_at(errors)?;
@@ -70,7 +73,7 @@ impl<'a> Written<'a> {
 }
 
 fn filled(graph: &Graph, namespace: &str) -> Result<Graph> {
-    let mut filled = Graph::new(Coverage::of_files());
+    let mut filled = Graph::new(Coverage::for_files());
     for resource in graph.all() {
         if resource.key.namespace.is_empty() && resource.kind().is_guarded() {
             filled.add(resource.edited(&[Edit::set_text(&["metadata", "namespace"], namespace)])?);

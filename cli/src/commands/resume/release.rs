@@ -24,6 +24,7 @@ use crate::words::{counted, listed};
 /// How long all has to stay in order, since a controller may look twice before it acts.
 const QUIET: Duration = Duration::from_secs(3);
 
+/// One release in progress.
 pub struct Run<'a> {
     pub session: &'a Session,
     pub options: &'a Resume,
@@ -115,9 +116,9 @@ impl<'a> Run<'a> {
             return Ok(HashSet::new());
         }
         self.watch_until(|_, graph, _| {
-            late.iter_mut().for_each(|(_, machines)| {
+            for (_, machines) in late.iter_mut() {
                 machines.retain(|key| graph.get(key).is_some_and(|found| !has_node(found.object())))
-            });
+            }
             late.retain(|(_, machines)| !machines.is_empty());
             late.is_empty()
         })
@@ -200,7 +201,7 @@ impl<'a> Run<'a> {
         loop {
             let (mut surprises, mut surprising) = (Vec::new(), Vec::new());
             let observe = |graph: &Graph, _| {
-                let clusters = Clusters::of(graph);
+                let clusters = Clusters::find(graph);
                 let by_key: HashMap<&Key, &Cluster<'_>> =
                     clusters.all.iter().map(|cluster| (cluster.key(), cluster)).collect();
                 for of in self.watched.iter_mut().filter(|of| !of.has_surprised) {

@@ -23,10 +23,10 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let backup = files::backup::read(&options.from)?;
     let harmed = harmed_by_their_status(&restored::graph(&backup, |_| false)?);
     let graph = restored::graph(&backup, |key| harmed.contains(key))?;
-    let all = Clusters::of(&graph);
+    let all = Clusters::find(&graph);
     let wanted = if options.clusters.is_empty() { Wanted::Everything } else { Wanted::Named(options.clusters.clone()) };
-    let Selection { mut clusters, mut unattached } = Selection::of(&graph, &all, &wanted)?;
-    let namespace = connection.namespace.as_ref().filter(|_| !connection.all_namespaces);
+    let Selection { mut clusters, mut unattached } = Selection::select(&graph, &all, &wanted)?;
+    let namespace = if connection.all_namespaces { None } else { connection.namespace.as_ref() };
     let is_asked_for = |own: &String| namespace.is_none_or(|namespace| own.is_empty() || own == namespace);
     clusters.retain(|cluster| is_asked_for(&cluster.key().namespace));
     unattached.retain(|resource| is_asked_for(&resource.key.namespace));
@@ -40,7 +40,7 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
     let context = Context {
         graph: &graph,
-        owners: ServerOwners::of(&graph),
+        owners: ServerOwners::find(&graph),
         restore_label,
         builds_new_clusters: false,
         now: Timestamp::now(),
@@ -48,7 +48,7 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let forecaster = Forecaster::for_release(&graph, context.now);
     let examined = clusters.iter().map(|cluster| {
         let forecast = forecaster.cluster(cluster);
-        let mut problems = checks::of_cluster(&context, cluster, &restored::workload(&graph, cluster), &forecast);
+        let mut problems = checks::check_cluster(&context, cluster, &restored::workload(&graph, cluster), &forecast);
         // No Node is asked for here, and the last line says so.
         problems.retain(|problem| problem.check != unreachable::ID);
         let problems = waivers.apply(problems);
@@ -57,7 +57,7 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let still_harmed = harmed_by_their_status(&graph);
     let saved_by_status = harmed.difference(&still_harmed).filter(|key| is_asked_for(&key.namespace));
     let general =
-        waivers.apply(checks::of_unattached(&graph, &unattached).into_iter().chain(needing_status(saved_by_status)));
+        waivers.apply(checks::check_unattached(&graph, &unattached).into_iter().chain(needing_status(saved_by_status)));
     let protection = Protection { graph: &graph, covers_all: false };
     let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
     status.print(options.output);

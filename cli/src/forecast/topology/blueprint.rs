@@ -82,8 +82,8 @@ impl ResolvedEntry<'_> {
     /// The Cluster's variables with this entry's overrides, all with their defaults.
     pub fn variables(&self) -> Map<String, Value> {
         let Blueprint { topology, defaulting, .. } = self.blueprint;
-        let mut all = variables::of_cluster(&topology.variables, defaulting);
-        all.extend(variables::of_entry(&self.written.overrides, defaulting));
+        let mut all = variables::cluster_values(&topology.variables, defaulting);
+        all.extend(variables::entry_values(&self.written.overrides, defaulting));
         all
     }
 

@@ -8,50 +8,131 @@ use gotmpl::{FuncMap, TemplateError, Value};
 use semver::Version;
 use serde_json::Value as Json;
 
+/// A template function. It returns `None` for arguments that it cannot answer as Sprig would.
 type Function = fn(&[Value]) -> Option<Value>;
 
 /// Text that a template doubles in a loop must not fill the memory.
 const MAX_TEXT: usize = 4 << 20;
 
-#[rustfmt::skip]
 const FUNCTIONS: &[(&str, Function)] = &[
     ("upper", |given| texts(given).map(|[text]| string(text.to_uppercase()))),
     ("lower", |given| texts(given).map(|[text]| string(text.to_lowercase()))),
     ("trim", |given| texts(given).map(|[text]| string(text.trim()))),
-    ("trimAll", |given| texts(given).map(|[set, text]| string(text.trim_matches(|found| set.contains(found))))),
-    ("trimPrefix", |given| texts(given).map(|[start, text]| string(text.strip_prefix(start).unwrap_or(text)))),
-    ("trimSuffix", |given| texts(given).map(|[end, text]| string(text.strip_suffix(end).unwrap_or(text)))),
+    ("trimAll", |given| {
+        let [set, text] = texts(given)?;
+        Some(string(text.trim_matches(|found| set.contains(found))))
+    }),
+    ("trimPrefix", |given| {
+        let [start, text] = texts(given)?;
+        Some(string(text.strip_prefix(start).unwrap_or(text)))
+    }),
+    ("trimSuffix", |given| {
+        let [end, text] = texts(given)?;
+        Some(string(text.strip_suffix(end).unwrap_or(text)))
+    }),
     ("hasPrefix", |given| texts(given).map(|[start, text]| Value::Bool(text.starts_with(start)))),
     ("hasSuffix", |given| texts(given).map(|[end, text]| Value::Bool(text.ends_with(end)))),
     ("contains", |given| texts(given).map(|[part, text]| Value::Bool(text.contains(part)))),
-    ("replace", |given| texts(given).filter(|[_, new, text]| new.len() * text.len() < MAX_TEXT * 16).map(|[old, new, text]| string(text.replace(old, new)))),
-    ("splitList", |given| texts(given).filter(|[separator, _]| !separator.is_empty()).map(|[separator, text]| list(text.split(separator).map(string)))),
+    ("replace", |given| {
+        let [old, new, text] = texts(given)?;
+        if new.len() * text.len() >= MAX_TEXT * 16 {
+            return None;
+        }
+        Some(string(text.replace(old, new)))
+    }),
+    ("splitList", |given| {
+        let [separator, text] = texts(given)?;
+        if separator.is_empty() {
+            return None;
+        }
+        Some(list(text.split(separator).map(string)))
+    }),
     ("b64enc", |given| texts(given).map(|[text]| string(BASE64_STANDARD.encode(text)))),
-    ("b64dec", |given| String::from_utf8(BASE64_STANDARD.decode(texts::<1>(given)?[0]).ok()?).ok().map(string)),
-    ("trunc", |given| { let [Value::Int(length), Value::String(text)] = given else { return None }; text.get(..text.len().min(usize::try_from(*length).ok()?)).map(string) }),
+    ("b64dec", |given| {
+        let [text] = texts(given)?;
+        let bytes = BASE64_STANDARD.decode(text).ok()?;
+        String::from_utf8(bytes).ok().map(string)
+    }),
+    ("trunc", |given| {
+        let [Value::Int(length), Value::String(text)] = given else { return None };
+        let length = usize::try_from(*length).ok()?;
+        text.get(..text.len().min(length)).map(string)
+    }),
     ("indent", |given| indented(given).map(string)),
     ("nindent", |given| indented(given).map(|text| string(format!("\n{text}")))),
-    ("quote", |given| each_quoted(given, |text| text.chars().all(|found| matches!(found, ' '..='~' | '\n' | '\t')).then(|| Json::from(text).to_string()))),
+    ("quote", |given| each_quoted(given, double_quoted)),
     ("squote", |given| each_quoted(given, |text| Some(format!("'{text}'")))),
     ("toString", |given| scalar(one(given)?).map(string)),
-    ("join", |given| { let [Value::String(separator), Value::List(items)] = given else { return None }; Some(string(items.iter().map(scalar).collect::<Option<Vec<_>>>()?.join(separator))) }),
-    ("toJson", |given| Some(string(to_json(one(given)?)?.to_string().replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")))),
-    ("default", |given| { let [fallback, value] = given else { return None }; Some(if value.is_truthy() { value } else { fallback }.clone()) }),
+    ("join", |given| {
+        let [Value::String(separator), Value::List(items)] = given else { return None };
+        let items: Vec<String> = items.iter().map(scalar).collect::<Option<_>>()?;
+        Some(string(items.join(separator)))
+    }),
+    ("toJson", |given| {
+        let json = to_json(one(given)?)?.to_string();
+        // Go escapes these three for HTML.
+        Some(string(json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")))
+    }),
+    ("default", |given| {
+        let [fallback, value] = given else { return None };
+        let chosen = if value.is_truthy() { value } else { fallback };
+        Some(chosen.clone())
+    }),
     ("empty", |given| Some(Value::Bool(!one(given)?.is_truthy()))),
-    ("coalesce", |given| Some(given.iter().find(|value| value.is_truthy()).cloned().unwrap_or(Value::Nil))),
-    ("ternary", |given| { let [yes, no, Value::Bool(test)] = given else { return None }; Some(if *test { yes } else { no }.clone()) }),
+    ("coalesce", |given| {
+        let first = given.iter().find(|value| value.is_truthy());
+        Some(first.cloned().unwrap_or(Value::Nil))
+    }),
+    ("ternary", |given| {
+        let [yes, no, Value::Bool(test)] = given else { return None };
+        let chosen = if *test { yes } else { no };
+        Some(chosen.clone())
+    }),
     ("list", |given| Some(list(given.iter().cloned()))),
-    ("first", |given| { let [Value::List(items)] = given else { return None }; items.first().cloned() }),
-    ("last", |given| { let [Value::List(items)] = given else { return None }; items.last().cloned() }),
-    ("has", |given| { let [Value::String(wanted), Value::List(items)] = given else { return None }; Some(Value::Bool(items.iter().any(|item| item.as_str() == Some(wanted)))) }),
-    ("hasKey", |given| { let [Value::Map(members), Value::String(key)] = given else { return None }; Some(Value::Bool(members.contains_key(&**key))) }),
+    ("first", |given| {
+        let [Value::List(items)] = given else { return None };
+        items.first().cloned()
+    }),
+    ("last", |given| {
+        let [Value::List(items)] = given else { return None };
+        items.last().cloned()
+    }),
+    ("has", |given| {
+        let [Value::String(wanted), Value::List(items)] = given else { return None };
+        Some(Value::Bool(items.iter().any(|item| item.as_str() == Some(wanted))))
+    }),
+    ("hasKey", |given| {
+        let [Value::Map(members), Value::String(key)] = given else { return None };
+        Some(Value::Bool(members.contains_key(&**key)))
+    }),
     ("int", |given| integer(one(given)?).map(Value::Int)),
     ("int64", |given| integer(one(given)?).map(Value::Int)),
-    ("add", |given| given.iter().try_fold(0_i64, |sum, value| sum.checked_add(integer(value)?)).map(Value::Int)),
-    ("mul", |given| given.iter().try_fold(1_i64, |product, value| product.checked_mul(integer(value)?)).map(Value::Int)),
-    ("sub", |given| { let [one, other] = given else { return None }; integer(one)?.checked_sub(integer(other)?).map(Value::Int) }),
-    ("div", |given| { let [one, other] = given else { return None }; integer(one)?.checked_div(integer(other)?).map(Value::Int) }),
-    ("semverCompare", |given| texts(given).and_then(|[range, text]| is_within(range, &version(text)?)).map(Value::Bool)),
+    ("add", |given| {
+        let mut sum: i64 = 0;
+        for value in given {
+            sum = sum.checked_add(integer(value)?)?;
+        }
+        Some(Value::Int(sum))
+    }),
+    ("mul", |given| {
+        let mut product: i64 = 1;
+        for value in given {
+            product = product.checked_mul(integer(value)?)?;
+        }
+        Some(Value::Int(product))
+    }),
+    ("sub", |given| {
+        let [one, other] = given else { return None };
+        integer(one)?.checked_sub(integer(other)?).map(Value::Int)
+    }),
+    ("div", |given| {
+        let [one, other] = given else { return None };
+        integer(one)?.checked_div(integer(other)?).map(Value::Int)
+    }),
+    ("semverCompare", |given| {
+        let [range, text] = texts(given)?;
+        is_within(range, &version(text)?).map(Value::Bool)
+    }),
 ];
 
 pub fn functions() -> FuncMap {
@@ -101,7 +182,14 @@ fn list(items: impl Iterator<Item = Value>) -> Value {
 }
 
 fn one(given: &[Value]) -> Option<&Value> {
-    given.first().filter(|_| given.len() == 1)
+    let [only] = given else { return None };
+    Some(only)
+}
+
+/// Go and JSON escape only plain ASCII text alike.
+fn double_quoted(text: &str) -> Option<String> {
+    let is_plain = text.chars().all(|found| matches!(found, ' '..='~' | '\n' | '\t'));
+    if is_plain { Some(Json::from(text).to_string()) } else { None }
 }
 
 fn texts<const N: usize>(given: &[Value]) -> Option<[&str; N]> {
@@ -145,8 +233,14 @@ fn is_within(range: &str, found: &Version) -> Option<bool> {
         let (operator, bound) =
             comparison.trim().split_at(comparison.trim().find(|found: char| found == 'v' || found.is_ascii_digit())?);
         let (numbers, pre) = bound.split_at(bound.find('-').unwrap_or(bound.len()));
-        let padded = || version(&format!("{numbers}.0{pre}")).filter(|_| matches!(operator.trim(), ">=" | "<"));
-        let bound = version(bound).or_else(padded).filter(|_| found.pre.is_empty())?;
+        if !found.pre.is_empty() {
+            return None;
+        }
+        let bound = match version(bound) {
+            Some(whole) => whole,
+            None if matches!(operator.trim(), ">=" | "<") => version(&format!("{numbers}.0{pre}"))?,
+            None => return None,
+        };
         let order = found.cmp_precedence(&bound);
         Some(match operator.trim() {
             ">=" => order.is_ge(),

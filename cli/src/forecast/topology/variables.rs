@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::class::Class;
 
 /// The Cluster's own list, which gains each variable that it lacks and that has a default.
-pub fn of_cluster(given: &[Variable], classes: &[&Class<'_>]) -> Map<String, Value> {
+pub fn cluster_values(given: &[Variable], classes: &[&Class<'_>]) -> Map<String, Value> {
     let mut variables = by_name(given);
     for definition in classes.iter().flat_map(|class| &class.spec.variables) {
         fill(&mut variables, &definition.name, &definition.schema);
@@ -15,7 +15,7 @@ pub fn of_cluster(given: &[Variable], classes: &[&Class<'_>]) -> Map<String, Val
 }
 
 /// An entry's overrides, which get defaults only within the values that they give.
-pub fn of_entry(overrides: &[Variable], classes: &[&Class<'_>]) -> Map<String, Value> {
+pub fn entry_values(overrides: &[Variable], classes: &[&Class<'_>]) -> Map<String, Value> {
     let mut variables = by_name(overrides);
     for definition in classes.iter().flat_map(|class| &class.spec.variables) {
         if variables.contains_key(&definition.name) {

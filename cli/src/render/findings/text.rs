@@ -28,7 +28,8 @@ pub fn render(found: &Located<'_>) -> String {
     let report = if after.is_empty() || before.len() + after.len() > LONGEST_EXCERPT {
         report.element(Origin::path(file).line(line)).element(Level::NOTE.message(*consequence))
     } else {
-        let [before, after] = [before, after].map(|text| escaped(&text.replace('\t', " ")));
+        let before = escaped(&before.replace('\t', " "));
+        let after = escaped(&after.replace('\t', " "));
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + after.len()).label(*consequence);
         report.element(Snippet::source(before + &after).path(file).line_start(line).annotation(mark))
     };

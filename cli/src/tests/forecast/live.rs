@@ -3,7 +3,7 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::{edit, lines};
+use super::lines;
 use crate::forecast::applying::Applier;
 use crate::graph::Graph;
 use crate::tests::support::{Backup, Bend, CORE, INFRA};
@@ -45,24 +45,24 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
 }
 
 #[rstest]
-#[case::at_rest(edit!(), edit!(), &[])]
-#[case::rollout_pending(edit!(.set("MachineDeployment", VERSION, "v2")), edit!(), &["Replace 2 MachineDeployment shop spec.template.spec.version"])]
-#[case::reverted(edit!(.set("MachineDeployment", VERSION, "v2")), edit!(.set("MachineDeployment", VERSION, Value::Null)), &[])]
-#[case::hole(edit!(.remove("Machine shop-2")), edit!(), &["Create 1 MachineDeployment shop spec.replicas"])]
-#[case::leaving(edit!(.set("Machine shop-2", "metadata/deletionTimestamp", "2026-01-01T00:00:00Z")), edit!(), &["Replace 1 MachineDeployment shop"])]
-#[case::deadline_before_the_set(edit!(.set("MachineSet", "metadata/creationTimestamp", "2026-02-01T00:00:00Z")), edit!(.set("MachineDeployment", "spec/rollout/after", "2026-01-01T00:00:00Z")), &[])]
-#[case::deadline_to_come(edit!(.set("MachineSet", "metadata/creationTimestamp", "2026-02-01T00:00:00Z")), edit!(.set("MachineDeployment", "spec/rollout/after", "2027-01-01T00:00:00Z")), &["Replace 2 MachineDeployment shop spec.rollout.after"])]
-#[case::first_machine(edit!(), edit!(.set(KUBEADM, INIT_FLAGS, json!({"cloud-provider": "a"}))), &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs[0].value"])]
-#[case::first_machine_spared(edit!(), edit!(.set(KUBEADM, "spec/kubeadmConfigSpec/joinConfiguration/skipPhases", json!(["a"]))), &[])]
-#[case::joined_machine_spared(edit!(.set("KubeadmConfig shop-0", "spec/joinConfiguration/controlPlane", json!({}))), edit!(.set(KUBEADM, INIT_FLAGS, json!({"a": "b"}))), &[])]
-#[case::filled_in_by_controllers(edit!(.set("KubeadmConfig shop-0", "spec/clusterConfiguration", json!({"controlPlaneEndpoint": "a", "featureGates": {"ControlPlaneKubeletLocalMode": true}}))), edit!(), &[])]
-#[case::noted_by_v1_11(edit!(.set("Machine shop-0", "metadata/annotations/controlplane.cluster.x-k8s.io~1kubeadm-cluster-configuration", r#"{"imageRepository":"a"}"#)), edit!(), &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.clusterConfiguration.imageRepository"])]
-#[case::certificates(edit!(.set("KubeadmConfig shop-0", "metadata/annotations/machine.cluster.x-k8s.io~1certificates-expiry", "2026-06-20T00:00:00Z")), edit!(.set(KUBEADM, "spec/rolloutBefore/certificatesExpiryDays", 21)), &["Replace 1 KubeadmControlPlane shop spec.rolloutBefore.certificatesExpiryDays"])]
-#[case::rke2_at_rest(with_turtles, edit!(), &[])]
-#[case::rke2(|b: &mut Backup| _ = as_rke2(b).set("RKE2ControlPlane", "spec/serverConfig/cni", "cilium"), edit!(), &["Replace 1 RKE2ControlPlane shop spec.serverConfig.cni"])]
-#[case::rke2_suffix(|b: &mut Backup| _ = as_rke2(b).set("RKE2ControlPlane", "spec/version", "v1+rke2r1").set("Machine shop-0", "spec/version", "v1"), edit!(), &[])]
-#[case::k0s_at_rest(|b: &mut Backup| _ = as_k0s(b), edit!(), &[])]
-#[case::k0s_without_its_origin(|b: &mut Backup| _ = as_k0s(b).set("AWSMachine shop-0", "metadata/annotations", Value::Null), edit!(), &["Replace 1 K0sControlPlane shop spec.machineTemplate.infrastructureRef.name"])]
+#[case::at_rest(|_: &mut Backup| {}, |_: &mut Backup| {}, &[])]
+#[case::rollout_pending(|objects: &mut Backup| { objects.set("MachineDeployment", VERSION, "v2"); }, |_: &mut Backup| {}, &["Replace 2 MachineDeployment shop spec.template.spec.version"])]
+#[case::reverted(|objects: &mut Backup| { objects.set("MachineDeployment", VERSION, "v2"); }, |objects: &mut Backup| { objects.set("MachineDeployment", VERSION, Value::Null); }, &[])]
+#[case::hole(|objects: &mut Backup| { objects.remove("Machine shop-2"); }, |_: &mut Backup| {}, &["Create 1 MachineDeployment shop spec.replicas"])]
+#[case::leaving(|objects: &mut Backup| { objects.set("Machine shop-2", "metadata/deletionTimestamp", "2026-01-01T00:00:00Z"); }, |_: &mut Backup| {}, &["Replace 1 MachineDeployment shop"])]
+#[case::deadline_before_the_set(|objects: &mut Backup| { objects.set("MachineSet", "metadata/creationTimestamp", "2026-02-01T00:00:00Z"); }, |objects: &mut Backup| { objects.set("MachineDeployment", "spec/rollout/after", "2026-01-01T00:00:00Z"); }, &[])]
+#[case::deadline_to_come(|objects: &mut Backup| { objects.set("MachineSet", "metadata/creationTimestamp", "2026-02-01T00:00:00Z"); }, |objects: &mut Backup| { objects.set("MachineDeployment", "spec/rollout/after", "2027-01-01T00:00:00Z"); }, &["Replace 2 MachineDeployment shop spec.rollout.after"])]
+#[case::first_machine(|_: &mut Backup| {}, |objects: &mut Backup| { objects.set(KUBEADM, INIT_FLAGS, json!({"cloud-provider": "a"})); }, &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs[0].value"])]
+#[case::first_machine_spared(|_: &mut Backup| {}, |objects: &mut Backup| { objects.set(KUBEADM, "spec/kubeadmConfigSpec/joinConfiguration/skipPhases", json!(["a"])); }, &[])]
+#[case::joined_machine_spared(|objects: &mut Backup| { objects.set("KubeadmConfig shop-0", "spec/joinConfiguration/controlPlane", json!({})); }, |objects: &mut Backup| { objects.set(KUBEADM, INIT_FLAGS, json!({"a": "b"})); }, &[])]
+#[case::filled_in_by_controllers(|objects: &mut Backup| { objects.set("KubeadmConfig shop-0", "spec/clusterConfiguration", json!({"controlPlaneEndpoint": "a", "featureGates": {"ControlPlaneKubeletLocalMode": true}})); }, |_: &mut Backup| {}, &[])]
+#[case::noted_by_v1_11(|objects: &mut Backup| { objects.set("Machine shop-0", "metadata/annotations/controlplane.cluster.x-k8s.io~1kubeadm-cluster-configuration", r#"{"imageRepository":"a"}"#); }, |_: &mut Backup| {}, &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.clusterConfiguration.imageRepository"])]
+#[case::certificates(|objects: &mut Backup| { objects.set("KubeadmConfig shop-0", "metadata/annotations/machine.cluster.x-k8s.io~1certificates-expiry", "2026-06-20T00:00:00Z"); }, |objects: &mut Backup| { objects.set(KUBEADM, "spec/rolloutBefore/certificatesExpiryDays", 21); }, &["Replace 1 KubeadmControlPlane shop spec.rolloutBefore.certificatesExpiryDays"])]
+#[case::rke2_at_rest(with_turtles, |_: &mut Backup| {}, &[])]
+#[case::rke2(|b: &mut Backup| _ = as_rke2(b).set("RKE2ControlPlane", "spec/serverConfig/cni", "cilium"), |_: &mut Backup| {}, &["Replace 1 RKE2ControlPlane shop spec.serverConfig.cni"])]
+#[case::rke2_suffix(|b: &mut Backup| _ = as_rke2(b).set("RKE2ControlPlane", "spec/version", "v1+rke2r1").set("Machine shop-0", "spec/version", "v1"), |_: &mut Backup| {}, &[])]
+#[case::k0s_at_rest(|b: &mut Backup| _ = as_k0s(b), |_: &mut Backup| {}, &[])]
+#[case::k0s_without_its_origin(|b: &mut Backup| _ = as_k0s(b).set("AWSMachine shop-0", "metadata/annotations", Value::Null), |_: &mut Backup| {}, &["Replace 1 K0sControlPlane shop spec.machineTemplate.infrastructureRef.name"])]
 fn groups_are_compared_with_their_machines(#[case] both: Bend, #[case] change: Bend, #[case] expected: &[&str]) {
     let mut old = Backup::bent(both);
     let mut new = old.release("*").clone();
@@ -109,7 +109,7 @@ fn a_clone_is_compared_as_an_apply_would_leave_it(
     #[case] expected: Option<&str>,
 ) {
     let graph = with_a_clone(wanted, live, owned);
-    let problems = Backup::of_shop("v1beta2").problems_in(&graph, &Backup::of_shop("v1beta2").workload());
+    let problems = Backup::shop_in("v1beta2").problems_in(&graph, &Backup::shop_in("v1beta2").workload());
     let expected = expected.map(|text| text.replace("Replace", "would replace"));
     assert_eq!(problems.len(), usize::from(expected.is_some()), "{problems:?}");
     assert!(
@@ -122,7 +122,7 @@ fn a_clone_is_compared_as_an_apply_would_leave_it(
 fn an_apply_removes_what_its_own_tool_had_set() {
     let entry = |manager: &str, operation: &str, field: &str| json!({"manager": manager, "operation": operation, "fieldsV1": {"f:spec": {field: {}}}});
     let patch = |metadata: Value| {
-        let applier = Applier::of(&json!({"apiVersion": CORE, "metadata": metadata}), None);
+        let applier = Applier::detect(&json!({"apiVersion": CORE, "metadata": metadata}), None);
         (applier.merge_patch(&json!({"spec": {"a": 1}}))["spec"].take(), applier.server_side_manager)
     };
     let (dropped, kept) = (json!({"a": 1, "replicas": null}), json!({"a": 1}));

@@ -1,8 +1,10 @@
+//! Forecasts for clusters that are made from a class.
+
 use fastrand::Rng;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::{edit, offline};
+use super::offline;
 use crate::forecast::topology::go_template::{GoTemplate, Scope};
 use crate::tests::support::{Backup, Bend};
 
@@ -34,47 +36,47 @@ impl Backup {
 }
 
 #[rstest]
-#[case::nothing(edit!(), &[])]
-#[case::upgrade(edit!(.set("Cluster", "spec/topology/version", "v1.35.0")), &["Replace 1 KubeadmControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
-#[case::deferred(edit!(.set("Cluster", "spec/topology/version", "v1.35.0").entry("metadata/annotations/topology.cluster.x-k8s.io~1defer-upgrade", "")), &["Replace 1 KubeadmControlPlane shop spec.version", "reaches-no-machine MachineDeployment shop-workers"])]
-#[case::scaled(edit!(.entry("replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas"])]
-#[case::replicas_dropped(edit!(.entry("replicas", Value::Null)), &["Delete 1 MachineDeployment shop-workers spec.replicas"])]
-#[case::entry_renamed(edit!(.entry("name", "b")), &["Create 2 MachineDeployment shop-b", "Delete 2 MachineDeployment shop-workers"])]
-#[case::failure_domain_of_the_class(edit!(.set(CLASS, "spec/workers/machineDeployments/0/failureDomain", "b")), &["Replace 2 MachineDeployment shop-workers spec.template.spec.failureDomain"])]
-#[case::label(edit!(.entry("metadata/labels/a", "b")), &["InPlace 2 MachineDeployment shop-workers metadata.labels.a"])]
-#[case::variable(edit!(.variable("size", "large")), &[ROTATED])]
-#[case::default_spelled_out(edit!(.variable("size", "small")), &[])]
-#[case::unused_variable(edit!(.variable("owner", "b")), &[])]
-#[case::same_after_its_template(edit!(.variable("greeting", "HELLO there")), &[])]
-#[case::overridden(edit!(.entry("variables/overrides", json!([{"name": "size", "value": "large"}]))), &[ROTATED])]
-#[case::nested_default(edit!(.variable("disk", json!({}))), &["Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.disk.gigabytes"])]
-#[case::enabled(edit!(.variable("audit", true)), &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.postKubeadmCommands"])]
-#[case::new_default(edit!(.set(CLASS, "spec/variables/0/schema/openAPIV3Schema/default", "large")), &["Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec"])]
-#[case::template(edit!(.set("DrillMachineTemplate servers", IMAGE, "b")), &["Replace 1 KubeadmControlPlane shop DrillMachineTemplate.spec.template.spec.image"])]
-#[case::patched_over(edit!(.set("DrillMachineTemplate workers", "spec/template/spec/size", "b")), &[])]
-#[case::kubeadms_default_spelled_out(edit!(.set("KubeadmConfigTemplate workers", "spec/template/spec/format", "cloud-config")), &[])]
-#[case::identical_template(edit!(.renamed_template()), &[])]
-#[case::patch_of_another_class(edit!(.set(CLASS, "spec/patches/2/definitions/0/jsonPatches/0/value", "b")), &[])]
-#[case::infrastructure(edit!(.set("DrillClusterTemplate standard", "spec/template/spec/region", "b")), &["Unknown ? DrillCluster shop spec.region"])]
-#[case::unsupported_function(edit!(.set(CLASS, GREETING, "{{ sha1sum .greeting }}")), &[UNKNOWN])]
-#[case::endless(edit!(.set(CLASS, GREETING, r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#)), &[UNKNOWN])]
-#[case::missing_path(edit!(.set(CLASS, "spec/patches/3/definitions/0/jsonPatches/0/path", "/spec/a/-")), &[UNKNOWN])]
-#[case::path_that_a_default_supplies(edit!(.set(CLASS, "spec/patches/0/definitions/0/jsonPatches/0/path", "/spec/template/spec/a/b")), &["Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.a.b"])]
-#[case::template_pruned(edit!(.remove("KubeadmConfigTemplate workers")), &[UNKNOWN])]
-#[case::topology_dropped(edit!(.set("Cluster", "spec/topology", Value::Null)), &["Unknown ? Cluster shop spec.topology"])]
-#[case::cluster_pruned(edit!(.remove("Cluster")), &["Delete 1 KubeadmControlPlane shop", "Delete 2 MachineDeployment shop-workers"])]
+#[case::nothing(|_: &mut Backup| {}, &[])]
+#[case::upgrade(|objects: &mut Backup| { objects.set("Cluster", "spec/topology/version", "v1.35.0"); }, &["Replace 1 KubeadmControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::deferred(|objects: &mut Backup| { objects.set("Cluster", "spec/topology/version", "v1.35.0").entry("metadata/annotations/topology.cluster.x-k8s.io~1defer-upgrade", ""); }, &["Replace 1 KubeadmControlPlane shop spec.version", "reaches-no-machine MachineDeployment shop-workers"])]
+#[case::scaled(|objects: &mut Backup| { objects.entry("replicas", 3); }, &["Create 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::replicas_dropped(|objects: &mut Backup| { objects.entry("replicas", Value::Null); }, &["Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::entry_renamed(|objects: &mut Backup| { objects.entry("name", "b"); }, &["Create 2 MachineDeployment shop-b", "Delete 2 MachineDeployment shop-workers"])]
+#[case::failure_domain_of_the_class(|objects: &mut Backup| { objects.set(CLASS, "spec/workers/machineDeployments/0/failureDomain", "b"); }, &["Replace 2 MachineDeployment shop-workers spec.template.spec.failureDomain"])]
+#[case::label(|objects: &mut Backup| { objects.entry("metadata/labels/a", "b"); }, &["InPlace 2 MachineDeployment shop-workers metadata.labels.a"])]
+#[case::variable(|objects: &mut Backup| { objects.variable("size", "large"); }, &[ROTATED])]
+#[case::default_spelled_out(|objects: &mut Backup| { objects.variable("size", "small"); }, &[])]
+#[case::unused_variable(|objects: &mut Backup| { objects.variable("owner", "b"); }, &[])]
+#[case::same_after_its_template(|objects: &mut Backup| { objects.variable("greeting", "HELLO there"); }, &[])]
+#[case::overridden(|objects: &mut Backup| { objects.entry("variables/overrides", json!([{"name": "size", "value": "large"}])); }, &[ROTATED])]
+#[case::nested_default(|objects: &mut Backup| { objects.variable("disk", json!({})); }, &["Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.disk.gigabytes"])]
+#[case::enabled(|objects: &mut Backup| { objects.variable("audit", true); }, &["Replace 1 KubeadmControlPlane shop spec.kubeadmConfigSpec.postKubeadmCommands"])]
+#[case::new_default(|objects: &mut Backup| { objects.set(CLASS, "spec/variables/0/schema/openAPIV3Schema/default", "large"); }, &["Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec"])]
+#[case::template(|objects: &mut Backup| { objects.set("DrillMachineTemplate servers", IMAGE, "b"); }, &["Replace 1 KubeadmControlPlane shop DrillMachineTemplate.spec.template.spec.image"])]
+#[case::patched_over(|objects: &mut Backup| { objects.set("DrillMachineTemplate workers", "spec/template/spec/size", "b"); }, &[])]
+#[case::kubeadms_default_spelled_out(|objects: &mut Backup| { objects.set("KubeadmConfigTemplate workers", "spec/template/spec/format", "cloud-config"); }, &[])]
+#[case::identical_template(|objects: &mut Backup| { objects.renamed_template(); }, &[])]
+#[case::patch_of_another_class(|objects: &mut Backup| { objects.set(CLASS, "spec/patches/2/definitions/0/jsonPatches/0/value", "b"); }, &[])]
+#[case::infrastructure(|objects: &mut Backup| { objects.set("DrillClusterTemplate standard", "spec/template/spec/region", "b"); }, &["Unknown ? DrillCluster shop spec.region"])]
+#[case::unsupported_function(|objects: &mut Backup| { objects.set(CLASS, GREETING, "{{ sha1sum .greeting }}"); }, &[UNKNOWN])]
+#[case::endless(|objects: &mut Backup| { objects.set(CLASS, GREETING, r#"{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}"#); }, &[UNKNOWN])]
+#[case::missing_path(|objects: &mut Backup| { objects.set(CLASS, "spec/patches/3/definitions/0/jsonPatches/0/path", "/spec/a/-"); }, &[UNKNOWN])]
+#[case::path_that_a_default_supplies(|objects: &mut Backup| { objects.set(CLASS, "spec/patches/0/definitions/0/jsonPatches/0/path", "/spec/template/spec/a/b"); }, &["Replace 2 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.a.b"])]
+#[case::template_pruned(|objects: &mut Backup| { objects.remove("KubeadmConfigTemplate workers"); }, &[UNKNOWN])]
+#[case::topology_dropped(|objects: &mut Backup| { objects.set("Cluster", "spec/topology", Value::Null); }, &["Unknown ? Cluster shop spec.topology"])]
+#[case::cluster_pruned(|objects: &mut Backup| { objects.remove("Cluster"); }, &["Delete 1 KubeadmControlPlane shop", "Delete 2 MachineDeployment shop-workers"])]
 fn one_edit(#[case] change: Bend, #[case] expected: &[&str]) {
     assert_eq!(offline(PATCHED, |_| {}, change), expected);
 }
 
 #[rstest]
-#[case::builtin(edit!(.entry("class", "gpu-worker")), edit!(.entry("replicas", 1)), &["Replace 1 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.placement", "Delete 1 MachineDeployment shop-workers spec.replicas"])]
-#[case::external_at_rest(edit!(.external_patch()), edit!(), &[])]
-#[case::external(edit!(.external_patch()), edit!(.variable("owner", "b")), &["Unknown ? KubeadmControlPlane shop spec", "Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec", "Unknown ? DrillCluster shop spec"])]
-#[case::class_elsewhere(edit!(.keep_kinds(&["Cluster"])), edit!(.entry("replicas", 3)), &["Create 1 MachineDeployment shop-workers spec.replicas", "Unknown ? MachineDeployment shop-workers spec"])]
-#[case::upgrade_with_the_class_elsewhere(edit!(.keep_kinds(&["Cluster"])), edit!(.set("Cluster", "spec/topology/version", "v2")), &["Unknown ? ControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
-#[case::clusters_elsewhere(edit!(.remove("Cluster")), edit!(.set("DrillMachineTemplate workers", IMAGE, "b")), &["Unknown ? DrillMachineTemplate workers spec.template.spec.image"])]
-#[case::no_longer_deferred(edit!(.entry("metadata/annotations/topology.cluster.x-k8s.io~1hold-upgrade-sequence", "")), edit!(.entry("metadata", Value::Null)), &["Unknown ? MachineDeployment shop-workers spec"])]
+#[case::builtin(|objects: &mut Backup| { objects.entry("class", "gpu-worker"); }, |objects: &mut Backup| { objects.entry("replicas", 1); }, &["Replace 1 MachineDeployment shop-workers DrillMachineTemplate.spec.template.spec.placement", "Delete 1 MachineDeployment shop-workers spec.replicas"])]
+#[case::external_at_rest(|objects: &mut Backup| { objects.external_patch(); }, |_: &mut Backup| {}, &[])]
+#[case::external(|objects: &mut Backup| { objects.external_patch(); }, |objects: &mut Backup| { objects.variable("owner", "b"); }, &["Unknown ? KubeadmControlPlane shop spec", "Unknown ? MachineDeployment shop-workers DrillMachineTemplate.spec", "Unknown ? DrillCluster shop spec"])]
+#[case::class_elsewhere(|objects: &mut Backup| { objects.keep_kinds(&["Cluster"]); }, |objects: &mut Backup| { objects.entry("replicas", 3); }, &["Create 1 MachineDeployment shop-workers spec.replicas", "Unknown ? MachineDeployment shop-workers spec"])]
+#[case::upgrade_with_the_class_elsewhere(|objects: &mut Backup| { objects.keep_kinds(&["Cluster"]); }, |objects: &mut Backup| { objects.set("Cluster", "spec/topology/version", "v2"); }, &["Unknown ? ControlPlane shop spec.version", "Replace 2 MachineDeployment shop-workers spec.template.spec.version"])]
+#[case::clusters_elsewhere(|objects: &mut Backup| { objects.remove("Cluster"); }, |objects: &mut Backup| { objects.set("DrillMachineTemplate workers", IMAGE, "b"); }, &["Unknown ? DrillMachineTemplate workers spec.template.spec.image"])]
+#[case::no_longer_deferred(|objects: &mut Backup| { objects.entry("metadata/annotations/topology.cluster.x-k8s.io~1hold-upgrade-sequence", ""); }, |objects: &mut Backup| { objects.entry("metadata", Value::Null); }, &["Unknown ? MachineDeployment shop-workers spec"])]
 fn from_another_start(#[case] both: Bend, #[case] change: Bend, #[case] expected: &[&str]) {
     assert_eq!(offline(PATCHED, both, change), expected);
 }
@@ -92,7 +94,12 @@ fn respelling_a_class_and_its_cluster_is_no_change() {
         }
     };
     assert_eq!(offline(PATCHED, v1beta1, |objects| *objects = super::manifests(PATCHED)), [""; 0]);
-    assert_eq!(offline(PATCHED, v1beta1, edit!(.variable("size", "large"))), [ROTATED]);
+    assert_eq!(
+        offline(PATCHED, v1beta1, |objects: &mut Backup| {
+            objects.variable("size", "large");
+        }),
+        [ROTATED]
+    );
 }
 
 #[test]

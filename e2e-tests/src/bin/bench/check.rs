@@ -105,9 +105,15 @@ pub fn write_yaml(value: &Value, indent: usize, out: &mut String) {
     };
     match value {
         Value::Object(members) if !members.is_empty() => {
-            members.iter().for_each(|(key, child)| entry(scalar(key) + ":", child))
+            for (key, child) in members.iter() {
+                entry(scalar(key) + ":", child);
+            }
         }
-        Value::Array(items) if !items.is_empty() => items.iter().for_each(|child| entry("-".to_owned(), child)),
+        Value::Array(items) if !items.is_empty() => {
+            for child in items.iter() {
+                entry("-".to_owned(), child);
+            }
+        }
         Value::String(text) => out.push_str(&format!(" {}", scalar(text))),
         other => out.push_str(&format!(" {other}")),
     }

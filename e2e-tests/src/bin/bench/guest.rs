@@ -13,6 +13,7 @@ use crate::meter::Meter;
 
 const TIMED_CALLS: usize = 3000;
 
+/// A module that is timed and metered.
 struct Contender {
     module: Module,
     meter: Meter,

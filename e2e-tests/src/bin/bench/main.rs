@@ -12,6 +12,7 @@ mod scale;
 
 use anyhow::{Result, ensure};
 
+/// Measures something, and prints its table.
 type Benchmark = fn() -> Result<()>;
 
 const BENCHMARKS: [(&str, Benchmark); 6] = [

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+/// The durations of repeated runs.
 #[derive(Default, Clone)]
 pub struct Timings(Vec<Duration>);
 

@@ -7,11 +7,13 @@ use wasmtime::{Caller, Config, Engine, Linker, Memory, Module, Store};
 
 const FUNCTION: &[u8] = b"validate";
 
+/// A module that is compiled to count its fuel.
 pub struct Meter {
     module: Module,
     linker: Linker<Vec<u8>>,
 }
 
+/// What one call cost.
 pub struct Reading {
     pub fuel: u64,
     pub memory_bytes: usize,
