@@ -1,12 +1,15 @@
 //! The paths and functions of release 0.1.0 that the project itself no longer uses.
 //!
-//! `cli/tests/released_library.rs` is a program that needs them all. Add nothing here but to keep it working.
+//! `cli/tests/released_library.rs` is a program that needs them all. Add nothing here but to keep
+//! it working.
 
 use crate::contract::kinds;
 use crate::kubernetes::{Field, GroupKind, Json, Raw};
 
 pub mod class_slots {
-    pub use crate::contract::class_slots::{Role, Slot, WorkerClass, template_slots, worker_classes};
+    pub use crate::contract::class_slots::{
+        Role, Slot, WorkerClass, template_slots, worker_classes,
+    };
 }
 
 pub mod field {
@@ -42,7 +45,9 @@ pub mod json {
 pub mod kind {
     pub use crate::contract::kinds::is_cluster_api_group;
     pub use crate::kubernetes::{GroupKind, group_of, is_kind};
-    pub use crate::names::{BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, CORE_GROUP, INFRASTRUCTURE_GROUP};
+    pub use crate::names::{
+        BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, CORE_GROUP, INFRASTRUCTURE_GROUP,
+    };
 
     pub const METAL3_GROUP: &str = crate::providers::metal3::HOST.kind.group;
 }
@@ -102,7 +107,10 @@ pub mod rules {
 
         pub const ID: &str = super::current::cloud_provider::RULE.id;
 
-        pub fn kubeadm_gap(config: &Field<'_>, sections: &[&'static str]) -> Result<Option<FieldPath>, WrongType> {
+        pub fn kubeadm_gap(
+            config: &Field<'_>,
+            sections: &[&'static str],
+        ) -> Result<Option<FieldPath>, WrongType> {
             Ok(kubeadm::gap(config, sections, None)?.map(|gap| gap.path))
         }
 
@@ -125,8 +133,19 @@ pub mod rules {
         pub const ID: &str = super::current::ineffective_pause::RULE.id;
     }
 
-    pub fn judge(object: &Object<'_>, old: Option<&Object<'_>>, settings: &Settings, limit: usize) -> Judgement {
-        Judgement::judge(&Review { old, ..Review::new(Verb::Write, object, &Default::default(), settings) }, limit)
+    pub fn judge(
+        object: &Object<'_>,
+        old: Option<&Object<'_>>,
+        settings: &Settings,
+        limit: usize,
+    ) -> Judgement {
+        Judgement::judge(
+            &Review {
+                old,
+                ..Review::new(Verb::Write, object, &Default::default(), settings)
+            },
+            limit,
+        )
     }
 }
 
@@ -154,8 +173,14 @@ impl<'a> Raw<'a> {
 
 impl<'a> Json<'a> {
     pub fn take(&mut self, key: &str) -> Json<'a> {
-        let member = self.open().and_then(|members| members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()));
-        member.map_or(Json::NULL, |(_, value)| std::mem::replace(value, Json::NULL))
+        let member = self.open().and_then(|members| {
+            members
+                .iter_mut()
+                .rfind(|(name, _)| **name == *key.as_bytes())
+        });
+        member.map_or(Json::NULL, |(_, value)| {
+            std::mem::replace(value, Json::NULL)
+        })
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {

@@ -9,6 +9,8 @@ mod object;
 pub use duration::seconds;
 pub use field::{Field, FieldPath, Keys, Step, WrongType};
 pub use json::{Edit, Json, NewValue, NotJson, Raw, Type, View};
-pub use kind::{DEFINITION, GroupKind, NAMESPACE, SECRET, group_of, is_kind, is_label_key, is_within};
+pub use kind::{
+    DEFINITION, GroupKind, NAMESPACE, SECRET, group_of, is_kind, is_label_key, is_within,
+};
 pub(crate) use object::find_condition;
 pub use object::{NotAnObject, Object, Reference};

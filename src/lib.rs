@@ -50,7 +50,8 @@ pub mod object {
 /// The policy's settings, as `docs/settings.md` describes them.
 pub mod settings {
     pub use crate::policy::settings::{
-        DEFAULT_RESTORE_LABEL, InvalidSettings, ProtectSettings, ProviderIdSettings, RestoreSettings, Settings,
+        DEFAULT_RESTORE_LABEL, InvalidSettings, ProtectSettings, ProviderIdSettings,
+        RestoreSettings, Settings,
     };
     pub use crate::providers::hetzner::HetznerForm;
 }

@@ -100,16 +100,25 @@ pub static PROVIDERS: &[Provider] = &[
 /// What is known of a kind of machine. For a ref that leaves out its group, the kind alone decides.
 pub fn machines(kind: GroupKind<'_>) -> Option<&'static Machines> {
     let is_infrastructure = kind.group.is_empty() || kind.group.ends_with(INFRASTRUCTURE_GROUP);
-    if is_infrastructure { machines_named(kind.kind) } else { None }
+    if is_infrastructure {
+        machines_named(kind.kind)
+    } else {
+        None
+    }
 }
 
 fn machines_named(kind: &str) -> Option<&'static Machines> {
-    PROVIDERS.iter().flat_map(|provider| provider.machines).find(|machines| machines.kinds.contains(&kind))
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.machines)
+        .find(|machines| machines.kinds.contains(&kind))
 }
 
-/// Whether Nodes of this machine kind, or of machines made from this template kind, get their ID from elsewhere.
+/// Whether Nodes of this machine kind, or of machines made from this template kind, get their ID
+/// from elsewhere.
 pub fn needs_cloud_controller(machines: GroupKind<'_>) -> bool {
-    machines_named(without_template(machines.kind)).is_some_and(|machines| machines.needs_cloud_controller)
+    machines_named(without_template(machines.kind))
+        .is_some_and(|machines| machines.needs_cloud_controller)
 }
 
 pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
@@ -118,41 +127,63 @@ pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
 
 /// What is known of a kind of bootstrap config, or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
-    PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).find(|known| known.kind == without_template(kind))
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| &provider.bootstrap)
+        .find(|known| known.kind == without_template(kind))
 }
 
 /// Rewrites the spec of a config or of its template, so that either API version compares alike.
 /// Returns whether this kind's versions are known well enough for that.
 pub fn respell(kind: GroupKind<'_>, spec: &mut Value) -> bool {
     let Some(respell) = bootstrap(kind.kind).and_then(|known| known.respell) else {
-        return control_plane(without_template(kind.kind)).is_some_and(|known| known.versions_compare_alike);
+        return control_plane(without_template(kind.kind))
+            .is_some_and(|known| known.versions_compare_alike);
     };
     // A pool's config is given as the spec of what its template makes.
     let is_whole_template = kind.is_template() && spec.get("template").is_some();
-    if let Some(config) = spec.pointer_mut(if is_whole_template { "/template/spec" } else { "" }) {
+    if let Some(config) = spec.pointer_mut(if is_whole_template {
+        "/template/spec"
+    } else {
+        ""
+    }) {
         respell(config);
     }
     drop_empty_parts(spec);
     true
 }
 
-/// Whether the provider of this control plane or bootstrap config gives Nodes their providerID itself.
+/// Whether the provider of this control plane or bootstrap config gives Nodes their providerID
+/// itself.
 pub fn sets_node_ids(kind: &str) -> bool {
     let kind = without_template(kind);
-    PROVIDERS.iter().filter(|provider| provider.sets_node_ids).any(|provider| {
-        provider.control_planes.iter().any(|known| known.kind == kind)
-            || provider.bootstrap.as_ref().is_some_and(|known| known.kind == kind)
-    })
+    PROVIDERS
+        .iter()
+        .filter(|provider| provider.sets_node_ids)
+        .any(|provider| {
+            provider
+                .control_planes
+                .iter()
+                .any(|known| known.kind == kind)
+                || provider
+                    .bootstrap
+                    .as_ref()
+                    .is_some_and(|known| known.kind == kind)
+        })
 }
 
 pub fn control_planes() -> impl Iterator<Item = &'static ControlPlane> {
-    PROVIDERS.iter().flat_map(|provider| provider.control_planes)
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.control_planes)
 }
 
 /// Where a control plane, a bootstrap config or a template of either keeps its flags.
 pub fn flag_lists(kind: GroupKind<'_>) -> &'static [FlagList] {
     match kind.group {
-        CONTROL_PLANE_GROUP => control_plane(without_template(kind.kind)).map_or(&[], |known| known.flags),
+        CONTROL_PLANE_GROUP => {
+            control_plane(without_template(kind.kind)).map_or(&[], |known| known.flags)
+        }
         BOOTSTRAP_GROUP => bootstrap(kind.kind).map_or(&[], |known| known.flags),
         _ => &[],
     }
@@ -161,13 +192,22 @@ pub fn flag_lists(kind: GroupKind<'_>) -> &'static [FlagList] {
 /// The flag lists of all control planes, and those of all bootstrap configs, with their API group.
 pub fn flag_lists_by_group() -> Vec<(&'static str, Vec<&'static FlagList>)> {
     let control_planes = control_planes().flat_map(|known| known.flags);
-    let configs = PROVIDERS.iter().flat_map(|provider| &provider.bootstrap).flat_map(|known| known.flags);
-    vec![(CONTROL_PLANE_GROUP, control_planes.collect()), (BOOTSTRAP_GROUP, configs.collect())]
+    let configs = PROVIDERS
+        .iter()
+        .flat_map(|provider| &provider.bootstrap)
+        .flat_map(|known| known.flags);
+    vec![
+        (CONTROL_PLANE_GROUP, control_planes.collect()),
+        (BOOTSTRAP_GROUP, configs.collect()),
+    ]
 }
 
-/// Whether a machine of this kind can have any ID, since it copies its Node's or gives its own to the Node.
+/// Whether a machine of this kind can have any ID, since it copies its Node's or gives its own to
+/// the Node.
 pub fn takes_any_id(kind: GroupKind<'_>) -> bool {
-    PROVIDERS.iter().any(|provider| (provider.takes_any_id)(kind))
+    PROVIDERS
+        .iter()
+        .any(|provider| (provider.takes_any_id)(kind))
 }
 
 /// How the controller of this kind can act while it is paused.
@@ -185,19 +225,28 @@ pub fn adoptions() -> impl Iterator<Item = &'static Adoption> {
 
 /// How a kind of machine, or what its template makes, is adopted.
 pub fn adoption_of(kind: GroupKind<'_>) -> Option<&'static Adoption> {
-    adoptions().find(|known| kind.group == INFRASTRUCTURE_GROUP && known.machine_kind == without_template(kind.kind))
+    adoptions().find(|known| {
+        kind.group == INFRASTRUCTURE_GROUP && known.machine_kind == without_template(kind.kind)
+    })
 }
 
 pub fn needs_of(kind: GroupKind<'_>) -> impl Iterator<Item = &'static Need> {
-    PROVIDERS.iter().flat_map(|provider| provider.needs).filter(move |need| need.users.contains(&kind.kind))
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.needs)
+        .filter(move |need| need.users.contains(&kind.kind))
 }
 
 pub fn state_secret(object: &Object<'_>) -> Option<Secret> {
-    PROVIDERS.iter().find_map(|provider| (provider.state_secret)(object))
+    PROVIDERS
+        .iter()
+        .find_map(|provider| (provider.state_secret)(object))
 }
 
 pub fn lost_status(object: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostStatus> {
-    PROVIDERS.iter().find_map(|provider| (provider.lost_status)(object, neighbours))
+    PROVIDERS
+        .iter()
+        .find_map(|provider| (provider.lost_status)(object, neighbours))
 }
 
 pub fn hosts() -> impl Iterator<Item = &'static Host> {
@@ -205,16 +254,24 @@ pub fn hosts() -> impl Iterator<Item = &'static Host> {
 }
 
 pub fn groups() -> impl Iterator<Item = &'static str> {
-    PROVIDERS.iter().flat_map(|provider| provider.groups).copied()
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.groups)
+        .copied()
 }
 
 /// Every form with this scheme, whoever writes it.
 pub fn forms_of_scheme(scheme: &str) -> impl Iterator<Item = Form> {
     let forms = PROVIDERS.iter().flat_map(|provider| {
-        let bound = provider.machines.iter().flat_map(|machines| machines.ids.iter().chain(machines.pool_ids));
+        let bound = provider
+            .machines
+            .iter()
+            .flat_map(|machines| machines.ids.iter().chain(machines.pool_ids));
         bound.chain(provider.other_ids)
     });
-    forms.copied().filter(move |form| scheme_of(form.0) == Some(scheme))
+    forms
+        .copied()
+        .filter(move |form| scheme_of(form.0) == Some(scheme))
 }
 
 /// The kind that a template kind makes.

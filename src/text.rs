@@ -18,7 +18,10 @@ pub fn escaped(text: &str) -> String {
 
 pub fn is_unprintable(character: char) -> bool {
     character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}',
+        )
 }
 
 /// Cuts text to at most `limit` bytes, marking the cut.
@@ -26,7 +29,10 @@ pub fn shortened(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }
-    format!("{}...", &text[..text.floor_char_boundary(limit.saturating_sub(3))])
+    format!(
+        "{}...",
+        &text[..text.floor_char_boundary(limit.saturating_sub(3))]
+    )
 }
 
 /// A user's name or kind, for the middle of a sentence.
@@ -44,6 +50,11 @@ pub fn quoted(text: &str) -> String {
 /// as it is, else the placeholder.
 pub fn argument<'a>(text: &'a str, placeholder: &'a str) -> &'a str {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte);
-    let is_safe = text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text.bytes().all(is_plain);
-    if is_safe && text.len() <= VALUE_LIMIT { text } else { placeholder }
+    let is_safe =
+        text.starts_with(|first: char| first.is_ascii_alphanumeric()) && text.bytes().all(is_plain);
+    if is_safe && text.len() <= VALUE_LIMIT {
+        text
+    } else {
+        placeholder
+    }
 }

@@ -1,4 +1,5 @@
-//! From a held cluster and its running Nodes to the objects that are missing. Nothing here reads or prints anything.
+//! From a held cluster and its running Nodes to the objects that are missing. Nothing here reads or
+//! prints anything.
 
 mod bindings;
 pub mod certificates;
@@ -66,9 +67,19 @@ pub enum Action {
 
 impl Adoption {
     pub fn work_out(graph: &Graph, cluster: &Cluster<'_>, evidence: &Evidence<'_>) -> Result<Self> {
-        let mut adoption = Adoption { problems: obstacles(graph, cluster), ..Adoption::default() };
-        let Adoption { edits, problems, rows } = &mut adoption;
-        problems.extend(placement::check_nodes_are_this_clusters(cluster, &evidence.facts.nodes));
+        let mut adoption = Adoption {
+            problems: obstacles(graph, cluster),
+            ..Adoption::default()
+        };
+        let Adoption {
+            edits,
+            problems,
+            rows,
+        } = &mut adoption;
+        problems.extend(placement::check_nodes_are_this_clusters(
+            cluster,
+            &evidence.facts.nodes,
+        ));
         if problems.iter().any(|problem| problem.level == Level::Fatal) {
             return Ok(adoption);
         }
@@ -78,10 +89,19 @@ impl Adoption {
         let groups = groups::adoptable(cluster);
         let placed = placement::place(graph, cluster, &groups, evidence, problems);
         let dropped: HashSet<&Key> = placed.gone.iter().map(|machine| &machine.key).collect();
-        problems.extend(leftovers::drop_with_their_parts(edits, cluster, &placed.gone));
-        let maker = machines::Maker { graph, cluster, owners: ServerOwners::find(graph) };
+        problems.extend(leftovers::drop_with_their_parts(
+            edits,
+            cluster,
+            &placed.gone,
+        ));
+        let maker = machines::Maker {
+            graph,
+            cluster,
+            owners: ServerOwners::find(graph),
+        };
         for (group, newcomers) in groups.iter().zip(&placed.newcomers) {
-            let sources = sets::supply(edits, graph, cluster, group, newcomers, &dropped, problems)?;
+            let sources =
+                sets::supply(edits, graph, cluster, group, newcomers, &dropped, problems)?;
             for (node, source) in newcomers.iter().zip(&sources) {
                 problems.extend(maker.make(edits, node, source)?);
                 rows.push(Row::for_node(group.name, node, Action::Adopt));
@@ -101,31 +121,63 @@ impl Adoption {
 impl Row {
     fn for_node(group: &str, node: &Node, action: Action) -> Self {
         let (name, version) = (node.name().to_owned(), node.version().map(str::to_owned));
-        Row { group: group.to_owned(), node: Some(name), machine: node.machine_name().to_owned(), version, action }
+        Row {
+            group: group.to_owned(),
+            node: Some(name),
+            machine: node.machine_name().to_owned(),
+            version,
+            action,
+        }
     }
 }
 
 /// What rules out an adoption whatever the Nodes are.
 fn obstacles(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
-    let mut problems = [coverage::general(graph), coverage::check_cluster(graph, cluster)].concat();
-    if cluster.known_control_plane().is_none_or(|known| known.adoption.is_none()) {
-        let adoptable: Vec<&str> =
-            providers::control_planes().filter(|known| known.adoption.is_some()).map(|known| known.kind).collect();
-        let kind = cluster.control_plane_kind().map_or("no control plane".to_owned(), |kind| format!("a {kind}"));
-        let text = format!("has {kind}, and only a {} can be adopted; restore a backup", adoptable.join(" or a "));
+    let mut problems = [
+        coverage::general(graph),
+        coverage::check_cluster(graph, cluster),
+    ]
+    .concat();
+    if cluster
+        .known_control_plane()
+        .is_none_or(|known| known.adoption.is_none())
+    {
+        let adoptable: Vec<&str> = providers::control_planes()
+            .filter(|known| known.adoption.is_some())
+            .map(|known| known.kind)
+            .collect();
+        let kind = cluster
+            .control_plane_kind()
+            .map_or("no control plane".to_owned(), |kind| format!("a {kind}"));
+        let text = format!(
+            "has {kind}, and only a {} can be adopted; restore a backup",
+            adoptable.join(" or a ")
+        );
         problems.push(Level::Fatal.problem(ids::UNSUPPORTED, cluster.key(), text));
     }
-    for missing in cluster.root.links.iter().map(|link| &link.target).filter(|key| graph.get(key).is_none()) {
-        problems.push(Level::Fatal.problem(missing_ref::ID, missing, "missing, though the Cluster names it; sync Git"));
+    for missing in cluster
+        .root
+        .links
+        .iter()
+        .map(|link| &link.target)
+        .filter(|key| graph.get(key).is_none())
+    {
+        problems.push(Level::Fatal.problem(
+            missing_ref::ID,
+            missing,
+            "missing, though the Cluster names it; sync Git",
+        ));
     }
-    for pool in
-        cluster.of_kind(MACHINE_POOL).filter(|pool| pool.provider_ids().is_empty() && pool.replicas() != Some(0))
+    for pool in cluster
+        .of_kind(MACHINE_POOL)
+        .filter(|pool| pool.provider_ids().is_empty() && pool.replicas() != Some(0))
     {
         let text = "knows none of its servers, and its provider may not find them, so it may build them again";
         problems.push(Level::Blocker.problem(ids::MACHINE_POOL, &pool.key, text));
     }
     if cluster.root.is_being_deleted() {
-        let text = "is being deleted, so it would destroy every server that it adopts; discard it, and sync Git again";
+        let text = "is being deleted, so it would destroy every server that it adopts; discard \
+            it, and sync Git again";
         problems.push(Level::Fatal.problem(deleting::ID, cluster.key(), text));
     }
     problems

@@ -11,11 +11,13 @@ use crate::adoption::ids::ACCEPTABLE;
 use crate::checks::waivers::Waivers;
 use crate::checks::{clusters as checks, doctor};
 
-/// Checks Cluster API manifests, protects live clusters, and holds and resumes them around a restore.
+/// Checks Cluster API manifests, protects live clusters, and holds and resumes them around a
+/// restore.
 #[derive(Debug, Parser)]
 #[command(name = "capi-guard", version)]
 #[command(
-    after_help = "Exit code: 0 fine or only warnings, 1 a denial or blocker, 2 could not read, connect or write."
+    after_help = "Exit code: 0 fine or only warnings, 1 a denial or blocker, 2 could not read, \
+        connect or write."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -78,9 +80,15 @@ pub struct Connection {
     #[arg(long = "as", global = true, value_name = "USER")]
     pub impersonate: Option<String>,
     /// A group to act as; may be repeated
-    #[arg(long = "as-group", global = true, value_name = "GROUP", requires = "impersonate")]
+    #[arg(
+        long = "as-group",
+        global = true,
+        value_name = "GROUP",
+        requires = "impersonate"
+    )]
     pub impersonate_groups: Vec<String>,
-    /// The longest wait for one request, or 0 for no limit [default: 60s, and 3s for a workload cluster]
+    /// The longest wait for one request, or 0 for no limit [default: 60s, and 3s for a workload
+    /// cluster]
     #[arg(long, global = true, value_name = "DURATION", value_parser = request_timeout)]
     pub request_timeout: Option<Duration>,
     /// The policy's restore.label setting
@@ -193,7 +201,8 @@ pub struct Status {
     /// Only the Clusters with these labels
     #[arg(short = 'l', long, conflicts_with = "clusters")]
     pub selector: Option<String>,
-    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a Velero tarball; may be repeated
+    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a Velero
+    /// tarball; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "workload_kubeconfig"])]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
@@ -210,7 +219,15 @@ pub struct Checking {
     #[arg(long)]
     pub strict: bool,
     /// Go on despite what these checks find
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = check_ids(), hide_possible_values = true)]
+    #[
+        arg(
+            long,
+            value_name = "CHECK",
+            value_delimiter = ',',
+            value_parser = check_ids(),
+            hide_possible_values = true,
+        )
+    ]
     pub accept: Vec<String>,
     /// Your own way to the one workload cluster, plugins and proxies included
     #[arg(long, value_name = "FILE")]
@@ -221,7 +238,16 @@ pub struct Checking {
 #[derive(Debug, Args)]
 pub struct DryRunFlag {
     /// Print the plan and change nothing
-    #[arg(long, value_enum, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
+    #[
+        arg(
+            long,
+            value_enum,
+            value_name = "MODE",
+            num_args = 0..=1,
+            require_equals = true,
+            default_missing_value = "client",
+        )
+    ]
     dry_run: Option<DryRun>,
 }
 
@@ -252,7 +278,14 @@ pub struct Targets {
     #[arg(long, conflicts_with = "clusters")]
     all: bool,
     /// The Clusters with these labels
-    #[arg(short = 'l', long, conflicts_with = "clusters", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[
+        arg(
+            short = 'l',
+            long,
+            conflicts_with = "clusters",
+            value_parser = clap::builder::NonEmptyStringValueParser::new(),
+        )
+    ]
     pub selector: Option<String>,
     #[command(flatten)]
     pub writing: Writing,
@@ -301,20 +334,36 @@ pub struct Adopt {
     /// The name of a held Cluster
     #[arg(value_name = "CLUSTER")]
     pub cluster: String,
-    /// Your own way to the workload cluster, such as a control plane host's /etc/kubernetes/admin.conf
+    /// Your own way to the workload cluster, such as a control plane host's
+    /// /etc/kubernetes/admin.conf
     #[arg(long, value_name = "FILE")]
     pub workload_kubeconfig: PathBuf,
-    /// A copy of a control plane host's /etc/kubernetes/pki, for the certificate Secrets that are missing
+    /// A copy of a control plane host's /etc/kubernetes/pki, for the certificate Secrets that are
+    /// missing
     #[arg(long, value_name = "DIR")]
     pub pki: Option<PathBuf>,
     /// The group of a Node whose annotations do not tell; may be repeated
     #[arg(long = "node", value_name = "NODE=GROUP", value_parser = placement)]
     pub nodes: Vec<(String, String)>,
     /// The name that a class cluster's infrastructure cluster had
-    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[
+        arg(
+            long,
+            value_name = "NAME",
+            value_parser = clap::builder::NonEmptyStringValueParser::new(),
+        )
+    ]
     pub infrastructure_name: Option<String>,
     /// Go on despite what these checks find
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = ACCEPTABLE, hide_possible_values = true)]
+    #[
+        arg(
+            long,
+            value_name = "CHECK",
+            value_delimiter = ',',
+            value_parser = ACCEPTABLE,
+            hide_possible_values = true,
+        )
+    ]
     pub accept: Vec<String>,
     /// The longest wait for a topology to render
     #[arg(long, default_value = "2m", value_parser = humantime::parse_duration)]
@@ -346,7 +395,15 @@ pub struct Discard {
     #[arg(short, long)]
     pub yes: bool,
     /// Go on despite what these checks find
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = check_ids(), hide_possible_values = true)]
+    #[
+        arg(
+            long,
+            value_name = "CHECK",
+            value_delimiter = ',',
+            value_parser = check_ids(),
+            hide_possible_values = true,
+        )
+    ]
     pub accept: Vec<String>,
     /// Accept every check. What is not held is still never dropped
     #[arg(long)]
@@ -371,7 +428,8 @@ pub struct Manifests {
     /// Where policy-server gets the module, such as registry://HOST/capi-guard:TAG
     #[arg(long, value_name = "REF", value_parser = module_reference)]
     pub module: String,
-    /// The policy's settings, plain or inside a policy manifest; by default those of policies/settings.yaml
+    /// The policy's settings, plain or inside a policy manifest; by default those of
+    /// policies/settings.yaml
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
 }
@@ -380,7 +438,14 @@ pub struct Manifests {
 #[derive(Debug, Args)]
 pub struct Doctor {
     /// The longest that anything should stay held
-    #[arg(long, default_value = "24h", value_name = "DURATION", value_parser = humantime::parse_duration)]
+    #[
+        arg(
+            long,
+            default_value = "24h",
+            value_name = "DURATION",
+            value_parser = humantime::parse_duration,
+        )
+    ]
     pub max_hold: Duration,
     /// The policy's settings; by default those of the ClusterAdmissionPolicy capi-guard
     #[arg(long, value_name = "FILE")]
@@ -389,7 +454,15 @@ pub struct Doctor {
     #[arg(long)]
     pub strict: bool,
     /// Turn what these checks find into warnings
-    #[arg(long, value_name = "CHECK", value_delimiter = ',', value_parser = PossibleValuesParser::new(doctor::ids()), hide_possible_values = true)]
+    #[
+        arg(
+            long,
+            value_name = "CHECK",
+            value_delimiter = ',',
+            value_parser = PossibleValuesParser::new(doctor::ids()),
+            hide_possible_values = true,
+        )
+    ]
     pub accept: Vec<String>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
@@ -398,7 +471,10 @@ pub struct Doctor {
 
 impl Adopt {
     pub fn waivers(&self) -> Waivers<'_> {
-        Waivers { accepted: &self.accept, ..Waivers::default() }
+        Waivers {
+            accepted: &self.accept,
+            ..Waivers::default()
+        }
     }
 }
 
@@ -410,13 +486,22 @@ impl DryRunFlag {
 
 impl Checking {
     pub fn waivers(&self) -> Waivers<'_> {
-        Waivers { accepted: &self.accept, strict: self.strict, ..Waivers::default() }
+        Waivers {
+            accepted: &self.accept,
+            strict: self.strict,
+            ..Waivers::default()
+        }
     }
 }
 
 impl Resume {
     pub fn waivers(&self) -> Waivers<'_> {
-        Waivers { force: self.force, new_cluster: self.new_cluster, unpause: self.unpause, ..self.checking.waivers() }
+        Waivers {
+            force: self.force,
+            new_cluster: self.new_cluster,
+            unpause: self.unpause,
+            ..self.checking.waivers()
+        }
     }
 }
 
@@ -425,17 +510,30 @@ fn check_ids() -> PossibleValuesParser {
 }
 
 fn placement(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once('=').filter(|(node, group)| !node.is_empty() && !group.is_empty());
-    parts.map(|(node, group)| (node.to_owned(), group.to_owned())).ok_or("write it as NODE=GROUP")
+    let parts = text
+        .split_once('=')
+        .filter(|(node, group)| !node.is_empty() && !group.is_empty());
+    parts
+        .map(|(node, group)| (node.to_owned(), group.to_owned()))
+        .ok_or("write it as NODE=GROUP")
 }
 
 fn module_reference(text: &str) -> Result<String, &'static str> {
     let is_url = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
-    is_url.then(|| text.to_owned()).ok_or("a reference is not empty, and has only ASCII and no white space")
+    is_url
+        .then(|| text.to_owned())
+        .ok_or("a reference is not empty, and has only ASCII and no white space")
 }
 
 /// As kubectl reads it: a bare number is seconds, and zero is no limit.
 fn request_timeout(text: &str) -> Result<Duration, humantime::DurationError> {
-    let timeout = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
-    Ok(if timeout.is_zero() { Duration::from_secs(u32::MAX.into()) } else { timeout })
+    let timeout = text
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(text))?;
+    Ok(if timeout.is_zero() {
+        Duration::from_secs(u32::MAX.into())
+    } else {
+        timeout
+    })
 }

@@ -27,13 +27,19 @@ pub struct Forecaster<'a> {
     graphs: BeforeAfter<&'a Graph>,
     classes: BeforeAfter<Classes<'a>>,
     now: Timestamp,
-    /// Whether a MachineDeployment's own `spec.paused` is taken to be lifted too. No release does that.
+    /// Whether a MachineDeployment's own `spec.paused` is taken to be lifted too. No release does
+    /// that.
     lifts_every_pause: bool,
 }
 
 impl<'a> Forecaster<'a> {
     pub fn for_change(graphs: BeforeAfter<&'a Graph>, now: Timestamp) -> Self {
-        Forecaster { graphs, classes: graphs.map(Classes::compile), now, lifts_every_pause: false }
+        Forecaster {
+            graphs,
+            classes: graphs.map(Classes::compile),
+            now,
+            lifts_every_pause: false,
+        }
     }
 
     pub fn for_release(graph: &'a Graph, now: Timestamp) -> Self {
@@ -41,23 +47,35 @@ impl<'a> Forecaster<'a> {
     }
 
     pub fn lifting_every_pause(self) -> Self {
-        Forecaster { lifts_every_pause: true, ..self }
+        Forecaster {
+            lifts_every_pause: true,
+            ..self
+        }
     }
 
     /// The forecast for a cluster whose objects stay as they are.
     pub fn cluster(&self, cluster: &Cluster<'_>) -> Forecast {
-        let side = Side { graph: self.graphs.before, cluster: Some(cluster), members: cluster.members.clone() };
+        let side = Side {
+            graph: self.graphs.before,
+            cluster: Some(cluster),
+            members: cluster.members.clone(),
+        };
         self.forecast(cluster.key().clone(), BeforeAfter::unchanged(side))
     }
 
-    /// The forecast for each cluster that has or uses an object of interest, in the order of their keys.
+    /// The forecast for each cluster that has or uses an object of interest, in the order of their
+    /// keys.
     pub fn all(&self, is_of_interest: &(dyn Fn(&Resource) -> bool + Sync)) -> Vec<Forecast> {
         let clusters = self.graphs.map(Clusters::find);
         let pairs = sides::by_cluster(self.graphs, &clusters).into_par_iter();
         let wanted = pairs.filter(|(_, sides)| {
-            sides.both().flat_map(Side::all).any(is_of_interest) || sides::prunes_the_namespace(sides)
+            sides.both().flat_map(Side::all).any(is_of_interest)
+                || sides::prunes_the_namespace(sides)
         });
-        wanted.map(|(key, sides)| self.forecast(key, sides)).chain(self.pruned_definitions()).collect()
+        wanted
+            .map(|(key, sides)| self.forecast(key, sides))
+            .chain(self.pruned_definitions())
+            .collect()
     }
 
     fn pruned_definitions(&self) -> Option<Forecast> {
@@ -65,15 +83,26 @@ impl<'a> Forecaster<'a> {
         for definition in self.graphs.before.beside(DEFINITION, "") {
             let key = &definition.key;
             if is_providers_definition(definition) && self.graphs.after.get(key).is_none() {
-                effects.push(Effect::unknown(key, Cause::whole_object(key), Reason::DefinitionRemoved));
+                effects.push(Effect::unknown(
+                    key,
+                    Cause::whole_object(key),
+                    Reason::DefinitionRemoved,
+                ));
             }
         }
         let no_cluster = effects.first()?.object.beside(CLUSTER, "");
-        Some(Forecast { effects, ..Forecast::new(no_cluster) })
+        Some(Forecast {
+            effects,
+            ..Forecast::new(no_cluster)
+        })
     }
 
     fn forecast(&self, cluster: Key, sides: BeforeAfter<Side<'_>>) -> Forecast {
-        let change = ClusterChange { sides, now: self.now, lifts_every_pause: self.lifts_every_pause };
+        let change = ClusterChange {
+            sides,
+            now: self.now,
+            lifts_every_pause: self.lifts_every_pause,
+        };
         let mut forecast = Forecast::new(cluster);
         topology::forecast(&change, self.classes.as_ref(), &mut forecast);
         plain::forecast(&change, &mut forecast);

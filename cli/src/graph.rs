@@ -47,12 +47,17 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(coverage: Coverage) -> Self {
-        Graph { coverage, ..Graph::default() }
+        Graph {
+            coverage,
+            ..Graph::default()
+        }
     }
 
     pub fn add(&mut self, mut resource: Resource) {
         resource.number = self.resources.len();
-        self.by_key.entry(resource.key.clone()).or_insert(resource.number);
+        self.by_key
+            .entry(resource.key.clone())
+            .or_insert(resource.number);
         self.by_name.take();
         self.resources.push(resource);
     }
@@ -67,21 +72,32 @@ impl Graph {
 
     /// The objects of Cluster API and its providers, in the order of the input.
     pub fn guarded(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.iter().filter(|resource| resource.kind().is_guarded())
+        self.resources
+            .iter()
+            .filter(|resource| resource.kind().is_guarded())
     }
 
     /// In the order of their keys, without the objects of other namespaces that a ref has led to.
     pub fn in_scope(&self) -> impl Iterator<Item = &Resource> {
-        let inside = self.by_key.iter().filter(|(key, _)| self.coverage.is_in_scope(&key.namespace));
+        let inside = self
+            .by_key
+            .iter()
+            .filter(|(key, _)| self.coverage.is_in_scope(&key.namespace));
         inside.map(|(_, number)| &self.resources[*number])
     }
 
     /// The objects of one kind in one namespace, or with `""` in none.
-    pub fn beside(&self, kind: GroupKind<'_>, namespace: &str) -> impl Iterator<Item = &Resource> + use<'_> {
+    pub fn beside(
+        &self,
+        kind: GroupKind<'_>,
+        namespace: &str,
+    ) -> impl Iterator<Item = &Resource> + use<'_> {
         let first = Key::new(kind, namespace, "");
         let from_there = self.by_key.range(first.clone()..);
         from_there
-            .take_while(move |(key, _)| key.kind() == first.kind() && key.namespace == first.namespace)
+            .take_while(move |(key, _)| {
+                key.kind() == first.kind() && key.namespace == first.namespace
+            })
             .map(|(_, number)| &self.resources[*number])
     }
 
@@ -94,14 +110,25 @@ impl Graph {
     pub fn get(&self, target: &Key) -> Option<&Resource> {
         self.first_with_key(target).or_else(|| {
             let bare = target.in_no_namespace();
-            let namesake = || self.first_in_any_namespace(&bare).filter(|found| found.key.may_share_namespace(target));
-            self.first_with_key(&bare).or_else(|| self.coverage.is_from_files.then(namesake)?)
+            let namesake = || {
+                self.first_in_any_namespace(&bare)
+                    .filter(|found| found.key.may_share_namespace(target))
+            };
+            self.first_with_key(&bare)
+                .or_else(|| self.coverage.is_from_files.then(namesake)?)
         })
     }
 
     fn first_in_any_namespace(&self, bare: &Key) -> Option<&Resource> {
-        let index = || self.resources.iter().rev().map(|found| (found.key.in_no_namespace(), found.number)).collect();
-        self.resources.get(*self.by_name.get_or_init(index).get(bare)?)
+        let index = || {
+            self.resources
+                .iter()
+                .rev()
+                .map(|found| (found.key.in_no_namespace(), found.number))
+                .collect()
+        };
+        self.resources
+            .get(*self.by_name.get_or_init(index).get(bare)?)
     }
 
     pub fn namespace(&self, name: &str) -> Option<&Resource> {
@@ -115,23 +142,32 @@ impl Graph {
 
     /// Whether its controlling owner is here, as it is once a restored object has been adopted.
     pub fn has_live_controller(&self, resource: &Resource) -> bool {
-        resource
-            .controller()
-            .is_some_and(|owner| self.get(&resource.owner_key(owner)).is_some_and(|found| found.uid() == owner.uid))
+        resource.controller().is_some_and(|owner| {
+            self.get(&resource.owner_key(owner))
+                .is_some_and(|found| found.uid() == owner.uid)
+        })
     }
 
     /// What a provider's object has lost along with its status.
     pub fn lost_status(&self, resource: &Resource) -> Option<LostStatus> {
         providers::lost_status(resource.object(), &|kind| {
-            self.beside(kind, &resource.key.namespace).map(Resource::object).collect()
+            self.beside(kind, &resource.key.namespace)
+                .map(Resource::object)
+                .collect()
         })
     }
 
     /// The owners that are known to be gone, or to have come back with another UID.
-    pub fn stale_owners<'r>(&self, resource: &'r Resource) -> impl Iterator<Item = &'r OwnerReference> {
+    pub fn stale_owners<'r>(
+        &self,
+        resource: &'r Resource,
+    ) -> impl Iterator<Item = &'r OwnerReference> {
         resource.owners().iter().filter(move |owner| {
             let key = resource.owner_key(owner);
-            self.get(&key).map_or_else(|| self.coverage.has_listed(&key), |found| found.uid() != owner.uid)
+            self.get(&key).map_or_else(
+                || self.coverage.has_listed(&key),
+                |found| found.uid() != owner.uid,
+            )
         })
     }
 }

@@ -29,27 +29,45 @@ use render::terminal;
 use steps::protect::Goal;
 
 fn main() -> ExitCode {
-    let outcome =
-        run(Arguments::parse()).and_then(|outcome| terminal::finish().map(|()| outcome)).unwrap_or_else(|error| {
+    let outcome = run(Arguments::parse())
+        .and_then(|outcome| terminal::finish().map(|()| outcome))
+        .unwrap_or_else(|error| {
             terminal::report_error(&error);
             Outcome::Failed
         });
     ExitCode::from(outcome as u8)
 }
 
-fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
+fn run(
+    Arguments {
+        command,
+        connection,
+    }: Arguments,
+) -> Result<Outcome> {
     match command {
         Command::Check(options) => commands::check::run(&options),
-        Command::Plan(options) if options.is_offline() => commands::plan::run_offline(&connection, &options),
+        Command::Plan(options) if options.is_offline() => {
+            commands::plan::run_offline(&connection, &options)
+        }
         Command::Plan(options) => block_on(commands::plan::run_live(&connection, &options)),
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
-        Command::Status(options) if !options.from.is_empty() => commands::status::run_on_backup(&connection, &options),
+        Command::Status(options) if !options.from.is_empty() => {
+            commands::status::run_on_backup(&connection, &options)
+        }
         Command::Status(options) => block_on(commands::status::run(&connection, &options)),
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
         Command::Adopt(options) => block_on(commands::adopt::run(&connection, &options)),
         Command::Discard(options) => block_on(commands::discard::run(&connection, &options)),
-        Command::Protect(options) => block_on(commands::protect::run(&connection, &options, Goal::Protected)),
-        Command::Unprotect(options) => block_on(commands::protect::run(&connection, &options, Goal::Unprotected)),
+        Command::Protect(options) => block_on(commands::protect::run(
+            &connection,
+            &options,
+            Goal::Protected,
+        )),
+        Command::Unprotect(options) => block_on(commands::protect::run(
+            &connection,
+            &options,
+            Goal::Unprotected,
+        )),
         Command::Manifests(options) => commands::manifests::run(&options),
         Command::Doctor(options) => block_on(commands::doctor::run(&connection, &options)),
         Command::Explain { id } => commands::explain::run(id.as_deref()),
@@ -63,7 +81,9 @@ fn run(Arguments { command, connection }: Arguments) -> Result<Outcome> {
 }
 
 fn block_on(command: impl Future<Output = Result<Outcome>>) -> Result<Outcome> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(command);
     // A workload cluster's name may still be waiting for DNS.
     runtime.shutdown_background();

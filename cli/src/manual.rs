@@ -11,8 +11,14 @@ struct Page {
 }
 
 const PAGES: &[Page] = &[
-    Page { file: "rules.md", markdown: include_str!("../../docs/rules.md") },
-    Page { file: "checks.md", markdown: include_str!("../../docs/checks.md") },
+    Page {
+        file: "rules.md",
+        markdown: include_str!("../../docs/rules.md"),
+    },
+    Page {
+        file: "checks.md",
+        markdown: include_str!("../../docs/checks.md"),
+    },
 ];
 
 /// What one page says about one ID.
@@ -32,8 +38,16 @@ fn sections() -> Vec<Section> {
     let mut sections = Vec::new();
     for page in PAGES {
         for chapter in page.markdown.split("\n## ") {
-            for (id, markdown) in chapter.split("\n### `").skip(1).filter_map(|section| section.split_once('`')) {
-                sections.push(Section { file: page.file, id, markdown: markdown.trim() });
+            for (id, markdown) in chapter
+                .split("\n### `")
+                .skip(1)
+                .filter_map(|section| section.split_once('`'))
+            {
+                sections.push(Section {
+                    file: page.file,
+                    id,
+                    markdown: markdown.trim(),
+                });
             }
         }
     }
@@ -49,10 +63,16 @@ pub fn entry(id: &str) -> Option<Entry> {
     for section in sections().into_iter().filter(|section| section.id == id) {
         let heading = format!("{id} (docs/{}#{id})", section.file);
         markdown.push(format!("{heading}\n\n{}", section.markdown));
-        text.push(format!("{heading}\n\n{}", plain_text::from_markdown(section.markdown, section.file)));
+        text.push(format!(
+            "{heading}\n\n{}",
+            plain_text::from_markdown(section.markdown, section.file)
+        ));
     }
     if text.is_empty() {
         return None;
     }
-    Some(Entry { markdown: markdown.join("\n\n"), text: text.join("\n\n") })
+    Some(Entry {
+        markdown: markdown.join("\n\n"),
+        text: text.join("\n\n"),
+    })
 }

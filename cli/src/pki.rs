@@ -20,10 +20,19 @@ pub struct KeyPair {
     pub key: Option<Vec<u8>>,
 }
 
-/// The public key of each certificate in a bundle. The service account's `tls.crt` is a bare public key.
+/// The public key of each certificate in a bundle. The service account's `tls.crt` is a bare public
+/// key.
 pub fn public_keys(pem: &[u8]) -> Vec<Vec<u8>> {
-    let certified = CertificateDer::pem_slice_iter(pem).flatten().filter_map(|certificate| public_key(&certificate));
-    certified.chain(SubjectPublicKeyInfoDer::pem_slice_iter(pem).flatten().map(|key| key.to_vec())).collect()
+    let certified = CertificateDer::pem_slice_iter(pem)
+        .flatten()
+        .filter_map(|certificate| public_key(&certificate));
+    certified
+        .chain(
+            SubjectPublicKeyInfoDer::pem_slice_iter(pem)
+                .flatten()
+                .map(|key| key.to_vec()),
+        )
+        .collect()
 }
 
 /// The name under which an API server publishes a key for its tokens.
@@ -32,7 +41,14 @@ pub fn key_id(public_key: &[u8]) -> String {
 }
 
 fn public_key(certificate: &[u8]) -> Option<Vec<u8>> {
-    Some(x509_parser::parse_x509_certificate(certificate).ok()?.1.public_key().raw.to_vec())
+    Some(
+        x509_parser::parse_x509_certificate(certificate)
+            .ok()?
+            .1
+            .public_key()
+            .raw
+            .to_vec(),
+    )
 }
 
 impl KeyPair {
@@ -45,24 +61,37 @@ impl KeyPair {
         }
     }
 
-    /// A client certificate with an administrator's rights, as the control plane's own kubeconfig has.
+    /// A client certificate with an administrator's rights, as the control plane's own kubeconfig
+    /// has.
     pub fn issue_client(&self) -> Option<KeyPair> {
         let key = self.signing_key()?;
         let own_key = key.public_key()?.to_vec();
         let mut certificates = CertificateDer::pem_slice_iter(&self.certificate).flatten();
-        let own = certificates.find(|certificate| public_key(certificate).as_ref() == Some(&own_key))?;
+        let own =
+            certificates.find(|certificate| public_key(certificate).as_ref() == Some(&own_key))?;
         let issuer = Issuer::from_ca_cert_der(&own, Authority::new(&*key, &own)?).ok()?;
 
         let mut request = CertificateParams::default();
-        request.distinguished_name.push(DnType::CommonName, "capi-guard");
-        request.distinguished_name.push(DnType::OrganizationName, "system:masters");
+        request
+            .distinguished_name
+            .push(DnType::CommonName, "capi-guard");
+        request
+            .distinguished_name
+            .push(DnType::OrganizationName, "system:masters");
         request.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         request.not_before = (SystemTime::now() - CLIENT_VALIDITY).into();
         request.not_after = (SystemTime::now() + CLIENT_VALIDITY).into();
         let client = rcgen::KeyPair::generate().ok()?;
         // An intermediate CA has to be presented along with what it signed.
-        let chain = [request.signed_by(&client, &issuer).ok()?.pem().as_bytes(), &self.certificate].concat();
-        Some(KeyPair { certificate: chain, key: Some(client.serialize_pem().into_bytes()) })
+        let chain = [
+            request.signed_by(&client, &issuer).ok()?.pem().as_bytes(),
+            &self.certificate,
+        ]
+        .concat();
+        Some(KeyPair {
+            certificate: chain,
+            key: Some(client.serialize_pem().into_bytes()),
+        })
     }
 
     fn signing_key(&self) -> Option<Arc<dyn rustls::sign::SigningKey>> {
@@ -71,7 +100,8 @@ impl KeyPair {
     }
 }
 
-/// rcgen reads only PKCS #8 keys, while kubeadm writes PKCS #1 and RKE2 writes SEC 1. rustls reads them all.
+/// rcgen reads only PKCS #8 keys, while kubeadm writes PKCS #1 and RKE2 writes SEC 1. rustls reads
+/// them all.
 struct Authority {
     signer: Box<dyn rustls::sign::Signer>,
     algorithm: &'static SignatureAlgorithm,
@@ -82,15 +112,31 @@ impl Authority {
     fn new(key: &dyn rustls::sign::SigningKey, certificate: &[u8]) -> Option<Self> {
         let schemes = [
             (SignatureScheme::RSA_PKCS1_SHA256, &rcgen::PKCS_RSA_SHA256),
-            (SignatureScheme::ECDSA_NISTP256_SHA256, &rcgen::PKCS_ECDSA_P256_SHA256),
-            (SignatureScheme::ECDSA_NISTP384_SHA384, &rcgen::PKCS_ECDSA_P384_SHA384),
+            (
+                SignatureScheme::ECDSA_NISTP256_SHA256,
+                &rcgen::PKCS_ECDSA_P256_SHA256,
+            ),
+            (
+                SignatureScheme::ECDSA_NISTP384_SHA384,
+                &rcgen::PKCS_ECDSA_P384_SHA384,
+            ),
             (SignatureScheme::ED25519, &rcgen::PKCS_ED25519),
         ];
-        let (signer, algorithm) =
-            schemes.into_iter().find_map(|(scheme, algorithm)| Some((key.choose_scheme(&[scheme])?, algorithm)))?;
-        let public_key =
-            x509_parser::parse_x509_certificate(certificate).ok()?.1.public_key().subject_public_key.data.to_vec();
-        Some(Authority { signer, algorithm, public_key })
+        let (signer, algorithm) = schemes
+            .into_iter()
+            .find_map(|(scheme, algorithm)| Some((key.choose_scheme(&[scheme])?, algorithm)))?;
+        let public_key = x509_parser::parse_x509_certificate(certificate)
+            .ok()?
+            .1
+            .public_key()
+            .subject_public_key
+            .data
+            .to_vec();
+        Some(Authority {
+            signer,
+            algorithm,
+            public_key,
+        })
     }
 }
 
@@ -106,6 +152,8 @@ impl rcgen::PublicKeyData for Authority {
 
 impl rcgen::SigningKey for Authority {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
-        self.signer.sign(message).map_err(|_| rcgen::Error::RemoteKeyError)
+        self.signer
+            .sign(message)
+            .map_err(|_| rcgen::Error::RemoteKeyError)
     }
 }

@@ -1,4 +1,5 @@
-//! What the commands print. Each report is a type that serializes to its JSON, with one renderer for each other format.
+//! What the commands print. Each report is a type that serializes to its JSON, with one renderer
+//! for each other format.
 
 mod adoption;
 pub mod findings;

@@ -53,7 +53,8 @@ const WORDS_FOR_PUBLIC_TEXT: &[&str] = &[
     "zones",
 ];
 
-/// The fields of a control plane's spec that the contract defines. All others may become bootstrap data.
+/// The fields of a control plane's spec that the contract defines. All others may become bootstrap
+/// data.
 const CONTRACT_FIELDS: &[&str] = &[
     "infrastructureRef",
     "infrastructureTemplate",
@@ -90,7 +91,8 @@ impl Field<'_> {
         match value {
             Value::Null | Value::Bool(_) | Value::Number(_) => !self.holds_secrets(),
             Value::String(text) => {
-                let is_short_word = text.len() <= LONGEST_PUBLIC_TEXT && !text.contains(char::is_whitespace);
+                let is_short_word =
+                    text.len() <= LONGEST_PUBLIC_TEXT && !text.contains(char::is_whitespace);
                 is_short_word && self.holds_public_text() && !self.is_secret(text)
             }
             Value::Array(_) | Value::Object(_) => false,
@@ -102,7 +104,9 @@ impl Field<'_> {
             return true;
         }
         let only_names_an_object = self.own_key_ends_with(&["name", "kind"]);
-        !only_names_an_object && !self.is_in_a_public_section() && self.path.iter().any(|key| is_named_as_a_secret(key))
+        !only_names_an_object
+            && !self.is_in_a_public_section()
+            && self.path.iter().any(|key| is_named_as_a_secret(key))
     }
 
     fn holds_public_text(self) -> bool {
@@ -111,7 +115,11 @@ impl Field<'_> {
 
     /// kubectl keeps a copy of a Secret's data in an annotation.
     fn is_in_a_secret(self) -> bool {
-        self.kind == SECRET && matches!(self.keys()[..], ["data" | "stringData", ..] | ["metadata", "annotations", ..])
+        self.kind == SECRET
+            && matches!(
+                self.keys()[..],
+                ["data" | "stringData", ..] | ["metadata", "annotations", ..]
+            )
     }
 
     fn is_bootstrap_data(self) -> bool {
@@ -122,17 +130,24 @@ impl Field<'_> {
             _ => return false,
         };
         let is_control_plane = without_template(self.kind.kind).ends_with("ControlPlane");
-        let is_of_the_contract = within_spec.first().is_some_and(|key| CONTRACT_FIELDS.contains(key));
+        let is_of_the_contract = within_spec
+            .first()
+            .is_some_and(|key| CONTRACT_FIELDS.contains(key));
         self.kind.group == BOOTSTRAP_GROUP || (is_control_plane && !is_of_the_contract)
     }
 
     fn is_in_a_public_section(self) -> bool {
-        self.path.iter().any(|key| PUBLIC_SECTIONS.contains(&key.as_str()))
+        self.path
+            .iter()
+            .any(|key| PUBLIC_SECTIONS.contains(&key.as_str()))
     }
 
     /// For an item of a list, the list's key counts.
     fn own_key_ends_with(self, words: &[&str]) -> bool {
-        let own_key = self.path.iter().rfind(|step| step.parse::<usize>().is_err());
+        let own_key = self
+            .path
+            .iter()
+            .rfind(|step| step.parse::<usize>().is_err());
         own_key.is_some_and(|key| words.iter().any(|word| key.to_lowercase().ends_with(word)))
     }
 
@@ -149,9 +164,12 @@ fn is_named_as_a_secret(key: &str) -> bool {
 
 /// A password comes before an `@`, and a signature or a token after a `?` or a `#`.
 fn has_credentials_in_a_url(text: &str) -> bool {
-    text.split_whitespace().any(|word| match word.split_once("://") {
-        Some((_, address)) => address.contains(['@', '?', '#']),
-        // An image that is named by its digest has a colon and an `@` too.
-        None => word.split_once('@').is_some_and(|(user, host)| user.contains(':') && !host.starts_with("sha256:")),
-    })
+    text.split_whitespace()
+        .any(|word| match word.split_once("://") {
+            Some((_, address)) => address.contains(['@', '?', '#']),
+            // An image that is named by its digest has a colon and an `@` too.
+            None => word
+                .split_once('@')
+                .is_some_and(|(user, host)| user.contains(':') && !host.starts_with("sha256:")),
+        })
 }

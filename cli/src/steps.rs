@@ -1,4 +1,5 @@
-//! From a graph to what a command changes, and in which order. Nothing here reads or prints anything.
+//! From a graph to what a command changes, and in which order. Nothing here reads or prints
+//! anything.
 
 pub mod change;
 pub mod discard;
@@ -28,7 +29,10 @@ impl<'a> Plan<'a> {
     /// A change that the object does not need is left out.
     pub fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
         if change == Change::Create || change.next(resource).is_some() {
-            self.0.entry(stage).or_default().insert(&resource.key, Step { resource, change });
+            self.0
+                .entry(stage)
+                .or_default()
+                .insert(&resource.key, Step { resource, change });
         }
     }
 
@@ -37,6 +41,8 @@ impl<'a> Plan<'a> {
     }
 
     pub fn stages(&self) -> impl Iterator<Item = (Stage, Vec<&Step<'a>>)> {
-        self.0.iter().map(|(stage, steps)| (*stage, steps.values().collect()))
+        self.0
+            .iter()
+            .map(|(stage, steps)| (*stage, steps.values().collect()))
     }
 }

@@ -1,4 +1,5 @@
-//! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster `shop`.
+//! Graph, checks and plans as tables in memory. Each case bends a whole backup of the cluster
+//! `shop`.
 
 mod adoption;
 mod aftermath;

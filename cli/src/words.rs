@@ -11,17 +11,26 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// The first few names, and how many more there are.
 pub fn listed<T: AsRef<str>>(names: &[T]) -> String {
     const SHOWN: usize = 5;
-    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    let shown = names
+        .iter()
+        .take(SHOWN)
+        .map(AsRef::as_ref)
+        .collect::<Vec<_>>()
+        .join(", ");
     match names.len().saturating_sub(SHOWN) {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
 }
 
-/// JSON allows raw characters that a terminal would obey. They can only be in strings, where an escape means the same.
+/// JSON allows raw characters that a terminal would obey. They can only be in strings, where an
+/// escape means the same.
 pub fn printable_json(value: &impl Serialize) -> String {
     let mut safe = String::new();
-    for character in serde_json::to_string_pretty(value).unwrap_or_default().chars() {
+    for character in serde_json::to_string_pretty(value)
+        .unwrap_or_default()
+        .chars()
+    {
         if character != '\n' && is_unprintable(character) {
             safe += &format!("\\u{:04x}", u32::from(character))
         } else {

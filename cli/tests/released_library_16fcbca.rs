@@ -5,7 +5,9 @@ use std::borrow::Cow;
 
 use capi_guard::finding::{FieldPath, Finding, Mistake, Severity};
 use capi_guard::object::{GroupKind, NotAnObject, Object};
-use capi_guard::settings::{InvalidSettings, ProtectSettings, ProviderIdSettings, RestoreSettings, Settings};
+use capi_guard::settings::{
+    InvalidSettings, ProtectSettings, ProviderIdSettings, RestoreSettings, Settings,
+};
 use capi_guard_manifests as manifests;
 use serde_json::json;
 
@@ -17,9 +19,19 @@ const MACHINE: &[u8] = br#"{
 #[test]
 fn an_object_is_parsed_and_previewed() {
     let machine = Object::parse(MACHINE).unwrap();
-    assert_eq!(machine.kind(), GroupKind { group: "infrastructure.cluster.x-k8s.io", kind: "AWSMachine" });
+    assert_eq!(
+        machine.kind(),
+        GroupKind {
+            group: "infrastructure.cluster.x-k8s.io",
+            kind: "AWSMachine"
+        }
+    );
     let findings: Vec<Finding> = capi_guard::preview(&machine, &Settings::parse(b"{}").unwrap());
-    let Finding { rule, severity, mistake } = &findings[0];
+    let Finding {
+        rule,
+        severity,
+        mistake,
+    } = &findings[0];
     let Mistake { path, .. } = mistake;
     let path: &FieldPath = path;
     assert_eq!((*rule, *severity), ("provider-id", Severity::Deny));
@@ -60,7 +72,10 @@ fn settings_are_serde_types() {
 #[test]
 fn manifests_are_filtered_and_searched_for_variables() {
     let is_wanted: manifests::Filter = |json| json.contains("kept");
-    assert_eq!(manifests::read_where("a: kept\n---\na: dropped\n", is_wanted).len(), 1);
+    assert_eq!(
+        manifests::read_where("a: kept\n---\na: dropped\n", is_wanted).len(),
+        1
+    );
     assert_eq!(manifests::variables_in("${A}-$B").count(), 2);
     assert_eq!(manifests::ENCRYPTED, "ENC[");
 }

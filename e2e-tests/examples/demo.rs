@@ -32,11 +32,21 @@ fn run() -> Result<()> {
     }
     if files.is_empty() {
         std::env::set_current_dir(project::path(""))?;
-        files = EXAMPLES.iter().map(|name| Path::new("examples").join(name)).collect();
+        files = EXAMPLES
+            .iter()
+            .map(|name| Path::new("examples").join(name))
+            .collect();
         settings.get_or_insert_with(|| "examples/settings.yaml".into());
     }
-    let settings = settings.map(|file| read_objects(&file)).transpose()?.and_then(|mut documents| documents.pop());
-    let policy = Policy::new(Module::load(&project::path("policy.wasm"))?, settings.unwrap_or(json!({})), true)?;
+    let settings = settings
+        .map(|file| read_objects(&file))
+        .transpose()?
+        .and_then(|mut documents| documents.pop());
+    let policy = Policy::new(
+        Module::load(&project::path("policy.wasm"))?,
+        settings.unwrap_or(json!({})),
+        true,
+    )?;
 
     let (mut store, mut out) = (Store::default(), io::stdout().lock());
     for file in files {
@@ -44,8 +54,13 @@ fn run() -> Result<()> {
         ensure!(!manifests.is_empty(), "{} holds no object", file.display());
         writeln!(out, "{}", escaped(&file.display().to_string()))?;
         for (number, manifest) in (1..).zip(&manifests) {
-            let is_object = !text(manifest, "/apiVersion").is_empty() && !text(manifest, "/kind").is_empty();
-            ensure!(is_object, "{}: object {number} has no apiVersion and kind", file.display());
+            let is_object =
+                !text(manifest, "/apiVersion").is_empty() && !text(manifest, "/kind").is_empty();
+            ensure!(
+                is_object,
+                "{}: object {number} has no apiVersion and kind",
+                file.display()
+            );
             let (request, verdict) = store.apply(&policy, manifest)?;
             for line in describe(&request, &verdict) {
                 writeln!(out, "  {}", escaped(&line))?;
@@ -57,12 +72,26 @@ fn run() -> Result<()> {
 
 fn describe(request: &Value, verdict: &Verdict) -> Vec<String> {
     let [operation, kind, name] = ["/operation", "/kind/kind", "/name"].map(|at| text(request, at));
-    let outcome = if verdict.allowed { "accepted" } else { "DENIED" };
+    let outcome = if verdict.allowed {
+        "accepted"
+    } else {
+        "DENIED"
+    };
     let mut lines = vec![format!("{operation} {kind} {name}: {outcome}")];
     lines.extend((!verdict.allowed).then(|| format!("  {}", verdict.message)));
-    lines.extend(verdict.warnings.iter().map(|warning| format!("  warning: {warning}")));
+    lines.extend(
+        verdict
+            .warnings
+            .iter()
+            .map(|warning| format!("  warning: {warning}")),
+    );
     for change in verdict.patch.iter() {
-        let path = change.path().tokens().map(|token| token.decoded().into_owned()).collect::<Vec<_>>().join(" > ");
+        let path = change
+            .path()
+            .tokens()
+            .map(|token| token.decoded().into_owned())
+            .collect::<Vec<_>>()
+            .join(" > ");
         lines.push(match change {
             PatchOperation::Add(add) => format!("  patch: add {path} = {}", add.value),
             PatchOperation::Replace(replace) => format!("  patch: set {path} = {}", replace.value),

@@ -64,7 +64,8 @@ impl Cluster {
         let file = |name: &str| folder.join(name).display().to_string();
         let pki = Pki::create(&folder, keys)?;
         let token_prefix = pki::random_token()?;
-        let tokens = KUBECONFIGS.map(|(user, _)| format!("{token_prefix}{user},{user},{user},system:masters\n"));
+        let tokens = KUBECONFIGS
+            .map(|(user, _)| format!("{token_prefix}{user},{user},{user},system:masters\n"));
         fs::write(file("tokens.csv"), tokens.concat())?;
 
         let client_port = ReservedPort::new()?;
@@ -72,8 +73,20 @@ impl Cluster {
         let clients = format!("http://{}", client_port.address);
         let peers = format!("http://{}", peer_port.address);
         let mut etcd = program("etcd")?;
-        etcd.args(["--data-dir", &file("etcd"), "--listen-client-urls", &clients, "--advertise-client-urls", &clients]);
-        etcd.args(["--listen-peer-urls", &peers, "--initial-advertise-peer-urls", &peers]);
+        etcd.args([
+            "--data-dir",
+            &file("etcd"),
+            "--listen-client-urls",
+            &clients,
+            "--advertise-client-urls",
+            &clients,
+        ]);
+        etcd.args([
+            "--listen-peer-urls",
+            &peers,
+            "--initial-advertise-peer-urls",
+            &peers,
+        ]);
         etcd.args(["--initial-cluster", &format!("default={peers}")]);
         etcd.arg("--unsafe-no-fsync");
         let etcd = Daemon::start(&etcd, &folder.join("etcd.log"))?;
@@ -82,24 +95,64 @@ impl Cluster {
         let server_port = ReservedPort::new()?;
         let port = server_port.number();
         let mut server = program("kube-apiserver")?;
-        server.args(["--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", &format!("--secure-port={port}")]);
-        server.args(["--etcd-servers", &clients, "--endpoint-reconciler-type=none"]);
-        server.args(["--tls-cert-file", &file("tls.crt"), "--tls-private-key-file", &file("tls.key")]);
-        server.args(["--client-ca-file", &file("ca.crt"), "--token-auth-file", &file("tokens.csv")]);
-        server.args(["--authorization-mode=RBAC", "--service-cluster-ip-range=10.0.0.0/24"]);
-        server.args(["--service-account-issuer=https://127.0.0.1", "--service-account-key-file", &file("tls.pub")]);
+        server.args([
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            &format!("--secure-port={port}"),
+        ]);
+        server.args([
+            "--etcd-servers",
+            &clients,
+            "--endpoint-reconciler-type=none",
+        ]);
+        server.args([
+            "--tls-cert-file",
+            &file("tls.crt"),
+            "--tls-private-key-file",
+            &file("tls.key"),
+        ]);
+        server.args([
+            "--client-ca-file",
+            &file("ca.crt"),
+            "--token-auth-file",
+            &file("tokens.csv"),
+        ]);
+        server.args([
+            "--authorization-mode=RBAC",
+            "--service-cluster-ip-range=10.0.0.0/24",
+        ]);
+        server.args([
+            "--service-account-issuer=https://127.0.0.1",
+            "--service-account-key-file",
+            &file("tls.pub"),
+        ]);
         server.args(["--service-account-signing-key-file", &file("tls.key")]);
         if audit {
-            let rules = json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete"]}]);
-            let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules});
+            let rules =
+                json!([{"level": "Metadata", "verbs": ["create", "update", "patch", "delete"]}]);
+            let policy = json!({
+                "apiVersion": "audit.k8s.io/v1",
+                "kind": "Policy",
+                "omitStages": ["RequestReceived"],
+                "rules": rules,
+            });
             fs::write(file("audit.json"), policy.to_string())?;
             // A log that was rotated would lose Machines from the count.
             server.arg("--audit-log-maxsize=100000");
-            server.args(["--audit-policy-file", &file("audit.json"), "--audit-log-path", &file("audit.log")]);
+            server.args([
+                "--audit-policy-file",
+                &file("audit.json"),
+                "--audit-log-path",
+                &file("audit.log"),
+            ]);
         }
         let mut server = Daemon::start(&server, &folder.join("kube-apiserver.log"))?;
 
-        let api = Api::new(format!("https://127.0.0.1:{port}"), &pki, format!("{token_prefix}{ADMIN}"))?;
+        let api = Api::new(
+            format!("https://127.0.0.1:{port}"),
+            &pki,
+            format!("{token_prefix}{ADMIN}"),
+        )?;
         server.wait_until_ready(|| Ok(api.send("GET", "/readyz", None)?.status == 200))?;
         let cluster = Cluster {
             folder,
@@ -112,7 +165,10 @@ impl Cluster {
             _ports: vec![server_port, client_port, peer_port],
         };
         for (user, name) in KUBECONFIGS {
-            fs::write(cluster.folder.join(name), cluster.kubeconfig(user).to_string())?;
+            fs::write(
+                cluster.folder.join(name),
+                cluster.kubeconfig(user).to_string(),
+            )?;
         }
         Ok(cluster)
     }
@@ -121,7 +177,13 @@ impl Cluster {
         let server = format!("https://127.0.0.1:{}", self.port);
         json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": server, "certificate-authority-data": BASE64_STANDARD.encode(&self.pki.ca)}}],
+            "clusters": [{
+                "name": "test",
+                "cluster": {
+                    "server": server,
+                    "certificate-authority-data": BASE64_STANDARD.encode(&self.pki.ca),
+                },
+            }],
             "users": [{"name": "test", "user": {"token": format!("{}{user}", self.token_prefix)}}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         })
@@ -133,6 +195,8 @@ impl Cluster {
     }
 
     pub fn create_namespace(&self, name: &str) -> Result<()> {
-        self.api.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})).map(drop)
+        self.api
+            .create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
+            .map(drop)
     }
 }

@@ -35,7 +35,10 @@ impl Daemon {
             .stdout(output.try_clone()?)
             .stderr(output)
             .spawn()?;
-        Ok(Daemon { watchdog, log: log.to_owned() })
+        Ok(Daemon {
+            watchdog,
+            log: log.to_owned(),
+        })
     }
 
     pub fn wait_until_ready(&mut self, mut probe: impl FnMut() -> Result<bool>) -> Result<()> {
@@ -44,11 +47,19 @@ impl Daemon {
             has_exited = self.watchdog.try_wait()?.is_some();
             Ok(has_exited || probe()?)
         });
-        let outcome = if has_exited { Err(anyhow!("a server has exited")) } else { waited };
+        let outcome = if has_exited {
+            Err(anyhow!("a server has exited"))
+        } else {
+            waited
+        };
         outcome.with_context(|| {
             let log = fs::read_to_string(&self.log).unwrap_or_default();
             let lines: Vec<&str> = log.lines().collect();
-            format!("{} ends with:\n{}", self.log.display(), lines[lines.len().saturating_sub(10)..].join("\n"))
+            format!(
+                "{} ends with:\n{}",
+                self.log.display(),
+                lines[lines.len().saturating_sub(10)..].join("\n")
+            )
         })
     }
 }
@@ -62,12 +73,17 @@ impl Drop for Daemon {
 
 /// Polls until `probe` says yes. An error counts as "not yet". The bound only ends a hung test.
 pub fn wait_until(what: &str, mut probe: impl FnMut() -> Result<bool>) -> Result<()> {
-    let (deadline, mut pause) = (Instant::now() + Duration::from_secs(240), Duration::from_millis(20));
+    let (deadline, mut pause) = (
+        Instant::now() + Duration::from_secs(240),
+        Duration::from_millis(20),
+    );
     loop {
         match probe() {
             Ok(true) => return Ok(()),
             Ok(false) if Instant::now() > deadline => bail!("gave up waiting for {what}"),
-            Err(error) if Instant::now() > deadline => return Err(error.context(format!("gave up waiting for {what}"))),
+            Err(error) if Instant::now() > deadline => {
+                return Err(error.context(format!("gave up waiting for {what}")));
+            }
             _ => std::thread::sleep(pause),
         }
         pause = (pause * 2).min(Duration::from_millis(500));

@@ -39,25 +39,44 @@ struct GuestResponse {
 
 impl Policy {
     pub fn new(module: Module, settings: Value, mutating: bool) -> Result<Self> {
-        let answer: Value =
-            serde_json::from_slice(&module.call("validate_settings", settings.to_string().as_bytes())?)?;
-        ensure!(answer["valid"] == true, "invalid settings: {}", answer["message"].as_str().unwrap_or_default());
-        Ok(Policy { module, settings, mutating })
+        let answer: Value = serde_json::from_slice(
+            &module.call("validate_settings", settings.to_string().as_bytes())?,
+        )?;
+        ensure!(
+            answer["valid"] == true,
+            "invalid settings: {}",
+            answer["message"].as_str().unwrap_or_default()
+        );
+        Ok(Policy {
+            module,
+            settings,
+            mutating,
+        })
     }
 
     pub fn review(&self, request: &Value) -> Verdict {
-        let answer = self.module.call("validate", &payload(request, &self.settings));
-        let response: GuestResponse = match answer.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
-            Ok(response) => response,
-            Err(error) => return Verdict::denial(Some(500), format!("internal server error: {error}")),
-        };
+        let answer = self
+            .module
+            .call("validate", &payload(request, &self.settings));
+        let response: GuestResponse =
+            match answer.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
+                Ok(response) => response,
+                Err(error) => {
+                    return Verdict::denial(Some(500), format!("internal server error: {error}"));
+                }
+            };
         let patch = match &response.mutated_object {
-            Some(_) if request["object"].is_null() => return Verdict::denial(None, "no object to mutate".to_owned()),
+            Some(_) if request["object"].is_null() => {
+                return Verdict::denial(None, "no object to mutate".to_owned());
+            }
             Some(mutated) => json_patch::diff(&request["object"], mutated),
             None => Patch::default(),
         };
         if !patch.is_empty() && !self.mutating {
-            return Verdict::denial(None, "the policy attempted to mutate the request, but may not".to_owned());
+            return Verdict::denial(
+                None,
+                "the policy attempted to mutate the request, but may not".to_owned(),
+            );
         }
         Verdict {
             allowed: response.accepted,
@@ -76,11 +95,18 @@ pub fn payload(request: &Value, settings: &Value) -> Vec<u8> {
 
 impl Verdict {
     pub fn silent() -> Self {
-        Verdict { allowed: true, ..Verdict::default() }
+        Verdict {
+            allowed: true,
+            ..Verdict::default()
+        }
     }
 
     fn denial(code: Option<u16>, message: String) -> Self {
-        Verdict { code, message, ..Verdict::default() }
+        Verdict {
+            code,
+            message,
+            ..Verdict::default()
+        }
     }
 
     pub fn patched(&self, object: &Value) -> Result<Value> {
@@ -102,13 +128,22 @@ impl Verdict {
     }
 
     pub fn from_admission_response(response: &Value) -> Result<Self> {
-        let patch = response["patch"].as_str().map(|patch| BASE64_STANDARD.decode(patch)).transpose()?;
+        let patch = response["patch"]
+            .as_str()
+            .map(|patch| BASE64_STANDARD.decode(patch))
+            .transpose()?;
         Ok(Verdict {
             allowed: response["allowed"] == true,
             code: Option::deserialize(&response["status"]["code"])?,
-            message: response["status"]["message"].as_str().unwrap_or_default().to_owned(),
+            message: response["status"]["message"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
             warnings: Option::deserialize(&response["warnings"])?.unwrap_or_default(),
-            patch: patch.map(|patch| serde_json::from_slice(&patch)).transpose()?.unwrap_or_default(),
+            patch: patch
+                .map(|patch| serde_json::from_slice(&patch))
+                .transpose()?
+                .unwrap_or_default(),
         })
     }
 }

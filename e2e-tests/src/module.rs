@@ -12,7 +12,10 @@ use wasmtime_provider::{EpochDeadlines, WasmtimeEngineProviderBuilder, WasmtimeE
 use crate::project;
 
 /// policy-server's default: two ticks of a one-second clock.
-const DEADLINES: EpochDeadlines = EpochDeadlines { wapc_init: 2, wapc_func: 2 };
+const DEADLINES: EpochDeadlines = EpochDeadlines {
+    wapc_init: 2,
+    wapc_func: 2,
+};
 
 /// A module that is compiled and ready to be called.
 #[derive(Clone)]
@@ -20,7 +23,8 @@ pub struct Module(Arc<WasmtimeEngineProviderPre>);
 
 impl Module {
     pub fn load(file: &Path) -> Result<Self> {
-        let bytes = std::fs::read(file).with_context(|| format!("cannot read {}; run make", file.display()))?;
+        let bytes = std::fs::read(file)
+            .with_context(|| format!("cannot read {}; run make", file.display()))?;
         let engine = Engine::new(Config::new().epoch_interruption(true))?;
         let clock = engine.weak();
         std::thread::spawn(move || {
@@ -29,13 +33,21 @@ impl Module {
             }
         });
         let module = wasmtime::Module::new(&engine, bytes)?;
-        Ok(Module(Arc::new(WasmtimeEngineProviderBuilder::new().engine(engine).module(module).build_pre()?)))
+        Ok(Module(Arc::new(
+            WasmtimeEngineProviderBuilder::new()
+                .engine(engine)
+                .module(module)
+                .build_pre()?,
+        )))
     }
 
     /// `annotated-policy.wasm`, compiled once for all the tests of a process.
     pub fn annotated() -> Result<Self> {
         static LOADED: OnceLock<Result<Module, String>> = OnceLock::new();
-        let load = || Module::load(&project::path("annotated-policy.wasm")).map_err(|error| format!("{error:#}"));
+        let load = || {
+            Module::load(&project::path("annotated-policy.wasm"))
+                .map_err(|error| format!("{error:#}"))
+        };
         LOADED.get_or_init(load).clone().map_err(anyhow::Error::msg)
     }
 

@@ -7,8 +7,8 @@ use tokio::net::TcpSocket;
 
 /// A port that the kernel gives to nobody else for as long as this value lives.
 ///
-/// Its socket is bound and does not listen. A server that sets `SO_REUSEADDR`, as every Go program does, can listen
-/// on the port all the same. Until then, connections to it are refused.
+/// Its socket is bound and does not listen. A server that sets `SO_REUSEADDR`, as every Go program
+/// does, can listen on the port all the same. Until then, connections to it are refused.
 pub struct ReservedPort {
     pub address: SocketAddr,
     _socket: TcpSocket,
@@ -19,7 +19,10 @@ impl ReservedPort {
         let socket = TcpSocket::new_v4()?;
         socket.set_reuseaddr(true)?;
         socket.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        Ok(ReservedPort { address: socket.local_addr()?, _socket: socket })
+        Ok(ReservedPort {
+            address: socket.local_addr()?,
+            _socket: socket,
+        })
     }
 
     pub fn number(&self) -> u16 {

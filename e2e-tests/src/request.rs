@@ -19,7 +19,11 @@ fn request(operation: &str, subject: &Value, objects: &[(&str, &Value)]) -> Valu
     let kind = text(subject, "/kind");
     let resource = json!({"group": group, "version": version, "resource": plural(kind)});
     let kind = json!({"group": group, "version": version, "kind": kind});
-    let options = format!("{}{}Options", &operation[..1], operation[1..].to_lowercase());
+    let options = format!(
+        "{}{}Options",
+        &operation[..1],
+        operation[1..].to_lowercase()
+    );
     let mut request = json!({
         "uid": "00000000-0000-0000-0000-000000000000",
         "kind": kind,
@@ -41,7 +45,10 @@ fn request(operation: &str, subject: &Value, objects: &[(&str, &Value)]) -> Valu
 
 /// The string at a JSON pointer, or `""`.
 pub fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 pub fn group_and_version(object: &Value) -> (&str, &str) {

@@ -22,8 +22,14 @@ pub fn own() -> Result<Vec<Sample>> {
     let mut samples = Vec::new();
     for file in files(&project::path("tests/manifests"), "yaml")? {
         let source = file.file_name().unwrap_or_default().display().to_string();
-        samples
-            .extend(project::read_objects(&file)?.into_iter().map(|object| Sample { source: source.clone(), object }));
+        samples.extend(
+            project::read_objects(&file)?
+                .into_iter()
+                .map(|object| Sample {
+                    source: source.clone(),
+                    object,
+                }),
+        );
     }
     Ok(samples)
 }
@@ -52,7 +58,9 @@ pub fn shared(relative: &str) -> Result<PathBuf> {
 }
 
 fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut files = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
     files.retain(|file| file.extension().is_some_and(|found| found == extension));
     files.sort();
     Ok(files)

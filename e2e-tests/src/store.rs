@@ -26,10 +26,15 @@ pub struct Store(HashMap<[String; 4], Value>);
 impl Store {
     /// Sends a CREATE, or for an object seen before an UPDATE with the manifest merged into it.
     pub fn apply(&mut self, policy: &Policy, manifest: &Value) -> Result<(Value, Verdict)> {
-        let [kind, namespace, name] = ["/kind", "/metadata/namespace", "/metadata/name"].map(|at| text(manifest, at));
+        let [kind, namespace, name] =
+            ["/kind", "/metadata/namespace", "/metadata/name"].map(|at| text(manifest, at));
         let key = [group_and_version(manifest).0, kind, namespace, name].map(str::to_owned);
         // An object with a generated name is always new.
-        let stored = if name.is_empty() { None } else { self.0.get(&key) };
+        let stored = if name.is_empty() {
+            None
+        } else {
+            self.0.get(&key)
+        };
         let request = match stored {
             Some(old) => {
                 let mut merged = old.clone();

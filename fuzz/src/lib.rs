@@ -1,4 +1,5 @@
-//! What must hold for any input. `make fuzz` searches for exceptions; `inputs/` keeps its seeds and what it found.
+//! What must hold for any input. `make fuzz` searches for exceptions; `inputs/` keeps its seeds and
+//! what it found.
 #![forbid(unsafe_code)]
 
 pub mod provider_id;
@@ -12,7 +13,9 @@ mod tests {
 
     fn replay(folder: &str, check: fn(&[u8])) {
         let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
-        let inputs: Vec<Vec<u8>> = files.map(|file| fs::read(file.unwrap().path()).unwrap()).collect();
+        let inputs: Vec<Vec<u8>> = files
+            .map(|file| fs::read(file.unwrap().path()).unwrap())
+            .collect();
         assert!(!inputs.is_empty());
         for input in inputs.iter() {
             check(input);

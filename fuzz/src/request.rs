@@ -20,27 +20,49 @@ pub fn check(payload: &[u8]) {
     assert!(serde_json::from_slice::<&RawValue>(&response).is_ok());
     assert!(Json::parse(payload).is_err() || serde_json::from_slice::<&RawValue>(payload).is_ok());
     // The host sends only what serde_json has written.
-    let Ok(parsed) = serde_json::from_slice::<Value>(payload) else { return };
-    assert_reads_as(Json::parse(payload).expect("serde_json reads it").view(), &parsed);
+    let Ok(parsed) = serde_json::from_slice::<Value>(payload) else {
+        return;
+    };
+    assert_reads_as(
+        Json::parse(payload).expect("serde_json reads it").view(),
+        &parsed,
+    );
 
     let mut response: Value = serde_json::from_slice(&response).expect("the response is JSON");
     let mut canonical: Value =
-        serde_json::from_slice(&capi_guard::validate(parsed.to_string().as_bytes())).expect("so is this");
-    for said in
-        response["warnings"].as_array().into_iter().flatten().chain([&response["message"]]).filter_map(Value::as_str)
+        serde_json::from_slice(&capi_guard::validate(parsed.to_string().as_bytes()))
+            .expect("so is this");
+    for said in response["warnings"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain([&response["message"]])
+        .filter_map(Value::as_str)
     {
-        assert!(said.len() < 4096 && !said.contains(is_unprintable), "{said}");
+        assert!(
+            said.len() < 4096 && !said.contains(is_unprintable),
+            "{said}"
+        );
     }
     // Unknown settings are named in the order in which they were written, and a repeated key
     // outside the objects is refused. The host sends neither.
-    if response["message"].as_str().is_some_and(|message| message.starts_with("capi-guard cannot judge")) {
+    if response["message"]
+        .as_str()
+        .is_some_and(|message| message.starts_with("capi-guard cannot judge"))
+    {
         return;
     }
     let mutated = response["mutated_object"].take();
-    assert_eq!(mutated.is_null(), canonical["mutated_object"].take().is_null());
+    assert_eq!(
+        mutated.is_null(),
+        canonical["mutated_object"].take().is_null()
+    );
     assert_eq!(response, canonical);
     if !mutated.is_null() {
-        assert_eq!(without_ours(mutated), without_ours(parsed["request"]["object"].clone()));
+        assert_eq!(
+            without_ours(mutated),
+            without_ours(parsed["request"]["object"].clone())
+        );
     }
 }
 
@@ -56,18 +78,28 @@ fn assert_reads_as(view: View<'_>, expected: &Value) {
     for (key, member) in expected.as_object().into_iter().flatten() {
         assert_reads_as(view.get(key), member);
     }
-    for (item, expected) in view.items().into_iter().flatten().zip(expected.as_array().into_iter().flatten()) {
+    for (item, expected) in view
+        .items()
+        .into_iter()
+        .flatten()
+        .zip(expected.as_array().into_iter().flatten())
+    {
         assert_reads_as(item, expected);
     }
 }
 
 /// Also without the mappings that hold nothing else.
 fn without_ours(mut object: Value) -> Value {
-    let parents = ["/metadata/labels", "/metadata/annotations", "/metadata", "/spec"];
+    let parents = [
+        "/metadata/labels",
+        "/metadata/annotations",
+        "/metadata",
+        "/spec",
+    ];
     for pointer in OURS.iter().chain(&parents) {
-        let is_empty = object
-            .pointer(pointer)
-            .is_some_and(|value| value.is_null() || value.as_object().is_some_and(|members| members.is_empty()));
+        let is_empty = object.pointer(pointer).is_some_and(|value| {
+            value.is_null() || value.as_object().is_some_and(|members| members.is_empty())
+        });
         if (is_empty || OURS.contains(pointer))
             && let Some((parent, key)) = pointer.rsplit_once('/')
             && let Some(Value::Object(members)) = object.pointer_mut(parent)

@@ -17,7 +17,12 @@ pub fn read(text: &str, start: usize, is_wanted: Filter) -> Vec<Result<Manifest,
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
         match values.next() {
             Some(Ok(value)) => {
-                let manifest = || Ok(Manifest { json: value.get().to_owned(), origin: Origin::Verbatim(offset) });
+                let manifest = || {
+                    Ok(Manifest {
+                        json: value.get().to_owned(),
+                        origin: Origin::Verbatim(offset),
+                    })
+                };
                 results.extend(is_wanted(value.get()).then(manifest));
                 rest = &rest[values.byte_offset()..];
             }
@@ -26,9 +31,17 @@ pub fn read(text: &str, start: usize, is_wanted: Filter) -> Vec<Result<Manifest,
                 // Go on at the next line that starts an object. An error past that line
                 // means that this one was cut short.
                 let (broken, next) = rest.split_at(rest.find("\n{").unwrap_or(rest.len()));
-                let lines_before = broken.split_inclusive('\n').take(error.line().saturating_sub(1));
-                let line_start = lines_before.map(str::len).sum::<usize>().min(broken.trim_end().len());
-                results.push(Err(ReadError { offset: offset + line_start, problem: Problem::Json(cause(&error)) }));
+                let lines_before = broken
+                    .split_inclusive('\n')
+                    .take(error.line().saturating_sub(1));
+                let line_start = lines_before
+                    .map(str::len)
+                    .sum::<usize>()
+                    .min(broken.trim_end().len());
+                results.push(Err(ReadError {
+                    offset: offset + line_start,
+                    problem: Problem::Json(cause(&error)),
+                }));
                 rest = next;
             }
             None => break,
@@ -41,5 +54,7 @@ pub fn read(text: &str, start: usize, is_wanted: Filter) -> Vec<Result<Manifest,
 /// serde_json's words, without a position that would count from the wrong place.
 fn cause(error: &serde_json::Error) -> String {
     let text = error.to_string();
-    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
+    text.rsplit_once(" at line ")
+        .map_or(text.as_str(), |(cause, _)| cause)
+        .to_owned()
 }

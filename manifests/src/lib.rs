@@ -74,14 +74,27 @@ pub fn read_where(text: &str, is_wanted: Filter) -> Vec<Result<Manifest, ReadErr
     let ranges = document_ranges(text);
     // All documents share one budget for aliases. So that no result depends on a race, they are
     // first read side by side with none, and those that need some are read again in order.
-    let first_pass = ranges.par_iter().with_min_len(64).map(|range| read_range(text, range, is_wanted, &mut 0));
+    let first_pass = ranges
+        .par_iter()
+        .with_min_len(64)
+        .map(|range| read_range(text, range, is_wanted, &mut 0));
     let needs_budget = |result: &Result<Manifest, ReadError>| {
-        result.as_ref().is_err_and(|error| error.problem == Problem::TooManyAliases)
+        result
+            .as_ref()
+            .is_err_and(|error| error.problem == Problem::TooManyAliases)
     };
     let mut alias_budget = MAX_ALIAS_BYTES;
-    let completed = first_pass.collect::<Vec<_>>().into_iter().zip(&ranges).flat_map(|(results, range)| {
-        if results.iter().any(needs_budget) { read_range(text, range, is_wanted, &mut alias_budget) } else { results }
-    });
+    let completed = first_pass
+        .collect::<Vec<_>>()
+        .into_iter()
+        .zip(&ranges)
+        .flat_map(|(results, range)| {
+            if results.iter().any(needs_budget) {
+                read_range(text, range, is_wanted, &mut alias_budget)
+            } else {
+                results
+            }
+        });
     completed.collect()
 }
 
@@ -105,7 +118,14 @@ fn read_range(
 pub fn read_values(bytes: &[u8]) -> Result<Vec<serde_json::Value>, String> {
     let text = decode(bytes).map_err(|problem| problem.to_string())?;
     let at = |offset: usize, cause: &dyn std::fmt::Display| {
-        format!("line {}: {cause}", text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1)
+        format!(
+            "line {}: {cause}",
+            text.bytes()
+                .take(offset)
+                .filter(|byte| *byte == b'\n')
+                .count()
+                + 1
+        )
     };
     let to_value = |result: Result<Manifest, ReadError>| {
         let manifest = result.map_err(|error| at(error.offset, &error))?;
@@ -120,44 +140,68 @@ fn read_document(
     is_wanted: Filter,
     alias_budget: &mut usize,
 ) -> Vec<Result<Manifest, ReadError>> {
-    let as_json = text.trim_start().starts_with(['{', '[']).then(|| json::read(text, start, is_wanted));
-    if as_json.as_ref().is_some_and(|values| values.iter().all(Result::is_ok)) {
+    let as_json = text
+        .trim_start()
+        .starts_with(['{', '['])
+        .then(|| json::read(text, start, is_wanted));
+    if as_json
+        .as_ref()
+        .is_some_and(|values| values.iter().all(Result::is_ok))
+    {
         return as_json.unwrap_or_default();
     }
     let as_yaml = read_yaml(text, start, alias_budget).or_else(|error| match error.problem {
-        Problem::Yaml(_) if has_variable(text) => read_yaml(&variables::masked(text), start, alias_budget),
+        Problem::Yaml(_) if has_variable(text) => {
+            read_yaml(&variables::masked(text), start, alias_budget)
+        }
         _ => Err(error),
     });
     match as_yaml {
         Ok(manifests) => manifests.into_iter().map(Ok).collect(),
         // If it looked like JSON, the JSON parser's complaint is the one that helps.
-        Err(error) if matches!(error.problem, Problem::Yaml(_)) => as_json.unwrap_or_else(|| vec![Err(error)]),
+        Err(error) if matches!(error.problem, Problem::Yaml(_)) => {
+            as_json.unwrap_or_else(|| vec![Err(error)])
+        }
         Err(error) => vec![Err(error)],
     }
 }
 
-/// kubectl takes a `#` for a comment even with no space before it, as in `|#`. The standard does not.
-fn read_yaml(text: &str, start: usize, alias_budget: &mut usize) -> Result<Vec<Manifest>, ReadError> {
+/// kubectl takes a `#` for a comment even with no space before it, as in `|#`. The standard does
+/// not.
+fn read_yaml(
+    text: &str,
+    start: usize,
+    alias_budget: &mut usize,
+) -> Result<Vec<Manifest>, ReadError> {
     /// The most such comments that are mended, since each costs another pass over the document.
     const MAX_TIGHT_COMMENTS: usize = 100;
     let mut text = Cow::Borrowed(text);
     for _ in 0..MAX_TIGHT_COMMENTS {
         let budget = *alias_budget;
         let result = yaml::read(&text, start, alias_budget);
-        let Some(comment) = result.as_ref().err().and_then(|error| tight_comment(&text, error.offset - start)) else {
+        let Some(comment) = result
+            .as_ref()
+            .err()
+            .and_then(|error| tight_comment(&text, error.offset - start))
+        else {
             return result;
         };
         *alias_budget = budget;
-        text.to_mut().replace_range(comment.clone(), &" ".repeat(comment.len()));
+        text.to_mut()
+            .replace_range(comment.clone(), &" ".repeat(comment.len()));
     }
     yaml::read(&text, start, alias_budget)
 }
 
 fn tight_comment(text: &str, error: usize) -> Option<Range<usize>> {
     let line = text.get(error..)?.split(['\n', '\r']).next()?;
-    let comment = line.trim_start_matches(['|', '>', '+', '-', '1', '2', '3', '4', '5', '6', '7', '8', '9']);
+    let comment = line.trim_start_matches([
+        '|', '>', '+', '-', '1', '2', '3', '4', '5', '6', '7', '8', '9',
+    ]);
     let start = error + line.len() - comment.len();
-    comment.starts_with('#').then_some(start..start + comment.len())
+    comment
+        .starts_with('#')
+        .then_some(start..start + comment.len())
 }
 
 /// Splits before each `---` line, as kubectl does, so that an error stays in its document.
@@ -167,8 +211,9 @@ fn document_ranges(text: &str) -> Vec<Range<usize>> {
     for line in text.split_inclusive('\n') {
         // Concatenated files bring their byte order marks along.
         let content = line.trim_start_matches('\u{feff}');
-        let is_separator =
-            content.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
+        let is_separator = content
+            .strip_prefix("---")
+            .is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace));
         if is_separator && !std::mem::take(&mut after_directive) {
             ranges.push(start..offset);
             start = offset + line.len() - content.len();

@@ -82,7 +82,10 @@ impl Manifest {
                 _ => {}
             }
             if depth > MAX_DEPTH {
-                return Err(ReadError { offset: self.source_of(offset), problem: Problem::TooDeep });
+                return Err(ReadError {
+                    offset: self.source_of(offset),
+                    problem: Problem::TooDeep,
+                });
             }
         }
         Ok(self)
@@ -97,7 +100,11 @@ impl Manifest {
             _ => list_items(&self.json),
         };
         let Some(list) = list else { return keep(self) };
-        for item in items(list).into_iter().map(RawValue::get).filter(|item| is_wanted(item)) {
+        for item in items(list)
+            .into_iter()
+            .map(RawValue::get)
+            .filter(|item| is_wanted(item))
+        {
             self.part(item).into_items(is_wanted, keep);
         }
     }
@@ -108,17 +115,28 @@ impl Manifest {
             Origin::Verbatim(base) => Origin::Verbatim(base + start),
             Origin::Marks(marks) => {
                 let later = &marks[marks.partition_point(|mark| mark.json as usize <= start)..];
-                let inside = later.iter().take_while(|mark| (mark.json as usize) < start + part.len());
-                let first = Mark { json: 0, source: self.source_of(start) as u32 };
+                let inside = later
+                    .iter()
+                    .take_while(|mark| (mark.json as usize) < start + part.len());
+                let first = Mark {
+                    json: 0,
+                    source: self.source_of(start) as u32,
+                };
                 Origin::Marks(
                     [first]
                         .into_iter()
-                        .chain(inside.map(|mark| Mark { json: mark.json - start as u32, ..*mark }))
+                        .chain(inside.map(|mark| Mark {
+                            json: mark.json - start as u32,
+                            ..*mark
+                        }))
                         .collect(),
                 )
             }
         };
-        Manifest { json: part.to_owned(), origin }
+        Manifest {
+            json: part.to_owned(),
+            origin,
+        }
     }
 }
 

@@ -6,9 +6,15 @@ pub fn non_string(plain: &str) -> Result<Option<String>, &'static str> {
     let json = match plain {
         "" | "~" | "null" | "Null" | "NULL" => "null",
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => "true",
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => "false",
-        _ if !plain.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => return Ok(None),
-        _ if matches!(unsigned(plain), ".inf" | ".Inf" | ".INF") || matches!(plain, ".nan" | ".NaN" | ".NAN") => {
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            "false"
+        }
+        _ if !plain.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first)) => {
+            return Ok(None);
+        }
+        _ if matches!(unsigned(plain), ".inf" | ".Inf" | ".INF")
+            || matches!(plain, ".nan" | ".NaN" | ".NAN") =>
+        {
             return Err("infinity and NaN have no JSON form; put the value in quotes");
         }
         _ => {
@@ -37,12 +43,28 @@ fn integer(number: &str) -> Option<String> {
         return None;
     }
     let magnitude = i128::from(u64::from_str_radix(digits, radix).ok()?);
-    Some(if number.starts_with('-') { -magnitude } else { magnitude }.to_string())
+    Some(
+        if number.starts_with('-') {
+            -magnitude
+        } else {
+            magnitude
+        }
+        .to_string(),
+    )
 }
 
 fn float(number: &str) -> Option<String> {
     // Rust would also read words such as "infinity".
-    let is_numeric = number.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
-    let value: f64 = number.parse().ok().filter(|value: &f64| is_numeric && value.is_finite())?;
-    Some(if value.abs() < 1e21 { value.to_string() } else { format!("{value:e}") })
+    let is_numeric = number
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    let value: f64 = number
+        .parse()
+        .ok()
+        .filter(|value: &f64| is_numeric && value.is_finite())?;
+    Some(if value.abs() < 1e21 {
+        value.to_string()
+    } else {
+        format!("{value:e}")
+    })
 }

@@ -16,9 +16,9 @@ pub fn variables_in(text: &str) -> impl Iterator<Item = &str> {
         let rest = text[start + 1..].split('$').next().unwrap_or_default();
         let length = match rest.chars().next()? {
             '{' | '(' => rest.find(['}', ')']).map_or(rest.len(), |end| end + 1),
-            'a'..='z' | 'A'..='Z' | '_' => {
-                rest.find(|next: char| !next.is_ascii_alphanumeric() && next != '_').unwrap_or(rest.len())
-            }
+            'a'..='z' | 'A'..='Z' | '_' => rest
+                .find(|next: char| !next.is_ascii_alphanumeric() && next != '_')
+                .unwrap_or(rest.len()),
             _ => return None,
         };
         Some(&text[start..=start + length])

@@ -7,22 +7,42 @@ use granit_parser::{Event, Parser, ScalarStyle, Tag};
 use crate::manifest::{self, Manifest, Mark, Origin};
 use crate::{MAX_DEPTH, Problem, ReadError, scalar};
 
-pub fn read(text: &str, start: usize, alias_budget: &mut usize) -> Result<Vec<Manifest>, ReadError> {
+pub fn read(
+    text: &str,
+    start: usize,
+    alias_budget: &mut usize,
+) -> Result<Vec<Manifest>, ReadError> {
     let mut manifests = Vec::new();
     let mut writer = Writer::default();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
-            let problem =
-                if error.info().contains("recursion limit") { Problem::TooDeep } else { Problem::Yaml(error.info()) };
+            let problem = if error.info().contains("recursion limit") {
+                Problem::TooDeep
+            } else {
+                Problem::Yaml(error.info())
+            };
             // An error at the very end belongs to the last line, not to the next document.
-            ReadError { offset: start + error.marker().byte_offset().unwrap_or(0).min(text.trim_end().len()), problem }
+            ReadError {
+                offset: start
+                    + error
+                        .marker()
+                        .byte_offset()
+                        .unwrap_or(0)
+                        .min(text.trim_end().len()),
+                problem,
+            }
         })?;
         let offset = start + span.start.byte_offset().unwrap_or(0);
         if let Event::DocumentEnd { .. } = event {
             let Writer { json, marks, .. } = std::mem::take(&mut writer);
-            manifests.push(Manifest { json, origin: Origin::Marks(marks) });
+            manifests.push(Manifest {
+                json,
+                origin: Origin::Marks(marks),
+            });
         } else {
-            writer.write(&event, offset, alias_budget).map_err(|problem| ReadError { offset, problem })?;
+            writer
+                .write(&event, offset, alias_budget)
+                .map_err(|problem| ReadError { offset, problem })?;
         }
     }
     Ok(manifests)
@@ -60,9 +80,20 @@ struct Writer {
 }
 
 impl Writer {
-    fn write(&mut self, event: &Event<'_>, source: usize, alias_budget: &mut usize) -> Result<(), Problem> {
+    fn write(
+        &mut self,
+        event: &Event<'_>,
+        source: usize,
+        alias_budget: &mut usize,
+    ) -> Result<(), Problem> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let is_plain = matches!(style, ScalarStyle::Plain { .. });
                 let json = scalar_json(value, is_plain, tag.as_deref())?;
                 if *anchor_id != 0 {
@@ -71,14 +102,22 @@ impl Writer {
                 self.leaf(&json, is_plain && value == "<<", source, alias_budget)
             }
             Event::Alias { anchor_id, .. } => {
-                let json = self.anchors.get(anchor_id).ok_or_else(|| invalid("an alias is inside its own anchor"))?;
+                let json = self
+                    .anchors
+                    .get(anchor_id)
+                    .ok_or_else(|| invalid("an alias is inside its own anchor"))?;
                 spend(alias_budget, json.len())?;
                 self.leaf(&json.clone(), false, source, alias_budget)
             }
             Event::MappingStart { anchor_id, .. } => self.open(true, *anchor_id, source),
             Event::SequenceStart { anchor_id, .. } => self.open(false, *anchor_id, source),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
-                let Some(Collection { value, is_mapping, .. }) = self.open.pop() else { return Ok(()) };
+                let Some(Collection {
+                    value, is_mapping, ..
+                }) = self.open.pop()
+                else {
+                    return Ok(());
+                };
                 self.json.push(if is_mapping { '}' } else { ']' });
                 self.finish(value, alias_budget)
             }
@@ -87,7 +126,9 @@ impl Writer {
     }
 
     fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|parent| parent.is_mapping && parent.key.is_none())
+        self.open
+            .last()
+            .is_some_and(|parent| parent.is_mapping && parent.key.is_none())
     }
 
     fn separate(&mut self) {
@@ -97,7 +138,13 @@ impl Writer {
     }
 
     /// Writes a key or a value that is complete in itself.
-    fn leaf(&mut self, json: &str, is_merge: bool, source: usize, alias_budget: &mut usize) -> Result<(), Problem> {
+    fn leaf(
+        &mut self,
+        json: &str,
+        is_merge: bool,
+        source: usize,
+        alias_budget: &mut usize,
+    ) -> Result<(), Problem> {
         if !self.expects_key() {
             let value = self.begin(0, source);
             self.json.push_str(json);
@@ -126,7 +173,11 @@ impl Writer {
         }
         let value = self.begin(anchor, source);
         self.json.push(if is_mapping { '{' } else { '[' });
-        self.open.push(Collection { value, is_mapping, key: None });
+        self.open.push(Collection {
+            value,
+            is_mapping,
+            key: None,
+        });
         Ok(())
     }
 
@@ -136,13 +187,23 @@ impl Writer {
         if key.is_none() {
             self.separate();
         }
-        self.marks.push(Mark { json: self.json.len() as u32, source: key.map_or(source, |key| key.source) as u32 });
-        Value { start: self.json.len(), anchor }
+        self.marks.push(Mark {
+            json: self.json.len() as u32,
+            source: key.map_or(source, |key| key.source) as u32,
+        });
+        Value {
+            start: self.json.len(),
+            anchor,
+        }
     }
 
     fn finish(&mut self, value: Value, alias_budget: &mut usize) -> Result<(), Problem> {
         if value.anchor != 0 {
-            self.remember(value.anchor, self.json[value.start..].to_owned(), alias_budget)?;
+            self.remember(
+                value.anchor,
+                self.json[value.start..].to_owned(),
+                alias_budget,
+            )?;
         }
         match self.open.last_mut().and_then(|parent| parent.key.take()) {
             Some(Key { is_merge: true, .. }) => self.merge(value.start),
@@ -150,7 +211,12 @@ impl Writer {
         }
     }
 
-    fn remember(&mut self, anchor: usize, json: String, alias_budget: &mut usize) -> Result<(), Problem> {
+    fn remember(
+        &mut self,
+        anchor: usize,
+        json: String,
+        alias_budget: &mut usize,
+    ) -> Result<(), Problem> {
         spend(alias_budget, json.len())?;
         self.anchors.insert(anchor, json);
         Ok(())
@@ -160,15 +226,25 @@ impl Writer {
     /// later wins, but the first of several merged mappings wins over the others.
     fn merge(&mut self, start: usize) -> Result<(), Problem> {
         let merged = self.json.split_off(start);
-        self.marks.truncate(self.marks.partition_point(|mark| mark.json as usize <= start));
+        self.marks.truncate(
+            self.marks
+                .partition_point(|mark| mark.json as usize <= start),
+        );
         let mappings = if merged.starts_with('[') {
-            manifest::items(&merged).into_iter().rev().map(|item| item.get()).collect()
+            manifest::items(&merged)
+                .into_iter()
+                .rev()
+                .map(|item| item.get())
+                .collect()
         } else {
             vec![merged.as_str()]
         };
         for mapping in mappings {
-            let members = mapping.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-            let members = members.ok_or_else(|| invalid("<< needs a mapping, or a list of mappings"))?;
+            let members = mapping
+                .strip_prefix('{')
+                .and_then(|rest| rest.strip_suffix('}'));
+            let members =
+                members.ok_or_else(|| invalid("<< needs a mapping, or a list of mappings"))?;
             if !members.is_empty() {
                 self.separate();
                 self.json.push_str(members);
@@ -190,7 +266,9 @@ fn spend(budget: &mut usize, bytes: usize) -> Result<(), Problem> {
 }
 
 fn scalar_json(value: &str, is_plain: bool, tag: Option<&Tag>) -> Result<String, Problem> {
-    let is_typed = tag.map_or(is_plain, |tag| matches!(tag.suffix(), "int" | "float" | "bool" | "null"));
+    let is_typed = tag.map_or(is_plain, |tag| {
+        matches!(tag.suffix(), "int" | "float" | "bool" | "null")
+    });
     if is_typed && let Some(json) = scalar::non_string(value).map_err(invalid)? {
         return Ok(json);
     }

@@ -13,14 +13,20 @@ fn outline(text: &str) -> Vec<Result<Value, usize>> {
     let value = |json: &str| serde_json::from_str::<Value>(json).unwrap()["a"].clone();
     read(text)
         .into_iter()
-        .map(|result| result.map(|found| value(found.json())).map_err(|error| line_at(text, error.offset)))
+        .map(|result| {
+            result
+                .map(|found| value(found.json()))
+                .map_err(|error| line_at(text, error.offset))
+        })
         .collect()
 }
 
 #[rstest]
 #[case::documents("a: 1\n---\na: 2\n")]
 #[case::crlf("a: 1\r\n---\r\na: 2\r\n")]
-#[case::comments_and_empty_documents("# top\n---\n---\na: 1 # one\n--- # next\n# nothing\n---\na: 2\n---\n")]
+#[case::comments_and_empty_documents(
+    "# top\n---\n---\na: 1 # one\n--- # next\n# nothing\n---\na: 2\n---\n"
+)]
 #[case::byte_order_marks_of_joined_files("\u{feff}---\na: 1\n\u{feff}---\na: 2\n")]
 #[case::directive("%YAML 1.1\n---\na: 1\n...\n---\na: 2\n")]
 #[case::json_lines("{\"a\":1}\n{\"a\":2}\n")]
@@ -28,13 +34,22 @@ fn outline(text: &str) -> Vec<Result<Value, usize>> {
 #[case::json_array("[{\"a\":1},{\"a\":2}]")]
 #[case::flow_yaml("{a: 1}\n---\n{a: 2}")]
 #[case::list("kind: List\nitems:\n- a: 1\n- a: 2\n")]
-#[case::nested_typed_list(r#"{"kind":"List","items":[{"a":1},{"kind":"MachineList","items":[{"a":2}]}]}"#)]
+#[case::nested_typed_list(
+    r#"{"kind":"List","items":[{"a":1},{"kind":"MachineList","items":[{"a":2}]}]}"#
+)]
 #[case::empty_list("kind: List\nitems: null\n---\na: 1\n---\na: 2")]
 #[case::anchors("x: &one 1\na: *one\n---\nx: &base {a: 2}\n<<: *base\n")]
 #[case::own_key_beats_merge("<<: {a: 0}\na: 1\n---\n<<: [{a: 2}, {a: 0}, {}]\n")]
 #[case::variables_that_break_yaml("a: 1\nb: [${CIDR}]\n---\nb: ${X:=\"c: d\"}\na: 2\n")]
 fn every_spelling_gives_the_same_objects(#[case] text: &str) {
-    assert_eq!(read_values(text.as_bytes()).unwrap().iter().map(|value| &value["a"]).collect::<Vec<_>>(), [1, 2]);
+    assert_eq!(
+        read_values(text.as_bytes())
+            .unwrap()
+            .iter()
+            .map(|value| &value["a"])
+            .collect::<Vec<_>>(),
+        [1, 2]
+    );
 }
 
 #[rstest]
@@ -85,31 +100,53 @@ fn a_broken_document_costs_only_itself(#[case] text: &str, #[case] line: usize) 
 #[rstest]
 #[case::yaml("a: 0\n---\nspec:\n  list:\n  - x: 1\n  - x: 2\n    id: 3\n", 7)]
 #[case::missing_field_gives_its_parent("spec:\n  list:\n  - x: 1\n  - x: 2\n", 4)]
-#[case::in_a_list("kind: List\nitems:\n- a: 0\n- spec:\n    list:\n    - 1\n    - x: 1\n      id: 2\n", 8)]
+#[case::in_a_list(
+    "kind: List\nitems:\n- a: 0\n- spec:\n    list:\n    - 1\n    - x: 1\n      id: 2\n",
+    8
+)]
 #[case::alias("base: &b {id: 1}\nspec:\n  list:\n  - 1\n  - *b\n", 5)]
 #[case::json("{}\n{\"spec\": {\"list\": [1,\n{\"x\": 1,\n\"id\": 2}]}}", 4)]
 #[case::after_wide_characters("# ééé ☃\nspec:\n  list: [é,\n    {id: 2}]\n", 4)]
 fn a_field_is_traced_to_its_line(#[case] text: &str, #[case] line: usize) {
     let manifest = read(text).pop().unwrap().unwrap();
-    let offset = manifest.locate(&[Step::Key("spec"), Step::Key("list"), Step::Index(1), Step::Key("id")]);
+    let offset = manifest.locate(&[
+        Step::Key("spec"),
+        Step::Key("list"),
+        Step::Index(1),
+        Step::Key("id"),
+    ]);
     assert_eq!(line_at(text, offset), line);
 }
 
 fn billion_laughs() -> String {
-    let level = |n: usize| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 10].join(","));
+    let level = |n: usize| {
+        format!(
+            "l{n}: &l{n} [{}]\n",
+            vec![format!("*l{}", n - 1); 10].join(",")
+        )
+    };
     format!("l0: &l0 ha\n{}", (1..12).map(level).collect::<String>())
 }
 
 #[rstest]
 #[case::aliases(billion_laughs(), Problem::TooManyAliases)]
 #[case::yaml_nesting(format!("a: {}", "[".repeat(100_000)), Problem::TooDeep)]
-#[case::json_nesting(format!("{{\"a\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000)), Problem::TooDeep)]
-#[case::nesting_through_aliases(format!("a: &a {0}{1}\nb: {0}*a{1}", "[".repeat(60), "]".repeat(60)), Problem::TooDeep)]
+#[case::json_nesting(
+    format!("{{\"a\":{}{}}}", "[".repeat(100_000), "]".repeat(100_000)),
+    Problem::TooDeep,
+)]
+#[case::nesting_through_aliases(
+    format!("a: &a {0}{1}\nb: {0}*a{1}", "[".repeat(60), "]".repeat(60)),
+    Problem::TooDeep,
+)]
 fn input_past_a_limit_is_refused(#[case] text: String, #[case] expected: Problem) {
     assert_eq!(read(&text).pop().unwrap().unwrap_err().problem, expected);
 }
 
 #[test]
 fn a_file_past_the_size_limit_is_refused() {
-    assert_eq!(decode(&vec![b' '; MAX_FILE_BYTES + 1]), Err(Problem::TooLarge));
+    assert_eq!(
+        decode(&vec![b' '; MAX_FILE_BYTES + 1]),
+        Err(Problem::TooLarge)
+    );
 }

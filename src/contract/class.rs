@@ -55,14 +55,18 @@ impl ClusterClass {
 
     /// The part from which this entry's group is made.
     pub fn part_for(&self, entry: &Entry) -> Option<&ClassPart> {
-        self.parts.iter().find(|part| part.kind == entry.kind && part.name == entry.class)
+        self.parts
+            .iter()
+            .find(|part| part.kind == entry.kind && part.name == entry.class)
     }
 }
 
 impl From<Fields> for ClusterClass {
     fn from(mut fields: Fields) -> Self {
-        const NAMING: &[Keys] =
-            &[&["infrastructure", "naming", "template"], &["infrastructureNamingStrategy", "template"]];
+        const NAMING: &[Keys] = &[
+            &["infrastructure", "naming", "template"],
+            &["infrastructureNamingStrategy", "template"],
+        ];
         let infrastructure_name = fields.take_any(NAMING).map(|written| written.value);
         let mut parts = Vec::new();
         if let Some(part) = fields.take(&["infrastructure"]) {
@@ -94,11 +98,13 @@ impl ClassPart {
             EntryKind::ControlPlane => class_slots::IN_CONTROL_PLANE,
             EntryKind::Deployment | EntryKind::Pool => class_slots::IN_WORKER_CLASS,
         };
-        let mut template = |role: Role| fields.take_ref(places.iter().find(|place| place.role == role)?.spellings);
+        let mut template =
+            |role: Role| fields.take_ref(places.iter().find(|place| place.role == role)?.spellings);
         ClassPart {
             kind,
             position,
-            own_template: template(Role::ControlPlane).or_else(|| template(Role::ClusterInfrastructure)),
+            own_template: template(Role::ControlPlane)
+                .or_else(|| template(Role::ClusterInfrastructure)),
             machine_template: template(Role::MachineInfrastructure),
             bootstrap_template: template(Role::Bootstrap),
             name: fields.take_text(&["class"]).unwrap_or_default(),
@@ -117,7 +123,9 @@ impl From<Fields> for VariableDefinition {
     fn from(mut fields: Fields) -> Self {
         VariableDefinition {
             name: fields.take_text(&["name"]).unwrap_or_default(),
-            schema: fields.take(&["schema", "openAPIV3Schema"]).unwrap_or_default(),
+            schema: fields
+                .take(&["schema", "openAPIV3Schema"])
+                .unwrap_or_default(),
             unknown: fields.into_unknown(),
         }
     }

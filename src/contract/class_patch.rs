@@ -64,9 +64,14 @@ pub enum PatchValue {
 }
 
 impl Selector {
-    /// Whether it selects a template of this API version and kind, where that is used for this entry.
+    /// Whether it selects a template of this API version and kind, where that is used for this
+    /// entry.
     pub fn selects(&self, api_version: &str, kind: &str, entry: &Entry) -> bool {
-        let names_its_class = |patterns: &[String]| patterns.iter().any(|pattern| matches(pattern, &entry.class));
+        let names_its_class = |patterns: &[String]| {
+            patterns
+                .iter()
+                .any(|pattern| matches(pattern, &entry.class))
+        };
         let selects_the_entry = match entry.kind {
             EntryKind::ControlPlane => self.control_plane,
             EntryKind::InfrastructureCluster => self.infrastructure_cluster,
@@ -79,13 +84,20 @@ impl Selector {
 
 fn matches(pattern: &str, class: &str) -> bool {
     pattern == class
-        || pattern.strip_prefix('*').is_some_and(|end| class.ends_with(end))
-        || pattern.strip_suffix('*').is_some_and(|start| class.starts_with(start))
+        || pattern
+            .strip_prefix('*')
+            .is_some_and(|end| class.ends_with(end))
+        || pattern
+            .strip_suffix('*')
+            .is_some_and(|start| class.starts_with(start))
 }
 
 impl From<Fields> for Patch {
     fn from(mut fields: Fields) -> Self {
-        const EXTENSION: &[Keys] = &[&["external", "generatePatchesExtension"], &["external", "generateExtension"]];
+        const EXTENSION: &[Keys] = &[
+            &["external", "generatePatchesExtension"],
+            &["external", "generateExtension"],
+        ];
         Patch {
             name: fields.take_text(&["name"]).unwrap_or_default(),
             enabled_if: fields.take_text(&["enabledIf"]),
@@ -99,16 +111,34 @@ impl From<Fields> for Patch {
 impl From<Fields> for Definition {
     fn from(mut fields: Fields) -> Self {
         let selector = Selector {
-            api_version: fields.take_text(&["selector", "apiVersion"]).unwrap_or_default(),
+            api_version: fields
+                .take_text(&["selector", "apiVersion"])
+                .unwrap_or_default(),
             kind: fields.take_text(&["selector", "kind"]).unwrap_or_default(),
-            control_plane: fields.take(&["selector", "matchResources", "controlPlane"]).unwrap_or(false),
+            control_plane: fields
+                .take(&["selector", "matchResources", "controlPlane"])
+                .unwrap_or(false),
             infrastructure_cluster: fields
                 .take(&["selector", "matchResources", "infrastructureCluster"])
                 .unwrap_or(false),
-            deployment_classes: fields.take_list(&["selector", "matchResources", "machineDeploymentClass", "names"]),
-            pool_classes: fields.take_list(&["selector", "matchResources", "machinePoolClass", "names"]),
+            deployment_classes: fields.take_list(&[
+                "selector",
+                "matchResources",
+                "machineDeploymentClass",
+                "names",
+            ]),
+            pool_classes: fields.take_list(&[
+                "selector",
+                "matchResources",
+                "machinePoolClass",
+                "names",
+            ]),
         };
-        Definition { selector, operations: fields.take_list(&["jsonPatches"]), unknown: fields.into_unknown() }
+        Definition {
+            selector,
+            operations: fields.take_list(&["jsonPatches"]),
+            unknown: fields.into_unknown(),
+        }
     }
 }
 

@@ -38,7 +38,8 @@ impl Role {
     }
 }
 
-/// A role, and the paths at which a part of a class can name its template, with that of v1beta1 first.
+/// A role, and the paths at which a part of a class can name its template, with that of v1beta1
+/// first.
 pub(super) struct Place {
     pub role: Role,
     pub spellings: &'static [Keys],
@@ -48,16 +49,28 @@ const OWN_TEMPLATE: &[Keys] = &[&["ref"], &["templateRef"]];
 
 const REMEDIATION: Place = Place {
     role: Role::Remediation,
-    spellings: &[&["machineHealthCheck", "remediationTemplate"], &["healthCheck", "remediation", "templateRef"]],
+    spellings: &[
+        &["machineHealthCheck", "remediationTemplate"],
+        &["healthCheck", "remediation", "templateRef"],
+    ],
 };
 
-pub(super) const IN_INFRASTRUCTURE: &[Place] = &[Place { role: Role::ClusterInfrastructure, spellings: OWN_TEMPLATE }];
+pub(super) const IN_INFRASTRUCTURE: &[Place] = &[Place {
+    role: Role::ClusterInfrastructure,
+    spellings: OWN_TEMPLATE,
+}];
 
 pub(super) const IN_CONTROL_PLANE: &[Place] = &[
-    Place { role: Role::ControlPlane, spellings: OWN_TEMPLATE },
+    Place {
+        role: Role::ControlPlane,
+        spellings: OWN_TEMPLATE,
+    },
     Place {
         role: Role::MachineInfrastructure,
-        spellings: &[&["machineInfrastructure", "ref"], &["machineInfrastructure", "templateRef"]],
+        spellings: &[
+            &["machineInfrastructure", "ref"],
+            &["machineInfrastructure", "templateRef"],
+        ],
     },
     REMEDIATION,
 ];
@@ -65,9 +78,18 @@ pub(super) const IN_CONTROL_PLANE: &[Place] = &[
 pub(super) const IN_WORKER_CLASS: &[Place] = &[
     Place {
         role: Role::MachineInfrastructure,
-        spellings: &[&["template", "infrastructure", "ref"], &["infrastructure", "templateRef"]],
+        spellings: &[
+            &["template", "infrastructure", "ref"],
+            &["infrastructure", "templateRef"],
+        ],
     },
-    Place { role: Role::Bootstrap, spellings: &[&["template", "bootstrap", "ref"], &["bootstrap", "templateRef"]] },
+    Place {
+        role: Role::Bootstrap,
+        spellings: &[
+            &["template", "bootstrap", "ref"],
+            &["bootstrap", "templateRef"],
+        ],
+    },
     REMEDIATION,
 ];
 
@@ -90,23 +112,44 @@ pub struct WorkerClass<'a> {
 }
 
 /// Fields of the wrong type are added to `unreadable`, here and below, and skipped.
-pub fn worker_classes<'a>(spec: &Field<'a>, unreadable: &mut Vec<WrongType>) -> Vec<WorkerClass<'a>> {
+pub fn worker_classes<'a>(
+    spec: &Field<'a>,
+    unreadable: &mut Vec<WrongType>,
+) -> Vec<WorkerClass<'a>> {
     let mut classes = Vec::new();
     for list in WORKER_LISTS.iter().map(|list| list.field) {
         let items = spec.at(&["workers", list]).and_then(|field| field.items());
-        for field in noting(items, unreadable).into_iter().flatten().filter(Field::is_set) {
-            let Some(class) = noting(field.get("class"), unreadable) else { continue };
+        for field in noting(items, unreadable)
+            .into_iter()
+            .flatten()
+            .filter(Field::is_set)
+        {
+            let Some(class) = noting(field.get("class"), unreadable) else {
+                continue;
+            };
             let name = noting(class.non_empty_text(), unreadable).flatten();
-            classes.push(WorkerClass { list, name, name_path: class.path, field });
+            classes.push(WorkerClass {
+                list,
+                name,
+                name_path: class.path,
+                field,
+            });
         }
     }
     classes
 }
 
 /// Every template that the class names, sorted by role.
-pub fn template_slots(spec: &Field<'_>, workers: &[WorkerClass<'_>], unreadable: &mut Vec<WrongType>) -> Vec<Slot> {
+pub fn template_slots(
+    spec: &Field<'_>,
+    workers: &[WorkerClass<'_>],
+    unreadable: &mut Vec<WrongType>,
+) -> Vec<Slot> {
     let mut slots = Vec::new();
-    for (key, places) in [("infrastructure", IN_INFRASTRUCTURE), ("controlPlane", IN_CONTROL_PLANE)] {
+    for (key, places) in [
+        ("infrastructure", IN_INFRASTRUCTURE),
+        ("controlPlane", IN_CONTROL_PLANE),
+    ] {
         if let Some(part) = noting(spec.get(key), unreadable) {
             add_slots(&part, places, &mut slots, unreadable);
         }
@@ -118,15 +161,29 @@ pub fn template_slots(spec: &Field<'_>, workers: &[WorkerClass<'_>], unreadable:
     slots
 }
 
-fn add_slots(parent: &Field<'_>, places: &[Place], slots: &mut Vec<Slot>, unreadable: &mut Vec<WrongType>) {
+fn add_slots(
+    parent: &Field<'_>,
+    places: &[Place],
+    slots: &mut Vec<Slot>,
+    unreadable: &mut Vec<WrongType>,
+) {
     // Opened once, since each of the paths below would otherwise pass over all of it.
     let opened = parent.view.opened();
-    let parent = Field { path: parent.path.clone(), view: opened.as_ref().map_or(parent.view, Json::view) };
+    let parent = Field {
+        path: parent.path.clone(),
+        view: opened.as_ref().map_or(parent.view, Json::view),
+    };
     for Place { role, spellings } in places {
         for path in *spellings {
-            let Some(field) = noting(parent.at(path), unreadable).filter(Field::is_set) else { continue };
+            let Some(field) = noting(parent.at(path), unreadable).filter(Field::is_set) else {
+                continue;
+            };
             if let Some(template) = noting(Reference::read(&field), unreadable).flatten() {
-                slots.push(Slot { role: *role, path: field.path, template });
+                slots.push(Slot {
+                    role: *role,
+                    path: field.path,
+                    template,
+                });
                 break;
             }
         }

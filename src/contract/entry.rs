@@ -54,14 +54,20 @@ pub struct GroupSettings {
 
 impl EntryKind {
     pub fn worker_list(self) -> Option<WorkerList> {
-        WORKER_LISTS.iter().copied().find(|list| list.entries == self)
+        WORKER_LISTS
+            .iter()
+            .copied()
+            .find(|list| list.entries == self)
     }
 
     /// The path of such an entry below `parent`. Only workers have a position.
     pub(super) fn path(self, parent: &[&'static str], position: usize) -> FieldPath {
         let parent = FieldPath::of(parent);
         match self.worker_list() {
-            Some(list) => parent.join(Step::Key("workers")).join(Step::Key(list.field)).join(Step::Index(position)),
+            Some(list) => parent
+                .join(Step::Key("workers"))
+                .join(Step::Key(list.field))
+                .join(Step::Index(position)),
             None if self == EntryKind::ControlPlane => parent.join(Step::Key("controlPlane")),
             None => parent.join(Step::Key("infrastructure")),
         }
@@ -87,8 +93,14 @@ impl GroupSettings {
         let has_own_rollout = self.rollout != RolloutSettings::default();
         GroupSettings {
             failure_domain: self.failure_domain.or_else(|| class.failure_domain.clone()),
-            failure_domains: self.failure_domains.or_else(|| class.failure_domains.clone()),
-            rollout: if has_own_rollout { self.rollout } else { class.rollout.clone() },
+            failure_domains: self
+                .failure_domains
+                .or_else(|| class.failure_domains.clone()),
+            rollout: if has_own_rollout {
+                self.rollout
+            } else {
+                class.rollout.clone()
+            },
             in_place: self.in_place.over(&class.in_place),
         }
     }

@@ -43,9 +43,19 @@ impl Fields {
     }
 
     /// Takes a field out, if it is set and `read` can read it.
-    pub fn take_with<T>(&mut self, keys: &[&str], read: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
-        let value = keys.iter().try_fold(&self.0, |parent, key| parent.get(key))?;
-        let taken = if value.is_null() { None } else { Some(read(value)?) };
+    pub fn take_with<T>(
+        &mut self,
+        keys: &[&str],
+        read: impl FnOnce(&Value) -> Option<T>,
+    ) -> Option<T> {
+        let value = keys
+            .iter()
+            .try_fold(&self.0, |parent, key| parent.get(key))?;
+        let taken = if value.is_null() {
+            None
+        } else {
+            Some(read(value)?)
+        };
         remove(&mut self.0, keys);
         taken
     }
@@ -61,15 +71,21 @@ impl Fields {
 
     /// Takes the first spelling of a field that is set.
     pub fn take_any<T: DeserializeOwned>(&mut self, spellings: &[Keys]) -> Option<Written<T>> {
-        spellings.iter().find_map(|&keys| Some(Written { keys, value: self.take(keys)? }))
+        spellings.iter().find_map(|&keys| {
+            Some(Written {
+                keys,
+                value: self.take(keys)?,
+            })
+        })
     }
 
     /// Takes the members of a mapping that are strings, such as labels.
     pub fn take_texts(&mut self, keys: &[&str]) -> BTreeMap<String, String> {
         let mapping = keys.iter().try_fold(&self.0, |parent, key| parent.get(key));
         let members = mapping.and_then(Value::as_object).into_iter().flatten();
-        let texts: BTreeMap<String, String> =
-            members.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect();
+        let texts: BTreeMap<String, String> = members
+            .filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned())))
+            .collect();
         for key in texts.keys() {
             remove(&mut self.0, &[keys, &[key]].concat());
         }
@@ -85,7 +101,13 @@ impl Fields {
             let api_version = part("apiVersion").unwrap_or_default();
             let group = part("apiGroup").unwrap_or_else(|| group_of(&api_version).to_owned());
             let reference = Reference { group, kind, name };
-            Some(Written { keys, value: VersionedRef { reference, api_version } })
+            Some(Written {
+                keys,
+                value: VersionedRef {
+                    reference,
+                    api_version,
+                },
+            })
         })
     }
 
@@ -100,7 +122,9 @@ impl Fields {
 
 /// Removes a field, and the mappings that this leaves empty.
 fn remove(parent: &mut Value, keys: &[&str]) {
-    let (Value::Object(members), Some((key, rest))) = (parent, keys.split_first()) else { return };
+    let (Value::Object(members), Some((key, rest))) = (parent, keys.split_first()) else {
+        return;
+    };
     if let Some(child) = members.get_mut(*key)
         && !rest.is_empty()
     {

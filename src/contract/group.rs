@@ -60,14 +60,19 @@ impl MachineGroup {
         })))
     }
 
-    /// Whether a deployment keeps its outdated Machines until someone deletes them or lifts its pause.
+    /// Whether a deployment keeps its outdated Machines until someone deletes them or lifts its
+    /// pause.
     pub fn defers_rollouts(&self) -> bool {
         self.rollout.strategy.is_on_delete() || self.is_paused
     }
 
     fn control_plane(fields: &mut Fields, kind: &str) -> Self {
         let metadata = Metadata::take(fields, &["spec", "machineTemplate", "metadata"]);
-        let parents: &[Keys] = &[&["spec", "machineTemplate", "spec"], &["spec", "machineTemplate"], &["spec"]];
+        let parents: &[Keys] = &[
+            &["spec", "machineTemplate", "spec"],
+            &["spec", "machineTemplate"],
+            &["spec"],
+        ];
         MachineGroup {
             version: fields.take_text(CONTROL_PLANE_VERSION),
             infrastructure: take_reference(fields, refs::machine_template_spellings(kind)),
@@ -83,11 +88,21 @@ impl MachineGroup {
             version: fields.take_text(WORKER_VERSION),
             infrastructure: take_reference(fields, &[GROUP_INFRASTRUCTURE]),
             bootstrap: take_reference(fields, &[GROUP_BOOTSTRAP]).map(|written| written.value),
-            bootstrap_secret: fields.take_text(&["spec", "template", "spec", "bootstrap", "dataSecretName"]),
+            bootstrap_secret: fields.take_text(&[
+                "spec",
+                "template",
+                "spec",
+                "bootstrap",
+                "dataSecretName",
+            ]),
             failure_domain: fields.take_text(FAILURE_DOMAIN),
             failure_domains: fields.take(FAILURE_DOMAINS),
             is_paused: fields.take(&["spec", "paused"]).unwrap_or(false),
-            in_place: InPlace::take(fields, metadata, &[&["spec", "template", "spec"], &["spec"]]),
+            in_place: InPlace::take(
+                fields,
+                metadata,
+                &[&["spec", "template", "spec"], &["spec"]],
+            ),
             ..MachineGroup::default()
         }
     }
@@ -112,7 +127,10 @@ impl From<Fields> for MachineGroup {
 
 fn take_reference(fields: &mut Fields, spellings: &[Keys]) -> Option<Written<Reference>> {
     let Written { keys, value } = fields.take_ref(spellings)?;
-    Some(Written { keys, value: value.reference })
+    Some(Written {
+        keys,
+        value: value.reference,
+    })
 }
 
 impl GroupPaths {
@@ -133,9 +151,11 @@ impl GroupPaths {
         match (refs::is_v1beta1(api_version), is_control_plane) {
             (false, false) => workers,
             (false, true) => control_plane,
-            (true, false) => {
-                GroupPaths { rollout_after: &["spec", "rolloutAfter"], strategy: &["spec", "strategy"], ..workers }
-            }
+            (true, false) => GroupPaths {
+                rollout_after: &["spec", "rolloutAfter"],
+                strategy: &["spec", "strategy"],
+                ..workers
+            },
             (true, true) => GroupPaths {
                 infrastructure: refs::CONTROL_PLANE_TEMPLATE_IN_V1BETA1,
                 rollout_after: &["spec", "rolloutAfter"],
@@ -148,6 +168,11 @@ impl GroupPaths {
 
 /// Whether two Kubernetes versions are the same. Cluster API's webhooks add a missing `v`.
 pub fn is_same_version(one: Option<&str>, other: Option<&str>) -> bool {
-    let without_prefix = |version: Option<&str>| version.unwrap_or_default().trim_start_matches('v').to_owned();
+    let without_prefix = |version: Option<&str>| {
+        version
+            .unwrap_or_default()
+            .trim_start_matches('v')
+            .to_owned()
+    };
     without_prefix(one) == without_prefix(other)
 }

@@ -39,7 +39,8 @@ pub struct DeletionTimeouts {
 }
 
 impl InPlace {
-    /// `parents` are the mappings in which some API version has these fields. The first that has a field counts.
+    /// `parents` are the mappings in which some API version has these fields. The first that has a
+    /// field counts.
     pub(super) fn take(fields: &mut Fields, metadata: Metadata, parents: &[Keys]) -> Self {
         InPlace {
             metadata,
@@ -48,7 +49,11 @@ impl InPlace {
             taints: take_below(fields, parents, &["taints"]),
             deletion: DeletionTimeouts {
                 node_drain_timeout_seconds: take_timeout(fields, parents, "nodeDrainTimeout"),
-                node_volume_detach_timeout_seconds: take_timeout(fields, parents, "nodeVolumeDetachTimeout"),
+                node_volume_detach_timeout_seconds: take_timeout(
+                    fields,
+                    parents,
+                    "nodeVolumeDetachTimeout",
+                ),
                 node_deletion_timeout_seconds: take_timeout(fields, parents, "nodeDeletionTimeout"),
             },
         }
@@ -60,10 +65,14 @@ impl InPlace {
         InPlace {
             metadata: self.metadata.over(&class.metadata),
             min_ready_seconds: self.min_ready_seconds.or(class.min_ready_seconds),
-            readiness_gates: self.readiness_gates.or_else(|| class.readiness_gates.clone()),
+            readiness_gates: self
+                .readiness_gates
+                .or_else(|| class.readiness_gates.clone()),
             taints: self.taints.or_else(|| class.taints.clone()),
             deletion: DeletionTimeouts {
-                node_drain_timeout_seconds: own.node_drain_timeout_seconds.or(inherited.node_drain_timeout_seconds),
+                node_drain_timeout_seconds: own
+                    .node_drain_timeout_seconds
+                    .or(inherited.node_drain_timeout_seconds),
                 node_volume_detach_timeout_seconds: own
                     .node_volume_detach_timeout_seconds
                     .or(inherited.node_volume_detach_timeout_seconds),
@@ -78,7 +87,10 @@ impl InPlace {
     pub fn to_value(&self) -> Value {
         let compared = InPlace {
             min_ready_seconds: self.min_ready_seconds.filter(|seconds| *seconds > 0),
-            readiness_gates: self.readiness_gates.clone().filter(|gates| !gates.is_empty()),
+            readiness_gates: self
+                .readiness_gates
+                .clone()
+                .filter(|gates| !gates.is_empty()),
             ..self.clone()
         };
         serde_json::to_value(compared).unwrap_or_default()
@@ -103,13 +115,23 @@ impl Metadata {
     }
 }
 
-fn take_below<T: DeserializeOwned>(fields: &mut Fields, parents: &[Keys], keys: &[&str]) -> Option<T> {
-    parents.iter().find_map(|parent| fields.take(&[parent, keys].concat()))
+fn take_below<T: DeserializeOwned>(
+    fields: &mut Fields,
+    parents: &[Keys],
+    keys: &[&str],
+) -> Option<T> {
+    parents
+        .iter()
+        .find_map(|parent| fields.take(&[parent, keys].concat()))
 }
 
 /// v1beta1 has a duration where v1beta2 has `deletion.<name>Seconds`.
 fn take_timeout(fields: &mut Fields, parents: &[Keys], name: &str) -> Option<u64> {
-    let as_duration = |parent: &Keys| fields.take_with(&[parent, &[name][..]].concat(), |text| seconds(text.as_str()?));
+    let as_duration = |parent: &Keys| {
+        fields.take_with(&[parent, &[name][..]].concat(), |text| {
+            seconds(text.as_str()?)
+        })
+    };
     let in_v1beta1 = parents.iter().find_map(as_duration);
     in_v1beta1.or_else(|| take_below(fields, parents, &["deletion", &format!("{name}Seconds")]))
 }

@@ -11,11 +11,22 @@ pub const MACHINE_SET: GroupKind<'static> = core("MachineSet");
 pub const MACHINE: GroupKind<'static> = core("Machine");
 pub const MACHINE_POOL: GroupKind<'static> = core("MachinePool");
 pub const HEALTH_CHECK: GroupKind<'static> = core("MachineHealthCheck");
-pub const EXTENSION_CONFIG: GroupKind<'static> = GroupKind { group: RUNTIME_GROUP, kind: "ExtensionConfig" };
-pub const RESOURCE_SET: GroupKind<'static> = GroupKind { group: ADD_ONS_GROUP, kind: "ClusterResourceSet" };
-pub const RESOURCE_SET_BINDING: GroupKind<'static> =
-    GroupKind { group: ADD_ONS_GROUP, kind: "ClusterResourceSetBinding" };
-pub const HELM_CHART_PROXY: GroupKind<'static> = GroupKind { group: ADD_ONS_GROUP, kind: "HelmChartProxy" };
+pub const EXTENSION_CONFIG: GroupKind<'static> = GroupKind {
+    group: RUNTIME_GROUP,
+    kind: "ExtensionConfig",
+};
+pub const RESOURCE_SET: GroupKind<'static> = GroupKind {
+    group: ADD_ONS_GROUP,
+    kind: "ClusterResourceSet",
+};
+pub const RESOURCE_SET_BINDING: GroupKind<'static> = GroupKind {
+    group: ADD_ONS_GROUP,
+    kind: "ClusterResourceSetBinding",
+};
+pub const HELM_CHART_PROXY: GroupKind<'static> = GroupKind {
+    group: ADD_ONS_GROUP,
+    kind: "HelmChartProxy",
+};
 
 /// The kinds of the core group that users and restores write, with their resource names.
 pub const CORE_RESOURCES: [(GroupKind<'static>, &str); 7] = [
@@ -29,18 +40,27 @@ pub const CORE_RESOURCES: [(GroupKind<'static>, &str); 7] = [
 ];
 
 /// The groups in which providers keep their kinds.
-pub const PROVIDER_GROUPS: [&str; 5] =
-    [ADD_ONS_GROUP, BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP, IPAM_GROUP];
+pub const PROVIDER_GROUPS: [&str; 5] = [
+    ADD_ONS_GROUP,
+    BOOTSTRAP_GROUP,
+    CONTROL_PLANE_GROUP,
+    INFRASTRUCTURE_GROUP,
+    IPAM_GROUP,
+];
 
 /// The objects of these groups describe the management cluster's own providers.
-pub const INSTALLER_GROUPS: [&str; 2] = ["clusterctl.cluster.x-k8s.io", "operator.cluster.x-k8s.io"];
+pub const INSTALLER_GROUPS: [&str; 2] =
+    ["clusterctl.cluster.x-k8s.io", "operator.cluster.x-k8s.io"];
 
 pub const PAUSED: Keys = &["metadata", "annotations", PAUSED_ANNOTATION];
 /// On a Cluster, this pauses all that belongs to it.
 pub const SPEC_PAUSED: Keys = &["spec", "paused"];
 
 const fn core(kind: &'static str) -> GroupKind<'static> {
-    GroupKind { group: CORE_GROUP, kind }
+    GroupKind {
+        group: CORE_GROUP,
+        kind,
+    }
 }
 
 /// Whether a group is Cluster API's, one of its subgroups, or a provider's own.
@@ -91,12 +111,15 @@ impl GroupKind<'_> {
     pub fn is_holdable(self) -> bool {
         self.is_guarded()
             && !self.is_template()
-            && PROVIDERS.iter().all(|provider| !provider.never_held.contains(&self.kind))
+            && PROVIDERS
+                .iter()
+                .all(|provider| !provider.never_held.contains(&self.kind))
     }
 
     /// An infrastructure provider's object, other than a template.
     pub fn is_infrastructure(self) -> bool {
-        let is_own_group = || !is_within(self.group, CORE_GROUP) && is_cluster_api_group(self.group);
+        let is_own_group =
+            || !is_within(self.group, CORE_GROUP) && is_cluster_api_group(self.group);
         !self.is_template() && (is_within(self.group, INFRASTRUCTURE_GROUP) || is_own_group())
     }
 

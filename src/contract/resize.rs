@@ -30,28 +30,43 @@ pub enum Cause {
     EntryRemoved(String),
 }
 
-/// What a write does to a deployment, a pool, a control plane, or the groups of a Cluster's topology.
+/// What a write does to a deployment, a pool, a control plane, or the groups of a Cluster's
+/// topology.
 pub fn resizes(objects: BeforeAfter<&Object<'_>>) -> Vec<Resize> {
     let kind = objects.after.kind();
     if kind == CLUSTER {
         // Without a topology, nothing deletes what it made.
         let topologies = objects.map(Topology::from_cluster).on_both_sides();
-        return topologies.map(|topologies| in_topology(topologies.as_ref())).unwrap_or_default();
+        return topologies
+            .map(|topologies| in_topology(topologies.as_ref()))
+            .unwrap_or_default();
     }
     let groups = objects.map(MachineGroup::from_object);
-    let has_unknown_default = kind.is_control_plane() && providers::control_plane(kind.kind).is_none();
+    let has_unknown_default =
+        kind.is_control_plane() && providers::control_plane(kind.kind).is_none();
     if has_unknown_default && groups.after.replicas.is_unset() {
         return Vec::new();
     }
     let replicas = groups.as_ref().map(|group| &group.replicas);
-    Vec::from_iter(resize(FieldPath::of(REPLICAS), kind.is_control_plane(), replicas, &groups.after.scaling))
+    Vec::from_iter(resize(
+        FieldPath::of(REPLICAS),
+        kind.is_control_plane(),
+        replicas,
+        &groups.after.scaling,
+    ))
 }
 
 /// What a write to a control plane's `scale` does. A Scale leaves out a size of zero.
 pub fn by_control_plane_scale(scales: BeforeAfter<&Object<'_>>) -> Resize {
     let sizes = scales.map(|scale| scale.peek(REPLICAS).count().unwrap_or(0));
     let field = FieldPath::of(REPLICAS);
-    Resize { field, is_control_plane: true, from: Some(sizes.before), to: sizes.after, cause: Cause::Set }
+    Resize {
+        field,
+        is_control_plane: true,
+        from: Some(sizes.before),
+        to: sizes.after,
+        cause: Cause::Set,
+    }
 }
 
 fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Resize> {
@@ -75,7 +90,12 @@ fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Resize> {
 fn in_entry(entries: BeforeAfter<&Entry>) -> Option<Resize> {
     let field = entries.after.path().join(Step::Key("replicas"));
     let is_control_plane = entries.after.kind == EntryKind::ControlPlane;
-    resize(field, is_control_plane, entries.map(|entry| &entry.replicas), &entries.after.scaling())
+    resize(
+        field,
+        is_control_plane,
+        entries.map(|entry| &entry.replicas),
+        &entries.after.scaling(),
+    )
 }
 
 fn resize(
@@ -93,5 +113,11 @@ fn resize(
         Replicas::Unset => (scaling.default_size(from?), Cause::Dropped),
         Replicas::Unreadable(_) => return None,
     };
-    Some(Resize { field, is_control_plane, from, to, cause })
+    Some(Resize {
+        field,
+        is_control_plane,
+        from,
+        to,
+        cause,
+    })
 }

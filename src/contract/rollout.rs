@@ -1,7 +1,9 @@
 //! Which changes of a spec replace Machines.
 
 use super::entry::EntryKind;
-use super::group::{CONTROL_PLANE_VERSION, FAILURE_DOMAIN, MachineGroup, WORKER_VERSION, is_same_version};
+use super::group::{
+    CONTROL_PLANE_VERSION, FAILURE_DOMAIN, MachineGroup, WORKER_VERSION, is_same_version,
+};
 use super::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
 use super::refs::GROUP_INFRASTRUCTURE;
 use super::size::Replicas;
@@ -11,8 +13,8 @@ use crate::kubernetes::{FieldPath, Keys, Object, Reference, Step};
 use crate::names::{CLONED_FROM_KIND_ANNOTATION, CLONED_FROM_NAME_ANNOTATION};
 use crate::providers;
 
-/// A change of spec that replaces Machines. Controllers compare the spec with the Machines and not with
-/// the last spec, so a write that reverts an unfinished rollout looks like a whole one.
+/// A change of spec that replaces Machines. Controllers compare the spec with the Machines and not
+/// with the last spec, so a write that reverts an unfinished rollout looks like a whole one.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replacement {
     pub field: FieldPath,
@@ -28,7 +30,9 @@ pub fn replacements(objects: BeforeAfter<&Object<'_>>) -> Vec<Replacement> {
     let kind = objects.after.kind();
     if kind == CLUSTER {
         let topologies = objects.map(Topology::from_cluster).on_both_sides();
-        return topologies.map(|topologies| in_topology(topologies.as_ref())).unwrap_or_default();
+        return topologies
+            .map(|topologies| in_topology(topologies.as_ref()))
+            .unwrap_or_default();
     }
     let groups = objects.map(MachineGroup::from_object);
     let replacement = if kind == MACHINE_DEPLOYMENT {
@@ -38,19 +42,29 @@ pub fn replacements(objects: BeforeAfter<&Object<'_>>) -> Vec<Replacement> {
     } else {
         None
     };
-    replacement.into_iter().filter(|replacement| replacement.machines != Some(0)).collect()
+    replacement
+        .into_iter()
+        .filter(|replacement| replacement.machines != Some(0))
+        .collect()
 }
 
 impl Replacement {
     fn in_group(keys: Keys, groups: BeforeAfter<&MachineGroup>) -> Self {
         let machines = kept_machines(groups.map(|group| &group.replicas));
-        Replacement { field: FieldPath::of(keys), part: None, machines }
+        Replacement {
+            field: FieldPath::of(keys),
+            part: None,
+            machines,
+        }
     }
 }
 
 /// How many Machines a group has both before and after.
 fn kept_machines(replicas: BeforeAfter<&Replicas>) -> Option<usize> {
-    replicas.both().filter_map(|replicas| replicas.count()).min()
+    replicas
+        .both()
+        .filter_map(|replicas| replicas.count())
+        .min()
 }
 
 fn in_deployment(groups: BeforeAfter<&MachineGroup>) -> Option<Replacement> {
@@ -61,7 +75,8 @@ fn in_deployment(groups: BeforeAfter<&MachineGroup>) -> Option<Replacement> {
     Some(Replacement::in_group(keys, groups))
 }
 
-/// The first field in which two templates of worker Machines differ, so that those Machines are replaced.
+/// The first field in which two templates of worker Machines differ, so that those Machines are
+/// replaced.
 pub fn template_difference(groups: BeforeAfter<&MachineGroup>) -> Option<Keys> {
     const BOOTSTRAP: Keys = &["spec", "template", "spec", "bootstrap"];
     let BeforeAfter { before, after } = groups;
@@ -82,10 +97,19 @@ pub fn template_difference(groups: BeforeAfter<&MachineGroup>) -> Option<Keys> {
 
 /// The field in which a change sets a new time for a rollout.
 pub fn new_deadline(groups: BeforeAfter<&MachineGroup>) -> Option<Keys> {
-    Some(groups.after.rollout.deadline_since(&groups.before.rollout)?.keys)
+    Some(
+        groups
+            .after
+            .rollout
+            .deadline_since(&groups.before.rollout)?
+            .keys,
+    )
 }
 
-fn in_control_plane(objects: BeforeAfter<&Object<'_>>, groups: BeforeAfter<&MachineGroup>) -> Option<Replacement> {
+fn in_control_plane(
+    objects: BeforeAfter<&Object<'_>>,
+    groups: BeforeAfter<&MachineGroup>,
+) -> Option<Replacement> {
     // A hosted or managed control plane has no Machines.
     groups.after.infrastructure.as_ref()?;
     if let Some(keys) = version_or_template_difference(objects.after, groups) {
@@ -94,34 +118,60 @@ fn in_control_plane(objects: BeforeAfter<&Object<'_>>, groups: BeforeAfter<&Mach
     let known = providers::control_plane(objects.after.kind().kind)?;
     let specs = objects.map(|object| object.peek(&["spec"]).to_value());
     if let Some(difference) = known.config_difference(specs.as_ref()) {
-        return Some(Replacement { part: difference.first_key(), ..Replacement::in_group(difference.keys, groups) });
+        return Some(Replacement {
+            part: difference.first_key(),
+            ..Replacement::in_group(difference.keys, groups)
+        });
     }
     Some(Replacement::in_group(new_deadline(groups)?, groups))
 }
 
 /// The field outside its config in which a change replaces a control plane's Machines.
-pub fn version_or_template_difference(control_plane: &Object<'_>, groups: BeforeAfter<&MachineGroup>) -> Option<Keys> {
+pub fn version_or_template_difference(
+    control_plane: &Object<'_>,
+    groups: BeforeAfter<&MachineGroup>,
+) -> Option<Keys> {
     let BeforeAfter { before, after } = groups;
     let known = providers::control_plane(control_plane.kind().kind);
-    let version_replaces = known.is_none_or(|known| (known.version_replaces)(control_plane.peek(&["spec"])));
+    let version_replaces =
+        known.is_none_or(|known| (known.version_replaces)(control_plane.peek(&["spec"])));
     if version_replaces && !is_same_version(before.version.as_deref(), after.version.as_deref()) {
         return Some(CONTROL_PLANE_VERSION);
     }
-    let (old, new) = (before.infrastructure.as_ref()?, after.infrastructure.as_ref()?);
-    if old.value == new.value { None } else { Some(new.keys) }
+    let (old, new) = (
+        before.infrastructure.as_ref()?,
+        after.infrastructure.as_ref()?,
+    );
+    if old.value == new.value {
+        None
+    } else {
+        Some(new.keys)
+    }
 }
 
 fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Replacement> {
     let entries = entries_that_can_roll(topologies);
-    if is_same_version(topologies.before.version.as_deref(), topologies.after.version.as_deref()) {
+    if is_same_version(
+        topologies.before.version.as_deref(),
+        topologies.after.version.as_deref(),
+    ) {
         return entries.into_iter().filter_map(in_entry).collect();
     }
-    let upgraded = entries.into_iter().filter(|entry| !entry.after.defers_upgrade());
-    let machines = upgraded.map(kept_by_entry).try_fold(0, |sum: usize, count| sum.checked_add(count?));
-    vec![Replacement { field: FieldPath::of(TOPOLOGY_VERSION), part: None, machines }]
+    let upgraded = entries
+        .into_iter()
+        .filter(|entry| !entry.after.defers_upgrade());
+    let machines = upgraded
+        .map(kept_by_entry)
+        .try_fold(0, |sum: usize, count| sum.checked_add(count?));
+    vec![Replacement {
+        field: FieldPath::of(TOPOLOGY_VERSION),
+        part: None,
+        machines,
+    }]
 }
 
-/// The control plane and the deployments that are on both sides, keep some Machines, and do not wait for deletions.
+/// The control plane and the deployments that are on both sides, keep some Machines, and do not
+/// wait for deletions.
 fn entries_that_can_roll(topologies: BeforeAfter<&Topology>) -> Vec<BeforeAfter<&Entry>> {
     let mut entries = vec![topologies.map(|topology| &topology.control_plane)];
     let remaining = topologies.after.workers_by_name();
@@ -148,14 +198,28 @@ fn in_entry(entries: BeforeAfter<&Entry>) -> Option<Replacement> {
     } else {
         after.rollout.deadline_since(&before.rollout)?.keys
     };
-    let field = keys.iter().fold(entries.after.path(), |path, key| path.join(Step::Key(key)));
-    Some(Replacement { field, part: None, machines: kept_by_entry(entries) })
+    let field = keys
+        .iter()
+        .fold(entries.after.path(), |path, key| path.join(Step::Key(key)));
+    Some(Replacement {
+        field,
+        part: None,
+        machines: kept_by_entry(entries),
+    })
 }
 
 /// The template from which an infrastructure machine was made.
 pub fn cloned_from(infrastructure: &Object<'_>) -> Option<Reference> {
-    let name = infrastructure.annotation(CLONED_FROM_NAME_ANNOTATION)?.into_owned();
+    let name = infrastructure
+        .annotation(CLONED_FROM_NAME_ANNOTATION)?
+        .into_owned();
     let kind_and_group = infrastructure.annotation(CLONED_FROM_KIND_ANNOTATION)?;
-    let (kind, group) = kind_and_group.split_once('.').unwrap_or((&kind_and_group, ""));
-    Some(Reference { group: group.to_owned(), kind: kind.to_owned(), name })
+    let (kind, group) = kind_and_group
+        .split_once('.')
+        .unwrap_or((&kind_and_group, ""));
+    Some(Reference {
+        group: group.to_owned(),
+        kind: kind.to_owned(),
+        name,
+    })
 }

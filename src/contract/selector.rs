@@ -22,29 +22,55 @@ impl Requirement<'_> {
     pub fn path(&self, key: &'static str) -> FieldPath {
         let steps = match self.expression {
             None => vec![Step::Key("matchLabels"), Step::Key(key)],
-            Some(index) => vec![Step::Key("matchExpressions"), Step::Index(index), Step::Key("values"), Step::Index(0)],
+            Some(index) => vec![
+                Step::Key("matchExpressions"),
+                Step::Index(index),
+                Step::Key("values"),
+                Step::Index(0),
+            ],
         };
-        steps.into_iter().fold(FieldPath::of(SELECTOR), |path, step| path.join(step))
+        steps
+            .into_iter()
+            .fold(FieldPath::of(SELECTOR), |path, step| path.join(step))
     }
 }
 
 /// A set's controller works only with selectors that ask for one value of each label. The cluster's
 /// name is left out, since Cluster API's webhook overwrites it.
 pub fn requirements<'a>(group: &'a Object<'_>) -> Vec<Requirement<'a>> {
-    let [labels, expressions] = group.peek(SELECTOR).get_all(["matchLabels", "matchExpressions"]);
+    let [labels, expressions] = group
+        .peek(SELECTOR)
+        .get_all(["matchLabels", "matchExpressions"]);
     let mut all = Vec::new();
     labels.each_member(|key, value| {
         if key != CLUSTER_NAME_LABEL {
-            all.extend(value.text().map(|value| Requirement { key, value, expression: None }));
+            all.extend(value.text().map(|value| Requirement {
+                key,
+                value,
+                expression: None,
+            }));
         }
     });
-    all.extend(expressions.items().into_iter().flatten().enumerate().filter_map(single_valued));
+    all.extend(
+        expressions
+            .items()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .filter_map(single_valued),
+    );
     all
 }
 
 fn single_valued((index, expression): (usize, View<'_>)) -> Option<Requirement<'_>> {
     let [key, operator, values] = expression.get_all(["key", "operator", "values"]);
-    let [value] = values.items()?.collect::<Vec<_>>()[..] else { return None };
-    let requirement = Requirement { key: key.text()?, value: value.text()?, expression: Some(index) };
+    let [value] = values.items()?.collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let requirement = Requirement {
+        key: key.text()?,
+        value: value.text()?,
+        expression: Some(index),
+    };
     (operator.text()? == "In" && requirement.key != CLUSTER_NAME_LABEL).then_some(requirement)
 }

@@ -44,7 +44,9 @@ impl Replicas {
         if let Some(count) = fields.take(keys) {
             return Replicas::Count(count);
         }
-        fields.take(keys).map_or(Replicas::Unset, Replicas::Unreadable)
+        fields
+            .take(keys)
+            .map_or(Replicas::Unset, Replicas::Unreadable)
     }
 
     pub fn count(&self) -> Option<usize> {
@@ -73,7 +75,9 @@ impl Scaling {
         Scaling {
             autoscaler_min: annotations.get(AUTOSCALER_MIN).cloned(),
             autoscaler_max: annotations.get(AUTOSCALER_MAX).cloned(),
-            is_left_to_the_cloud: annotations.get(MANAGED_BY_THE_CLOUD).is_some_and(|manager| manager != "false"),
+            is_left_to_the_cloud: annotations
+                .get(MANAGED_BY_THE_CLOUD)
+                .is_some_and(|manager| manager != "false"),
         }
     }
 
@@ -86,7 +90,8 @@ impl Scaling {
         *self != Scaling::default()
     }
 
-    /// The size that Cluster API gives a group that is written with no `replicas`. A new group had 0.
+    /// The size that Cluster API gives a group that is written with no `replicas`. A new group had
+    /// 0.
     pub fn default_size(&self, old_size: usize) -> usize {
         let number = |bound: &Option<String>| bound.as_ref()?.parse::<usize>().ok();
         match (number(&self.autoscaler_min), number(&self.autoscaler_max)) {

@@ -6,10 +6,17 @@ use crate::kubernetes::{Object, View, find_condition};
 
 const TOPOLOGY: &str = "TopologyReconciled";
 
-/// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a section of their own.
+/// Whether a condition is true, if the object has it. v1beta1 keeps the newer conditions in a
+/// section of their own.
 fn is_true(object: &Object<'_>, name: &str) -> Option<bool> {
-    let found = [find_condition(object.peek(&["status", "v1beta2"]), name), object.condition(name)];
-    found.into_iter().find_map(|condition| condition.get("status").text()).map(|status| status == "True")
+    let found = [
+        find_condition(object.peek(&["status", "v1beta2"]), name),
+        object.condition(name),
+    ];
+    found
+        .into_iter()
+        .find_map(|condition| condition.get("status").text())
+        .map(|status| status == "True")
 }
 
 pub fn has_conditions(object: &Object<'_>) -> bool {
@@ -31,27 +38,39 @@ pub fn paused_since(object: &Object<'_>) -> Option<Time> {
 
 /// Whether its controller has acted on the spec as it is now.
 pub fn is_current(object: &Object<'_>) -> bool {
-    let observed = object.peek(&["status", "observedGeneration"]).typed::<i64>();
+    let observed = object
+        .peek(&["status", "observedGeneration"])
+        .typed::<i64>();
     observed.is_some() && observed == object.peek(&["metadata", "generation"]).typed()
 }
 
 /// Whether the topology controller can use this ClusterClass.
 pub fn is_class_ready(class: &Object<'_>) -> bool {
     // The condition had another name up to v1beta1.
-    is_current(class) && ["VariablesReady", "VariablesReconciled"].iter().any(|name| is_true(class, name) == Some(true))
+    is_current(class)
+        && ["VariablesReady", "VariablesReconciled"]
+            .iter()
+            .any(|name| is_true(class, name) == Some(true))
 }
 
 /// Whether the topology controller has looked at this Cluster as it is now, and has not failed.
 pub fn has_applied_topology(cluster: &Object<'_>) -> bool {
     let newer = find_condition(cluster.peek(&["status", "v1beta2"]), TOPOLOGY);
-    let condition = if newer.is_null() { cluster.condition(TOPOLOGY) } else { newer };
+    let condition = if newer.is_null() {
+        cluster.condition(TOPOLOGY)
+    } else {
+        newer
+    };
     let reason = condition.get("reason");
     let observed = condition.get("observedGeneration");
     // Before v1.9 a condition does not say which generation it is of.
-    let is_current = observed.is_null() || observed.typed::<i64>() == cluster.peek(&["metadata", "generation"]).typed();
-    let has_failed = reason
-        .text()
-        .is_some_and(|reason| ["Failed", "NotReconciled", "Paused", "Error"].iter().any(|end| reason.ends_with(end)));
+    let is_current = observed.is_null()
+        || observed.typed::<i64>() == cluster.peek(&["metadata", "generation"]).typed();
+    let has_failed = reason.text().is_some_and(|reason| {
+        ["Failed", "NotReconciled", "Paused", "Error"]
+            .iter()
+            .any(|end| reason.ends_with(end))
+    });
     is_true(cluster, TOPOLOGY).is_some() && is_current && !has_failed
 }
 
@@ -77,16 +96,21 @@ pub fn counted_machines(group: &Object<'_>) -> Option<usize> {
 
 /// Whether a group's controller says that it is about to create or delete Machines.
 pub fn is_changing(group: &Object<'_>) -> bool {
-    ["RollingOut", "ScalingUp", "ScalingDown"].iter().any(|name| is_true(group, name) == Some(true))
+    ["RollingOut", "ScalingUp", "ScalingDown"]
+        .iter()
+        .any(|name| is_true(group, name) == Some(true))
 }
 
-/// Whether a health check has a controller that has yet to find all its Machines healthy.
-/// A check with no status counts too if its Cluster's controller has run, since its own controller is then just slow.
+/// Whether a health check has a controller that has yet to find all its Machines healthy. A check
+/// with no status counts too if its Cluster's controller has run, since its own controller is then
+/// just slow.
 pub fn is_undecided(check: &Object<'_>, cluster: &Object<'_>) -> bool {
     let expected = check.peek(&["status", "expectedMachines"]).count();
     let healthy = check.peek(&["status", "currentHealthy"]).count();
     match is_paused(check) {
-        Some(is_paused) => is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0),
+        Some(is_paused) => {
+            is_paused || expected.is_none() || healthy.unwrap_or(0) < expected.unwrap_or(0)
+        }
         None => is_paused(cluster) == Some(false),
     }
 }
@@ -94,7 +118,11 @@ pub fn is_undecided(check: &Object<'_>, cluster: &Object<'_>) -> bool {
 /// A restore drops the status, which the controller fills again from the Machine's config.
 pub fn certificates_expiry(machine: &Object<'_>, config: View<'_>) -> Option<Time> {
     let noted = |object: View<'_>| {
-        object.get("metadata").get("annotations").get("machine.cluster.x-k8s.io/certificates-expiry").typed()
+        object
+            .get("metadata")
+            .get("annotations")
+            .get("machine.cluster.x-k8s.io/certificates-expiry")
+            .typed()
     };
     noted(machine.peek(&[]))
         .or_else(|| noted(config))

@@ -38,7 +38,11 @@ pub(super) const IN_A_GROUP: Spellings = Spellings {
         &["spec", "rollout", "before", "certificatesExpiryDays"],
         &["spec", "rolloutBefore", "certificatesExpiryDays"],
     ],
-    strategy: &[&["spec", "rollout", "strategy"], &["spec", "strategy"], &["spec", "rolloutStrategy"]],
+    strategy: &[
+        &["spec", "rollout", "strategy"],
+        &["spec", "strategy"],
+        &["spec", "rolloutStrategy"],
+    ],
 };
 
 pub(super) const IN_AN_ENTRY: Spellings = Spellings {
@@ -49,8 +53,13 @@ pub(super) const IN_AN_ENTRY: Spellings = Spellings {
 
 impl RolloutSettings {
     pub(super) fn take(fields: &mut Fields, spellings: &Spellings) -> Self {
-        let mut strategies = spellings.strategy.iter().map(|keys| Strategy::take(fields, keys));
-        let strategy = strategies.find(|strategy| *strategy != Strategy::default()).unwrap_or_default();
+        let mut strategies = spellings
+            .strategy
+            .iter()
+            .map(|keys| Strategy::take(fields, keys));
+        let strategy = strategies
+            .find(|strategy| *strategy != Strategy::default())
+            .unwrap_or_default();
         RolloutSettings {
             after: fields.take_any(spellings.after),
             days_before_expiry: fields.take_any(spellings.days_before_expiry),
@@ -62,7 +71,9 @@ impl RolloutSettings {
     /// counts as one that will come.
     pub fn deadline_since(&self, old: &RolloutSettings) -> Option<&Written<String>> {
         let old_time = old.after.as_ref().map(|after| &after.value);
-        self.after.as_ref().filter(|after| Some(&after.value) != old_time)
+        self.after
+            .as_ref()
+            .filter(|after| Some(&after.value) != old_time)
     }
 }
 
@@ -82,13 +93,19 @@ impl Strategy {
 
     /// How many Machines a group may have above its replicas. A percentage rounds up.
     pub fn max_surge(&self, replicas: usize) -> usize {
-        let limit = self.max_surge.as_ref().and_then(|limit| in_hundredths(limit, replicas));
+        let limit = self
+            .max_surge
+            .as_ref()
+            .and_then(|limit| in_hundredths(limit, replicas));
         limit.map_or(1, |hundredths| hundredths.div_ceil(100))
     }
 
     /// How many Machines a deployment may lack. A percentage rounds down.
     pub fn max_unavailable(&self, replicas: usize) -> usize {
-        let limit = self.max_unavailable.as_ref().and_then(|limit| in_hundredths(limit, replicas));
+        let limit = self
+            .max_unavailable
+            .as_ref()
+            .and_then(|limit| in_hundredths(limit, replicas));
         limit.map_or(0, |hundredths| hundredths / 100)
     }
 
@@ -105,6 +122,8 @@ impl Strategy {
 fn in_hundredths(limit: &IntOrString, replicas: usize) -> Option<usize> {
     match limit {
         IntOrString::Int(count) => usize::try_from(*count).ok()?.checked_mul(100),
-        IntOrString::String(percentage) => replicas.checked_mul(percentage.strip_suffix('%')?.parse().ok()?),
+        IntOrString::String(percentage) => {
+            replicas.checked_mul(percentage.strip_suffix('%')?.parse().ok()?)
+        }
     }
 }

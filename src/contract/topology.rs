@@ -66,7 +66,9 @@ impl Topology {
 
     /// The workers' entries by their kind and name, which is how the controller finds their groups.
     pub fn workers_by_name(&self) -> HashMap<(EntryKind, &str), &Entry> {
-        self.named_workers().map(|entry| ((entry.kind, entry.name.as_str()), entry)).collect()
+        self.named_workers()
+            .map(|entry| ((entry.kind, entry.name.as_str()), entry))
+            .collect()
     }
 
     /// An entry that has no name makes no group.
@@ -91,7 +93,11 @@ impl From<Fields> for Topology {
                 .or_else(|| fields.take_text(&["classNamespace"])),
             version: fields.take_text(&["version"]),
             variables: fields.take_list(&["variables"]),
-            control_plane: Entry::read(EntryKind::ControlPlane, 0, fields.take(&["controlPlane"]).unwrap_or_default()),
+            control_plane: Entry::read(
+                EntryKind::ControlPlane,
+                0,
+                fields.take(&["controlPlane"]).unwrap_or_default(),
+            ),
             workers,
             unknown: fields.into_unknown(),
         }
@@ -123,7 +129,11 @@ impl Entry {
     }
 
     pub fn has_annotation(&self, key: &str) -> bool {
-        self.settings.in_place.metadata.annotations.contains_key(key)
+        self.settings
+            .in_place
+            .metadata
+            .annotations
+            .contains_key(key)
     }
 
     /// Whether the entry itself asks to stay at its version.

@@ -31,7 +31,13 @@ impl FieldPath {
     }
 
     pub(crate) fn without_indices(&self) -> Self {
-        FieldPath(self.0.iter().copied().filter(|step| matches!(step, Step::Key(_))).collect())
+        FieldPath(
+            self.0
+                .iter()
+                .copied()
+                .filter(|step| matches!(step, Step::Key(_)))
+                .collect(),
+        )
     }
 
     pub(crate) fn join(&self, step: Step) -> Self {
@@ -73,7 +79,10 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn root(view: View<'a>) -> Self {
-        Field { path: FieldPath::default(), view }
+        Field {
+            path: FieldPath::default(),
+            view,
+        }
     }
 
     pub fn is_set(&self) -> bool {
@@ -88,7 +97,10 @@ impl<'a> Field<'a> {
     pub fn at(&self, keys: &[&'static str]) -> Result<Field<'a>, WrongType> {
         let mut steps = Vec::with_capacity(self.path.0.len() + keys.len());
         steps.extend_from_slice(&self.path.0);
-        let mut field = Field { path: FieldPath(steps), view: self.view };
+        let mut field = Field {
+            path: FieldPath(steps),
+            view: self.view,
+        };
         for key in keys {
             match field.view.type_of() {
                 Type::Mapping => field.view = field.view.get(key),
@@ -101,12 +113,18 @@ impl<'a> Field<'a> {
     }
 
     /// Several members of a mapping, in one pass over it.
-    pub(crate) fn get_all<const N: usize>(&self, keys: [&'static str; N]) -> Result<[Field<'a>; N], WrongType> {
+    pub(crate) fn get_all<const N: usize>(
+        &self,
+        keys: [&'static str; N],
+    ) -> Result<[Field<'a>; N], WrongType> {
         if !matches!(self.view.type_of(), Type::Mapping | Type::Null) {
             return Err(self.wrong_type(Type::Mapping));
         }
         let views = self.view.get_all(keys);
-        Ok(std::array::from_fn(|index| Field { path: self.path.join(Step::Key(keys[index])), view: views[index] }))
+        Ok(std::array::from_fn(|index| Field {
+            path: self.path.join(Step::Key(keys[index])),
+            view: views[index],
+        }))
     }
 
     pub fn text(&self) -> Result<Option<Cow<'a, str>>, WrongType> {
@@ -123,14 +141,19 @@ impl<'a> Field<'a> {
     }
 
     pub fn members(&self) -> Result<Vec<(Cow<'a, str>, View<'a>)>, WrongType> {
-        Ok(self.typed(Type::Mapping, self.view.members())?.unwrap_or_default())
+        Ok(self
+            .typed(Type::Mapping, self.view.members())?
+            .unwrap_or_default())
     }
 
     pub fn items(&self) -> Result<impl Iterator<Item = Field<'a>> + use<'a>, WrongType> {
         let items = self.typed(Type::List, self.view.items())?;
         let path = self.path.clone();
         let numbered = items.into_iter().flatten().enumerate();
-        Ok(numbered.map(move |(index, view)| Field { path: path.join(Step::Index(index)), view }))
+        Ok(numbered.map(move |(index, view)| Field {
+            path: path.join(Step::Index(index)),
+            view,
+        }))
     }
 
     fn typed<T>(&self, expected: Type, value: Option<T>) -> Result<Option<T>, WrongType> {
@@ -141,6 +164,10 @@ impl<'a> Field<'a> {
     }
 
     fn wrong_type(&self, expected: Type) -> WrongType {
-        WrongType { path: self.path.clone(), expected, found: self.view.type_of() }
+        WrongType {
+            path: self.path.clone(),
+            expected,
+            found: self.view.type_of(),
+        }
     }
 }

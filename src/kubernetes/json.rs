@@ -114,13 +114,15 @@ impl<'a> View<'a> {
             }
             return Some(());
         }
-        self.raw()?.each_member(&mut |name, value| visit(name, View::Raw(value)))
+        self.raw()?
+            .each_member(&mut |name, value| visit(name, View::Raw(value)))
     }
 
     /// A mapping that is still raw, split into its members. Returns `None` for any other value.
     pub(crate) fn opened(self) -> Option<Json<'a>> {
         let mut members = Vec::new();
-        self.raw()?.each_member(&mut |key, value| members.push((key_bytes(key), Json::Raw(value))))?;
+        self.raw()?
+            .each_member(&mut |key, value| members.push((key_bytes(key), Json::Raw(value))))?;
         Some(Json::Mapping(members))
     }
 
@@ -150,9 +152,9 @@ impl<'a> View<'a> {
         let has_word = |text: &str| words.iter().any(|word| text.contains(word));
         match self {
             View::Raw(raw) => raw.any_string(&has_word),
-            View::Mapping(members) => {
-                members.iter().any(|(name, value)| has_word(&key_text(name)) || value.view().mentions(words))
-            }
+            View::Mapping(members) => members
+                .iter()
+                .any(|(name, value)| has_word(&key_text(name)) || value.view().mentions(words)),
             View::Text(text) => has_word(text),
         }
     }
@@ -173,9 +175,10 @@ impl<'a> View<'a> {
     pub fn to_value(self) -> Value {
         match self {
             View::Raw(raw) => raw.typed().unwrap_or_default(),
-            View::Mapping(members) => {
-                members.iter().map(|(name, value)| (key_text(name), value.view().to_value())).collect()
-            }
+            View::Mapping(members) => members
+                .iter()
+                .map(|(name, value)| (key_text(name), value.view().to_value()))
+                .collect(),
             View::Text(text) => text.into(),
         }
     }
@@ -192,9 +195,11 @@ impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             View::Raw(raw) => raw.serialize(serializer),
-            View::Mapping(members) => {
-                serializer.collect_map(members.iter().map(|(name, value)| (key_text(name), value.view())))
-            }
+            View::Mapping(members) => serializer.collect_map(
+                members
+                    .iter()
+                    .map(|(name, value)| (key_text(name), value.view())),
+            ),
             View::Text(text) => serializer.serialize_str(text),
         }
     }

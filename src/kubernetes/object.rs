@@ -39,13 +39,16 @@ impl std::error::Error for NotAnObject {}
 impl<'a> Object<'a> {
     /// Reads an object from JSON.
     pub fn parse(text: &'a [u8]) -> Result<Self, NotAnObject> {
-        Object::new(Json::parse(text).map_err(NotAnObject::NotJson)?).map_err(|_| NotAnObject::NoKind)
+        Object::new(Json::parse(text).map_err(NotAnObject::NotJson)?)
+            .map_err(|_| NotAnObject::NoKind)
     }
 
     /// An object that borrows from a parsed value.
     #[doc(hidden)]
     pub fn from_value(value: &'a Value) -> Result<Self, NotAnObject> {
-        let opened = View::from_value(value).opened().ok_or(NotAnObject::NoKind)?;
+        let opened = View::from_value(value)
+            .opened()
+            .ok_or(NotAnObject::NoKind)?;
         Object::new(opened).map_err(|_| NotAnObject::NoKind)
     }
 
@@ -53,19 +56,33 @@ impl<'a> Object<'a> {
     #[doc(hidden)]
     pub fn new(json: Json<'a>) -> Result<Self, Json<'a>> {
         let [version, kind] = json.view().get_all(["apiVersion", "kind"]).map(View::text);
-        match version.zip(kind).filter(|(version, kind)| !version.is_empty() && !kind.is_empty()) {
-            Some((version, kind)) => Ok(Object { group: group_of(&version).to_owned(), kind: kind.into_owned(), json }),
+        match version
+            .zip(kind)
+            .filter(|(version, kind)| !version.is_empty() && !kind.is_empty())
+        {
+            Some((version, kind)) => Ok(Object {
+                group: group_of(&version).to_owned(),
+                kind: kind.into_owned(),
+                json,
+            }),
             None => Err(json),
         }
     }
 
     #[doc(hidden)]
     pub fn of_kind(kind: GroupKind<'_>, json: Json<'a>) -> Self {
-        Object { group: kind.group.to_owned(), kind: kind.kind.to_owned(), json }
+        Object {
+            group: kind.group.to_owned(),
+            kind: kind.kind.to_owned(),
+            json,
+        }
     }
 
     pub fn kind(&self) -> GroupKind<'_> {
-        GroupKind { group: &self.group, kind: &self.kind }
+        GroupKind {
+            group: &self.group,
+            kind: &self.kind,
+        }
     }
 
     /// A field that is judged, so that a wrong type on the way to it is an error.
@@ -104,7 +121,11 @@ impl<'a> Object<'a> {
     /// The spec, or in a template the spec of what it makes.
     #[doc(hidden)]
     pub fn spec_keys(&self) -> Keys {
-        if self.kind.ends_with("Template") { &["spec", "template", "spec"] } else { &["spec"] }
+        if self.kind.ends_with("Template") {
+            &["spec", "template", "spec"]
+        } else {
+            &["spec"]
+        }
     }
 
     /// The entry of `status.conditions` with this type, or `null`.
@@ -127,7 +148,9 @@ impl<'a> Object<'a> {
 
 pub(crate) fn find_condition<'a>(status: View<'a>, name: &str) -> View<'a> {
     let mut conditions = status.get("conditions").items().into_iter().flatten();
-    conditions.find(|condition| condition.get("type").text().as_deref() == Some(name)).unwrap_or(View::NULL)
+    conditions
+        .find(|condition| condition.get("type").text().as_deref() == Some(name))
+        .unwrap_or(View::NULL)
 }
 
 /// A reference to another object, by `apiGroup` or by `apiVersion`. Unset parts are empty.
@@ -144,7 +167,8 @@ impl Reference {
         if !field.is_set() {
             return Ok(None);
         }
-        let [kind, name, group, version] = field.get_all(["kind", "name", "apiGroup", "apiVersion"])?;
+        let [kind, name, group, version] =
+            field.get_all(["kind", "name", "apiGroup", "apiVersion"])?;
         let text = |field: Field<'_>| Ok(field.text()?.unwrap_or_default().into_owned());
         let (kind, name, mut group) = (text(kind)?, text(name)?, text(group)?);
         if group.is_empty() {
@@ -154,6 +178,9 @@ impl Reference {
     }
 
     pub fn group_kind(&self) -> GroupKind<'_> {
-        GroupKind { group: &self.group, kind: &self.kind }
+        GroupKind {
+            group: &self.group,
+            kind: &self.kind,
+        }
     }
 }

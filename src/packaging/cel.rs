@@ -18,8 +18,14 @@ pub fn literal(text: &str) -> String {
 
 /// A list of strings, with `line_break` before each.
 pub fn list(texts: impl IntoIterator<Item = impl AsRef<str>>, line_break: &str) -> String {
-    let entries: Vec<String> = texts.into_iter().map(|text| line_break.to_owned() + &literal(text.as_ref())).collect();
-    format!("[{}]", entries.join(if line_break.is_empty() { ", " } else { "," }))
+    let entries: Vec<String> = texts
+        .into_iter()
+        .map(|text| line_break.to_owned() + &literal(text.as_ref()))
+        .collect();
+    format!(
+        "[{}]",
+        entries.join(if line_break.is_empty() { ", " } else { "," })
+    )
 }
 
 pub fn indented(cel: &str) -> String {
@@ -38,7 +44,8 @@ pub fn label_of(object: &str, label: &str) -> String {
     format!("{object}.metadata.?labels[?{}].orValue('')", literal(label))
 }
 
-/// A test that all these kinds pass, and perhaps some others. `None` if the test would exclude too few requests to be worth its cost.
+/// A test that all these kinds pass, and perhaps some others. `None` if the test would exclude too
+/// few requests to be worth its cost.
 pub fn kind_test(kinds: Kinds) -> Option<String> {
     match kinds {
         Kinds::Only(only) => Some(format!("{KIND} == {}", literal(only.kind))),
@@ -46,8 +53,12 @@ pub fn kind_test(kinds: Kinds) -> Option<String> {
         Kinds::InfrastructureClusters => Some(format!("{KIND}.endsWith('Cluster')")),
         Kinds::Protectable => {
             let core = list(PROTECTABLE_CORE_KINDS.map(|kind| kind.kind), "");
-            let by_name = [Kinds::ControlPlanes, Kinds::InfrastructureClusters].into_iter().filter_map(kind_test);
-            Some(by_name.fold(format!("{KIND} in {core}"), |test, other| test + "\n|| " + &other))
+            let by_name = [Kinds::ControlPlanes, Kinds::InfrastructureClusters]
+                .into_iter()
+                .filter_map(kind_test);
+            Some(by_name.fold(format!("{KIND} in {core}"), |test, other| {
+                test + "\n|| " + &other
+            }))
         }
         Kinds::Infrastructure | Kinds::WithFlags | Kinds::ClusterApi | Kinds::Holdable => None,
     }

@@ -32,28 +32,51 @@ fn no_template_comparison() -> String {
 
 fn on_delete(settings: &Settings) -> String {
     let condition = |rule: &Rule, on: &On| {
-        let kinds = || any_of(rule.reads.iter().filter_map(|Reads(kinds, _)| kind_test(*kinds)));
+        let kinds = || {
+            any_of(
+                rule.reads
+                    .iter()
+                    .filter_map(|Reads(kinds, _)| kind_test(*kinds)),
+            )
+        };
         match on {
-            On::DeleteOfLabelled(label) => Some(format!("{} == 'true'", label_of("oldObject", label))),
+            On::DeleteOfLabelled(label) => {
+                Some(format!("{} == 'true'", label_of("oldObject", label)))
+            }
             On::DeleteOfProtected => Some(all_of([was_protected(settings), kinds()])),
             On::DeleteOfOwned => Some(all_of([
                 "has(oldObject.metadata.ownerReferences)".to_owned(),
                 kinds(),
                 is_not_by_controller(settings),
             ])),
-            On::CreateAndUpdate | On::UpdateByRestoreTool | On::UpdateOfProtected | On::ScaleOfControlPlane => None,
+            On::CreateAndUpdate
+            | On::UpdateByRestoreTool
+            | On::UpdateOfProtected
+            | On::ScaleOfControlPlane => None,
         }
     };
-    let conditions = RULES.iter().flat_map(|rule| rule.on.iter().filter_map(|on| condition(rule, on)));
-    conditions.fold("request.operation != 'DELETE'".to_owned(), |cel, condition| cel + "\n|| " + &condition)
+    let conditions = RULES
+        .iter()
+        .flat_map(|rule| rule.on.iter().filter_map(|on| condition(rule, on)));
+    conditions.fold(
+        "request.operation != 'DELETE'".to_owned(),
+        |cel, condition| cel + "\n|| " + &condition,
+    )
 }
 
 fn on_update(settings: &Settings) -> String {
     let read_on = |on: On| {
-        RULES.iter().chain([&READABLE_MARKERS]).filter(move |rule| rule.on.contains(&on)).flat_map(|rule| rule.reads)
+        RULES
+            .iter()
+            .chain([&READABLE_MARKERS])
+            .filter(move |rule| rule.on.contains(&on))
+            .flat_map(|rule| rule.reads)
     };
     let mut always = Watched::from_reads(read_on(On::CreateAndUpdate).chain([&rewrite::READS]));
-    always.add(Kinds::Holdable, &["metadata", "labels", &settings.restore.label]);
+    always.add(
+        Kinds::Holdable,
+        &["metadata", "labels", &settings.restore.label],
+    );
     for host in providers::hosts() {
         always.add(Kinds::Only(host.kind), host.pause);
     }
@@ -64,15 +87,26 @@ fn on_update(settings: &Settings) -> String {
         "// A restore tool's every write holds.".to_owned(),
         format!("|| {USER} in {}", list(&settings.restore.users, "\n  ")),
         "// The tests below would fail on a spec that is no mapping.".to_owned(),
-        "|| [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)".to_owned(),
+        "|| [object, oldObject].exists(either, has(either.spec) && type(either.spec) != map)"
+            .to_owned(),
         "// It changes a trigger, a marker, a pause, or a field that a rule reads.".to_owned(),
     ];
     lines.extend(always.changes().iter().map(|change| format!("|| {change}")));
     lines.push("// It may shrink or replace what is protected.".to_owned());
     let changes = any_of(when_protected.changes().into_iter());
-    lines.push(format!("|| {}", all_of([was_protected(settings), changes, is_not_by_controller(settings)])));
+    lines.push(format!(
+        "|| {}",
+        all_of([
+            was_protected(settings),
+            changes,
+            is_not_by_controller(settings)
+        ])
+    ));
     if settings.protect.all {
-        lines.push(format!("|| {}", all_of([format!("{KIND} == 'Scale'"), is_not_by_controller(settings)])));
+        lines.push(format!(
+            "|| {}",
+            all_of([format!("{KIND} == 'Scale'"), is_not_by_controller(settings)])
+        ));
     }
     lines.join("\n") + &should_be_held(&settings.restore.label)
 }
@@ -81,17 +115,25 @@ fn was_protected(settings: &Settings) -> String {
     format!(
         "{} {}",
         label_of("oldObject", PROTECT_LABEL),
-        if settings.protect.all { "!= 'false'" } else { "== 'true'" }
+        if settings.protect.all {
+            "!= 'false'"
+        } else {
+            "== 'true'"
+        }
     )
 }
 
 fn is_not_by_controller(settings: &Settings) -> String {
     let controllers = || settings.protect.controllers.iter();
-    let exact: Vec<_> = controllers().filter(|user| !user.starts_with(IN_ANY_NAMESPACE)).collect();
-    let accounts: Vec<_> =
-        controllers().filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?))).collect();
+    let exact: Vec<_> = controllers()
+        .filter(|user| !user.starts_with(IN_ANY_NAMESPACE))
+        .collect();
+    let accounts: Vec<_> = controllers()
+        .filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?)))
+        .collect();
     format!(
-        "!({USER} in {})\n&& !({USER}.startsWith('system:serviceaccount:')\n  && {}.exists(name, {USER}.endsWith(name)))",
+        "!({USER} in {})\n&& !({USER}.startsWith('system:serviceaccount:')\n  && {}.exists(name, \
+         {USER}.endsWith(name)))",
         list(&exact, "\n  "),
         list(&accounts, ""),
     )
@@ -99,7 +141,11 @@ fn is_not_by_controller(settings: &Settings) -> String {
 
 fn should_be_held(restore_label: &str) -> String {
     let host_pauses = providers::hosts().filter_map(|host| {
-        Some(format!("request.kind.kind == {}\n      ? {} : ", literal(host.kind.kind), literal(host.pause.last()?)))
+        Some(format!(
+            "request.kind.kind == {}\n      ? {} : ",
+            literal(host.kind.kind),
+            literal(host.pause.last()?)
+        ))
     });
     let pause = host_pauses.collect::<String>() + &literal(PAUSED_ANNOTATION);
     let [held, cluster, trigger] = [HELD_LABEL, CLUSTER.kind, restore_label].map(literal);

@@ -26,33 +26,67 @@ struct Template {
     text: &'static str,
 }
 
-const GUARD: Template = Template { path: "policies/base/guard.yaml", text: include_str!("templates/guard.yaml") };
-const PROTECT: Template = Template { path: "policies/base/protect.yaml", text: include_str!("templates/protect.yaml") };
-const NAMESPACES: Template =
-    Template { path: "policies/base/namespaces.yaml", text: include_str!("templates/namespaces.yaml") };
+const GUARD: Template = Template {
+    path: "policies/base/guard.yaml",
+    text: include_str!("templates/guard.yaml"),
+};
+const PROTECT: Template = Template {
+    path: "policies/base/protect.yaml",
+    text: include_str!("templates/protect.yaml"),
+};
+const NAMESPACES: Template = Template {
+    path: "policies/base/namespaces.yaml",
+    text: include_str!("templates/namespaces.yaml"),
+};
 
 const TEMPLATES: &[Template] = &[
     GUARD,
     PROTECT,
     NAMESPACES,
-    Template { path: "metadata.yml", text: include_str!("templates/metadata.yml") },
-    Template { path: "questions-ui.yml", text: include_str!("templates/questions-ui.yml") },
-    Template { path: "policies/overlays/audit/policy.yaml", text: include_str!("templates/audit-policy.yaml") },
-    Template { path: "policies/overlays/audit/rbac.yaml", text: include_str!("templates/audit-rbac.yaml") },
+    Template {
+        path: "metadata.yml",
+        text: include_str!("templates/metadata.yml"),
+    },
+    Template {
+        path: "questions-ui.yml",
+        text: include_str!("templates/questions-ui.yml"),
+    },
+    Template {
+        path: "policies/overlays/audit/policy.yaml",
+        text: include_str!("templates/audit-policy.yaml"),
+    },
+    Template {
+        path: "policies/overlays/audit/rbac.yaml",
+        text: include_str!("templates/audit-rbac.yaml"),
+    },
     Template {
         path: "policies/overlays/protect-all/kustomization.yaml",
         text: include_str!("templates/protect-all.yaml"),
     },
-    Template { path: "policies/overlays/warn-only/kustomization.yaml", text: include_str!("templates/warn-only.yaml") },
-    Template { path: "policies/rbac.yaml", text: include_str!("templates/rbac.yaml") },
+    Template {
+        path: "policies/overlays/warn-only/kustomization.yaml",
+        text: include_str!("templates/warn-only.yaml"),
+    },
+    Template {
+        path: "policies/rbac.yaml",
+        text: include_str!("templates/rbac.yaml"),
+    },
 ];
 
 /// `written` is the YAML that `settings` were read from.
 pub fn files(settings: &Settings, written: &str) -> Vec<File> {
-    let values =
-        values(settings, written, concat!("registry://registry.example/capi-guard:v", env!("CARGO_PKG_VERSION")));
-    let file =
-        |template: &Template| File { path: template.path, text: NOTICE.to_owned() + &filled(template.text, &values) };
+    let values = values(
+        settings,
+        written,
+        concat!(
+            "registry://registry.example/capi-guard:v",
+            env!("CARGO_PKG_VERSION")
+        ),
+    );
+    let file = |template: &Template| File {
+        path: template.path,
+        text: NOTICE.to_owned() + &filled(template.text, &values),
+    };
     TEMPLATES.iter().map(file).collect()
 }
 
@@ -64,7 +98,11 @@ pub fn policies(settings: &Settings, written: &str, module: &str) -> String {
     if settings.restore.enabled {
         needed.push(NAMESPACES);
     }
-    needed.iter().map(|template| filled(template.text, &values)).collect::<Vec<_>>().join("---\n")
+    needed
+        .iter()
+        .map(|template| filled(template.text, &values))
+        .collect::<Vec<_>>()
+        .join("---\n")
 }
 
 fn filled(template: &str, values: &[(&str, String)]) -> String {
@@ -73,17 +111,25 @@ fn filled(template: &str, values: &[(&str, String)]) -> String {
 
 fn conditions(settings: &Settings) -> String {
     let entry = |(name, cel): (&str, String)| {
-        format!("- name: {name}\n  expression: |-\n    {}\n", cel.replace('\n', "\n    "))
+        format!(
+            "- name: {name}\n  expression: |-\n    {}\n",
+            cel.replace('\n', "\n    ")
+        )
     };
     match_conditions(settings).map(entry).concat()
 }
 
-/// A line has at most one `$NAME`. If nothing else is on it, each line of the value gets its indent.
+/// A line has at most one `$NAME`. If nothing else is on it, each line of the value gets its
+/// indent.
 fn fill(line: &str, values: &[(&str, String)]) -> String {
-    match values.iter().find_map(|(name, value)| Some((line.split_once(name)?, value))) {
-        Some(((indent, ""), value)) if indent.trim().is_empty() => {
-            value.lines().flat_map(|line| [indent, line, "\n"]).collect()
-        }
+    match values
+        .iter()
+        .find_map(|(name, value)| Some((line.split_once(name)?, value)))
+    {
+        Some(((indent, ""), value)) if indent.trim().is_empty() => value
+            .lines()
+            .flat_map(|line| [indent, line, "\n"])
+            .collect(),
         Some(((before, after), value)) => format!("{before}{value}{after}\n"),
         None => format!("{line}\n"),
     }
@@ -92,20 +138,40 @@ fn fill(line: &str, values: &[(&str, String)]) -> String {
 fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str, String)> {
     let guarded = webhook_rules::guarded();
     let namespaced = guarded.iter().filter(|resources| resources.is_namespaced);
-    let is_audited = |resource: &&str| RULES.iter().flat_map(named_core_resources).any(|named| named == *resource);
-    let audited: Vec<&str> = CORE_RESOURCES.map(|(_, resource)| resource).into_iter().filter(is_audited).collect();
-    let raised = RULES.iter().filter(|rule| rule.default == Severity::Warn && named_core_resources(rule).count() > 0);
+    let is_audited = |resource: &&str| {
+        RULES
+            .iter()
+            .flat_map(named_core_resources)
+            .any(|named| named == *resource)
+    };
+    let audited: Vec<&str> = CORE_RESOURCES
+        .map(|(_, resource)| resource)
+        .into_iter()
+        .filter(is_audited)
+        .collect();
+    let raised = RULES
+        .iter()
+        .filter(|rule| rule.default == Severity::Warn && named_core_resources(rule).count() > 0);
     let mut protecting_all = settings.clone();
     protecting_all.protect.all = true;
     let rbac = |verbs: &str| {
         let entry = |groups: &[&str], resources: &[&str]| {
-            format!("- apiGroups:{}\n  resources:{}\n  verbs: [{verbs}]\n", yaml_list(groups), yaml_list(resources))
+            format!(
+                "- apiGroups:{}\n  resources:{}\n  verbs: [{verbs}]\n",
+                yaml_list(groups),
+                yaml_list(resources)
+            )
         };
         // The CLI lists every kind that it discovers in these groups.
-        let groups: Vec<&str> =
-            guarded.iter().flat_map(|of| &of.groups).copied().filter(|group| is_cluster_api_group(group)).collect();
-        providers::hosts()
-            .fold(entry(&groups, &["*"]), |text, host| text + &entry(&[host.kind.group], &[host.resource]))
+        let groups: Vec<&str> = guarded
+            .iter()
+            .flat_map(|of| &of.groups)
+            .copied()
+            .filter(|group| is_cluster_api_group(group))
+            .collect();
+        providers::hosts().fold(entry(&groups, &["*"]), |text, host| {
+            text + &entry(&[host.kind.group], &[host.resource])
+        })
     };
     vec![
         ("$VERSION", env!("CARGO_PKG_VERSION").to_owned()),
@@ -113,15 +179,30 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
         ("$SETTINGS", written.to_owned()),
         ("$RESTORE_LABEL", json!(settings.restore.label).to_string()),
         ("$WEBHOOK_RULES", webhook_rules::for_main_policy(settings)),
-        ("$RULES_TO_PROTECT_ALL", webhook_rules::for_main_policy(&protecting_all)),
-        ("$CREATE_RULES", namespaced.map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n").collect()),
+        (
+            "$RULES_TO_PROTECT_ALL",
+            webhook_rules::for_main_policy(&protecting_all),
+        ),
+        (
+            "$CREATE_RULES",
+            namespaced
+                .map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n")
+                .collect(),
+        ),
         ("$CONDITIONS", conditions(settings)),
         ("$TO_PROTECT_ALL", conditions(&protecting_all)),
         (
             "$CONTROLLERS",
-            ProtectSettings::default().controllers.iter().map(|user| format!("- {}\n", json!(user))).collect(),
+            ProtectSettings::default()
+                .controllers
+                .iter()
+                .map(|user| format!("- {}\n", json!(user)))
+                .collect(),
         ),
-        ("$RAISE_AUDITED", raised.map(|rule| format!("{}: deny\n", rule.id)).collect()),
+        (
+            "$RAISE_AUDITED",
+            raised.map(|rule| format!("{}: deny\n", rule.id)).collect(),
+        ),
         ("$AUDITED", audited.join(", ")),
         ("$READ_ACCESS", rbac("get, list")),
         ("$WRITE_ACCESS", rbac("get, patch")),
@@ -131,11 +212,22 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
     ]
 }
 
-fn question(Rule { id, default, summary, .. }: &Rule) -> String {
-    let default = if *default == Severity::Deny { "deny" } else { "warn" };
+fn question(
+    Rule {
+        id,
+        default,
+        summary,
+        ..
+    }: &Rule,
+) -> String {
+    let default = if *default == Severity::Deny {
+        "deny"
+    } else {
+        "warn"
+    };
     format!(
-        "- variable: rules.{id}\n  label: {id}\n  group: Rules\n  type: enum\n  options: [deny, warn, ignore]\n  \
-         default: {default}\n  required: false\n  tooltip: {}\n",
+        "- variable: rules.{id}\n  label: {id}\n  group: Rules\n  type: enum\n  options: [deny, \
+         warn, ignore]\n  default: {default}\n  required: false\n  tooltip: {}\n",
         json!(summary)
     )
 }

@@ -16,29 +16,63 @@ pub struct Resources {
 
 /// All that a rule judges or a hold pauses.
 pub fn guarded() -> Vec<Resources> {
-    let namespaced = |groups, resources| Resources { groups, resources, is_namespaced: true };
+    let namespaced = |groups, resources| Resources {
+        groups,
+        resources,
+        is_namespaced: true,
+    };
     let mut all = vec![
-        namespaced(vec![CORE_GROUP], CORE_RESOURCES.map(|(_, resource)| resource).into()),
-        namespaced(PROVIDER_GROUPS.into_iter().chain(providers::groups()).collect(), vec!["*"]),
-        Resources { groups: vec![EXTENSION_CONFIG.group], resources: vec!["extensionconfigs"], is_namespaced: false },
+        namespaced(
+            vec![CORE_GROUP],
+            CORE_RESOURCES.map(|(_, resource)| resource).into(),
+        ),
+        namespaced(
+            PROVIDER_GROUPS
+                .into_iter()
+                .chain(providers::groups())
+                .collect(),
+            vec!["*"],
+        ),
+        Resources {
+            groups: vec![EXTENSION_CONFIG.group],
+            resources: vec!["extensionconfigs"],
+            is_namespaced: false,
+        },
     ];
-    all.extend(providers::hosts().map(|host| namespaced(vec![host.kind.group], vec![host.resource])));
+    all.extend(
+        providers::hosts().map(|host| namespaced(vec![host.kind.group], vec![host.resource])),
+    );
     all
 }
 
 /// The main policy's rules, as a YAML list.
 pub fn for_main_policy(settings: &Settings) -> String {
-    let mut rules: String = guarded().iter().map(|of| of.to_yaml("CREATE, UPDATE, DELETE")).collect();
-    if settings.protect.all && RULES.iter().any(|rule| rule.on.contains(&On::ScaleOfControlPlane)) {
-        rules += &Resources { groups: vec![CONTROL_PLANE_GROUP], resources: vec!["*/scale"], is_namespaced: true }
-            .to_yaml("UPDATE");
+    let mut rules: String = guarded()
+        .iter()
+        .map(|of| of.to_yaml("CREATE, UPDATE, DELETE"))
+        .collect();
+    if settings.protect.all
+        && RULES
+            .iter()
+            .any(|rule| rule.on.contains(&On::ScaleOfControlPlane))
+    {
+        rules += &Resources {
+            groups: vec![CONTROL_PLANE_GROUP],
+            resources: vec!["*/scale"],
+            is_namespaced: true,
+        }
+        .to_yaml("UPDATE");
     }
     rules
 }
 
 /// The core resources whose kind a rule names outright, for writes.
 pub fn named_core_resources(rule: &Rule) -> impl Iterator<Item = &'static str> {
-    let is_named = |kind| rule.reads.iter().any(|Reads(kinds, _)| matches!(kinds, Kinds::Only(only) if *only == kind));
+    let is_named = |kind| {
+        rule.reads
+            .iter()
+            .any(|Reads(kinds, _)| matches!(kinds, Kinds::Only(only) if *only == kind))
+    };
     CORE_RESOURCES
         .into_iter()
         .filter(move |(kind, _)| rule.judges_every_write() && is_named(*kind))
@@ -49,13 +83,22 @@ impl Resources {
     /// An entry of a YAML list of webhook rules.
     pub fn to_yaml(&self, operations: &str) -> String {
         let (groups, resources) = (yaml_list(&self.groups), yaml_list(&self.resources));
-        format!("- apiGroups:{groups}\n  apiVersions: [\"*\"]\n  resources:{resources}\n  operations: [{operations}]\n")
+        format!(
+            "- apiGroups:{groups}\n  apiVersions: [\"*\"]\n  resources:{resources}\n  operations: \
+             [{operations}]\n"
+        )
     }
 }
 
 /// The value of a key in a list's entry: on the key's line if it is short.
 pub fn yaml_list(names: &[&str]) -> String {
-    let quoted = |name: &&str| if name.starts_with('*') { format!("\"{name}\"") } else { (*name).to_owned() };
+    let quoted = |name: &&str| {
+        if name.starts_with('*') {
+            format!("\"{name}\"")
+        } else {
+            (*name).to_owned()
+        }
+    };
     match names.iter().map(quoted).collect::<Vec<_>>().join(", ") {
         short if short.len() <= 110 => format!(" [{short}]"),
         _ => names.iter().flat_map(|name| ["\n    - ", name]).collect(),

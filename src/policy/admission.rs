@@ -21,7 +21,11 @@ pub fn validate(payload: &[u8]) -> Vec<u8> {
 
 /// Answers Kubewarden's `validate_settings` call.
 pub fn validate_settings(payload: &[u8]) -> Vec<u8> {
-    encode(&SettingsResponse::new(Settings::parse(payload).err().map(|invalid| invalid.to_string())))
+    encode(&SettingsResponse::new(
+        Settings::parse(payload)
+            .err()
+            .map(|invalid| invalid.to_string()),
+    ))
 }
 
 /// Every finding that creating the object would bring.
@@ -33,16 +37,36 @@ pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
     if !edits.is_empty() {
         stored.to_mut().apply(&edits);
     }
-    Judgement::judge(&Review { object: &stored, ..review }, usize::MAX).findings
+    Judgement::judge(
+        &Review {
+            object: &stored,
+            ..review
+        },
+        usize::MAX,
+    )
+    .findings
 }
 
-fn decide(Request { operation, user, settings }: Request<'_>) -> Response<'_> {
-    let Some(Operation { verb, object, old }) = operation else { return Response::accept() };
+fn decide(
+    Request {
+        operation,
+        user,
+        settings,
+    }: Request<'_>,
+) -> Response<'_> {
+    let Some(Operation { verb, object, old }) = operation else {
+        return Response::accept();
+    };
     match verb {
-        Verb::Write if object.kind().is_guarded() => decide_write(object, old.as_ref(), &user, &settings),
+        Verb::Write if object.kind().is_guarded() => {
+            decide_write(object, old.as_ref(), &user, &settings)
+        }
         Verb::Write => Response::accept(),
         _ => {
-            let review = Review { old: old.as_ref(), ..Review::new(verb, &object, &user, &settings) };
+            let review = Review {
+                old: old.as_ref(),
+                ..Review::new(verb, &object, &user, &settings)
+            };
             Response::new(&Judgement::judge(&review, FINDINGS_SHOWN), Vec::new(), None)
         }
     }
@@ -54,8 +78,15 @@ fn decide_write<'a>(
     user: &UserInfo,
     settings: &Settings,
 ) -> Response<'a> {
-    let as_sent = Review { old, ..Review::new(Verb::Write, &object, user, settings) };
-    let HoldDecision { mut edits, mut warnings, is_release } = hold::decide(&as_sent);
+    let as_sent = Review {
+        old,
+        ..Review::new(Verb::Write, &object, user, settings)
+    };
+    let HoldDecision {
+        mut edits,
+        mut warnings,
+        is_release,
+    } = hold::decide(&as_sent);
     if let Some((edit, warning)) = rewrite::hetzner_id(&as_sent) {
         edits.push(edit);
         warnings.push(warning);
@@ -67,7 +98,15 @@ fn decide_write<'a>(
         (false, false) => Mutation::Edited,
         (false, true) => Mutation::None,
     };
-    let as_stored = Review { old, mutation, ..Review::new(Verb::Write, &object, user, settings) };
+    let as_stored = Review {
+        old,
+        mutation,
+        ..Review::new(Verb::Write, &object, user, settings)
+    };
     let judgement = Judgement::judge(&as_stored, FINDINGS_SHOWN);
-    Response::new(&judgement, warnings, (!edits.is_empty()).then(|| object.into_json()))
+    Response::new(
+        &judgement,
+        warnings,
+        (!edits.is_empty()).then(|| object.into_json()),
+    )
 }

@@ -11,33 +11,62 @@ use super::settings::Settings;
 use crate::kubernetes::Object;
 use crate::providers::flag_lists;
 
-/// `old` is given only to the rules that judge nothing but changes, since the others run on it to excuse it.
+/// `old` is given only to the rules that judge nothing but changes, since the others run on it to
+/// excuse it.
 fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
     let object = Object::from_value(object).unwrap();
     let old = Object::from_value(old).unwrap();
-    let (user, settings, mut report) = (Default::default(), Settings::default(), Report::new(usize::MAX));
+    let (user, settings, mut report) = (
+        Default::default(),
+        Settings::default(),
+        Report::new(usize::MAX),
+    );
     let is_update = rule.on.contains(&On::UpdateOfProtected);
-    let verb = if is_update || rule.judges_every_write() { Verb::Write } else { Verb::Delete };
-    let review = Review { old: is_update.then_some(&old), ..Review::new(verb, &object, &user, &settings) };
+    let verb = if is_update || rule.judges_every_write() {
+        Verb::Write
+    } else {
+        Verb::Delete
+    };
+    let review = Review {
+        old: is_update.then_some(&old),
+        ..Review::new(verb, &object, &user, &settings)
+    };
     let result = (rule.check)(&review, &mut report);
     report.readable(result);
     report.into_tallies()
 }
 
-/// The object with its identity and the declared fields alone. `None` if the rule does not judge its kind.
+/// The object with its identity and the declared fields alone. `None` if the rule does not judge
+/// its kind.
 fn as_declared(rule: &Rule, object: &Value) -> Option<Value> {
     let text = object.to_string();
     let parsed = Object::parse(text.as_bytes()).unwrap();
     let mut declared = Vec::new();
-    for Reads(kinds, fields) in rule.reads.iter().filter(|Reads(kinds, _)| kinds.contains(parsed.kind())) {
+    for Reads(kinds, fields) in rule
+        .reads
+        .iter()
+        .filter(|Reads(kinds, _)| kinds.contains(parsed.kind()))
+    {
         declared.extend(fields.iter().map(|field| field.to_vec()));
         if *kinds == Kinds::WithFlags {
-            let template = parsed.kind().is_template().then(|| vec!["spec", "template"]);
-            declared
-                .extend(flag_lists(parsed.kind()).iter().map(|list| [&["spec"], list.keys].concat()).chain(template));
+            let template = parsed
+                .kind()
+                .is_template()
+                .then(|| vec!["spec", "template"]);
+            declared.extend(
+                flag_lists(parsed.kind())
+                    .iter()
+                    .map(|list| [&["spec"], list.keys].concat())
+                    .chain(template),
+            );
         }
     }
-    let identity: [&[&str]; 4] = [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+    let identity: [&[&str]; 4] = [
+        &["apiVersion"],
+        &["kind"],
+        &["metadata", "name"],
+        &["metadata", "namespace"],
+    ];
     let mut kept = json!({});
     for keys in declared.iter().map(Vec::as_slice).chain(identity) {
         *keys.iter().fold(&mut kept, |parent, key| &mut parent[key]) =
@@ -50,23 +79,59 @@ fn manifests() -> Vec<Value> {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/manifests")).unwrap();
     let mut files: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
     files.sort();
-    files.iter().flat_map(|file| capi_guard_manifests::read_values(&std::fs::read(file).unwrap()).unwrap()).collect()
+    files
+        .iter()
+        .flat_map(|file| capi_guard_manifests::read_values(&std::fs::read(file).unwrap()).unwrap())
+        .collect()
 }
 
-/// Mixes working manifests with each other and with mistakes, so that every rule has something to find.
+/// Mixes working manifests with each other and with mistakes, so that every rule has something to
+/// find.
 #[test]
 fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
     let mut parts = manifests();
     let subjects = parts.clone();
     let mistaken = [
-        json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": "", "cluster.x-k8s.io/managed-by": "x"}}}),
-        json!({"spec": {"paused": true, "providerID": "hcloud://7", "workers": {"machinePools": [{"class": "a"}, {"class": "a"}]}}}),
-        json!({"spec": {"selector": {"matchLabels": {"cluster.x-k8s.io/set-name": "other"}}, "kubeadmConfigSpec": {}}}),
-        json!({"metadata": {"ownerReferences": [{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster", "name": "a"}]}}),
-        json!({"spec": {"replicas": 0, "template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}}}}),
+        json!({
+            "metadata": {
+                "annotations": {"cluster.x-k8s.io/paused": "", "cluster.x-k8s.io/managed-by": "x"},
+            },
+        }),
+        json!({
+            "spec": {
+                "paused": true,
+                "providerID": "hcloud://7",
+                "workers": {"machinePools": [{"class": "a"}, {"class": "a"}]},
+            },
+        }),
+        json!({
+            "spec": {
+                "selector": {"matchLabels": {"cluster.x-k8s.io/set-name": "other"}},
+                "kubeadmConfigSpec": {},
+            },
+        }),
+        json!({
+            "metadata": {
+                "ownerReferences": [{
+                    "apiVersion": "cluster.x-k8s.io/v1beta2",
+                    "kind": "Cluster",
+                    "name": "a",
+                }],
+            },
+        }),
+        json!({
+            "spec": {
+                "replicas": 0,
+                "template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}},
+            },
+        }),
         json!({"spec": {"version": "v1.34.0", "kubeadmConfigSpec": {"joinConfiguration": {"nodeRegistration":
             {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}}}}}}),
-        json!({"spec": {"clusterNetwork": {"services": {"cidrBlocks": ["10.0.0.0/24", "10.1.0.0/24"]}}}}),
+        json!({
+            "spec": {
+                "clusterNetwork": {"services": {"cidrBlocks": ["10.0.0.0/24", "10.1.0.0/24"]}},
+            },
+        }),
     ];
     parts.extend(mistaken.iter().cycle().take(70).cloned());
     for rule in RULES {
@@ -80,7 +145,9 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
                     }
                 }
             }
-            let Some(declared) = as_declared(rule, &object) else { continue };
+            let Some(declared) = as_declared(rule, &object) else {
+                continue;
+            };
             let tallies = mistakes(rule, &object, subject);
             assert_eq!(
                 mistakes(rule, &declared, &as_declared(rule, subject).unwrap()),

@@ -23,7 +23,13 @@ pub struct Mistake {
 }
 
 impl From<WrongType> for Mistake {
-    fn from(WrongType { path, expected, found }: WrongType) -> Self {
+    fn from(
+        WrongType {
+            path,
+            expected,
+            found,
+        }: WrongType,
+    ) -> Self {
         Mistake {
             path,
             problem: format!("is {}", found.name()),
@@ -43,8 +49,17 @@ pub struct Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Mistake { path, problem, consequence, fix } = &self.mistake;
-        write!(f, "{path}: {problem}, so {consequence}; {fix} [{}]", self.rule)
+        let Mistake {
+            path,
+            problem,
+            consequence,
+            fix,
+        } = &self.mistake;
+        write!(
+            f,
+            "{path}: {problem}, so {consequence}; {fix} [{}]",
+            self.rule
+        )
     }
 }
 
@@ -79,7 +94,10 @@ pub(crate) struct Tally {
 impl Report {
     /// Describes at most `limit` mistakes, and counts the rest.
     pub(crate) fn new(limit: usize) -> Self {
-        Report { limit, ..Report::default() }
+        Report {
+            limit,
+            ..Report::default()
+        }
     }
 
     /// Passes over each mistake of `earlier`, once for each time it was made.
@@ -88,7 +106,10 @@ impl Report {
         for subject in &earlier.subjects {
             *excused.entry(*subject).or_default() += 1;
         }
-        Report { excused: Some(excused), ..Report::new(limit) }
+        Report {
+            excused: Some(excused),
+            ..Report::new(limit)
+        }
     }
 
     pub(crate) fn add(&mut self, subject: impl Hash, describe: impl FnOnce() -> Mistake) {
@@ -108,7 +129,10 @@ impl Report {
         let mut hasher = DefaultHasher::new();
         subject.hash(&mut hasher);
         let subject = hasher.finish();
-        let excuses = self.excused.as_mut().and_then(|excused| excused.get_mut(&subject));
+        let excuses = self
+            .excused
+            .as_mut()
+            .and_then(|excused| excused.get_mut(&subject));
         if let Some(left @ 1..) = excuses {
             *left -= 1;
             return false;
@@ -119,7 +143,8 @@ impl Report {
 
     /// Reports a field that could not be read, and lets the rule go on with the others.
     pub(crate) fn readable<T>(&mut self, read: Result<T, WrongType>) -> Option<T> {
-        read.map_err(|wrong| self.add((wrong.path.without_indices(), wrong.found), || wrong.into())).ok()
+        read.map_err(|wrong| self.add((wrong.path.without_indices(), wrong.found), || wrong.into()))
+            .ok()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -127,7 +152,10 @@ impl Report {
     }
 
     pub(crate) fn into_tallies(self) -> Tallies {
-        Tallies { certain: self.certain, doubtful: self.doubtful }
+        Tallies {
+            certain: self.certain,
+            doubtful: self.doubtful,
+        }
     }
 }
 

@@ -21,7 +21,10 @@ pub(crate) const READABLE_MARKERS: Rule = Rule {
     default: Severity::Deny,
     summary: "A marker or a pause that has the wrong type.",
     on: &[On::CreateAndUpdate],
-    reads: &[Reads(Kinds::Holdable, &[HELD, PAUSED_SPEC, PAUSED]), Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED])],
+    reads: &[
+        Reads(Kinds::Holdable, &[HELD, PAUSED_SPEC, PAUSED]),
+        Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED]),
+    ],
     check: check_readable,
 };
 
@@ -57,37 +60,62 @@ pub(crate) fn decide(review: &Review<'_>) -> HoldDecision {
     let markers = Markers::of(object);
     let owned_spec = was_held && old.is_some_and(|old| Markers::of(old).owns_spec);
     if asks_release && trigger.is_none() {
-        return HoldDecision { edits: markers.release(owned_spec), warnings: Vec::new(), is_release: true };
+        return HoldDecision {
+            edits: markers.release(owned_spec),
+            warnings: Vec::new(),
+            is_release: true,
+        };
     }
 
-    let decision = HoldDecision { edits: markers.hold(owned_spec), ..HoldDecision::default() };
+    let decision = HoldDecision {
+        edits: markers.hold(owned_spec),
+        ..HoldDecision::default()
+    };
     let is_labelled = |object| RestoreMode::read(object, &settings.label) != RestoreMode::Off;
     let resume = || resume_command(object);
     match trigger {
-        Some(trigger) if asks_release => decision.warning(format!("still held: {}", trigger.obstacle(settings))),
+        Some(trigger) if asks_release => {
+            decision.warning(format!("still held: {}", trigger.obstacle(settings)))
+        }
         Some(trigger) if !was_held && !decision.edits.is_empty() => decision.warning(format!(
             "held ({}); when the restore is complete, run: {}",
             trigger.reason(settings),
             resume()
         )),
-        _ if !decision.edits.is_empty() => decision
-            .warning(format!("still held: its pause and markers were put back; to release it, run: {}", resume())),
-        _ if was_held && old.is_some_and(is_labelled) && !is_labelled(object) => decision
-            .warning(format!("still held: taking the label off releases nothing; to release it, run: {}", resume())),
+        _ if !decision.edits.is_empty() => decision.warning(format!(
+            "still held: its pause and markers were put back; to release it, run: {}",
+            resume()
+        )),
+        _ if was_held && old.is_some_and(is_labelled) && !is_labelled(object) => {
+            decision.warning(format!(
+                "still held: taking the label off releases nothing; to release it, run: {}",
+                resume()
+            ))
+        }
         _ => decision,
     }
 }
 
 fn resume_command(object: &Object<'_>) -> String {
     let cluster = object.cluster_name();
-    let target = cluster.as_deref().map_or("--all", |name| argument(name, "CLUSTER"));
+    let target = cluster
+        .as_deref()
+        .map_or("--all", |name| argument(name, "CLUSTER"));
     match object.namespace() {
-        Some(namespace) => format!("kubectl capi-guard resume {target} -n {}", argument(&namespace, "NAMESPACE")),
+        Some(namespace) => format!(
+            "kubectl capi-guard resume {target} -n {}",
+            argument(&namespace, "NAMESPACE")
+        ),
         None => format!("kubectl capi-guard resume {target}"),
     }
 }
 
-fn check_readable(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check_readable(
+    Review {
+        object, settings, ..
+    }: &Review<'_>,
+    report: &mut Report,
+) -> Result<(), WrongType> {
     if !settings.restore.enabled {
         return Ok(());
     }
@@ -105,7 +133,11 @@ fn check_readable(Review { object, settings, .. }: &Review<'_>, report: &mut Rep
         }
     }
     if markers::is_held(object) {
-        report.readable(object.at(pause_annotation(object.kind())).and_then(|pause| pause.text()));
+        report.readable(
+            object
+                .at(pause_annotation(object.kind()))
+                .and_then(|pause| pause.text()),
+        );
         if object.kind() == CLUSTER {
             object.at(SPEC_PAUSED)?.boolean()?;
         }

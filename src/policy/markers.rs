@@ -96,7 +96,10 @@ impl Markers {
             (self.has_held_label, HELD),
             (self.owns_spec, PAUSED_SPEC),
             (self.annotation == Pause::Ours, self.annotation_path),
-            (self.spec_paused && (self.owns_spec || owned_spec), SPEC_PAUSED),
+            (
+                self.spec_paused && (self.owns_spec || owned_spec),
+                SPEC_PAUSED,
+            ),
         ];
         removals(&ours)
     }
@@ -111,5 +114,9 @@ impl Markers {
 }
 
 fn removals(fields: &[(bool, Keys)]) -> Vec<Edit> {
-    fields.iter().filter(|(present, _)| *present).map(|(_, path)| Edit::remove(path)).collect()
+    fields
+        .iter()
+        .filter(|(present, _)| *present)
+        .map(|(_, path)| Edit::remove(path))
+        .collect()
 }

@@ -9,9 +9,10 @@ pub const APPROVED_ANNOTATION: &str = "capi-guard/approved";
 pub const HOW_TO_APPROVE: &str =
     "if that is meant, give the annotation capi-guard/approved a new value in the same write";
 
-/// With control planes and infrastructure clusters, these are what people and Git write. Labels spread
-/// to Machines and to templates' clones, which controllers must stay free to delete.
-pub const PROTECTABLE_CORE_KINDS: [GroupKind<'static>; 4] = [CLUSTER, CLUSTER_CLASS, MACHINE_DEPLOYMENT, MACHINE_POOL];
+/// With control planes and infrastructure clusters, these are what people and Git write. Labels
+/// spread to Machines and to templates' clones, which controllers must stay free to delete.
+pub const PROTECTABLE_CORE_KINDS: [GroupKind<'static>; 4] =
+    [CLUSTER, CLUSTER_CLASS, MACHINE_DEPLOYMENT, MACHINE_POOL];
 
 /// Deleting one of these deletes the objects in it, and cannot be stopped halfway.
 pub fn is_container(kind: GroupKind<'_>) -> bool {
@@ -37,6 +38,8 @@ pub fn is_protected(object: &Object<'_>, protects_all: bool) -> bool {
 
 /// Only a change approves, so a value that stays in Git approves nothing later.
 pub fn is_approved(object: &Object<'_>, old: &Object<'_>) -> bool {
-    let approval = object.annotation(APPROVED_ANNOTATION).filter(|value| !value.trim().is_empty());
+    let approval = object
+        .annotation(APPROVED_ANNOTATION)
+        .filter(|value| !value.trim().is_empty());
     approval.is_some() && approval != old.annotation(APPROVED_ANNOTATION)
 }

@@ -48,7 +48,8 @@ struct AdmissionRequest<'a, O> {
 /// A request that can be judged.
 #[derive(Debug)]
 pub struct Request<'a> {
-    /// `None` for a CONNECT, and for the subresources that can change no metadata and no judged field.
+    /// `None` for a CONNECT, and for the subresources that can change no metadata and no judged
+    /// field.
     pub operation: Option<Operation<'a>>,
     pub user: UserInfo,
     pub settings: Settings,
@@ -88,12 +89,19 @@ impl<'a> Request<'a> {
         }
         // A `spec` or `metadata` of the wrong type cannot be opened, but must still be judged.
         unopened(text).map_err(Unreadable::NotJson)?;
-        let payload = serde_json::from_str(text).map_err(|_| Unreadable::Missing("request object"))?;
+        let payload =
+            serde_json::from_str(text).map_err(|_| Unreadable::Missing("request object"))?;
         Request::from_payload(payload, |raw| Json::Raw(Raw::from_text(raw)))
     }
 
-    fn from_payload<O>(payload: Payload<'a, O>, to_json: fn(O) -> Json<'a>) -> Result<Self, Unreadable> {
-        let Payload { mut request, settings } = payload;
+    fn from_payload<O>(
+        payload: Payload<'a, O>,
+        to_json: fn(O) -> Json<'a>,
+    ) -> Result<Self, Unreadable> {
+        let Payload {
+            mut request,
+            settings,
+        } = payload;
         let settings = settings.map_or(View::NULL, |raw| View::Raw(Raw::from_text(raw)));
         let settings = Settings::read(settings).map_err(Unreadable::Settings)?;
         let new = request.object.take().map_or(Json::NULL, to_json);
@@ -101,31 +109,66 @@ impl<'a> Request<'a> {
         new.check_depth().map_err(Unreadable::NotJson)?;
         old.check_depth().map_err(Unreadable::NotJson)?;
         let operation = request.operation_on(new, old)?;
-        Ok(Request { operation, user: request.user_info.unwrap_or_default(), settings })
+        Ok(Request {
+            operation,
+            user: request.user_info.unwrap_or_default(),
+            settings,
+        })
     }
 }
 
 impl<'a, O> AdmissionRequest<'a, O> {
-    fn operation_on(&self, new: Json<'a>, old: Json<'a>) -> Result<Option<Operation<'a>>, Unreadable> {
+    fn operation_on(
+        &self,
+        new: Json<'a>,
+        old: Json<'a>,
+    ) -> Result<Option<Operation<'a>>, Unreadable> {
         let operation = match (or_empty(&self.operation), or_empty(&self.sub_resource)) {
-            ("CREATE", "") => Operation { verb: Verb::Write, object: self.read(new, "request.object")?, old: None },
+            ("CREATE", "") => Operation {
+                verb: Verb::Write,
+                object: self.read(new, "request.object")?,
+                old: None,
+            },
             ("UPDATE", "") => self.update(Verb::Write, new, old)?,
-            ("UPDATE", "scale") if self.is_of_a_control_plane() => self.update(Verb::ScaleControlPlane, new, old)?,
+            ("UPDATE", "scale") if self.is_of_a_control_plane() => {
+                self.update(Verb::ScaleControlPlane, new, old)?
+            }
             ("DELETE", "") => {
-                let verb = if or_empty(&self.name).is_empty() { Verb::DeleteCollection } else { Verb::Delete };
-                Operation { verb, object: self.read(old, "request.oldObject")?, old: None }
+                let verb = if or_empty(&self.name).is_empty() {
+                    Verb::DeleteCollection
+                } else {
+                    Verb::Delete
+                };
+                Operation {
+                    verb,
+                    object: self.read(old, "request.oldObject")?,
+                    old: None,
+                }
             }
             ("CONNECT", _) => return Ok(None),
-            (_, "") => return Err(Unreadable::Missing("request.operation of CREATE, UPDATE, DELETE or CONNECT")),
+            (_, "") => {
+                return Err(Unreadable::Missing(
+                    "request.operation of CREATE, UPDATE, DELETE or CONNECT",
+                ));
+            }
             _ => return Ok(None),
         };
         Ok(Some(operation))
     }
 
     /// If the old object is missing, every field of the new one counts as changed.
-    fn update(&self, verb: Verb, new: Json<'a>, old: Json<'a>) -> Result<Operation<'a>, Unreadable> {
+    fn update(
+        &self,
+        verb: Verb,
+        new: Json<'a>,
+        old: Json<'a>,
+    ) -> Result<Operation<'a>, Unreadable> {
         let object = self.read(new, "request.object")?;
-        Ok(Operation { verb, old: Some(Object::of_kind(object.kind(), old)), object })
+        Ok(Operation {
+            verb,
+            old: Some(Object::of_kind(object.kind(), old)),
+            object,
+        })
     }
 
     fn read(&self, json: Json<'a>, field: &'static str) -> Result<Object<'a>, Unreadable> {
@@ -141,7 +184,9 @@ impl<'a, O> AdmissionRequest<'a, O> {
     }
 
     fn is_of_a_control_plane(&self) -> bool {
-        self.resource.as_ref().is_some_and(|resource| resource.group == CONTROL_PLANE_GROUP)
+        self.resource
+            .as_ref()
+            .is_some_and(|resource| resource.group == CONTROL_PLANE_GROUP)
     }
 }
 

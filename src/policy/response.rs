@@ -35,26 +35,61 @@ fn as_it_came<S: Serializer>(object: &Option<Json<'_>>, serializer: S) -> Result
 
 impl<'a> Response<'a> {
     pub fn accept() -> Self {
-        Response { accepted: true, message: None, code: None, mutated_object: None, warnings: Vec::new() }
+        Response {
+            accepted: true,
+            message: None,
+            code: None,
+            mutated_object: None,
+            warnings: Vec::new(),
+        }
     }
 
     pub fn unreadable(cause: &Unreadable) -> Self {
-        Response::deny(format!("capi-guard cannot judge this request: {cause}"), Vec::new())
+        Response::deny(
+            format!("capi-guard cannot judge this request: {cause}"),
+            Vec::new(),
+        )
     }
 
     /// `notices` describe the mutation, so a denial drops both.
-    pub fn new(judgement: &Judgement, notices: Vec<String>, mutated_object: Option<Json<'a>>) -> Self {
-        let of = |severity| judgement.findings.iter().filter(move |finding| finding.severity == severity);
+    pub fn new(
+        judgement: &Judgement,
+        notices: Vec<String>,
+        mutated_object: Option<Json<'a>>,
+    ) -> Self {
+        let of = |severity| {
+            judgement
+                .findings
+                .iter()
+                .filter(move |finding| finding.severity == severity)
+        };
         if of(Severity::Deny).next().is_some() {
             let message = denial(of(Severity::Deny), judgement.count(Severity::Deny));
-            return Response::deny(message, warnings(Vec::new(), of(Severity::Warn), judgement.count(Severity::Warn)));
+            return Response::deny(
+                message,
+                warnings(
+                    Vec::new(),
+                    of(Severity::Warn),
+                    judgement.count(Severity::Warn),
+                ),
+            );
         }
         let warnings = warnings(notices, of(Severity::Warn), judgement.count(Severity::Warn));
-        Response { mutated_object, warnings, ..Response::accept() }
+        Response {
+            mutated_object,
+            warnings,
+            ..Response::accept()
+        }
     }
 
     fn deny(message: String, warnings: Vec<String>) -> Self {
-        Response { accepted: false, message: Some(message), code: Some(400), mutated_object: None, warnings }
+        Response {
+            accepted: false,
+            message: Some(message),
+            code: Some(400),
+            mutated_object: None,
+            warnings,
+        }
     }
 }
 
@@ -72,8 +107,15 @@ fn denial<'f>(findings: impl Iterator<Item = &'f Finding>, total: usize) -> Stri
     parts.join("; ")
 }
 
-fn warnings<'f>(notices: Vec<String>, findings: impl Iterator<Item = &'f Finding>, total: usize) -> Vec<String> {
-    let mut warnings: Vec<String> = notices.iter().map(|notice| shortened(notice, WARNING_BYTES)).collect();
+fn warnings<'f>(
+    notices: Vec<String>,
+    findings: impl Iterator<Item = &'f Finding>,
+    total: usize,
+) -> Vec<String> {
+    let mut warnings: Vec<String> = notices
+        .iter()
+        .map(|notice| shortened(notice, WARNING_BYTES))
+        .collect();
     let mut shown = 0;
     for finding in findings {
         if warnings.len() >= WARNINGS_SHOWN {
@@ -92,10 +134,21 @@ fn as_warnings(finding: &Finding) -> Vec<String> {
     if whole.len() <= WARNING_BYTES {
         return vec![whole];
     }
-    let Mistake { path, problem, consequence, fix } = &finding.mistake;
+    let Mistake {
+        path,
+        problem,
+        consequence,
+        fix,
+    } = &finding.mistake;
     let tag = format!(" [{}]", finding.rule);
-    let halves = [format!("{path}: {problem}, so {consequence}"), format!("{path}: {fix}")];
-    halves.iter().map(|half| shortened(half, WARNING_BYTES - tag.len()) + &tag).collect()
+    let halves = [
+        format!("{path}: {problem}, so {consequence}"),
+        format!("{path}: {fix}"),
+    ];
+    halves
+        .iter()
+        .map(|half| shortened(half, WARNING_BYTES - tag.len()) + &tag)
+        .collect()
 }
 
 fn remainder(count: usize) -> Option<String> {
@@ -112,7 +165,10 @@ pub struct SettingsResponse {
 
 impl SettingsResponse {
     pub fn new(problem: Option<String>) -> Self {
-        SettingsResponse { valid: problem.is_none(), message: problem }
+        SettingsResponse {
+            valid: problem.is_none(),
+            message: problem,
+        }
     }
 }
 

@@ -40,8 +40,20 @@ pub enum Mutation {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(verb: Verb, object: &'a Object<'a>, user: &'a UserInfo, settings: &'a Settings) -> Self {
-        Review { verb, object, old: None, user, settings, mutation: Mutation::None }
+    pub fn new(
+        verb: Verb,
+        object: &'a Object<'a>,
+        user: &'a UserInfo,
+        settings: &'a Settings,
+    ) -> Self {
+        Review {
+            verb,
+            object,
+            old: None,
+            user,
+            settings,
+            mutation: Mutation::None,
+        }
     }
 
     pub fn is_deletion(&self) -> bool {
@@ -53,7 +65,11 @@ impl<'a> Review<'a> {
     }
 
     pub(super) fn is_by_restore_tool(&self) -> bool {
-        self.settings.restore.users.iter().any(|user| user == self.user_name())
+        self.settings
+            .restore
+            .users
+            .iter()
+            .any(|user| user == self.user_name())
     }
 
     pub(super) fn is_by_controller(&self) -> bool {

@@ -15,7 +15,8 @@ pub struct Rule {
     /// The mistake, in one sentence.
     pub(crate) summary: &'static str,
     pub(crate) on: &'static [On],
-    /// The kinds that it judges. An UPDATE that changes none of the fields never reaches the policy.
+    /// The kinds that it judges. An UPDATE that changes none of the fields never reaches the
+    /// policy.
     pub(crate) reads: &'static [Reads],
     /// Reports the mistakes. An error is reported as one more.
     pub(crate) check: fn(&Review<'_>, &mut Report) -> Result<(), WrongType>,
@@ -25,14 +26,16 @@ pub struct Rule {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum On {
     CreateAndUpdate,
-    /// Deletes of objects on which this label is `"true"`, so that other deletes stay in the API server.
+    /// Deletes of objects on which this label is `"true"`, so that other deletes stay in the API
+    /// server.
     DeleteOfLabelled(&'static str),
     DeleteOfProtected,
     /// Deletes of an object that has an owner, by a user outside `protect.controllers`.
     DeleteOfOwned,
     /// Every such UPDATE reaches the policy, so this adds no condition.
     UpdateByRestoreTool,
-    /// Updates of an object that was protected, by a user outside `protect.controllers`, with no approval.
+    /// Updates of an object that was protected, by a user outside `protect.controllers`, with no
+    /// approval.
     UpdateOfProtected,
     /// Under `protect.all`, by a user outside `protect.controllers`.
     ScaleOfControlPlane,
@@ -48,8 +51,8 @@ pub enum Kinds {
     Infrastructure,
     InfrastructureClusters,
     ControlPlanes,
-    /// The control planes and bootstrap configs whose provider says where their flags are, and their
-    /// templates. Those places are read, as well as the fields that are named.
+    /// The control planes and bootstrap configs whose provider says where their flags are, and
+    /// their templates. Those places are read, as well as the fields that are named.
     WithFlags,
     /// Every kind in the groups of Cluster API and its providers.
     ClusterApi,
@@ -74,14 +77,24 @@ impl Kinds {
 
 impl On {
     fn matches(self, review: &Review<'_>) -> bool {
-        let Review { verb, object, old, settings, .. } = *review;
+        let Review {
+            verb,
+            object,
+            old,
+            settings,
+            ..
+        } = *review;
         match (self, verb) {
             (On::CreateAndUpdate, Verb::Write) => true,
             (On::UpdateByRestoreTool, Verb::Write) => old.is_some() && review.is_by_restore_tool(),
             (On::UpdateOfProtected, Verb::Write) => old.is_some_and(|old| {
-                is_protected(old, settings.protect.all) && !review.is_by_controller() && !is_approved(object, old)
+                is_protected(old, settings.protect.all)
+                    && !review.is_by_controller()
+                    && !is_approved(object, old)
             }),
-            (On::ScaleOfControlPlane, Verb::ScaleControlPlane) => settings.protect.all && !review.is_by_controller(),
+            (On::ScaleOfControlPlane, Verb::ScaleControlPlane) => {
+                settings.protect.all && !review.is_by_controller()
+            }
             _ if !review.is_deletion() => false,
             (On::DeleteOfLabelled(label), _) => object.label(label).as_deref() == Some("true"),
             (On::DeleteOfProtected, _) => is_protected(object, settings.protect.all),
@@ -103,6 +116,8 @@ impl Rule {
 
     #[doc(hidden)]
     pub fn judges(&self, kind: GroupKind<'_>) -> bool {
-        self.reads.iter().any(|Reads(kinds, _)| kinds.contains(kind))
+        self.reads
+            .iter()
+            .any(|Reads(kinds, _)| kinds.contains(kind))
     }
 }

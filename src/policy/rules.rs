@@ -46,7 +46,8 @@ pub static RULES: &[Rule] = &[
 impl Settings {
     /// Reads settings from JSON. An absent or `null` value keeps its default.
     pub fn parse(text: &[u8]) -> Result<Self, InvalidSettings> {
-        let json = Json::parse(text).map_err(|cause| InvalidSettings(vec![format!("the settings are {cause}")]))?;
+        let json = Json::parse(text)
+            .map_err(|cause| InvalidSettings(vec![format!("the settings are {cause}")]))?;
         Settings::read(json.view())
     }
 
@@ -55,9 +56,11 @@ impl Settings {
         let ids: Vec<&str> = RULES.iter().map(|rule| rule.id).collect();
         let mut settings = Settings::read_with_rules(json, &ids)?;
         // Spelling out a default gives the same settings as leaving it out.
-        settings
-            .rules
-            .retain(|id, action| RULES.iter().any(|rule| rule.id == id && action.severity() != Some(rule.default)));
+        settings.rules.retain(|id, action| {
+            RULES
+                .iter()
+                .any(|rule| rule.id == id && action.severity() != Some(rule.default))
+        });
         Ok(settings)
     }
 

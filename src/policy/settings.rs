@@ -66,7 +66,12 @@ pub struct RestoreSettings {
 
 impl Default for RestoreSettings {
     fn default() -> Self {
-        RestoreSettings { enabled: true, label: DEFAULT_RESTORE_LABEL.to_owned(), users: Vec::new(), hold_all: false }
+        RestoreSettings {
+            enabled: true,
+            label: DEFAULT_RESTORE_LABEL.to_owned(),
+            users: Vec::new(),
+            hold_all: false,
+        }
     }
 }
 
@@ -96,30 +101,41 @@ impl Default for ProtectSettings {
             Cow::Borrowed(NAMESPACE_CONTROLLER),
             Cow::Borrowed(CONTROLLER_MANAGER),
         ];
-        ProtectSettings { all: false, max_scale_down: 50, controllers: Cow::Borrowed(CONTROLLERS) }
+        ProtectSettings {
+            all: false,
+            max_scale_down: 50,
+            controllers: Cow::Borrowed(CONTROLLERS),
+        }
     }
 }
 
 impl ProtectSettings {
     pub fn is_controller(&self, user: &str) -> bool {
-        let account = user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
-        self.controllers.iter().any(|controller| match controller.strip_prefix(IN_ANY_NAMESPACE) {
-            Some(wanted) => account.is_some_and(|(_, name)| name == wanted),
-            None => controller == user,
-        })
+        let account = user
+            .strip_prefix("system:serviceaccount:")
+            .and_then(|account| account.split_once(':'));
+        self.controllers.iter().any(
+            |controller| match controller.strip_prefix(IN_ANY_NAMESPACE) {
+                Some(wanted) => account.is_some_and(|(_, name)| name == wanted),
+                None => controller == user,
+            },
+        )
     }
 }
 
 impl Settings {
     /// An absent or `null` value keeps its default.
-    pub(super) fn read_with_rules(json: View<'_>, rule_ids: &[&str]) -> Result<Self, InvalidSettings> {
+    pub(super) fn read_with_rules(
+        json: View<'_>,
+        rule_ids: &[&str],
+    ) -> Result<Self, InvalidSettings> {
         if json.is_null() {
             return Ok(Settings::default());
         }
         let invalid = |problem: String| InvalidSettings(vec![problem]);
-        let mut written: Value = json
-            .typed()
-            .ok_or_else(|| invalid("the settings are nested too deeply, or have too large a number".to_owned()))?;
+        let mut written: Value = json.typed().ok_or_else(|| {
+            invalid("the settings are nested too deeply, or have too large a number".to_owned())
+        })?;
         validation::validate(&written, rule_ids)?;
         remove_nulls(&mut written);
         serde_json::from_value(written).map_err(|error| invalid(error.to_string()))
@@ -163,7 +179,9 @@ fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D:
 }
 
 /// The released field has `None` where users write `keep`.
-fn hetzner_form<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<HetznerForm>, D::Error> {
+fn hetzner_form<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<HetznerForm>, D::Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "kebab-case")]
     enum Choice {

@@ -21,7 +21,8 @@ pub struct ControlPlaneAdoption {
     pub pki_files: fn(View<'_>) -> Vec<PkiFiles>,
     /// The kind of its Machines' bootstrap configs.
     pub config_kind: &'static str,
-    /// The spec of a config that it takes to be up to date, given its own spec and its minor version.
+    /// The spec of a config that it takes to be up to date, given its own spec and its minor
+    /// version.
     pub joined_config: fn(&Value, Option<u64>) -> Value,
 }
 
@@ -64,7 +65,8 @@ pub struct Running<'a> {
 pub struct Recipe {
     pub name: Option<String>,
     pub failure_domain: Option<String>,
-    /// The provider reads the Secret even for a server that exists. Elsewhere it is safer to have none.
+    /// The provider reads the Secret even for a server that exists. Elsewhere it is safer to have
+    /// none.
     pub needs_bootstrap_secret: bool,
     /// The kind and spec of a second object of the same group, which has the Machine's name.
     pub companion: Option<(&'static str, Value)>,
@@ -75,18 +77,35 @@ pub struct Recipe {
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 impl Adoption {
-    pub const fn new(machine_kind: &'static str, adopt: fn(&Running<'_>) -> Result<Recipe, &'static str>) -> Self {
-        Adoption { machine_kind, adopt, cluster_name: None }
+    pub const fn new(
+        machine_kind: &'static str,
+        adopt: fn(&Running<'_>) -> Result<Recipe, &'static str>,
+    ) -> Self {
+        Adoption {
+            machine_kind,
+            adopt,
+            cluster_name: None,
+        }
     }
 
-    pub const fn with_cluster_name(self, seen_in: &'static str, infer: fn(&Value, &str) -> Option<String>) -> Self {
-        Adoption { cluster_name: Some(ClusterName { seen_in, infer }), ..self }
+    pub const fn with_cluster_name(
+        self,
+        seen_in: &'static str,
+        infer: fn(&Value, &str) -> Option<String>,
+    ) -> Self {
+        Adoption {
+            cluster_name: Some(ClusterName { seen_in, infer }),
+            ..self
+        }
     }
 }
 
 impl Running<'_> {
     pub fn label(&self, key: &str) -> Option<String> {
-        self.node_labels.get(key).filter(|value| !value.is_empty()).cloned()
+        self.node_labels
+            .get(key)
+            .filter(|value| !value.is_empty())
+            .cloned()
     }
 }
 
@@ -94,5 +113,6 @@ impl Running<'_> {
 pub fn without_random_suffix(name: &str) -> Option<&str> {
     const ALPHABET: &str = "bcdfghjklmnpqrstvwxz2456789";
     let (stem, suffix) = name.rsplit_once('-')?;
-    (suffix.len() == 5 && suffix.chars().all(|character| ALPHABET.contains(character))).then_some(stem)
+    (suffix.len() == 5 && suffix.chars().all(|character| ALPHABET.contains(character)))
+        .then_some(stem)
 }

@@ -13,13 +13,20 @@ pub struct Bootstrap {
     pub secrets: &'static [&'static str],
     pub flags: &'static [FlagList],
     pub cloud_provider_gap: FindGap,
-    /// Rewrites a config's spec from an older API version to the newest, if those are known well enough.
+    /// Rewrites a config's spec from an older API version to the newest, if those are known well
+    /// enough.
     pub respell: Option<fn(&mut Value)>,
 }
 
 impl Bootstrap {
     pub const fn new(kind: &'static str, flags: &'static [FlagList]) -> Self {
-        Bootstrap { kind, secrets: &[], flags, cloud_provider_gap: |_| Ok(None), respell: None }
+        Bootstrap {
+            kind,
+            secrets: &[],
+            flags,
+            cloud_provider_gap: |_| Ok(None),
+            respell: None,
+        }
     }
 }
 
@@ -48,5 +55,9 @@ pub struct Gap {
 
 /// Scripts, files and patches can configure the kubelet too. Any of these words in them
 /// is given the benefit of the doubt.
-pub const SIGNS_OF_A_PROVIDER_ID: &[&str] =
-    &["provider-id", "providerID", "cloud-provider=external", "cloud-provider external"];
+pub const SIGNS_OF_A_PROVIDER_ID: &[&str] = &[
+    "provider-id",
+    "providerID",
+    "cloud-provider=external",
+    "cloud-provider external",
+];

@@ -4,7 +4,10 @@ use super::id_form::Form;
 use super::provider::{Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["CloudStackMachine"], &[Form("cloudstack:///<uuid>")])],
+    machines: &[Machines::new(
+        &["CloudStackMachine"],
+        &[Form("cloudstack:///<uuid>")],
+    )],
     other_ids: &[Form("external-cloudstack://<uuid>")],
     ..Provider::DEFAULT
 };

@@ -1,4 +1,5 @@
-//! What can be known of a kind of control plane: what it needs, and which changes replace its Machines.
+//! What can be known of a kind of control plane: what it needs, and which changes replace its
+//! Machines.
 
 use serde_json::{Map, Value};
 
@@ -18,7 +19,8 @@ pub struct ControlPlane {
     pub client_authority: &'static str,
     /// It takes over Machines that have its labels and no owner.
     pub adopts_machines: bool,
-    /// As it takes over a Machine, it also takes each Secret of its config that the config's status does not name.
+    /// As it takes over a Machine, it also takes each Secret of its config that the config's status
+    /// does not name.
     pub takes_bootstrap_secrets: bool,
     /// How its running Nodes get their Machines back. `None` if only a backup can do that.
     pub adoption: Option<ControlPlaneAdoption>,
@@ -52,17 +54,20 @@ pub struct ControlPlane {
     pub cloud_provider_gap: FindGap,
 }
 
-/// Is given a control plane's spec, a Machine of its own, and that Machine's bootstrap config or `null`.
-/// Returns the spec as it was when it built the Machine, as far as the controller compares. `None` if that cannot be told.
+/// Is given a control plane's spec, a Machine of its own, and that Machine's bootstrap config or
+/// `null`. Returns the spec as it was when it built the Machine, as far as the controller compares.
+/// `None` if that cannot be told.
 pub type BuiltFrom = fn(&ControlPlane, &Value, View<'_>, View<'_>) -> Option<Value>;
 
-/// Something that differs between the Machine that started a control plane and those that joined it.
+/// Something that differs between the Machine that started a control plane and those that joined
+/// it.
 pub struct MachineConfigs<T> {
     pub first: T,
     pub later: T,
 }
 
-/// A field of a control plane's config that a change has edited, with its values as they are compared.
+/// A field of a control plane's config that a change has edited, with its values as they are
+/// compared.
 pub struct ConfigDifference {
     pub keys: Keys,
     pub values: BeforeAfter<Value>,
@@ -71,8 +76,13 @@ pub struct ConfigDifference {
 impl ConfigDifference {
     /// The first key within the field whose value differs.
     pub fn first_key(&self) -> Option<String> {
-        let mut keys = self.values.both().filter_map(Value::as_object).flat_map(Map::keys);
-        keys.find(|key| self.values.before[key] != self.values.after[key]).cloned()
+        let mut keys = self
+            .values
+            .both()
+            .filter_map(Value::as_object)
+            .flat_map(Map::keys);
+        keys.find(|key| self.values.before[key] != self.values.after[key])
+            .cloned()
     }
 }
 
@@ -105,11 +115,18 @@ impl ControlPlane {
 
     /// Whether a control plane with this spec replaces a Machine of this version.
     pub fn outdates_version(&self, spec: View<'_>, version: View<'_>) -> bool {
-        let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else { return false };
+        let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else {
+            return false;
+        };
         let wanted = wanted.trim_start_matches('v');
         let found = found.trim_start_matches('v');
-        let lacks_suffix = |short: &str, long: &str| long.split('+').next() == Some(short) && self.has_version_suffix;
-        wanted != found && !lacks_suffix(found, wanted) && !lacks_suffix(wanted, found) && (self.version_replaces)(spec)
+        let lacks_suffix = |short: &str, long: &str| {
+            long.split('+').next() == Some(short) && self.has_version_suffix
+        };
+        wanted != found
+            && !lacks_suffix(found, wanted)
+            && !lacks_suffix(wanted, found)
+            && (self.version_replaces)(spec)
     }
 
     /// The first field of `config` in which two specs differ.
@@ -165,18 +182,29 @@ pub fn drop_empty_parts(value: &mut Value) {
     }
 }
 
-/// What a controller has noted on a Machine as JSON. Go leaves out what is false or empty, so `like` supplies that.
+/// What a controller has noted on a Machine as JSON. Go leaves out what is false or empty, so
+/// `like` supplies that.
 pub fn noted_on(machine: View<'_>, annotation: &str, like: &Value) -> Option<Value> {
     fn add_zeros(noted: &mut Value, like: &Value) {
         for (key, value) in like.as_object().into_iter().flatten() {
-            let Some(members) = noted.as_object_mut() else { return };
+            let Some(members) = noted.as_object_mut() else {
+                return;
+            };
             if *value == false || *value == "" || value.is_object() {
-                let zero = if value.is_object() { Value::Object(Map::new()) } else { value.clone() };
+                let zero = if value.is_object() {
+                    Value::Object(Map::new())
+                } else {
+                    value.clone()
+                };
                 add_zeros(members.entry(key).or_insert(zero), value);
             }
         }
     }
-    let text = machine.get("metadata").get("annotations").get(annotation).text()?;
+    let text = machine
+        .get("metadata")
+        .get("annotations")
+        .get(annotation)
+        .text()?;
     // One that cannot be read matches nothing.
     let mut noted = serde_json::from_str(&text).unwrap_or(Value::Bool(false));
     add_zeros(&mut noted, like);

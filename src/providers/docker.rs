@@ -8,7 +8,8 @@ const IDS: &[Form] = &[Form("docker:////<name>"), Form("in-memory://<name>")];
 pub const PROVIDER: Provider = Provider {
     machines: &[
         Machines::new(&["DevMachine", "DockerMachine"], IDS),
-        Machines::new(&["DevMachinePool", "DockerMachinePool"], IDS).with_pool_ids(&[Form("dev:////<name>")]),
+        Machines::new(&["DevMachinePool", "DockerMachinePool"], IDS)
+            .with_pool_ids(&[Form("dev:////<name>")]),
     ],
     clusters_without_a_network: &["DevCluster", "DockerCluster"],
     ..Provider::DEFAULT

@@ -4,6 +4,9 @@ use super::id_form::Form;
 use super::provider::{Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["ElementalMachine"], &[Form("elemental://<namespace>/<host>")])],
+    machines: &[Machines::new(
+        &["ElementalMachine"],
+        &[Form("elemental://<namespace>/<host>")],
+    )],
     ..Provider::DEFAULT
 };

@@ -38,12 +38,20 @@ pub type ReadFlags = fn(&str, &mut dyn FnMut(&str, &str));
 
 impl FlagList {
     pub const fn new(component: Component, keys: Keys) -> Self {
-        FlagList { component, keys, read: read_argument }
+        FlagList {
+            component,
+            keys,
+            read: read_argument,
+        }
     }
 
     /// Each entry is a label for the Node.
     pub const fn node_labels(keys: Keys) -> Self {
-        FlagList { component: Component::Kubelet, keys, read: |label, found| found("node-labels", label) }
+        FlagList {
+            component: Component::Kubelet,
+            keys,
+            read: |label, found| found("node-labels", label),
+        }
     }
 }
 
@@ -70,7 +78,8 @@ impl Flag<'_> {
 
     /// Where it is written, given its name.
     pub fn path(&self, name: &'static str) -> FieldPath {
-        FieldPath::of(&[self.spec_keys, self.list_keys].concat()).join(self.index.map_or(Step::Key(name), Step::Index))
+        FieldPath::of(&[self.spec_keys, self.list_keys].concat())
+            .join(self.index.map_or(Step::Key(name), Step::Index))
     }
 }
 
@@ -78,10 +87,25 @@ impl Flag<'_> {
 pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>)) {
     let (spec_keys, list_keys) = (object.spec_keys(), list.keys);
     let flags = object.peek(spec_keys).at(list_keys);
-    flags.each_member(|name, value| visit(Flag { name: &name, value, spec_keys, list_keys, index: None }));
+    flags.each_member(|name, value| {
+        visit(Flag {
+            name: &name,
+            value,
+            spec_keys,
+            list_keys,
+            index: None,
+        })
+    });
     for (index, entry) in flags.items().into_iter().flatten().enumerate() {
-        let mut found =
-            |name: &str, value: View<'_>| visit(Flag { name, value, spec_keys, list_keys, index: Some(index) });
+        let mut found = |name: &str, value: View<'_>| {
+            visit(Flag {
+                name,
+                value,
+                spec_keys,
+                list_keys,
+                index: Some(index),
+            })
+        };
         if entry.type_of() == Type::Mapping {
             let [name, value] = entry.get_all(["name", "value"]);
             found(&name.text().unwrap_or_default(), value);
@@ -93,5 +117,11 @@ pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>
 
 /// The minor number of a Kubernetes version.
 pub fn minor_of(version: &str) -> Option<u32> {
-    version.trim_start_matches('v').strip_prefix("1.")?.split('.').next()?.parse().ok()
+    version
+        .trim_start_matches('v')
+        .strip_prefix("1.")?
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
 }

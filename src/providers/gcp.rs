@@ -17,8 +17,14 @@ pub const PROVIDER: Provider = Provider {
         _ => Vec::new(),
     },
     claim: |cluster, name| {
-        let scope = (cluster.kind().kind == "GCPCluster").then(|| texts(cluster, &[&["spec", "project"]]))?;
-        Some(Claim { resources: "the load balancer and firewall rules", name: name.to_owned(), scope, field: None })
+        let scope = (cluster.kind().kind == "GCPCluster")
+            .then(|| texts(cluster, &[&["spec", "project"]]))?;
+        Some(Claim {
+            resources: "the load balancer and firewall rules",
+            name: name.to_owned(),
+            scope,
+            field: None,
+        })
     },
     adoptions: &[Adoption::new("GCPMachine", adopt)],
     ..Provider::DEFAULT
@@ -31,10 +37,16 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
     };
     if server.cluster_spec["project"] != project {
         return Err(
-            "its instance is not in the GCPCluster's project, so another would be created; correct spec.project",
+            "its instance is not in the GCPCluster's project, so another would be created; \
+             correct spec.project",
         );
     }
     let name = Some(name.to_owned());
     let failure_domain = Some(zone.to_owned());
-    Ok(Recipe { name, failure_domain, needs_bootstrap_secret: true, ..Recipe::default() })
+    Ok(Recipe {
+        name,
+        failure_domain,
+        needs_bootstrap_secret: true,
+        ..Recipe::default()
+    })
 }

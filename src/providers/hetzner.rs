@@ -11,40 +11,64 @@ use crate::names::INFRASTRUCTURE_GROUP;
 pub const CLUSTER: &str = "HetznerCluster";
 pub const BARE_METAL_MACHINE: &str = "HetznerBareMetalMachine";
 /// On a HetznerCluster, `"true"` makes the provider write `hrobot://N`.
-pub const USE_HROBOT: Keys = &["metadata", "annotations", "capi.syself.com/use-hrobot-provider-id-for-baremetal"];
+pub const USE_HROBOT: Keys = &[
+    "metadata",
+    "annotations",
+    "capi.syself.com/use-hrobot-provider-id-for-baremetal",
+];
 
 /// The names of each cloud controller's chart and image, and the form that it writes.
 pub const CLOUD_CONTROLLERS: [(&[&str], HetznerForm); 2] = [
     (&["hcloud-cloud-controller-manager"], HetznerForm::Hrobot),
-    (&["hetzner-cloud-controller-manager", "ccm-hetzner"], HetznerForm::HcloudBm),
+    (
+        &["hetzner-cloud-controller-manager", "ccm-hetzner"],
+        HetznerForm::HcloudBm,
+    ),
 ];
 
-const CLOUD_MACHINE: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HCloudMachine" };
-const HOST: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "HetznerBareMetalHost" };
+const CLOUD_MACHINE: GroupKind<'static> = GroupKind {
+    group: INFRASTRUCTURE_GROUP,
+    kind: "HCloudMachine",
+};
+const HOST: GroupKind<'static> = GroupKind {
+    group: INFRASTRUCTURE_GROUP,
+    kind: "HetznerBareMetalHost",
+};
 const NAME_LABEL: &str = "in the label caph-cluster-<name> of any of its servers";
 const HCLOUD_BM: Form = Form("hcloud://bm-<number>");
 const HROBOT: Form = Form("hrobot://<number>");
 
 pub const PROVIDER: Provider = Provider {
     machines: &[
-        Machines::new(&[CLOUD_MACHINE.kind], &[Form("hcloud://<number>")]).needing_a_cloud_controller(),
+        Machines::new(&[CLOUD_MACHINE.kind], &[Form("hcloud://<number>")])
+            .needing_a_cloud_controller(),
         Machines::new(&[BARE_METAL_MACHINE], &[HCLOUD_BM, HROBOT]).needing_a_cloud_controller(),
     ],
     identify: |id| HetznerForm::Hrobot.respell(id).map(Identity::SameAs),
-    needs: &[Need::free_hosts(&[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"], HOST)],
+    needs: &[Need::free_hosts(
+        &[BARE_METAL_MACHINE, "HetznerBareMetalMachineTemplate"],
+        HOST,
+    )],
     lost_status: |object, _| lost_status(object),
     subnets: |cluster| {
         let has_network = cluster.kind().kind == CLUSTER
-            && cluster.peek(&["spec", "hcloudNetwork", "enabled"]).boolean() == Some(true);
+            && cluster
+                .peek(&["spec", "hcloudNetwork", "enabled"])
+                .boolean()
+                == Some(true);
         if !has_network {
             return Vec::new();
         }
         Vec::from_iter(cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]))
     },
     adoptions: &[
-        // It is found by its ID. With `imageURL` that takes a status too, which `lost_status` knows.
+        // It is found by its ID. With `imageURL` that takes a status too, which `lost_status`
+        // knows.
         Adoption::new(CLOUD_MACHINE.kind, |server| {
-            Ok(Recipe { failure_domain: server.label("topology.kubernetes.io/region"), ..Recipe::default() })
+            Ok(Recipe {
+                failure_domain: server.label("topology.kubernetes.io/region"),
+                ..Recipe::default()
+            })
         })
         .with_cluster_name(NAME_LABEL, |_, _| None),
         Adoption::new(BARE_METAL_MACHINE, |_| {
@@ -78,7 +102,10 @@ impl HetznerForm {
 
 /// The number of a bare-metal server, from either spelling of its ID.
 pub fn server_number(id: &str) -> Option<&str> {
-    let spellings = [(HROBOT, HetznerForm::Hrobot), (HCLOUD_BM, HetznerForm::HcloudBm)];
+    let spellings = [
+        (HROBOT, HetznerForm::Hrobot),
+        (HCLOUD_BM, HetznerForm::HcloudBm),
+    ];
     let (_, spelling) = spellings.into_iter().find(|(form, _)| form.matches(id))?;
     id.strip_prefix(spelling.prefix())
 }
@@ -92,7 +119,12 @@ pub fn written_form(cluster: &Object<'_>) -> HetznerForm {
 }
 
 fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
-    let has = |field: &[&str]| object.peek(field).text().is_some_and(|text| !text.is_empty());
+    let has = |field: &[&str]| {
+        object
+            .peek(field)
+            .text()
+            .is_some_and(|text| !text.is_empty())
+    };
     match object.kind() {
         // v1beta1 keeps the state in the spec, where a restore does not lose it.
         HOST if has(&["spec", "consumerRef", "name"])
@@ -105,10 +137,13 @@ fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
             })
         }
         CLOUD_MACHINE
-            if has(&["spec", "imageURL"]) && has(&["spec", "providerID"]) && !has(&["status", "bootState"]) =>
+            if has(&["spec", "imageURL"])
+                && has(&["spec", "providerID"])
+                && !has(&["status", "bootState"]) =>
         {
             Some(LostStatus {
-                harm: "has a server and no status.bootState, so the server would be created or imaged again",
+                harm: "has a server and no status.bootState, so the server would be created or \
+                    imaged again",
                 remedy: Remedy::Write {
                     kind: CLOUD_MACHINE,
                     name: object.name()?.into_owned(),

@@ -7,11 +7,17 @@ pub const PROVIDER: Provider = Provider {
     machines: &[
         Machines::new(
             &["IBMPowerVSMachine"],
-            &[Form("ibmpowervs://<region>/<zone>/<workspace>/<id>"), Form("ibmpowervs://<cluster>/<name>")],
+            &[
+                Form("ibmpowervs://<region>/<zone>/<workspace>/<id>"),
+                Form("ibmpowervs://<cluster>/<name>"),
+            ],
         ),
         Machines::new(
             &["IBMVPCMachine"],
-            &[Form("ibm://<account>///<cluster>/<id>"), Form("ibmvpc://<cluster>/<name>")],
+            &[
+                Form("ibm://<account>///<cluster>/<id>"),
+                Form("ibmvpc://<cluster>/<name>"),
+            ],
         ),
     ],
     ..Provider::DEFAULT

@@ -20,7 +20,9 @@ impl Form {
                     let (name, closed) = split_before(inside, Some(b'>'));
                     form = closed.get(1..).unwrap_or_default();
                     let (value, rest) = match name {
-                        b"address" | b"address?" => id.split_at(id.iter().rposition(|byte| *byte == b':').unwrap_or(0)),
+                        b"address" | b"address?" => {
+                            id.split_at(id.iter().rposition(|byte| *byte == b':').unwrap_or(0))
+                        }
                         _ => split_before(id, form.first().copied()),
                     };
                     if !fills(name, value) {
@@ -29,7 +31,8 @@ impl Form {
                     id = rest;
                 }
                 ([expected, form_rest @ ..], [found, id_rest @ ..])
-                    if expected == found || (ignore_case && expected.eq_ignore_ascii_case(found)) =>
+                    if expected == found
+                        || (ignore_case && expected.eq_ignore_ascii_case(found)) =>
                 {
                     (form, id) = (form_rest, id_rest);
                 }
@@ -50,13 +53,23 @@ impl Form {
         let slashes = body.bytes().take_while(|byte| *byte == b'/').count();
         // One more slash stands for an optional first part that is left out.
         (slashes..=slashes + 1)
-            .map(|count| format!("{scheme}:{}{}", "/".repeat(count), rest.trim_start_matches('/')))
+            .map(|count| {
+                format!(
+                    "{scheme}:{}{}",
+                    "/".repeat(count),
+                    rest.trim_start_matches('/')
+                )
+            })
             .find(|candidate| self.matches(candidate))
     }
 }
 
 fn split_before(text: &[u8], end: Option<u8>) -> (&[u8], &[u8]) {
-    text.split_at(text.iter().position(|byte| Some(*byte) == end).unwrap_or(text.len()))
+    text.split_at(
+        text.iter()
+            .position(|byte| Some(*byte) == end)
+            .unwrap_or(text.len()),
+    )
 }
 
 fn fills(placeholder: &[u8], value: &[u8]) -> bool {
@@ -71,22 +84,29 @@ fn fills(placeholder: &[u8], value: &[u8]) -> bool {
         b"hex" => value.iter().all(u8::is_ascii_hexdigit),
         b"uuid" => is_uuid(value),
         // Quotes and braces are what an unexpanded template leaves behind.
-        _ => !value.iter().any(|byte| matches!(byte, b'/' | b'{' | b'}' | b'\'' | b'"')),
+        _ => !value
+            .iter()
+            .any(|byte| matches!(byte, b'/' | b'{' | b'}' | b'\'' | b'"')),
     }
 }
 
 /// Any version and letter case: BIOS UUIDs follow no RFC.
 pub fn is_uuid(value: &[u8]) -> bool {
     value.len() == 36
-        && value.iter().enumerate().all(|(position, byte)| match position {
-            8 | 13 | 18 | 23 => *byte == b'-',
-            _ => byte.is_ascii_hexdigit(),
-        })
+        && value
+            .iter()
+            .enumerate()
+            .all(|(position, byte)| match position {
+                8 | 13 | 18 | 23 => *byte == b'-',
+                _ => byte.is_ascii_hexdigit(),
+            })
 }
 
 pub fn is_scheme(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(&byte))
 }
 
 /// The scheme of an ID or a form. Bare OCIDs count as `oci`, and ARNs as `aws`.

@@ -6,26 +6,36 @@ use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, read_argument};
 use super::id_form::Form;
 use super::provider::{
-    Bootstrap, Content, ControlPlane, Gap, Identity, LostStatus, Neighbours, NodeConfig, Provider, Remedy,
-    SIGNS_OF_A_PROVIDER_ID, Secret, noted_on,
+    Bootstrap, Content, ControlPlane, Gap, Identity, LostStatus, Neighbours, NodeConfig, Provider,
+    Remedy, SIGNS_OF_A_PROVIDER_ID, Secret, noted_on,
 };
 use crate::kubernetes::{Field, GroupKind, Object, View, WrongType};
 use crate::names::INFRASTRUCTURE_GROUP;
 
 /// As the value of `managed-by`, this makes it mark an infrastructure cluster as ready.
 pub const AS_MANAGER: &str = "k0smotron";
-const POOL_ENTRY: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "PooledRemoteMachine" };
+const POOL_ENTRY: GroupKind<'static> = GroupKind {
+    group: INFRASTRUCTURE_GROUP,
+    kind: "PooledRemoteMachine",
+};
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 
 pub const PROVIDER: Provider = Provider {
     companion_groups: &["k0smotron.io"],
     other_ids: &[Form("remote-machine://<address?>:<port>")],
     takes_any_id: |kind| kind.kind == "RemoteMachine",
-    identify: |id| id.starts_with("remote-machine:").then_some(Identity::WithinItsCluster),
+    identify: |id| {
+        id.starts_with("remote-machine:")
+            .then_some(Identity::WithinItsCluster)
+    },
     control_planes: &[
         ControlPlane {
             // By default a new version is installed in place.
-            version_replaces: |spec| spec.get("updateStrategy").text().is_some_and(|name| name.starts_with("Recreate")),
+            version_replaces: |spec| {
+                spec.get("updateStrategy")
+                    .text()
+                    .is_some_and(|name| name.starts_with("Recreate"))
+            },
             config: &[&["spec", "k0sConfigSpec"]],
             uncompared: &["/k0s"],
             defaults: &[
@@ -42,10 +52,29 @@ pub const PROVIDER: Provider = Provider {
             replaces_machines_of_no_template: true,
             in_place: &[&["spec", "version"], &["spec", "k0sConfigSpec", "k0s"]],
             flags: &[
-                FlagList::new(ApiServer, &["k0sConfigSpec", "k0s", "spec", "api", "extraArgs"]),
-                FlagList::new(ControllerManager, &["k0sConfigSpec", "k0s", "spec", "controllerManager", "extraArgs"]),
-                FlagList::new(Scheduler, &["k0sConfigSpec", "k0s", "spec", "scheduler", "extraArgs"]),
-                FlagList { component: Kubelet, keys: &["k0sConfigSpec", "args"], read: read_kubelet_flags },
+                FlagList::new(
+                    ApiServer,
+                    &["k0sConfigSpec", "k0s", "spec", "api", "extraArgs"],
+                ),
+                FlagList::new(
+                    ControllerManager,
+                    &[
+                        "k0sConfigSpec",
+                        "k0s",
+                        "spec",
+                        "controllerManager",
+                        "extraArgs",
+                    ],
+                ),
+                FlagList::new(
+                    Scheduler,
+                    &["k0sConfigSpec", "k0s", "spec", "scheduler", "extraArgs"],
+                ),
+                FlagList {
+                    component: Kubelet,
+                    keys: &["k0sConfigSpec", "args"],
+                    read: read_kubelet_flags,
+                },
             ],
             cloud_provider_gap: control_plane_gap,
             ..ControlPlane::new("K0sControlPlane", secrets)
@@ -53,7 +82,10 @@ pub const PROVIDER: Provider = Provider {
         ControlPlane {
             flags: &[
                 FlagList::new(ApiServer, &["k0sConfig", "spec", "api", "extraArgs"]),
-                FlagList::new(ControllerManager, &["k0sConfig", "spec", "controllerManager", "extraArgs"]),
+                FlagList::new(
+                    ControllerManager,
+                    &["k0sConfig", "spec", "controllerManager", "extraArgs"],
+                ),
                 FlagList::new(Scheduler, &["k0sConfig", "spec", "scheduler", "extraArgs"]),
             ],
             runs_as_pods: true,
@@ -64,7 +96,11 @@ pub const PROVIDER: Provider = Provider {
         cloud_provider_gap: |config| gap(&config.spec),
         ..Bootstrap::new(
             "K0sWorkerConfig",
-            &[FlagList { component: Kubelet, keys: &["args"], read: read_kubelet_flags }],
+            &[FlagList {
+                component: Kubelet,
+                keys: &["args"],
+                read: read_kubelet_flags,
+            }],
         )
     }),
     sets_node_ids: true,
@@ -75,7 +111,14 @@ pub const PROVIDER: Provider = Provider {
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let mut secrets = Secret::generated(cluster, SECRETS);
-    if control_plane.get("spec").get("k0sConfigSpec").get("tunneling").get("enabled").boolean() == Some(true) {
+    if control_plane
+        .get("spec")
+        .get("k0sConfigSpec")
+        .get("tunneling")
+        .get("enabled")
+        .boolean()
+        == Some(true)
+    {
         secrets.push(Secret::other(
             format!("{cluster}-frp-token"),
             "a new token would be generated, which the running tunnel does not have",
@@ -85,15 +128,25 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
 }
 
 fn hosted_secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
-    let [refs, remote, remote_up_to_v1beta1] =
-        control_plane.get("spec").get_all(["certificateRefs", "remoteHostCluster", "kubeconfigRef"]);
+    let [refs, remote, remote_up_to_v1beta1] = control_plane.get("spec").get_all([
+        "certificateRefs",
+        "remoteHostCluster",
+        "kubeconfigRef",
+    ]);
     // Its certificates are in the cluster that hosts it.
     if !remote.get("kubeconfigRef").is_null() || !remote_up_to_v1beta1.is_null() {
         return Vec::new();
     }
-    let names = refs.items().into_iter().flatten().filter_map(|reference| reference.get("name").typed());
-    let named =
-        |name| Secret { name, content: Content::KeyPair, if_missing: "the control plane's pods could not start" };
+    let names = refs
+        .items()
+        .into_iter()
+        .flatten()
+        .filter_map(|reference| reference.get("name").typed());
+    let named = |name| Secret {
+        name,
+        content: Content::KeyPair,
+        if_missing: "the control plane's pods could not start",
+    };
     match names.map(named).collect::<Vec<_>>() {
         none if none.is_empty() => Secret::generated(cluster, SECRETS),
         named => named,
@@ -107,7 +160,10 @@ fn read_kubelet_flags(argument: &str, found: &mut dyn FnMut(&str, &str)) {
     match name {
         "--labels" => found("node-labels", value),
         "--kubelet-extra-args" => {
-            for flag in value.split_whitespace().filter(|word| word.starts_with("--")) {
+            for flag in value
+                .split_whitespace()
+                .filter(|word| word.starts_with("--"))
+            {
                 read_argument(flag, found);
             }
         }
@@ -118,7 +174,10 @@ fn read_kubelet_flags(argument: &str, found: &mut dyn FnMut(&str, &str)) {
 /// Only an entry's status says which server of a pool a RemoteMachine has.
 fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostStatus> {
     let spec = machine.peek(&["spec"]);
-    let has_server = spec.get("providerID").text().is_some_and(|id| !id.is_empty());
+    let has_server = spec
+        .get("providerID")
+        .text()
+        .is_some_and(|id| !id.is_empty());
     if !has_server || !machine.kind().is(INFRASTRUCTURE_GROUP, "RemoteMachine") {
         return None;
     }
@@ -128,37 +187,63 @@ fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostS
             return None;
         }
         let harm = "has lost its status, so it will never count as provisioned again";
-        return Some(LostStatus { harm, remedy: Remedy::NoneNeeded });
+        return Some(LostStatus {
+            harm,
+            remedy: Remedy::NoneNeeded,
+        });
     };
     let mut entries = neighbours(POOL_ENTRY);
     entries.retain(|entry| entry.peek(&["spec", "pool"]).text().as_ref() == Some(&pool));
     let holder = |entry: &Object<'_>| {
-        entry.peek(&["status", "machineRef", "name"]).typed::<String>().filter(|name| !name.is_empty())
+        entry
+            .peek(&["status", "machineRef", "name"])
+            .typed::<String>()
+            .filter(|name| !name.is_empty())
     };
-    if entries.iter().any(|entry| holder(entry).as_deref() == machine.name().as_deref()) {
+    if entries
+        .iter()
+        .any(|entry| holder(entry).as_deref() == machine.name().as_deref())
+    {
         return None;
     }
-    let server =
-        |of: View<'_>| Some((of.get("address").typed::<String>()?, of.get("port").typed::<u16>().unwrap_or(22)));
-    entries.retain(|entry| server(spec).is_some() && server(entry.peek(&["spec", "machine"])) == server(spec));
+    let server = |of: View<'_>| {
+        Some((
+            of.get("address").typed::<String>()?,
+            of.get("port").typed::<u16>().unwrap_or(22),
+        ))
+    };
+    entries.retain(|entry| {
+        server(spec).is_some() && server(entry.peek(&["spec", "machine"])) == server(spec)
+    });
     let remedy = match entries[..] {
         [entry] if holder(entry).is_none() => Remedy::Write {
             kind: POOL_ENTRY,
             name: entry.name()?.into_owned(),
-            status: json!({"reserved": true, "machineRef": {"name": machine.name(), "namespace": machine.namespace()}}),
+            status: json!({
+                "reserved": true,
+                "machineRef": {"name": machine.name(), "namespace": machine.namespace()},
+            }),
         },
         _ => Remedy::RestoreIt,
     };
     Some(LostStatus {
-        harm: "no PooledRemoteMachine's status names it, so it would take the first free server for its own",
+        harm: "no PooledRemoteMachine's status names it, so it would take the first free server \
+            for its own",
         remedy,
     })
 }
 
 fn control_plane_gap(control_plane: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let config = control_plane.spec.get("k0sConfigSpec")?;
-    let runs_a_kubelet = config.view.get("args").mentions(&["--enable-worker", "--single"]);
-    if runs_a_kubelet { gap(&config) } else { Ok(None) }
+    let runs_a_kubelet = config
+        .view
+        .get("args")
+        .mentions(&["--enable-worker", "--single"]);
+    if runs_a_kubelet {
+        gap(&config)
+    } else {
+        Ok(None)
+    }
 }
 
 fn gap(config: &Field<'_>) -> Result<Option<Gap>, WrongType> {
@@ -166,13 +251,22 @@ fn gap(config: &Field<'_>) -> Result<Option<Gap>, WrongType> {
     let is_enabled = arguments.view.mentions(&["--enable-cloud-provider"])
         && !arguments.view.mentions(&["--enable-cloud-provider=false"]);
     let is_set = is_enabled || config.view.mentions(SIGNS_OF_A_PROVIDER_ID);
-    let fix = "add --enable-cloud-provider and run a cloud controller (recent k0smotron sets the providerID itself)";
-    Ok((!is_set).then_some(Gap { path: arguments.path, fix }))
+    let fix = "add --enable-cloud-provider and run a cloud controller (recent k0smotron sets the \
+        providerID itself)";
+    Ok((!is_set).then_some(Gap {
+        path: arguments.path,
+        fix,
+    }))
 }
 
 fn respell(config: &mut Value) {
-    let Value::Object(members) = config else { return };
-    for (old, new) in [("preStartCommands", "preK0sCommands"), ("postStartCommands", "postK0sCommands")] {
+    let Value::Object(members) = config else {
+        return;
+    };
+    for (old, new) in [
+        ("preStartCommands", "preK0sCommands"),
+        ("postStartCommands", "postK0sCommands"),
+    ] {
         if let Some(commands) = members.remove(old) {
             members.insert(new.to_owned(), commands);
         }
@@ -189,6 +283,10 @@ fn respell(config: &mut Value) {
 }
 
 fn built_from(_: &ControlPlane, spec: &Value, machine: View<'_>, _: View<'_>) -> Option<Value> {
-    let noted = noted_on(machine, "k0s.controlplane.cluster.x-k8s.io/k0s-config", &spec["k0sConfigSpec"])?;
+    let noted = noted_on(
+        machine,
+        "k0s.controlplane.cluster.x-k8s.io/k0s-config",
+        &spec["k0sConfigSpec"],
+    )?;
     Some(json!({"k0sConfigSpec": noted}))
 }

@@ -7,16 +7,35 @@ use super::provider::{Bootstrap, ControlPlane, Identity, Provider, Secret};
 use crate::kubernetes::View;
 
 const CONTROL_PLANE_FLAGS: &[FlagList] = &[
-    FlagList::new(ApiServer, &["kthreesConfigSpec", "serverConfig", "kubeAPIServerArg"]),
-    FlagList::new(ControllerManager, &["kthreesConfigSpec", "serverConfig", "kubeControllerManagerArgs"]),
-    FlagList::new(Scheduler, &["kthreesConfigSpec", "serverConfig", "kubeSchedulerArgs"]),
-    FlagList::new(Kubelet, &["kthreesConfigSpec", "agentConfig", "kubeletArgs"]),
+    FlagList::new(
+        ApiServer,
+        &["kthreesConfigSpec", "serverConfig", "kubeAPIServerArg"],
+    ),
+    FlagList::new(
+        ControllerManager,
+        &[
+            "kthreesConfigSpec",
+            "serverConfig",
+            "kubeControllerManagerArgs",
+        ],
+    ),
+    FlagList::new(
+        Scheduler,
+        &["kthreesConfigSpec", "serverConfig", "kubeSchedulerArgs"],
+    ),
+    FlagList::new(
+        Kubelet,
+        &["kthreesConfigSpec", "agentConfig", "kubeletArgs"],
+    ),
     FlagList::node_labels(&["kthreesConfigSpec", "agentConfig", "nodeLabels"]),
 ];
 
 const CONFIG_FLAGS: &[FlagList] = &[
     FlagList::new(ApiServer, &["serverConfig", "kubeAPIServerArg"]),
-    FlagList::new(ControllerManager, &["serverConfig", "kubeControllerManagerArgs"]),
+    FlagList::new(
+        ControllerManager,
+        &["serverConfig", "kubeControllerManagerArgs"],
+    ),
     FlagList::new(Scheduler, &["serverConfig", "kubeSchedulerArgs"]),
     FlagList::new(Kubelet, &["agentConfig", "kubeletArgs"]),
     FlagList::node_labels(&["agentConfig", "nodeLabels"]),
@@ -42,5 +61,9 @@ fn secrets(cluster: &str, _: View<'_>) -> Vec<Secret> {
         format!("{cluster}-token"),
         "the control plane would generate a new token that no running server accepts",
     );
-    [Secret::generated(cluster, &["ca", "cca", "etcd"]), vec![token]].concat()
+    [
+        Secret::generated(cluster, &["ca", "cca", "etcd"]),
+        vec![token],
+    ]
+    .concat()
 }

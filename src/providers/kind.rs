@@ -3,5 +3,7 @@
 use super::id_form::Form;
 use super::provider::Provider;
 
-pub const PROVIDER: Provider =
-    Provider { other_ids: &[Form("kind://<runtime>/<cluster>/<node>")], ..Provider::DEFAULT };
+pub const PROVIDER: Provider = Provider {
+    other_ids: &[Form("kind://<runtime>/<cluster>/<node>")],
+    ..Provider::DEFAULT
+};

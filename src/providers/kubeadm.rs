@@ -6,7 +6,9 @@ use super::adoption::{ControlPlaneAdoption, PkiFiles};
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, minor_of};
 use super::kubeadm_config;
-use super::provider::{Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret};
+use super::provider::{
+    Bootstrap, Content, ControlPlane, Gap, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret,
+};
 use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
@@ -15,19 +17,74 @@ const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 
 const CONTROL_PLANE_FLAGS: &[FlagList] = &[
-    FlagList::new(ApiServer, &["kubeadmConfigSpec", "clusterConfiguration", "apiServer", "extraArgs"]),
-    FlagList::new(ControllerManager, &["kubeadmConfigSpec", "clusterConfiguration", "controllerManager", "extraArgs"]),
-    FlagList::new(Scheduler, &["kubeadmConfigSpec", "clusterConfiguration", "scheduler", "extraArgs"]),
-    FlagList::new(Kubelet, &["kubeadmConfigSpec", "initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
-    FlagList::new(Kubelet, &["kubeadmConfigSpec", "joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+    FlagList::new(
+        ApiServer,
+        &[
+            "kubeadmConfigSpec",
+            "clusterConfiguration",
+            "apiServer",
+            "extraArgs",
+        ],
+    ),
+    FlagList::new(
+        ControllerManager,
+        &[
+            "kubeadmConfigSpec",
+            "clusterConfiguration",
+            "controllerManager",
+            "extraArgs",
+        ],
+    ),
+    FlagList::new(
+        Scheduler,
+        &[
+            "kubeadmConfigSpec",
+            "clusterConfiguration",
+            "scheduler",
+            "extraArgs",
+        ],
+    ),
+    FlagList::new(
+        Kubelet,
+        &[
+            "kubeadmConfigSpec",
+            "initConfiguration",
+            "nodeRegistration",
+            "kubeletExtraArgs",
+        ],
+    ),
+    FlagList::new(
+        Kubelet,
+        &[
+            "kubeadmConfigSpec",
+            "joinConfiguration",
+            "nodeRegistration",
+            "kubeletExtraArgs",
+        ],
+    ),
 ];
 
 const CONFIG_FLAGS: &[FlagList] = &[
-    FlagList::new(ApiServer, &["clusterConfiguration", "apiServer", "extraArgs"]),
-    FlagList::new(ControllerManager, &["clusterConfiguration", "controllerManager", "extraArgs"]),
-    FlagList::new(Scheduler, &["clusterConfiguration", "scheduler", "extraArgs"]),
-    FlagList::new(Kubelet, &["initConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
-    FlagList::new(Kubelet, &["joinConfiguration", "nodeRegistration", "kubeletExtraArgs"]),
+    FlagList::new(
+        ApiServer,
+        &["clusterConfiguration", "apiServer", "extraArgs"],
+    ),
+    FlagList::new(
+        ControllerManager,
+        &["clusterConfiguration", "controllerManager", "extraArgs"],
+    ),
+    FlagList::new(
+        Scheduler,
+        &["clusterConfiguration", "scheduler", "extraArgs"],
+    ),
+    FlagList::new(
+        Kubelet,
+        &["initConfiguration", "nodeRegistration", "kubeletExtraArgs"],
+    ),
+    FlagList::new(
+        Kubelet,
+        &["joinConfiguration", "nodeRegistration", "kubeletExtraArgs"],
+    ),
 ];
 
 pub const PROVIDER: Provider = Provider {
@@ -72,12 +129,24 @@ pub const PROVIDER: Provider = Provider {
 };
 
 fn has_external_etcd(control_plane: View<'_>) -> bool {
-    !control_plane.at(&["spec", "kubeadmConfigSpec", "clusterConfiguration", "etcd", "external"]).is_null()
+    !control_plane
+        .at(&[
+            "spec",
+            "kubeadmConfigSpec",
+            "clusterConfiguration",
+            "etcd",
+            "external",
+        ])
+        .is_null()
 }
 
 /// The paths are below `/etc/kubernetes/pki`.
 fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
-    let pair = |purpose, certificate, key| PkiFiles { purpose, certificate, key: Some(key) };
+    let pair = |purpose, certificate, key| PkiFiles {
+        purpose,
+        certificate,
+        key: Some(key),
+    };
     let mut files = vec![
         pair("ca", "ca.crt", "ca.key"),
         pair("sa", "sa.pub", "sa.key"),
@@ -87,7 +156,11 @@ fn pki_files(control_plane: View<'_>) -> Vec<PkiFiles> {
     if has_external_etcd(control_plane) {
         files.extend([
             PkiFiles { key: None, ..etcd },
-            pair("apiserver-etcd-client", "apiserver-etcd-client.crt", "apiserver-etcd-client.key"),
+            pair(
+                "apiserver-etcd-client",
+                "apiserver-etcd-client.crt",
+                "apiserver-etcd-client.key",
+            ),
         ])
     } else {
         files.push(etcd)
@@ -104,22 +177,42 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
         content: Content::KeyPair,
         if_missing: "the control plane could not use its external etcd",
     });
-    [Secret::generated(cluster, &["ca", "sa", "proxy"]), supplied.into()].concat()
+    [
+        Secret::generated(cluster, &["ca", "sa", "proxy"]),
+        supplied.into(),
+    ]
+    .concat()
 }
 
 fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let sections = ["initConfiguration", "joinConfiguration"];
-    gap(&config.spec.get("kubeadmConfigSpec")?, &sections, config.version.as_deref())
+    gap(
+        &config.spec.get("kubeadmConfigSpec")?,
+        &sections,
+        config.version.as_deref(),
+    )
 }
 
 fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let sections = ["joinConfiguration", "initConfiguration"];
-    gap(&config.spec, if config.may_start_the_cluster { &sections } else { &sections[..1] }, config.version.as_deref())
+    gap(
+        &config.spec,
+        if config.may_start_the_cluster {
+            &sections
+        } else {
+            &sections[..1]
+        },
+        config.version.as_deref(),
+    )
 }
 
 /// Where a config lacks the flag: in the first of `sections` that it has without the flag,
 /// or in the first of all if it has none of them.
-pub fn gap(config: &Field<'_>, sections: &[&'static str], version: Option<&str>) -> Result<Option<Gap>, WrongType> {
+pub fn gap(
+    config: &Field<'_>,
+    sections: &[&'static str],
+    version: Option<&str>,
+) -> Result<Option<Gap>, WrongType> {
     let mut present = Vec::new();
     for section in sections {
         let section = config.get(section)?;
@@ -134,9 +227,13 @@ pub fn gap(config: &Field<'_>, sections: &[&'static str], version: Option<&str>)
     }
     for section in present {
         let arguments = section.at(&["nodeRegistration", "kubeletExtraArgs"])?;
-        let is_set = argument(&arguments, "cloud-provider")?.is_some_and(|name| gives_an_id(&name, version));
+        let is_set =
+            argument(&arguments, "cloud-provider")?.is_some_and(|name| gives_an_id(&name, version));
         if !is_set && !sets_it_by_other_means(config, &section) {
-            return Ok(Some(Gap { path: arguments.path, fix: ADD_THE_FLAG }));
+            return Ok(Some(Gap {
+                path: arguments.path,
+                fix: ADD_THE_FLAG,
+            }));
         }
     }
     Ok(None)
@@ -144,14 +241,27 @@ pub fn gap(config: &Field<'_>, sections: &[&'static str], version: Option<&str>)
 
 fn gives_an_id(cloud_provider: &str, version: Option<&str>) -> bool {
     /// Each with the last minor version whose kubelet has it.
-    const IN_TREE: [(&str, u32); 5] = [("openstack", 25), ("aws", 26), ("azure", 29), ("vsphere", 29), ("gce", 30)];
+    const IN_TREE: [(&str, u32); 5] = [
+        ("openstack", 25),
+        ("aws", 26),
+        ("azure", 29),
+        ("vsphere", 29),
+        ("gce", 30),
+    ];
     // A version that is yet to be filled in gets the benefit of the doubt.
-    let has_it = |last| version.is_some_and(|version| minor_of(version).is_none_or(|minor| minor <= last));
-    cloud_provider == "external" || IN_TREE.iter().any(|(name, last)| *name == cloud_provider && has_it(*last))
+    let has_it =
+        |last| version.is_some_and(|version| minor_of(version).is_none_or(|minor| minor <= last));
+    cloud_provider == "external"
+        || IN_TREE
+            .iter()
+            .any(|(name, last)| *name == cloud_provider && has_it(*last))
 }
 
 /// Extra arguments are a mapping up to v1beta1, and a list of names and values from v1beta2.
-fn argument<'a>(arguments: &Field<'a>, wanted: &'static str) -> Result<Option<Cow<'a, str>>, WrongType> {
+fn argument<'a>(
+    arguments: &Field<'a>,
+    wanted: &'static str,
+) -> Result<Option<Cow<'a, str>>, WrongType> {
     if arguments.view.type_of() != Type::List {
         return arguments.get(wanted)?.text();
     }
@@ -165,7 +275,15 @@ fn argument<'a>(arguments: &Field<'a>, wanted: &'static str) -> Result<Option<Co
 }
 
 fn sets_it_by_other_means(config: &Field<'_>, section: &Field<'_>) -> bool {
-    let scripts =
-        config.view.get_all(["files", "bootCommands", "preKubeadmCommands", "postKubeadmCommands", "ignition"]);
-    [section.view].iter().chain(&scripts).any(|part| part.mentions(SIGNS_OF_A_PROVIDER_ID))
+    let scripts = config.view.get_all([
+        "files",
+        "bootCommands",
+        "preKubeadmCommands",
+        "postKubeadmCommands",
+        "ignition",
+    ]);
+    [section.view]
+        .iter()
+        .chain(&scripts)
+        .any(|part| part.mentions(SIGNS_OF_A_PROVIDER_ID))
 }

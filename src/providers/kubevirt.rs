@@ -6,7 +6,10 @@ use super::provider::{Identity, Provider};
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("kubevirt://<name>")],
     takes_any_id: |kind| kind.kind == "KubevirtMachine",
-    identify: |id| id.starts_with("kubevirt:").then_some(Identity::WithinItsCluster),
+    identify: |id| {
+        id.starts_with("kubevirt:")
+            .then_some(Identity::WithinItsCluster)
+    },
     ignore_pauses: &[(
         "KubevirtMachine",
         "a pause only filters its events, so a pending retry can still create or delete its VM",

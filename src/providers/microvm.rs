@@ -4,6 +4,9 @@ use super::id_form::Form;
 use super::provider::{Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["MicrovmMachine"], &[Form("microvm://<address>:<port>/<uid>")])],
+    machines: &[Machines::new(
+        &["MicrovmMachine"],
+        &[Form("microvm://<address>:<port>/<uid>")],
+    )],
     ..Provider::DEFAULT
 };

@@ -6,7 +6,12 @@ use super::provider::{Identity, Machines, Provider};
 const VM: Form = Form("nutanix://<uuid>");
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["NutanixMachine"], &[VM, Form("nutanix://<name>")])],
-    identify: |id| (id.starts_with("nutanix://") && !VM.matches(id)).then_some(Identity::Placeholder),
+    machines: &[Machines::new(
+        &["NutanixMachine"],
+        &[VM, Form("nutanix://<name>")],
+    )],
+    identify: |id| {
+        (id.starts_with("nutanix://") && !VM.matches(id)).then_some(Identity::Placeholder)
+    },
     ..Provider::DEFAULT
 };

@@ -7,7 +7,10 @@ use crate::kubernetes::{Keys, Object};
 const CLUSTER: &str = "OscCluster";
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["OscMachine"], &[Form("aws:///<zone>/i-<hex>")])],
+    machines: &[Machines::new(
+        &["OscMachine"],
+        &[Form("aws:///<zone>/i-<hex>")],
+    )],
     subnets: |cluster| match cluster.kind().kind {
         CLUSTER => in_each(cluster, &["spec", "network", "subnets"], "ipSubnetRange"),
         _ => Vec::new(),
@@ -18,7 +21,10 @@ pub const PROVIDER: Provider = Provider {
 
 fn claim(cluster: &Object<'_>) -> Option<Claim> {
     const NAME: Keys = &["spec", "network", "loadBalancer", "loadbalancername"];
-    let name = cluster.peek(NAME).text().filter(|name| cluster.kind().kind == CLUSTER && !name.is_empty())?;
+    let name = cluster
+        .peek(NAME)
+        .text()
+        .filter(|name| cluster.kind().kind == CLUSTER && !name.is_empty())?;
     let mut scope = texts(
         cluster,
         &[
@@ -31,5 +37,10 @@ fn claim(cluster: &Object<'_>) -> Option<Claim> {
     if !scope[0].is_empty() {
         scope.extend(cluster.namespace().map(String::from));
     }
-    Some(Claim { resources: "the load balancer", name: name.into_owned(), scope, field: Some(NAME) })
+    Some(Claim {
+        resources: "the load balancer",
+        name: name.into_owned(),
+        scope,
+        field: Some(NAME),
+    })
 }

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::adoption::Adoption;
 pub use super::bootstrap::{Bootstrap, FindGap, Gap, NodeConfig, SIGNS_OF_A_PROVIDER_ID};
-pub use super::control_plane::{ConfigDifference, ControlPlane, MachineConfigs, drop_empty_parts, noted_on};
+pub use super::control_plane::{
+    ConfigDifference, ControlPlane, MachineConfigs, drop_empty_parts, noted_on,
+};
 use super::id_form::Form;
 pub use super::secret::{Content, Secret};
 use crate::kubernetes::{Field, GroupKind, Keys, Object};
@@ -16,7 +18,8 @@ pub struct Provider {
     /// Groups that it installs with Cluster API's labels, and whose objects no Cluster names.
     pub companion_groups: &'static [&'static str],
     pub machines: &'static [Machines],
-    /// ID forms that bind no kind: those that only Nodes have, and those of machines that can carry any ID.
+    /// ID forms that bind no kind: those that only Nodes have, and those of machines that can carry
+    /// any ID.
     pub other_ids: &'static [Form],
     /// Whether a kind is one of its machines that can carry any ID.
     pub takes_any_id: fn(GroupKind<'_>) -> bool,
@@ -25,7 +28,8 @@ pub struct Provider {
     pub host: Option<Host>,
     pub control_planes: &'static [ControlPlane],
     pub bootstrap: Option<Bootstrap>,
-    /// It puts the providerID on the Nodes of its own control planes and configs, in recent versions.
+    /// It puts the providerID on the Nodes of its own control planes and configs, in recent
+    /// versions.
     pub sets_node_ids: bool,
     /// Its infrastructure clusters for which it builds no network.
     pub clusters_without_a_network: &'static [&'static str],
@@ -37,14 +41,16 @@ pub struct Provider {
     pub ignore_pauses: &'static [(&'static str, &'static str)],
     /// Objects that no ref names, but without which a cluster stalls.
     pub needs: &'static [Need],
-    /// The Secret in which one of its objects, other than a control plane's certificates, keeps its state.
+    /// The Secret in which one of its objects, other than a control plane's certificates, keeps its
+    /// state.
     pub state_secret: fn(&Object<'_>) -> Option<Secret>,
     /// What one of its objects has lost, if it came back without its status.
     pub lost_status: for<'a> fn(&Object<'_>, Neighbours<'a>) -> Option<LostStatus>,
-    /// The fields in which one of its infrastructure clusters has the ranges of its machines' subnets.
-    /// It names none where Pods may share a subnet with the machines.
+    /// The fields in which one of its infrastructure clusters has the ranges of its machines'
+    /// subnets. It names none where Pods may share a subnet with the machines.
     pub subnets: for<'a> fn(&'a Object<'a>) -> Vec<Field<'a>>,
-    /// What one of its infrastructure clusters or control planes takes for its own at the cloud, given the Cluster's name.
+    /// What one of its infrastructure clusters or control planes takes for its own at the cloud,
+    /// given the Cluster's name.
     pub claim: fn(&Object<'_>, &str) -> Option<Claim>,
     /// How each of its machine kinds finds a server that runs already.
     pub adoptions: &'static [Adoption],
@@ -88,7 +94,12 @@ pub struct Machines {
 
 impl Machines {
     pub const fn new(kinds: &'static [&'static str], ids: &'static [Form]) -> Self {
-        Machines { kinds, ids, pool_ids: &[], needs_cloud_controller: false }
+        Machines {
+            kinds,
+            ids,
+            pool_ids: &[],
+            needs_cloud_controller: false,
+        }
     }
 
     pub const fn with_pool_ids(self, pool_ids: &'static [Form]) -> Self {
@@ -96,11 +107,15 @@ impl Machines {
     }
 
     pub const fn needing_a_cloud_controller(self) -> Self {
-        Machines { needs_cloud_controller: true, ..self }
+        Machines {
+            needs_cloud_controller: true,
+            ..self
+        }
     }
 }
 
-/// Cloud resources that a provider finds by name, so that two clusters with equal claims share them.
+/// Cloud resources that a provider finds by name, so that two clusters with equal claims share
+/// them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Claim {
     /// Such as "the tagged network".
@@ -114,7 +129,10 @@ pub struct Claim {
 
 /// The texts at these places, empty where they are unset.
 pub fn texts(object: &Object<'_>, places: &[Keys]) -> Vec<String> {
-    places.iter().map(|keys| object.peek(keys).text().unwrap_or_default().into_owned()).collect()
+    places
+        .iter()
+        .map(|keys| object.peek(keys).text().unwrap_or_default().into_owned())
+        .collect()
 }
 
 /// One field of each entry of a list.
@@ -160,7 +178,11 @@ pub struct Need {
 impl Need {
     /// Any host that no machine has may be taken for the next one.
     pub const fn free_hosts(users: &'static [&'static str], kind: GroupKind<'static>) -> Self {
-        Need { users, kind, is_needed: |_, host| host.peek(&["spec", "consumerRef"]).is_null() }
+        Need {
+            users,
+            kind,
+            is_needed: |_, host| host.peek(&["spec", "consumerRef"]).is_null(),
+        }
     }
 }
 
@@ -181,5 +203,9 @@ pub enum Remedy {
     /// No server is touched.
     NoneNeeded,
     /// This status is certainly right for this object in the same namespace.
-    Write { kind: GroupKind<'static>, name: String, status: Value },
+    Write {
+        kind: GroupKind<'static>,
+        name: String,
+        status: Value,
+    },
 }

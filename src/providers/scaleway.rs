@@ -8,7 +8,10 @@ const INSTANCE: Form = Form("scaleway://instance/<zone>/<uuid>");
 pub const PROVIDER: Provider = Provider {
     machines: &[
         Machines::new(&["ScalewayMachine"], &[INSTANCE]),
-        Machines::new(&["ScalewayManagedMachinePool"], &[INSTANCE, Form("scaleway://baremetal/<zone>/<uuid>")]),
+        Machines::new(
+            &["ScalewayManagedMachinePool"],
+            &[INSTANCE, Form("scaleway://baremetal/<zone>/<uuid>")],
+        ),
     ],
     other_ids: &[Form("scaleway://<uuid>")],
     ..Provider::DEFAULT

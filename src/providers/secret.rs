@@ -25,11 +25,19 @@ impl Secret {
         let if_missing = "the control plane would generate a new one that no running server trusts";
         purposes
             .iter()
-            .map(|purpose| Secret { name: format!("{cluster}-{purpose}"), content: Content::KeyPair, if_missing })
+            .map(|purpose| Secret {
+                name: format!("{cluster}-{purpose}"),
+                content: Content::KeyPair,
+                if_missing,
+            })
             .collect()
     }
 
     pub fn other(name: String, if_missing: &'static str) -> Self {
-        Secret { name, content: Content::Other, if_missing }
+        Secret {
+            name,
+            content: Content::Other,
+            if_missing,
+        }
     }
 }

@@ -3,13 +3,18 @@
 use super::provider::{ControlPlane, Provider, Secret};
 use crate::kubernetes::View;
 
-pub const PROVIDER: Provider =
-    Provider { control_planes: &[ControlPlane::new("TalosControlPlane", secrets)], ..Provider::DEFAULT };
+pub const PROVIDER: Provider = Provider {
+    control_planes: &[ControlPlane::new("TalosControlPlane", secrets)],
+    ..Provider::DEFAULT
+};
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let mut secrets = Secret::generated(cluster, &["ca"]);
     secrets[0].if_missing = "no kubeconfig could be made until the next Machine is built";
-    let config = control_plane.get("spec").get("controlPlaneConfig").get("controlplane");
+    let config = control_plane
+        .get("spec")
+        .get("controlPlaneConfig")
+        .get("controlplane");
     if config.get("generateType").text().as_deref() != Some("none") {
         secrets.push(Secret::other(
             format!("{cluster}-talos"),

@@ -4,6 +4,9 @@ use super::id_form::Form;
 use super::provider::{Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["VCDMachine"], &[Form("vmware-cloud-director://urn:vcloud:vm:<uuid>")])],
+    machines: &[Machines::new(
+        &["VCDMachine"],
+        &[Form("vmware-cloud-director://urn:vcloud:vm:<uuid>")],
+    )],
     ..Provider::DEFAULT
 };

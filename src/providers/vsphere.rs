@@ -8,10 +8,16 @@ use super::provider::{Machines, Need, Provider};
 use crate::kubernetes::GroupKind;
 use crate::names::INFRASTRUCTURE_GROUP;
 
-const ZONE: GroupKind<'static> = GroupKind { group: INFRASTRUCTURE_GROUP, kind: "VSphereDeploymentZone" };
+const ZONE: GroupKind<'static> = GroupKind {
+    group: INFRASTRUCTURE_GROUP,
+    kind: "VSphereDeploymentZone",
+};
 
 pub const PROVIDER: Provider = Provider {
-    machines: &[Machines::new(&["VSphereMachine"], &[Form("vsphere://<uuid>")]).needing_a_cloud_controller()],
+    machines: &[
+        Machines::new(&["VSphereMachine"], &[Form("vsphere://<uuid>")])
+            .needing_a_cloud_controller(),
+    ],
     groups: &["vmware.infrastructure.cluster.x-k8s.io"],
     needs: &[
         Need {
@@ -19,12 +25,16 @@ pub const PROVIDER: Provider = Provider {
             kind: ZONE,
             is_needed: |cluster, zone| {
                 !cluster.peek(&["spec", "failureDomainSelector"]).is_null()
-                    && cluster.peek(&["spec", "server"]).text() == zone.peek(&["spec", "server"]).text()
+                    && cluster.peek(&["spec", "server"]).text()
+                        == zone.peek(&["spec", "server"]).text()
             },
         },
         Need {
             users: &[ZONE.kind],
-            kind: GroupKind { kind: "VSphereFailureDomain", ..ZONE },
+            kind: GroupKind {
+                kind: "VSphereFailureDomain",
+                ..ZONE
+            },
             is_needed: |zone, domain| zone.peek(&["spec", "failureDomain"]).text() == domain.name(),
         },
     ],
@@ -32,37 +42,67 @@ pub const PROVIDER: Provider = Provider {
     ..Provider::DEFAULT
 };
 
-/// Its VSphereVM has the Machine's name, and finds the server by its UUID. With no UUID it may clone another.
+/// Its VSphereVM has the Machine's name, and finds the server by its UUID. With no UUID it may
+/// clone another.
 fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
     let (spec, cluster) = (server.spec, server.cluster_spec);
-    let has_pools = |device: &Value| device["addressesFromPools"].as_array().is_some_and(|pools| !pools.is_empty());
-    if spec["network"]["devices"].as_array().is_some_and(|devices| devices.iter().any(has_pools)) {
+    let has_pools = |device: &Value| {
+        device["addressesFromPools"]
+            .as_array()
+            .is_some_and(|pools| !pools.is_empty())
+    };
+    if spec["network"]["devices"]
+        .as_array()
+        .is_some_and(|devices| devices.iter().any(has_pools))
+    {
         return Err(
-            "its address claims are lost, so its pool would give its address to another server; restore a backup",
+            "its address claims are lost, so its pool would give its address to another server; \
+             restore a backup",
         );
     }
-    if spec["os"] == "Windows" || ["naming", "namingStrategy"].iter().any(|key| !spec[key]["template"].is_null()) {
-        return Err("its VSphereVM does not have the Machine's name, so another may be cloned; restore a backup");
+    if spec["os"] == "Windows"
+        || ["naming", "namingStrategy"]
+            .iter()
+            .any(|key| !spec[key]["template"].is_null())
+    {
+        return Err(
+            "its VSphereVM does not have the Machine's name, so another may be cloned; restore a \
+             backup",
+        );
     }
     if server.failure_domain.is_some() || !cluster["failureDomainSelector"].is_null() {
         return Err(
-            "its failure domain is lost or changes its VSphereVM, which cannot be mended later; restore a backup",
+            "its failure domain is lost or changes its VSphereVM, which cannot be mended later; \
+             restore a backup",
         );
     }
 
     let mut vm = spec.as_object().cloned().unwrap_or_default();
-    vm.retain(|key, _| !["providerID", "failureDomain", "naming", "namingStrategy"].contains(&key.as_str()));
+    vm.retain(|key, _| {
+        !["providerID", "failureDomain", "naming", "namingStrategy"].contains(&key.as_str())
+    });
     for key in ["server", "thumbprint"] {
         if spec[key].as_str().is_none_or(str::is_empty) {
             vm.insert(key.to_owned(), cluster[key].clone());
         }
     }
     let secret = if server.api_version.ends_with("/v1beta1") {
-        json!({"apiVersion": "v1", "kind": "Secret", "namespace": server.namespace, "name": server.bootstrap_secret})
+        json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "namespace": server.namespace,
+            "name": server.bootstrap_secret,
+        })
     } else {
         json!({"name": server.bootstrap_secret})
     };
     vm.insert("bootstrapRef".to_owned(), secret);
-    vm.insert("biosUUID".to_owned(), json!(server.provider_id.trim_start_matches("vsphere://")));
-    Ok(Recipe { companion: Some(("VSphereVM", Value::Object(vm))), ..Recipe::default() })
+    vm.insert(
+        "biosUUID".to_owned(),
+        json!(server.provider_id.trim_start_matches("vsphere://")),
+    );
+    Ok(Recipe {
+        companion: Some(("VSphereVM", Value::Object(vm))),
+        ..Recipe::default()
+    })
 }

@@ -3,5 +3,7 @@
 use super::id_form::Form;
 use super::provider::{Machines, Provider};
 
-pub const PROVIDER: Provider =
-    Provider { machines: &[Machines::new(&["VultrMachine"], &[Form("vultr://<uuid>")])], ..Provider::DEFAULT };
+pub const PROVIDER: Provider = Provider {
+    machines: &[Machines::new(&["VultrMachine"], &[Form("vultr://<uuid>")])],
+    ..Provider::DEFAULT
+};

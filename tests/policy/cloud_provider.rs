@@ -6,8 +6,11 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn control_plane(machines: &str, config: Value) -> Value {
-    let template =
-        json!({"spec": {"infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": machines}}});
+    let template = json!({
+        "spec": {
+            "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": machines},
+        },
+    });
     object(
         "controlplane.cluster.x-k8s.io/v1beta2",
         "KubeadmControlPlane",
@@ -27,13 +30,21 @@ fn external() -> Value {
 #[rstest]
 #[case::no_config(json!(null), "initConfiguration")]
 #[case::in_tree(kubelets(json!({"cloud-provider": "aws"}), external()), "initConfiguration")]
-#[case::id_for_the_first_only(kubelets(json!({"provider-id": "x"}), json!({})), "joinConfiguration")]
-#[case::first_machine_only(kubelets(external(), json!([{"name": "v", "value": "2"}])), "joinConfiguration")]
+#[case::id_for_the_first_only(
+    kubelets(json!({"provider-id": "x"}), json!({})),
+    "joinConfiguration",
+)]
+#[case::first_machine_only(
+    kubelets(external(), json!([{"name": "v", "value": "2"}])),
+    "joinConfiguration",
+)]
 #[crate::test]
 fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section: &str) {
     let path = format!("spec.kubeadmConfigSpec.{section}.nodeRegistration.kubeletExtraArgs");
     let object = control_plane("AWSMachineTemplate", config);
-    create(&object).send().assert_warned(&path, "add cloud-provider: external");
+    create(&object)
+        .send()
+        .assert_warned(&path, "add cloud-provider: external");
     create(&object)
         .settings(json!({"rules": {"cloud-provider": "deny"}}))
         .send()
@@ -42,13 +53,30 @@ fn a_kubelet_without_the_flag_is_reported(#[case] config: Value, #[case] section
 }
 
 #[rstest]
-#[case::both_spellings("AWSMachineTemplate", kubelets(external(), json!([{"name": "cloud-provider", "value": "external"}])))]
-#[case::id_given("OpenStackMachineTemplate", kubelets(json!({"provider-id": "x"}), json!([{"name": "provider-id"}])))]
-#[case::id_set_by_a_script("AWSMachineTemplate", json!({"files": [{"content": "a \"b\"\nproviderID: $ID"}]}))]
+#[case::both_spellings(
+    "AWSMachineTemplate",
+    kubelets(
+        external(),
+        json!([{"name": "cloud-provider", "value": "external"}]),
+    ),
+)]
+#[case::id_given(
+    "OpenStackMachineTemplate",
+    kubelets(
+        json!({"provider-id": "x"}),
+        json!([{"name": "provider-id"}]),
+    ),
+)]
+#[case::id_set_by_a_script(
+    "AWSMachineTemplate",
+    json!({"files": [{"content": "a \"b\"\nproviderID: $ID"}]}),
+)]
 #[case::provider_sets_it("DockerMachineTemplate", json!({}))]
 #[crate::test]
 fn a_node_that_gets_its_id_passes(#[case] machines: &str, #[case] config: Value) {
-    create(&control_plane(machines, config)).send().assert_silent();
+    create(&control_plane(machines, config))
+        .send()
+        .assert_silent();
 }
 
 #[crate::test]
@@ -60,5 +88,7 @@ fn an_in_tree_provider_counts_on_the_versions_that_had_it() {
     let mut new = old.clone();
     new["spec"]["version"] = json!("v1.27.0");
     let path = "spec.kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs";
-    update(&old, &new).send().assert_warned(path, "add cloud-provider: external");
+    update(&old, &new)
+        .send()
+        .assert_warned(path, "add cloud-provider: external");
 }

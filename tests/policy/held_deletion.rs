@@ -18,15 +18,22 @@ fn held(kind: &str, finalizers: Value) -> Value {
 #[crate::test]
 fn deleting_a_held_object_is_denied_with_both_ways_out(#[case] request: Request) {
     let verdict = request.send();
-    verdict.assert_denied("metadata.labels[capi-guard/held]", "release it (label capi-guard/held=false) and delete it");
-    assert!(
-        verdict.message.contains("to drop the record alone, annotate it clusterctl.cluster.x-k8s.io/delete-for-move")
+    verdict.assert_denied(
+        "metadata.labels[capi-guard/held]",
+        "release it (label capi-guard/held=false) and delete it",
     );
+    assert!(verdict.message.contains(
+        "to drop the record alone, annotate it clusterctl.cluster.x-k8s.io/delete-for-move"
+    ));
 }
 
 #[rstest]
 #[case::not_held(labelled(held("Machine", json!(null)), "capi-guard/held", "false"))]
-#[case::being_moved(annotated(held("Machine", json!(["f"])), "clusterctl.cluster.x-k8s.io/delete-for-move", ""))]
+#[case::being_moved(annotated(
+    held("Machine", json!(["f"])),
+    "clusterctl.cluster.x-k8s.io/delete-for-move",
+    "",
+))]
 #[case::cluster_without_a_finalizer(held("Cluster", json!([])))]
 #[case::template_with_a_copied_label(held("MachineTemplate", json!(null)))]
 #[crate::test]
@@ -36,9 +43,14 @@ fn other_deletions_pass(#[case] object: Value) {
 
 #[crate::test]
 fn as_a_warning_it_is_split_rather_than_cut() {
-    let verdict = delete(&held("Machine", json!(null))).settings(json!({"rules": {"held-deletion": "warn"}})).send();
+    let verdict = delete(&held("Machine", json!(null)))
+        .settings(json!({"rules": {"held-deletion": "warn"}}))
+        .send();
     assert!(verdict.accepted && verdict.warnings.iter().all(|warning| warning.len() <= 256));
-    assert!(verdict.warnings[1].ends_with("clear its finalizers [held-deletion]"), "{verdict:?}");
+    assert!(
+        verdict.warnings[1].ends_with("clear its finalizers [held-deletion]"),
+        "{verdict:?}"
+    );
 }
 
 fn held_with_a_finalizer(kind: &str) -> Value {
@@ -54,15 +66,30 @@ fn held_with_a_finalizer(kind: &str) -> Value {
 fn a_restore_tool_may_not_strip_a_held_object(#[case] kind: &str) {
     let held = held_with_a_finalizer(kind);
     let stripped = without(held.clone(), "/metadata/finalizers");
-    update(&held, &stripped).by_velero().send().assert_denied("metadata.finalizers", "prune: false");
-    delete(&stripped).by_velero().send().assert_denied("metadata.labels[capi-guard/held]", "this object is held");
+    update(&held, &stripped)
+        .by_velero()
+        .send()
+        .assert_denied("metadata.finalizers", "prune: false");
+    delete(&stripped)
+        .by_velero()
+        .send()
+        .assert_denied("metadata.labels[capi-guard/held]", "this object is held");
     update(&held, &stripped).send().assert_silent();
 }
 
 #[crate::test]
 fn a_restore_may_overwrite_a_held_object_with_one_that_has_no_finalizer() {
-    let saved = labelled(object(CORE, "Cluster", json!({})), "velero.io/restore-name", "a");
-    assert!(update(&held_with_a_finalizer("Cluster"), &saved).by_velero().send().accepted);
+    let saved = labelled(
+        object(CORE, "Cluster", json!({})),
+        "velero.io/restore-name",
+        "a",
+    );
+    assert!(
+        update(&held_with_a_finalizer("Cluster"), &saved)
+            .by_velero()
+            .send()
+            .accepted
+    );
 
     // Rancher adds no label of its own, so only the markers and the finalizer differ.
     let saved = object(CORE, "Cluster", json!({}));

@@ -11,7 +11,10 @@ fn rewritten(text: &[u8]) -> Option<Value> {
 }
 
 #[rstest]
-#[case::spaces_everywhere(b" { \"spec\" :\t{ \"a\" : [ 1 , { } , [ ] ] } ,\r\n\"b\" : null } ", true)]
+#[case::spaces_everywhere(
+    b" { \"spec\" :\t{ \"a\" : [ 1 , { } , [ ] ] } ,\r\n\"b\" : null } ",
+    true
+)]
 #[case::numbers(b"[0,-0,1.5,-1e5,2E+10,3e-1]", true)]
 #[case::escapes(br#"{"\u00e9\"":"\\\/\b\f\n\r\t"}"#, true)]
 #[case::non_ascii("{\"é\":\"日本語 \u{7f}\"}".as_bytes(), true)]
@@ -32,12 +35,18 @@ fn it_accepts_exactly_json(#[case] text: &[u8], #[case] is_json: bool) {
 
 #[crate::test]
 fn any_byte_at_any_place_gets_serde_jsons_verdict() {
-    let sample = r#"{"spec":{"key":"0123456789abcdef\n\u00e9é"},"list":[true,-1e3,0.5,null,"a"]}"#.as_bytes();
+    let sample = r#"{"spec":{"key":"0123456789abcdef\n\u00e9é"},"list":[true,-1e3,0.5,null,"a"]}"#
+        .as_bytes();
     for place in 0..sample.len() {
         for byte in 0..=u8::MAX {
             let mut text = sample.to_vec();
             text[place] = byte;
-            assert_eq!(rewritten(&text), serde_json::from_slice(&text).ok(), "{}", text.escape_ascii());
+            assert_eq!(
+                rewritten(&text),
+                serde_json::from_slice(&text).ok(),
+                "{}",
+                text.escape_ascii()
+            );
         }
     }
 }

@@ -22,8 +22,15 @@ fn autoscaled(group: Value, min: &str, max: &str) -> Value {
 }
 
 fn classy() -> Value {
-    let workers = json!({"machineDeployments": [{"name": "web", "replicas": 6}, {"name": "idle", "replicas": 0}], "machinePools": [{"name": "web"}]});
-    protected(object(CORE, "Cluster", json!({"topology": {"controlPlane": {"replicas": 3}, "workers": workers}})))
+    let workers = json!({
+        "machineDeployments": [{"name": "web", "replicas": 6}, {"name": "idle", "replicas": 0}],
+        "machinePools": [{"name": "web"}],
+    });
+    protected(object(
+        CORE,
+        "Cluster",
+        json!({"topology": {"controlPlane": {"replicas": 3}, "workers": workers}}),
+    ))
 }
 
 #[rstest]
@@ -48,16 +55,31 @@ fn workers_may_lose_half_or_one(
     if passes {
         verdict.assert_silent()
     } else {
-        verdict.assert_denied("spec.replicas", &format!("from {from} to {}", to.unwrap_or(1)))
+        verdict.assert_denied(
+            "spec.replicas",
+            &format!("from {from} to {}", to.unwrap_or(1)),
+        )
     }
 }
 
 #[rstest]
 #[crate::test]
 fn a_control_plane_may_not_go_to_one(
-    #[values("KubeadmControlPlane", "RKE2ControlPlane", "KThreesControlPlane", "K0sControlPlane")] kind: &str,
+    #[values(
+        "KubeadmControlPlane",
+        "RKE2ControlPlane",
+        "KThreesControlPlane",
+        "K0sControlPlane"
+    )]
+    kind: &str,
 ) {
-    let change = |from, to| update(&sized(CONTROL_PLANE, kind, Some(from)), &sized(CONTROL_PLANE, kind, to)).send();
+    let change = |from, to| {
+        update(
+            &sized(CONTROL_PLANE, kind, Some(from)),
+            &sized(CONTROL_PLANE, kind, to),
+        )
+        .send()
+    };
     change(5, Some(3)).assert_silent();
     change(1, None).assert_silent();
     change(2, Some(1)).assert_denied("spec.replicas", "no spare");
@@ -71,18 +93,23 @@ fn a_control_plane_may_not_go_to_one(
 #[case(100, 0, false)]
 #[crate::test]
 fn the_share_is_a_setting(#[case] percent: u8, #[case] to: u32, #[case] passes: bool) {
-    let request = update(&deployment(10), &deployment(to)).settings(json!({"protect": {"maxScaleDown": percent}}));
+    let request = update(&deployment(10), &deployment(to))
+        .settings(json!({"protect": {"maxScaleDown": percent}}));
     assert_eq!(request.send().accepted, passes);
 }
 
 #[crate::test]
 fn a_dropped_size_is_what_cluster_api_defaults_it_to() {
     let dropped = sized(CORE, "MachineDeployment", None);
-    update(&deployment(12), &autoscaled(dropped.clone(), "2", "20")).send().assert_silent();
+    update(&deployment(12), &autoscaled(dropped.clone(), "2", "20"))
+        .send()
+        .assert_silent();
     update(&deployment(12), &autoscaled(dropped.clone(), "0", "4"))
         .send()
         .assert_denied("spec.replicas", "from 12 to 4");
-    update(&deployment(12), &autoscaled(dropped, "2", "many")).send().assert_denied("spec.replicas", "from 12 to 1");
+    update(&deployment(12), &autoscaled(dropped, "2", "many"))
+        .send()
+        .assert_denied("spec.replicas", "from 12 to 1");
 }
 
 #[crate::test]
@@ -100,7 +127,9 @@ fn a_pool_that_follows_its_cloud_is_not_judged() {
 #[crate::test]
 fn the_old_object_says_whether_it_is_protected() {
     let open = |replicas| without(deployment(replicas), "/metadata/labels");
-    update(&deployment(3), &open(0)).send().assert_denied("spec.replicas", "[scale-down]");
+    update(&deployment(3), &open(0))
+        .send()
+        .assert_denied("spec.replicas", "[scale-down]");
     update(&deployment(3), &open(3)).send().assert_silent();
     update(&open(3), &deployment(0)).send().assert_silent();
     update(&open(3), &open(0))
@@ -116,28 +145,80 @@ fn the_old_object_says_whether_it_is_protected() {
 #[case(Some("OPS-1"), Some(""), false)]
 #[case(Some("OPS-1"), None, false)]
 #[crate::test]
-fn only_a_new_value_approves(#[case] before: Option<&str>, #[case] after: Option<&str>, #[case] passes: bool) {
-    let marked = |replicas, value| with(deployment(replicas), "metadata.annotations", json!({APPROVED: value}));
-    assert_eq!(update(&marked(3, before), &marked(0, after)).send().accepted, passes);
+fn only_a_new_value_approves(
+    #[case] before: Option<&str>,
+    #[case] after: Option<&str>,
+    #[case] passes: bool,
+) {
+    let marked = |replicas, value| {
+        with(
+            deployment(replicas),
+            "metadata.annotations",
+            json!({APPROVED: value}),
+        )
+    };
+    assert_eq!(
+        update(&marked(3, before), &marked(0, after))
+            .send()
+            .accepted,
+        passes
+    );
 }
 
 #[crate::test]
 fn controllers_pass_and_a_restore_tool_is_only_warned() {
-    update(&deployment(3), &deployment(0)).by(CAPI).send().assert_silent();
+    update(&deployment(3), &deployment(0))
+        .by(CAPI)
+        .send()
+        .assert_silent();
     let verdict = update(&deployment(3), &deployment(0)).by_velero().send();
     assert!(
-        verdict.accepted && verdict.warnings.iter().any(|warning| warning.ends_with("[scale-down]")),
+        verdict.accepted
+            && verdict
+                .warnings
+                .iter()
+                .any(|warning| warning.ends_with("[scale-down]")),
         "{verdict:?}"
     );
 }
 
 #[rstest]
-#[case("spec.topology.controlPlane.replicas", json!(1), "spec.topology.controlPlane.replicas", "no spare")]
-#[case(&format!("{ENTRY}.replicas"), json!(2), "spec.topology.workers.machineDeployments[0].replicas", "from 6 to 2")]
-#[case(&format!("{ENTRY}.replicas"), Value::Null, "spec.topology.workers.machineDeployments[0].replicas", "from 6 to 1")]
-#[case(&format!("{ENTRY}.name"), json!("www"), "spec.topology.workers.machineDeployments", "\"web\" is removed or renamed")]
-#[case("spec.topology.workers.machinePools", Value::Null, "spec.topology.workers.machinePools", "\"web\" is removed")]
-#[case("spec.topology.workers.machinePools.0.replicas", json!(0), "spec.topology.workers.machinePools[0].replicas", "goes to 0")]
+#[case(
+    "spec.topology.controlPlane.replicas",
+    json!(1),
+    "spec.topology.controlPlane.replicas",
+    "no spare",
+)]
+#[case(
+    &format!("{ENTRY}.replicas"),
+    json!(2),
+    "spec.topology.workers.machineDeployments[0].replicas",
+    "from 6 to 2",
+)]
+#[case(
+    &format!("{ENTRY}.replicas"),
+    Value::Null,
+    "spec.topology.workers.machineDeployments[0].replicas",
+    "from 6 to 1",
+)]
+#[case(
+    &format!("{ENTRY}.name"),
+    json!("www"),
+    "spec.topology.workers.machineDeployments",
+    "\"web\" is removed or renamed",
+)]
+#[case(
+    "spec.topology.workers.machinePools",
+    Value::Null,
+    "spec.topology.workers.machinePools",
+    "\"web\" is removed"
+)]
+#[case(
+    "spec.topology.workers.machinePools.0.replicas",
+    json!(0),
+    "spec.topology.workers.machinePools[0].replicas",
+    "goes to 0",
+)]
 #[crate::test]
 fn a_topology_is_judged_entry_by_entry(
     #[case] path: &str,
@@ -145,7 +226,9 @@ fn a_topology_is_judged_entry_by_entry(
     #[case] field: &str,
     #[case] reason: &str,
 ) {
-    update(&classy(), &with(classy(), path, value)).send().assert_denied(field, reason);
+    update(&classy(), &with(classy(), path, value))
+        .send()
+        .assert_denied(field, reason);
 }
 
 #[rstest]
@@ -154,7 +237,16 @@ fn a_topology_is_judged_entry_by_entry(
 #[case::handed_to_the_autoscaler(json!([autoscaled(json!({"name": "web"}), "1", "9")]))]
 #[crate::test]
 fn a_topology_that_keeps_its_machines_passes(#[case] entries: Value) {
-    update(&classy(), &with(classy(), "spec.topology.workers.machineDeployments", entries)).send().assert_silent();
+    update(
+        &classy(),
+        &with(
+            classy(),
+            "spec.topology.workers.machineDeployments",
+            entries,
+        ),
+    )
+    .send()
+    .assert_silent();
 }
 
 #[rstest]
@@ -171,13 +263,16 @@ fn a_scale_is_judged_for_control_planes_under_protect_all(
     #[case] passes: bool,
 ) {
     let scale = |replicas| object("autoscaling/v1", "Scale", json!({"replicas": replicas}));
-    let mut request = update(&scale(Some(5)), &scale(to)).settings(json!({"protect": {"all": all}}));
+    let mut request =
+        update(&scale(Some(5)), &scale(to)).settings(json!({"protect": {"all": all}}));
     request.0["request"]["subResource"] = json!("scale");
     request.0["request"]["resource"] = json!({"group": group});
     if passes {
         request.send().assert_silent()
     } else {
-        request.send().assert_denied("spec.replicas", "patch the control plane itself")
+        request
+            .send()
+            .assert_denied("spec.replicas", "patch the control plane itself")
     }
     request.by(CAPI).send().assert_silent();
 }

@@ -26,7 +26,11 @@ const UUID: &str = "0b1c2d3e-4f50-6172-8394-a5b6c7d8e9f0";
 #[case::quotes("x://'a'", "x://a", true)]
 #[case::one_name_in_two_zones("gce://p/y/a", "gce://p/z/a", false)]
 #[case::a_name_that_starts_like_an_instance("tinkerbell://i-node", "gce://p/z/i-node", false)]
-#[case::one_number_in_two_scale_sets("azure:///a/virtualMachines/0", "azure:///b/virtualMachines/0", false)]
+#[case::one_number_in_two_scale_sets(
+    "azure:///a/virtualMachines/0",
+    "azure:///b/virtualMachines/0",
+    false
+)]
 #[case::placeholder("nutanix://shop-m1", "nutanix://shop-m1", false)]
 #[case::unset("", "", false)]
 #[crate::test]
@@ -37,12 +41,19 @@ fn one_server_or_two(#[case] one: &str, #[case] other: &str, #[case] is_one_serv
         for server in one {
             known.insert((), server, ());
         }
-        assert_eq!(other.is_some_and(|server| known.get((), &server).count() == 1), is_one_server);
+        assert_eq!(
+            other.is_some_and(|server| known.get((), &server).count() == 1),
+            is_one_server
+        );
     }
 }
 
 fn named(api_version: &str, kind: &str, in_spec: &str, in_label: &str) -> Value {
-    labelled(object(api_version, kind, json!({"clusterName": in_spec})), "cluster.x-k8s.io/cluster-name", in_label)
+    labelled(
+        object(api_version, kind, json!({"clusterName": in_spec})),
+        "cluster.x-k8s.io/cluster-name",
+        in_label,
+    )
 }
 
 #[rstest]
@@ -52,10 +63,25 @@ fn named(api_version: &str, kind: &str, in_spec: &str, in_label: &str) -> Value 
 #[case::and_by_the_spec_without_one(named(INFRA, "AWSFargateProfile", "b", ""), Some("b"))]
 #[case::a_name_at_the_cloud(named(INFRA, "GCPManagedControlPlane", "gke-b", "c"), Some("c"))]
 #[case::a_name_at_the_cloud_alone(named(INFRA, "GCPManagedControlPlane", "gke-b", ""), None)]
-#[case::an_old_binding(named("addons.cluster.x-k8s.io/v1beta1", "ClusterResourceSetBinding", "", ""), Some("a"))]
+#[case::an_old_binding(
+    named("addons.cluster.x-k8s.io/v1beta1", "ClusterResourceSetBinding", "", ""),
+    Some("a")
+)]
 #[crate::test]
-fn the_holds_warning_names_the_objects_cluster(#[case] object: Value, #[case] cluster: Option<&str>) {
-    assert_eq!(Object::parse(object.to_string().as_bytes()).unwrap().cluster_name().as_deref(), cluster);
+fn the_holds_warning_names_the_objects_cluster(
+    #[case] object: Value,
+    #[case] cluster: Option<&str>,
+) {
+    assert_eq!(
+        Object::parse(object.to_string().as_bytes())
+            .unwrap()
+            .cluster_name()
+            .as_deref(),
+        cluster
+    );
     let command = format!("resume {} -n prod", cluster.unwrap_or("--all"));
-    create(&object).by_velero().send().assert_warned("held", &command);
+    create(&object)
+        .by_velero()
+        .send()
+        .assert_warned("held", &command);
 }

@@ -31,11 +31,27 @@ fn bare(api_version: &str, kind: &str) -> Value {
     "metadata.annotations[cluster.x-k8s.io/managed-by]",
     "recent k0smotron sets readiness itself"
 )]
-#[case::cluster_name_alone(selecting("MachineDeployment", json!({"matchLabels": {CLUSTER_NAME: "a"}})), "machine-selector",
-    "spec.selector.matchLabels", "add cluster.x-k8s.io/deployment-name")]
-#[case::another_sets_name(selecting("MachineSet", json!({"matchLabels": {SET_NAME: "b"}})), "machine-selector",
-    "spec.selector.matchLabels[cluster.x-k8s.io/set-name]", "use \"a\"")]
-#[case::selector_is_a_list(selecting("MachineDeployment", json!([])), "machine-selector", "spec.selector", "make it a mapping")]
+#[case::cluster_name_alone(
+    selecting(
+        "MachineDeployment",
+        json!({"matchLabels": {CLUSTER_NAME: "a"}}),
+    ),
+    "machine-selector",
+    "spec.selector.matchLabels",
+    "add cluster.x-k8s.io/deployment-name",
+)]
+#[case::another_sets_name(
+    selecting("MachineSet", json!({"matchLabels": {SET_NAME: "b"}})),
+    "machine-selector",
+    "spec.selector.matchLabels[cluster.x-k8s.io/set-name]",
+    "use \"a\"",
+)]
+#[case::selector_is_a_list(
+    selecting("MachineDeployment", json!([])),
+    "machine-selector",
+    "spec.selector",
+    "make it a mapping",
+)]
 #[case::annotation_alone(
     annotated(bare(CORE, "Cluster"), PAUSED, "true"),
     "ineffective-pause",
@@ -55,20 +71,40 @@ fn a_stall_warns_once_and_can_be_denied_or_ignored(
     #[case] path: &str,
     #[case] reason: &str,
 ) {
-    create(&object).send().assert_warned(&format!("{path}: "), reason);
-    create(&object).settings(json!({"rules": {rule: "deny"}})).send().assert_denied(path, &format!("[{rule}]"));
-    create(&object).settings(json!({"rules": {rule: "ignore", "runaway": "ignore"}})).send().assert_silent();
-    update(&object, &object).settings(json!({"rules": {rule: "deny"}})).send().assert_silent();
+    create(&object)
+        .send()
+        .assert_warned(&format!("{path}: "), reason);
+    create(&object)
+        .settings(json!({"rules": {rule: "deny"}}))
+        .send()
+        .assert_denied(path, &format!("[{rule}]"));
+    create(&object)
+        .settings(json!({"rules": {rule: "ignore", "runaway": "ignore"}}))
+        .send()
+        .assert_silent();
+    update(&object, &object)
+        .settings(json!({"rules": {rule: "deny"}}))
+        .send()
+        .assert_silent();
 }
 
 #[rstest]
 #[case::managed_by_on_a_core_cluster(annotated(bare(CORE, "Cluster"), MANAGED_BY, "x"))]
 #[case::managed_by_on_a_machine(annotated(bare(INFRA, "AWSMachine"), MANAGED_BY, "x"))]
 #[case::null_selector(selecting("MachineDeployment", json!({"matchLabels": null})))]
-#[case::second_label(selecting("MachineDeployment", json!({"matchLabels": {CLUSTER_NAME: "a", "pool": "1"}})))]
-#[case::expression(selecting("MachineDeployment", json!({"matchLabels": {CLUSTER_NAME: "a"}, "matchExpressions": [{}]})))]
+#[case::second_label(selecting(
+    "MachineDeployment",
+    json!({"matchLabels": {CLUSTER_NAME: "a", "pool": "1"}}),
+))]
+#[case::expression(selecting(
+    "MachineDeployment",
+    json!({"matchLabels": {CLUSTER_NAME: "a"}, "matchExpressions": [{}]}),
+))]
 #[case::own_set_name(selecting("MachineSet", json!({"matchLabels": {SET_NAME: "a"}})))]
-#[case::generated_set_name(without(selecting("MachineSet", json!({"matchLabels": {SET_NAME: "b"}})), "/metadata/name"))]
+#[case::generated_set_name(without(
+    selecting("MachineSet", json!({"matchLabels": {SET_NAME: "b"}})),
+    "/metadata/name",
+))]
 #[case::paused_both_ways(annotated(object(CORE, "Cluster", json!({"paused": true})), PAUSED, ""))]
 #[case::paused_machine(annotated(bare(CORE, "Machine"), PAUSED, "true"))]
 #[crate::test]

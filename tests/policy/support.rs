@@ -11,7 +11,12 @@ pub const CAPI: &str = "system:serviceaccount:capi-system:capi-manager";
 pub const VELERO: &str = "system:serviceaccount:velero:velero";
 
 pub fn object(api_version: &str, kind: &str, spec: Value) -> Value {
-    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "a", "namespace": "prod"}, "spec": spec})
+    json!({
+        "apiVersion": api_version,
+        "kind": kind,
+        "metadata": {"name": "a", "namespace": "prod"},
+        "spec": spec,
+    })
 }
 
 pub fn labelled(mut object: Value, key: &str, value: &str) -> Value {
@@ -30,10 +35,12 @@ pub fn protected(object: Value) -> Value {
 
 /// The object with a value at a dotted path, in which a number is a place in a list.
 pub fn with(mut object: Value, path: &str, value: Value) -> Value {
-    *path.split('.').fold(&mut object, |parent, key| match key.parse::<usize>() {
-        Ok(index) => &mut parent[index],
-        Err(_) => &mut parent[key],
-    }) = value;
+    *path
+        .split('.')
+        .fold(&mut object, |parent, key| match key.parse::<usize>() {
+            Ok(index) => &mut parent[index],
+            Err(_) => &mut parent[key],
+        }) = value;
     object
 }
 
@@ -50,9 +57,10 @@ pub fn without(mut object: Value, pointer: &str) -> Value {
 pub struct Request(pub Value);
 
 pub fn create(object: &Value) -> Request {
-    Request(
-        json!({"request": {"operation": "CREATE", "object": object, "userInfo": {"username": "alice"}}, "settings": {}}),
-    )
+    Request(json!({
+        "request": {"operation": "CREATE", "object": object, "userInfo": {"username": "alice"}},
+        "settings": {},
+    }))
 }
 
 pub fn update(old: &Value, object: &Value) -> Request {
@@ -63,7 +71,10 @@ pub fn update(old: &Value, object: &Value) -> Request {
 }
 
 pub fn delete(old: &Value) -> Request {
-    Request(json!({"request": {"operation": "DELETE", "name": "a", "oldObject": old, "userInfo": {}}, "settings": {}}))
+    Request(json!({
+        "request": {"operation": "DELETE", "name": "a", "oldObject": old, "userInfo": {}},
+        "settings": {},
+    }))
 }
 
 impl Request {
@@ -91,7 +102,9 @@ impl Request {
     pub fn stored(&self) -> Value {
         let verdict = self.send();
         assert!(verdict.accepted, "{verdict:?}");
-        verdict.mutated_object.unwrap_or_else(|| self.0["request"]["object"].clone())
+        verdict
+            .mutated_object
+            .unwrap_or_else(|| self.0["request"]["object"].clone())
     }
 }
 
@@ -113,20 +126,39 @@ pub struct Verdict {
 impl Verdict {
     #[track_caller]
     pub fn assert_silent(&self) {
-        assert_eq!(*self, Verdict { accepted: true, ..Verdict::default() });
+        assert_eq!(
+            *self,
+            Verdict {
+                accepted: true,
+                ..Verdict::default()
+            }
+        );
     }
 
     #[track_caller]
     pub fn assert_denied(&self, path: &str, reason: &str) {
-        assert_eq!((self.accepted, self.code, &self.mutated_object), (false, 400, &None), "{self:?}");
-        assert!(self.message.starts_with(&format!("{path}: ")) && self.message.contains(reason), "{}", self.message);
+        assert_eq!(
+            (self.accepted, self.code, &self.mutated_object),
+            (false, 400, &None),
+            "{self:?}"
+        );
+        assert!(
+            self.message.starts_with(&format!("{path}: ")) && self.message.contains(reason),
+            "{}",
+            self.message
+        );
     }
 
     /// Accepted with exactly one warning.
     #[track_caller]
     pub fn assert_warned(&self, start: &str, reason: &str) {
         assert!(self.accepted, "{self:?}");
-        let [warning] = &self.warnings[..] else { panic!("expected one warning: {self:?}") };
-        assert!(warning.starts_with(start) && warning.contains(reason) && warning.len() <= 256, "{warning}");
+        let [warning] = &self.warnings[..] else {
+            panic!("expected one warning: {self:?}")
+        };
+        assert!(
+            warning.starts_with(start) && warning.contains(reason) && warning.len() <= 256,
+            "{warning}"
+        );
     }
 }

@@ -16,9 +16,16 @@ pub fn package(metadata: &Metadata, created_at: &str) -> Result<String> {
     let resources = metadata.annotation("io.artifacthub.resources")?;
     let mutating = &metadata.0["mutating"];
     let source = project_file("metadata.yml")?;
-    let rules = source.split_once("\nrules:\n").context("metadata.yml has no rules")?.1;
+    let rules = source
+        .split_once("\nrules:\n")
+        .context("metadata.yml has no rules")?
+        .1;
     let rules = indented(rules.lines().map_while(|line| line.strip_prefix("  ")));
-    let questions = indented(project_file("questions-ui.yml")?.lines().filter(|line| !line.starts_with('#')));
+    let questions = indented(
+        project_file("questions-ui.yml")?
+            .lines()
+            .filter(|line| !line.starts_with('#')),
+    );
     Ok(format!(
         "# Written by `make policies` from metadata.yml and questions-ui.yml.
 version: {version}

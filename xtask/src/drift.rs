@@ -13,7 +13,9 @@ fn read(settings: &Value) -> Result<Settings, String> {
 }
 
 fn set(settings: &mut Value, dotted: &str, value: Value) {
-    *dotted.split('.').fold(settings, |parent, key| &mut parent[key]) = value;
+    *dotted
+        .split('.')
+        .fold(settings, |parent, key| &mut parent[key]) = value;
 }
 
 /// What the policy itself offers when it refuses a key or a value.
@@ -21,25 +23,41 @@ fn offered(dotted: &str, value: Value) -> Vec<String> {
     let mut settings = json!({});
     set(&mut settings, dotted, value);
     let refusal = read(&settings).unwrap_err();
-    refusal.split_once("use one of ").unwrap().1.split(", ").map(str::to_owned).collect()
+    refusal
+        .split_once("use one of ")
+        .unwrap()
+        .1
+        .split(", ")
+        .map(str::to_owned)
+        .collect()
 }
 
 fn every_setting() -> Vec<String> {
     let keys = |key: String| match read(&json!({&key: {}})) {
-        Ok(_) => offered(&format!("{key}.?"), json!(1)).into_iter().map(|inner| format!("{key}.{inner}")).collect(),
+        Ok(_) => offered(&format!("{key}.?"), json!(1))
+            .into_iter()
+            .map(|inner| format!("{key}.{inner}"))
+            .collect(),
         Err(_) => vec![key],
     };
     offered("?", json!(1)).into_iter().flat_map(keys).collect()
 }
 
 fn questions() -> Vec<Value> {
-    project_yaml("questions-ui.yml").unwrap()["questions"].as_array().unwrap().clone()
+    project_yaml("questions-ui.yml").unwrap()["questions"]
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 #[test]
 fn the_generated_files_are_up_to_date() {
     for file in policies::generate().unwrap() {
-        assert_eq!(project_file(file.path).unwrap(), file.text, "run: make policies");
+        assert_eq!(
+            project_file(file.path).unwrap(),
+            file.text,
+            "run: make policies"
+        );
     }
 }
 
@@ -49,14 +67,21 @@ fn another_user_or_label_reaches_every_place_that_names_it_as_text() {
     let files = packaging::files(&Settings::parse(written.as_bytes()).unwrap(), written);
     let spec = |path: &str| {
         let file = files.iter().find(|file| file.path == path).unwrap();
-        assert!(!file.text.contains("capi-guard/restore-mode") && !file.text.contains("velero"), "{path}");
+        assert!(
+            !file.text.contains("capi-guard/restore-mode") && !file.text.contains("velero"),
+            "{path}"
+        );
         capi_guard_manifests::read_values(file.text.as_bytes()).unwrap()[0]["spec"].take()
     };
     let guard = spec("policies/base/guard.yaml");
-    assert_eq!(read(&guard["settings"]).unwrap().restore.users, ["o'neil\\$VERSION\nx"]);
+    assert_eq!(
+        read(&guard["settings"]).unwrap().restore.users,
+        ["o'neil\\$VERSION\nx"]
+    );
     let on_update = guard["matchConditions"][1]["expression"].as_str().unwrap();
     assert!(
-        on_update.contains(r"'o\'neil\\$VERSION\U0000000ax'") && on_update.contains("'example.io/dr'"),
+        on_update.contains(r"'o\'neil\\$VERSION\U0000000ax'")
+            && on_update.contains("'example.io/dr'"),
         "{on_update}"
     );
     assert_eq!(
@@ -73,7 +98,11 @@ fn the_form_asks_for_every_setting_with_its_default_and_choices() {
         let variable = question["variable"].as_str().unwrap();
         set(&mut defaults, variable, question["default"].clone());
         if question["type"] == "enum" {
-            assert_eq!(question["options"], json!(offered(variable, json!("?"))), "{variable}");
+            assert_eq!(
+                question["options"],
+                json!(offered(variable, json!("?"))),
+                "{variable}"
+            );
         }
         asked.push(variable.to_owned());
     }
@@ -91,20 +120,35 @@ fn the_manual_has_every_setting() {
 
 #[test]
 fn the_artifact_hub_entry_is_up_to_date() {
-    let (metadata, entry) = (Metadata::read().unwrap(), project_yaml("artifacthub-pkg.yml").unwrap());
+    let (metadata, entry) = (
+        Metadata::read().unwrap(),
+        project_yaml("artifacthub-pkg.yml").unwrap(),
+    );
     let expected = artifacthub::package(&metadata, entry["createdAt"].as_str().unwrap()).unwrap();
-    assert_eq!(project_file("artifacthub-pkg.yml").unwrap(), expected, "run: make policies");
-    let embedded =
-        |key: &str| capi_guard_manifests::read_values(entry["annotations"][key].as_str().unwrap().as_bytes()).unwrap();
+    assert_eq!(
+        project_file("artifacthub-pkg.yml").unwrap(),
+        expected,
+        "run: make policies"
+    );
+    let embedded = |key: &str| {
+        capi_guard_manifests::read_values(entry["annotations"][key].as_str().unwrap().as_bytes())
+            .unwrap()
+    };
     assert_eq!(json!(embedded("kubewarden/rules")), metadata.0["rules"]);
-    assert_eq!(embedded("kubewarden/questions-ui")[0]["questions"], json!(questions()));
+    assert_eq!(
+        embedded("kubewarden/questions-ui")[0]["questions"],
+        json!(questions())
+    );
 }
 
 #[test]
 fn the_architectures_examples_are_the_code() {
     let page = project_file("docs/architecture.md").unwrap();
-    let examples: Vec<_> =
-        page.split("```rust\n// ").skip(1).filter_map(|block| block.split_once("```")?.0.split_once('\n')).collect();
+    let examples: Vec<_> = page
+        .split("```rust\n// ")
+        .skip(1)
+        .filter_map(|block| block.split_once("```")?.0.split_once('\n'))
+        .collect();
     assert_eq!(examples.len(), 3);
     for (file, code) in examples {
         assert!(project_file(file).unwrap().contains(code), "{file}");
@@ -112,36 +156,55 @@ fn the_architectures_examples_are_the_code() {
 }
 
 fn pages() -> Vec<(std::path::PathBuf, String)> {
-    let in_docs = std::fs::read_dir(project_path("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let in_docs = std::fs::read_dir(project_path("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = in_docs.chain(["README.md", "SECURITY.md"].map(project_path));
-    pages.map(|page| (page.clone(), std::fs::read_to_string(page).unwrap())).collect()
+    pages
+        .map(|page| (page.clone(), std::fs::read_to_string(page).unwrap()))
+        .collect()
 }
 
 #[test]
 fn every_link_in_the_manual_leads_somewhere() {
     let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
     let anchor = |heading: &str| {
-        heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace(['`', '\'', ':', ','], "")
+        heading
+            .trim_start_matches(['#', ' '])
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(['`', '\'', ':', ','], "")
     };
     for (page, text) in pages() {
         for (_, [file, wanted]) in link.captures_iter(&text).map(|found| found.extract()) {
-            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let target = if file.is_empty() {
+                page.clone()
+            } else {
+                page.with_file_name(file)
+            };
             let has_heading = || {
                 std::fs::read_to_string(&target)
                     .unwrap()
                     .lines()
                     .any(|line| line.starts_with('#') && anchor(line) == wanted)
             };
-            assert!(target.exists() && (wanted.is_empty() || has_heading()), "{}: {file}#{wanted}", page.display());
+            assert!(
+                target.exists() && (wanted.is_empty() || has_heading()),
+                "{}: {file}#{wanted}",
+                page.display()
+            );
         }
     }
 }
 
 #[test]
 fn a_test_writes_every_transcript() {
-    let files =
-        ["cli/tests", "e2e-tests/tests"].into_iter().flat_map(|folder| walkdir::WalkDir::new(project_path(folder)));
-    let tests: Vec<String> = files.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok()).collect();
+    let files = ["cli/tests", "e2e-tests/tests"]
+        .into_iter()
+        .flat_map(|folder| walkdir::WalkDir::new(project_path(folder)));
+    let tests: Vec<String> = files
+        .filter_map(|entry| std::fs::read_to_string(entry.unwrap().path()).ok())
+        .collect();
     let block = Regex::new(r"(?:<!-- transcript (\S+) -->\n)?```console").unwrap();
     for (page, text) in pages() {
         for found in block.captures_iter(&text) {

@@ -12,12 +12,17 @@ pub struct Metadata(pub Value);
 impl Metadata {
     pub fn read() -> Result<Self> {
         let metadata = crate::project_yaml("metadata.yml")?;
-        ensure!(metadata["annotations"].is_object(), "metadata.yml has no annotations");
+        ensure!(
+            metadata["annotations"].is_object(),
+            "metadata.yml has no annotations"
+        );
         Ok(Metadata(metadata))
     }
 
     pub fn annotation(&self, key: &str) -> Result<&str> {
-        self.0["annotations"][key].as_str().with_context(|| format!("metadata.yml has no annotation {key}"))
+        self.0["annotations"][key]
+            .as_str()
+            .with_context(|| format!("metadata.yml has no annotation {key}"))
     }
 
     /// The module with the section that policy-server demands.
@@ -27,7 +32,11 @@ impl Metadata {
         section["protocolVersion"] = json!("v1");
         section["policyType"] = json!("kubernetes");
         section["annotations"]["io.kubewarden.policy.usage"] = json!(usage);
-        CustomSection { name: SECTION.into(), data: section.to_string().into_bytes().into() }.append_to(&mut module);
+        CustomSection {
+            name: SECTION.into(),
+            data: section.to_string().into_bytes().into(),
+        }
+        .append_to(&mut module);
         Ok(module)
     }
 

@@ -37,17 +37,33 @@ pub struct AdoptingGroup<'a> {
 
 /// All the cluster's groups but its pools, whose providers find their servers by themselves.
 pub fn adoptable<'a>(cluster: &'a Cluster<'a>) -> Vec<AdoptingGroup<'a>> {
-    let topology_version = cluster.root.topology().and_then(|topology| topology.version.clone());
+    let topology_version = cluster
+        .root
+        .topology()
+        .and_then(|topology| topology.version.clone());
     let adopting = |group: &'a Group<'a>| {
         let name = match group.entry_id {
             Some(_) if group.is_control_plane() => CONTROL_PLANE,
             Some(entry) => entry.name,
             None => &group.key().name,
         };
-        let version = group.entry.and(topology_version.clone()).or_else(|| version_of(group.resource));
-        AdoptingGroup { name, group, size: size_in_git(group), version }
+        let version = group
+            .entry
+            .and(topology_version.clone())
+            .or_else(|| version_of(group.resource));
+        AdoptingGroup {
+            name,
+            group,
+            size: size_in_git(group),
+            version,
+        }
     };
-    cluster.groups.iter().filter(|group| !group.is_pool()).map(adopting).collect()
+    cluster
+        .groups
+        .iter()
+        .filter(|group| !group.is_pool())
+        .map(adopting)
+        .collect()
 }
 
 fn size_in_git(group: &Group<'_>) -> Option<usize> {
@@ -81,19 +97,27 @@ impl<'a> AdoptingGroup<'a> {
     }
 
     pub fn set_named(&self, name: &str) -> Option<&'a Resource> {
-        self.group.sets.iter().map(|set| set.resource).find(|set| set.key.name == name)
+        self.group
+            .sets
+            .iter()
+            .map(|set| set.resource)
+            .find(|set| set.key.name == name)
     }
 
-    /// Whether a MachineSet of this name could have belonged to this deployment. Random suffixes are ignored, since a topology that renders again picks new ones.
+    /// Whether a MachineSet of this name could have belonged to this deployment. Random suffixes
+    /// are ignored, since a topology that renders again picks new ones.
     pub fn could_have_made(&self, set: &str, cluster: &Cluster<'_>) -> bool {
         let own = self.resource().key.name.as_str();
         let deployment = set.rsplit_once('-').map_or("", |(stem, _)| stem);
-        let is_cut_short =
-            set.len() == LONGEST_SET_NAME && set.get(..set.len() - 5).is_some_and(|cut| own.starts_with(cut));
+        let is_cut_short = set.len() == LONGEST_SET_NAME
+            && set
+                .get(..set.len() - 5)
+                .is_some_and(|cut| own.starts_with(cut));
         let by_topology = format!("{}-{}", cluster.key().name, self.name);
-        let is_rendered_anew =
-            self.group.entry_id.is_some() && without_random_suffix(deployment).unwrap_or(deployment) == by_topology;
-        self.resource().is(MACHINE_DEPLOYMENT) && (deployment == own || is_cut_short || is_rendered_anew)
+        let is_rendered_anew = self.group.entry_id.is_some()
+            && without_random_suffix(deployment).unwrap_or(deployment) == by_topology;
+        self.resource().is(MACHINE_DEPLOYMENT)
+            && (deployment == own || is_cut_short || is_rendered_anew)
     }
 
     /// The version that a Node runs. If the group asks for the same version, its spelling is used.
@@ -105,16 +129,27 @@ impl<'a> AdoptingGroup<'a> {
         }
     }
 
-    /// Sets `replicas` to the number of Nodes if Git leaves it unset. Otherwise reports what a difference would cost.
-    pub fn agree(&self, edits: &mut Edits, newcomers: &[&Node], dropped: &HashSet<&Key>) -> Vec<Problem> {
+    /// Sets `replicas` to the number of Nodes if Git leaves it unset. Otherwise reports what a
+    /// difference would cost.
+    pub fn agree(
+        &self,
+        edits: &mut Edits,
+        newcomers: &[&Node],
+        dropped: &HashSet<&Key>,
+    ) -> Vec<Problem> {
         let count = count_staying(&self.group.machines, dropped) + newcomers.len();
         let mut problems = self.other_versions(newcomers);
         match self.size {
-            None => edits.set(Stage::Replicas, self.resource(), json!({"spec": {"replicas": count}})),
+            None => edits.set(
+                Stage::Replicas,
+                self.resource(),
+                json!({"spec": {"replicas": count}}),
+            ),
             Some(wanted) if wanted != count => {
                 let verb = if wanted < count { "delete" } else { "build" };
                 let text = format!(
-                    "wants {wanted} and has {}, so it would {verb} {}; if that is not meant, set its replicas to {count} in Git",
+                    "wants {wanted} and has {}, so it would {verb} {}; if that is not meant, set \
+                     its replicas to {count} in Git",
                     counted(count, "Node"),
                     counted(wanted.abs_diff(count), "server")
                 );
@@ -137,15 +172,21 @@ impl<'a> AdoptingGroup<'a> {
 
         let mut problems = Vec::new();
         for (version, count) in nodes_by_version {
-            let minors_apart =
-                numbers(&version).zip(numbers(wanted)).map_or(0, |(one, other)| one.minor.abs_diff(other.minor));
+            let minors_apart = numbers(&version)
+                .zip(numbers(wanted))
+                .map_or(0, |(one, other)| one.minor.abs_diff(other.minor));
             let (level, id, outcome) = if self.is_control_plane() && minors_apart > 1 {
-                (Level::Blocker, ids::VERSION_SKEW, "so it would adopt no Machine")
+                (
+                    Level::Blocker,
+                    ids::VERSION_SKEW,
+                    "so it would adopt no Machine",
+                )
             } else {
                 (Level::Risk, rollout::ID, "which it would replace")
             };
             let text = format!(
-                "wants {wanted} and has {} at {version}, {outcome}; if that is not meant, correct the version in Git",
+                "wants {wanted} and has {} at {version}, {outcome}; if that is not meant, correct \
+                 the version in Git",
                 counted(count, "Node")
             );
             problems.push(level.problem(id, self.group.key(), text));
@@ -156,5 +197,8 @@ impl<'a> AdoptingGroup<'a> {
 
 /// How many of these Machines are neither dropped nor being deleted.
 pub fn count_staying(machines: &[&Resource], dropped: &HashSet<&Key>) -> usize {
-    machines.iter().filter(|machine| !dropped.contains(&machine.key) && !machine.is_being_deleted()).count()
+    machines
+        .iter()
+        .filter(|machine| !dropped.contains(&machine.key) && !machine.is_being_deleted())
+        .count()
 }

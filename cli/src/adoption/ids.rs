@@ -31,4 +31,9 @@ pub const ACCEPTABLE: [&str; 12] = [
 ];
 
 #[cfg(test)]
-pub const FINAL: [&str; 4] = [AMBIGUOUS_NODE, INFRASTRUCTURE_NAME, UNSUPPORTED, WRONG_CLUSTER];
+pub const FINAL: [&str; 4] = [
+    AMBIGUOUS_NODE,
+    INFRASTRUCTURE_NAME,
+    UNSUPPORTED,
+    WRONG_CLUSTER,
+];

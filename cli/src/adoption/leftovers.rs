@@ -12,9 +12,21 @@ use crate::graph::cluster::Cluster;
 use crate::graph::{Key, Resource};
 
 /// Such a Machine counts as a replica, so its set could delete a live one in its place.
-pub fn drop_with_their_parts(edits: &mut Edits, cluster: &Cluster<'_>, gone: &[&Resource]) -> Vec<Problem> {
-    let named: HashSet<&Key> =
-        gone.iter().flat_map(|machine| machine.links.iter().map(|link| &link.target).chain([&machine.key])).collect();
+pub fn drop_with_their_parts(
+    edits: &mut Edits,
+    cluster: &Cluster<'_>,
+    gone: &[&Resource],
+) -> Vec<Problem> {
+    let named: HashSet<&Key> = gone
+        .iter()
+        .flat_map(|machine| {
+            machine
+                .links
+                .iter()
+                .map(|link| &link.target)
+                .chain([&machine.key])
+        })
+        .collect();
     let in_use: HashSet<&Key> = cluster
         .members
         .iter()
@@ -22,11 +34,15 @@ pub fn drop_with_their_parts(edits: &mut Edits, cluster: &Cluster<'_>, gone: &[&
         .flat_map(|member| member.links.iter().map(|link| &link.target))
         .collect();
     let names: HashSet<&str> = named.iter().map(|key| key.name.as_str()).collect();
-    // Some providers keep a second object, such as a VSphereVM. It is found by its owner, or by the machine's name if a restore removed the owner.
+    // Some providers keep a second object, such as a VSphereVM. It is found by its owner, or by the
+    // machine's name if a restore removed the owner.
     let is_companion = |member: &Resource| {
         member.kind().is_infrastructure()
             && (names.contains(member.key.name.as_str())
-                || member.owners().iter().any(|owner| named.contains(&member.owner_key(owner))))
+                || member
+                    .owners()
+                    .iter()
+                    .any(|owner| named.contains(&member.owner_key(owner))))
     };
     let is_dropped = |member: &&Resource| {
         member.kind().is_holdable()
@@ -38,12 +54,15 @@ pub fn drop_with_their_parts(edits: &mut Edits, cluster: &Cluster<'_>, gone: &[&
         edits.drop_record(record);
     }
 
-    let text = "has no Node, so its record is dropped; if its server still exists, nothing will manage or delete it";
+    let text = "has no Node, so its record is dropped; if its server still exists, nothing will \
+        manage or delete it";
     let notes = records
         .iter()
         .filter(|record| record.is(MACHINE))
         .map(|machine| Level::Warning.problem(MACHINE_WITHOUT_NODE, &machine.key, text));
     // The whole cluster is held before anything is dropped.
-    let blockers = records.iter().filter_map(|record| discard::despite_a_hold(record));
+    let blockers = records
+        .iter()
+        .filter_map(|record| discard::despite_a_hold(record));
     notes.chain(blockers).collect()
 }

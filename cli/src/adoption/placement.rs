@@ -1,4 +1,5 @@
-//! Which Nodes lack a Machine and which group each belongs to, and which Machines have lost their Node.
+//! Which Nodes lack a Machine and which group each belongs to, and which Machines have lost their
+//! Node.
 
 use std::collections::{HashMap, HashSet};
 
@@ -30,8 +31,9 @@ pub struct Placed<'a> {
 pub fn check_nodes_are_this_clusters(cluster: &Cluster<'_>, nodes: &[Node]) -> Option<Problem> {
     let own = cluster.key();
     let stranger = nodes.iter().find_map(|node| {
-        let (namespace, name) =
-            node.cluster().filter(|theirs| *theirs != (own.namespace.as_str(), own.name.as_str()))?;
+        let (namespace, name) = node
+            .cluster()
+            .filter(|theirs| *theirs != (own.namespace.as_str(), own.name.as_str()))?;
         Some(format!(
             "Node {} belongs to Cluster {namespace}/{name}; check --workload-kubeconfig. \
              A Cluster has to keep its name and namespace, since providers search by them",
@@ -39,24 +41,37 @@ pub fn check_nodes_are_this_clusters(cluster: &Cluster<'_>, nodes: &[Node]) -> O
         ))
     });
     let is_headless = !nodes.iter().any(Node::is_control_plane);
-    let headless =
-        is_headless.then(|| "the workload cluster has no control plane Node; check --workload-kubeconfig".to_owned());
-    stranger.or(headless).map(|text| Level::Fatal.problem(ids::WRONG_CLUSTER, own, text))
+    let headless = is_headless.then(|| {
+        "the workload cluster has no control plane Node; check --workload-kubeconfig".to_owned()
+    });
+    stranger
+        .or(headless)
+        .map(|text| Level::Fatal.problem(ids::WRONG_CLUSTER, own, text))
 }
 
 pub fn place<'a>(
     graph: &Graph,
     cluster: &Cluster<'a>,
     groups: &[AdoptingGroup<'a>],
-    Evidence { facts, placements, .. }: &Evidence<'a>,
+    Evidence {
+        facts, placements, ..
+    }: &Evidence<'a>,
     problems: &mut Vec<Problem>,
 ) -> Placed<'a> {
     let nodes = &facts.nodes;
     let mut about = |level: Level, id, node: &str, text: &str| {
         problems.push(level.problem(id, cluster.key(), format!("Node {node}: {text}")))
     };
-    for (name, _) in placements.iter().filter(|(name, _)| nodes.iter().all(|node| node.name() != name)) {
-        about(Level::Fatal, ids::UNKNOWN_GROUP, name, "--node names it, but there is no such Node");
+    for (name, _) in placements
+        .iter()
+        .filter(|(name, _)| nodes.iter().all(|node| node.name() != name))
+    {
+        about(
+            Level::Fatal,
+            ids::UNKNOWN_GROUP,
+            name,
+            "--node names it, but there is no such Node",
+        );
     }
     let mut seen = HashSet::new();
     for node in nodes {
@@ -68,7 +83,8 @@ pub fn place<'a>(
                 "has no providerID, so no Machine can pair with it; is a cloud controller running?",
             ),
             Some(id) if !seen.insert(id) || !seen.insert(node.machine_name()) => {
-                let text = "has the server or the Machine's name of another Node; delete the Node that is out of date";
+                let text = "has the server or the Machine's name of another Node; delete the Node \
+                    that is out of date";
                 about(Level::Fatal, ids::AMBIGUOUS_NODE, node.name(), text)
             }
             Some(_) => {}
@@ -76,21 +92,52 @@ pub fn place<'a>(
     }
 
     let pairing = Pairing::work_out(graph, cluster, nodes);
-    let mut placed = Placed { newcomers: vec![Vec::new(); groups.len()], ..Placed::default() };
-    let by_id: HashMap<String, &Resource> =
-        cluster.of_kind(MACHINE).filter_map(|machine| Some((ids_of(graph, machine).pop()?, machine))).collect();
-    placed.paired.extend(nodes.iter().filter_map(|node| Some((node, *by_id.get(node.provider_id()?)?))));
-    placed.paired.extend(pairing.misspelled.iter().map(|(claim, node)| (*node, claim.holder)));
+    let mut placed = Placed {
+        newcomers: vec![Vec::new(); groups.len()],
+        ..Placed::default()
+    };
+    let by_id: HashMap<String, &Resource> = cluster
+        .of_kind(MACHINE)
+        .filter_map(|machine| Some((ids_of(graph, machine).pop()?, machine)))
+        .collect();
+    placed.paired.extend(
+        nodes
+            .iter()
+            .filter_map(|node| Some((node, *by_id.get(node.provider_id()?)?))),
+    );
+    placed.paired.extend(
+        pairing
+            .misspelled
+            .iter()
+            .map(|(claim, node)| (*node, claim.holder)),
+    );
     let pools: Vec<&Resource> = cluster.of_kind(MACHINE_POOL).collect();
-    let is_of_a_pool = |node: &Node| node.pool().is_some_and(|name| pools.iter().any(|pool| pool.key.name == name));
-    for node in pairing.without_machine.into_iter().filter(|node| !is_of_a_pool(node)) {
-        let told = placements.iter().rfind(|(name, _)| name == node.name()).map(|(_, group)| group.as_str());
+    let is_of_a_pool = |node: &Node| {
+        node.pool()
+            .is_some_and(|name| pools.iter().any(|pool| pool.key.name == name))
+    };
+    for node in pairing
+        .without_machine
+        .into_iter()
+        .filter(|node| !is_of_a_pool(node))
+    {
+        let told = placements
+            .iter()
+            .rfind(|(name, _)| name == node.name())
+            .map(|(_, group)| group.as_str());
         let name = node.machine_name();
-        match (cluster.of_kind(MACHINE).find(|machine| machine.key.name == name), group_of(cluster, groups, node, told))
-        {
-            (Some(machine), _) if ids_of(graph, machine).is_empty() => placed.unfinished.push((node, machine)),
+        match (
+            cluster
+                .of_kind(MACHINE)
+                .find(|machine| machine.key.name == name),
+            group_of(cluster, groups, node, told),
+        ) {
+            (Some(machine), _) if ids_of(graph, machine).is_empty() => {
+                placed.unfinished.push((node, machine))
+            }
             _ if graph.get(&cluster.key().beside(MACHINE, name)).is_some() => {
-                let text = format!("its Machine would be called {name}, but that one has another server");
+                let text =
+                    format!("its Machine would be called {name}, but that one has another server");
                 about(Level::Fatal, ids::AMBIGUOUS_NODE, node.name(), &text)
             }
             (_, Ok(position)) => placed.newcomers[position].push(node),
@@ -102,7 +149,11 @@ pub fn place<'a>(
                     listed(&names)
                 );
                 about(
-                    if told.is_some() { Level::Fatal } else { leaving_out(node) },
+                    if told.is_some() {
+                        Level::Fatal
+                    } else {
+                        leaving_out(node)
+                    },
                     ids::UNKNOWN_GROUP,
                     node.name(),
                     &text,
@@ -111,10 +162,17 @@ pub fn place<'a>(
         }
     }
 
-    let has_node: HashSet<&Key> =
-        placed.paired.iter().chain(&placed.unfinished).map(|(_, machine)| &machine.key).collect();
-    let grouped: HashSet<&Key> =
-        groups.iter().flat_map(|group| &group.group.machines).map(|machine| &machine.key).collect();
+    let has_node: HashSet<&Key> = placed
+        .paired
+        .iter()
+        .chain(&placed.unfinished)
+        .map(|(_, machine)| &machine.key)
+        .collect();
+    let grouped: HashSet<&Key> = groups
+        .iter()
+        .flat_map(|group| &group.group.machines)
+        .map(|machine| &machine.key)
+        .collect();
     let node_names: HashSet<&str> = nodes.iter().map(Node::machine_name).collect();
     // A pool looks after its own Machines, and one that only Git has made was never built.
     let has_gone = |machine: &&Resource| {
@@ -129,7 +187,11 @@ pub fn place<'a>(
 
 /// A worker can be left unmanaged. A control plane Node would lose its etcd member.
 fn leaving_out(node: &Node) -> Level {
-    if node.is_control_plane() { Level::Fatal } else { Level::Blocker }
+    if node.is_control_plane() {
+        Level::Fatal
+    } else {
+        Level::Blocker
+    }
 }
 
 /// The position of a Node's group in `groups`, or why that cannot be told.
@@ -140,12 +202,16 @@ fn group_of(
     told: Option<&str>,
 ) -> Result<usize, String> {
     let positions = |is_match: &dyn Fn(&AdoptingGroup<'_>) -> bool| -> Vec<usize> {
-        (0..groups.len()).filter(|position| is_match(&groups[*position])).collect()
+        (0..groups.len())
+            .filter(|position| is_match(&groups[*position]))
+            .collect()
     };
     let (found, cause) = match (told, node.owner()) {
         (Some(name), _) => {
-            let is_named = |group: &AdoptingGroup<'_>| group.name == name || group.resource().key.name == name;
-            let is_of_its_role = |group: &AdoptingGroup<'_>| group.is_control_plane() == node.is_control_plane();
+            let is_named =
+                |group: &AdoptingGroup<'_>| group.name == name || group.resource().key.name == name;
+            let is_of_its_role =
+                |group: &AdoptingGroup<'_>| group.is_control_plane() == node.is_control_plane();
             (
                 positions(&|group| is_named(group) && is_of_its_role(group)),
                 format!("no group of its role is called {name}"),
@@ -153,14 +219,27 @@ fn group_of(
         }
         (None, Some((kind, set))) if kind == MACHINE_SET.kind => {
             let known = positions(&|group| group.set_named(set).is_some());
-            let found = if known.is_empty() { positions(&|group| group.could_have_made(set, cluster)) } else { known };
+            let found = if known.is_empty() {
+                positions(&|group| group.could_have_made(set, cluster))
+            } else {
+                known
+            };
             (found, format!("its MachineSet {set} fits no one group"))
         }
-        _ if node.is_control_plane() => (positions(&|group| group.is_control_plane()), String::new()),
+        _ if node.is_control_plane() => {
+            (positions(&|group| group.is_control_plane()), String::new())
+        }
         (None, Some((kind, name))) => (Vec::new(), format!("its {kind} {name} is not here")),
-        (None, None) => (Vec::new(), "has no annotation that tells its group".to_owned()),
+        (None, None) => (
+            Vec::new(),
+            "has no annotation that tells its group".to_owned(),
+        ),
     };
-    if let [position] = found[..] { Ok(position) } else { Err(cause) }
+    if let [position] = found[..] {
+        Ok(position)
+    } else {
+        Err(cause)
+    }
 }
 
 impl Placed<'_> {
@@ -168,17 +247,42 @@ impl Placed<'_> {
     pub fn rows(&self, groups: &[AdoptingGroup<'_>]) -> Vec<Row> {
         let names: HashMap<&Key, &str> = groups
             .iter()
-            .flat_map(|group| group.group.machines.iter().map(|machine| (&machine.key, group.name)))
+            .flat_map(|group| {
+                group
+                    .group
+                    .machines
+                    .iter()
+                    .map(|machine| (&machine.key, group.name))
+            })
             .collect();
         let row = |node: Option<&Node>, machine: &Resource, action| Row {
-            group: names.get(&machine.key).copied().unwrap_or_default().to_owned(),
+            group: names
+                .get(&machine.key)
+                .copied()
+                .unwrap_or_default()
+                .to_owned(),
             node: node.map(|node| node.name().to_owned()),
             machine: machine.key.name.clone(),
-            version: node.and_then(Node::version).map(str::to_owned).or_else(|| version_of(machine)),
+            version: node
+                .and_then(Node::version)
+                .map(str::to_owned)
+                .or_else(|| version_of(machine)),
             action,
         };
-        let kept = self.paired.iter().map(|(node, machine)| row(Some(node), machine, Action::Keep));
-        let finished = self.unfinished.iter().map(|(node, machine)| row(Some(node), machine, Action::Adopt));
-        kept.chain(finished).chain(self.gone.iter().map(|machine| row(None, machine, Action::Drop))).collect()
+        let kept = self
+            .paired
+            .iter()
+            .map(|(node, machine)| row(Some(node), machine, Action::Keep));
+        let finished = self
+            .unfinished
+            .iter()
+            .map(|(node, machine)| row(Some(node), machine, Action::Adopt));
+        kept.chain(finished)
+            .chain(
+                self.gone
+                    .iter()
+                    .map(|machine| row(None, machine, Action::Drop)),
+            )
+            .collect()
     }
 }

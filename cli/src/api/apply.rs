@@ -1,4 +1,5 @@
-//! Carries out the steps of a plan. Each can be repeated, so an interrupted run is finished by the next.
+//! Carries out the steps of a plan. Each can be repeated, so an interrupted run is finished by the
+//! next.
 
 use std::time::Duration;
 
@@ -13,15 +14,22 @@ use crate::steps::Step;
 use crate::steps::change::Change;
 
 const MAX_CONFLICTS: u32 = 20;
-/// The most writes to one object. A discard needs three, and many more mean that something is undoing them.
+/// The most writes to one object. A discard needs three, and many more mean that something is
+/// undoing them.
 const MAX_WRITES: u32 = 4;
 
 impl Management {
     pub async fn apply(&self, steps: &[&Step<'_>]) -> Result<()> {
         let apply_one = async |step: &Step<'_>| {
-            self.converge(step).await.with_context(|| format!("cannot change {}", step.resource.key))
+            self.converge(step)
+                .await
+                .with_context(|| format!("cannot change {}", step.resource.key))
         };
-        stream::iter(steps.iter().copied()).map(apply_one).buffer_unordered(CONCURRENCY).try_collect().await
+        stream::iter(steps.iter().copied())
+            .map(apply_one)
+            .buffer_unordered(CONCURRENCY)
+            .try_collect()
+            .await
     }
 
     /// Writes until the object is as it should be, or gone.
@@ -32,15 +40,22 @@ impl Management {
         let (mut latest, mut writes, mut conflicts) = (None, 0, 0);
         loop {
             let current = latest.as_ref().unwrap_or(*resource);
-            let Some(write) = change.next(current) else { return Ok(()) };
+            let Some(write) = change.next(current) else {
+                return Ok(());
+            };
             if writes == MAX_WRITES {
                 bail!(
-                    "admission undoes the change; are you one of the policy's restore.users, or is its restore.label another?"
+                    "admission undoes the change; are you one of the policy's restore.users, or \
+                     is its restore.label another?"
                 );
             }
             let stored = match self.write(current, &write).await {
-                // A 404 may come from an API server that has yet to serve the kind, so only a read can confirm it.
-                Err(error) if matches!(status_of(&error), Some(404 | 409)) && conflicts < MAX_CONFLICTS => {
+                // A 404 may come from an API server that has yet to serve the kind, so only a read
+                // can confirm it.
+                Err(error)
+                    if matches!(status_of(&error), Some(404 | 409))
+                        && conflicts < MAX_CONFLICTS =>
+                {
                     sleep(Duration::from_millis(10) * conflicts).await;
                     conflicts += 1;
                     self.get(&resource.key).await?

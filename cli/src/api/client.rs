@@ -11,7 +11,8 @@ use serde_json::value::RawValue;
 use super::{messages, tls};
 
 const PAGE_SIZE: u32 = 500;
-/// How often a request is repeated after a server error or a lost connection. Throttling is waited out until the timeout.
+/// How often a request is repeated after a server error or a lost connection. Throttling is waited
+/// out until the timeout.
 const MAX_RETRIES: usize = 4;
 
 /// An HTTP request with its whole body.
@@ -71,7 +72,11 @@ impl Client {
         // kube would retry an APIService that is down for many minutes, and a 500 never.
         config.default_retry = false;
         config.connect_timeout = Some(Duration::from_secs(10));
-        Ok(Client { kube: tls::client(config)?, timeout, max_pages })
+        Ok(Client {
+            kube: tls::client(config)?,
+            timeout,
+            max_pages,
+        })
     }
 
     /// Every write of ours names the version that it is for, so any request is safe to repeat.
@@ -83,10 +88,19 @@ impl Client {
                     Ok(answer) => return Ok(answer),
                     Err(kube::Error::Api(status)) => {
                         let is_throttled = messages::is_throttled(status.code, &status.message);
-                        let refusal = Refusal { code: status.code, message: status.message };
-                        (refusal.into(), matches!(status.code, 429 | 500..), is_throttled)
+                        let refusal = Refusal {
+                            code: status.code,
+                            message: status.message,
+                        };
+                        (
+                            refusal.into(),
+                            matches!(status.code, 429 | 500..),
+                            is_throttled,
+                        )
                     }
-                    Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => (error.into(), true, false),
+                    Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => {
+                        (error.into(), true, false)
+                    }
                     Err(error) => (error.into(), false, false),
                 };
                 failures += usize::from(!is_throttled);
@@ -97,18 +111,29 @@ impl Client {
                 pause = (pause * 2).min(Duration::from_secs(1));
             }
         };
-        let late = |_| anyhow!("no answer within {}", humantime::format_duration(self.timeout));
-        tokio::time::timeout(self.timeout, attempts).await.map_err(late)?
+        let late = |_| {
+            anyhow!(
+                "no answer within {}",
+                humantime::format_duration(self.timeout)
+            )
+        };
+        tokio::time::timeout(self.timeout, attempts)
+            .await
+            .map_err(late)?
     }
 
     pub async fn send(&self, request: Request) -> Result<String> {
-        self.call(async |kube| kube.request_text(request.clone()).await).await
+        self.call(async |kube| kube.request_text(request.clone()).await)
+            .await
     }
 
     /// The answer whatever its status, with its headers.
     pub async fn exchange(&self, request: Request) -> Result<(http::response::Parts, Vec<u8>)> {
         self.call(async |kube| {
-            let (head, body) = kube.send(request.clone().map(Into::into)).await?.into_parts();
+            let (head, body) = kube
+                .send(request.clone().map(Into::into))
+                .await?
+                .into_parts();
             Ok((head, body.collect_bytes().await?.to_vec()))
         })
         .await

@@ -35,7 +35,11 @@ impl Management {
     /// Whatever the API server refuses is worked out here instead, without its defaults.
     pub async fn try_applying(&self, manifest: &Resource, manager: Option<&str>) -> Result<Tried> {
         let key = self.key_of(&manifest.key);
-        let note = |check, text: String| Note { check, object: key.clone(), text };
+        let note = |check, text: String| Note {
+            check,
+            object: key.clone(),
+            text,
+        };
         let mut wanted = manifest.whole();
         json_patch::merge(
             &mut wanted,
@@ -44,66 +48,131 @@ impl Management {
                 "resourceVersion": null, "uid": null, "managedFields": null, "creationTimestamp": null,
             }}),
         );
-        let Some(served) = self.served.get(key.kind()).map(|served| served.in_version(&manifest.api_version())) else {
-            let notes = vec![note(REFUSED, "this cluster does not serve its kind".to_owned())];
-            return Ok(Tried { before: None, after: Resource::from_value(wanted)?, notes });
+        let Some(served) = self
+            .served
+            .get(key.kind())
+            .map(|served| served.in_version(&manifest.api_version()))
+        else {
+            let notes = vec![note(
+                REFUSED,
+                "this cluster does not serve its kind".to_owned(),
+            )];
+            return Ok(Tried {
+                before: None,
+                after: Resource::from_value(wanted)?,
+                notes,
+            });
         };
         let (requests, name) = (served.requests(&key.namespace), path_segment(&key.name));
-        let stored = match self.client.send(requests.get(&name, &GetParams::default())?).await {
+        let stored = match self
+            .client
+            .send(requests.get(&name, &GetParams::default())?)
+            .await
+        {
             Err(error) if matches!(status_of(&error), Some(403 | 404)) => None,
             answer => Some(answer.with_context(|| format!("cannot read {key}"))?),
         };
-        let mut live: Value = stored.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        let mut live: Value = stored
+            .as_deref()
+            .and_then(|text| serde_json::from_str(text).ok())
+            .unwrap_or_default();
         let applier = Applier::detect(&live, manager);
-        let (patch, dry_run) = (applier.merge_patch(&wanted), PatchParams { dry_run: true, ..PatchParams::default() });
+        let (patch, dry_run) = (
+            applier.merge_patch(&wanted),
+            PatchParams {
+                dry_run: true,
+                ..PatchParams::default()
+            },
+        );
         let request = match (&applier.server_side_manager, &stored) {
-            (Some(manager), _) => {
-                requests.patch(&name, &PatchParams::apply(manager).force().dry_run(), &Patch::Apply(&wanted))?
-            }
+            (Some(manager), _) => requests.patch(
+                &name,
+                &PatchParams::apply(manager).force().dry_run(),
+                &Patch::Apply(&wanted),
+            )?,
             (None, Some(_)) => requests.patch(&name, &dry_run, &Patch::Merge(&patch))?,
-            (None, None) => {
-                requests.create(&PostParams { dry_run: true, field_manager: None }, wanted.to_string().into())?
-            }
+            (None, None) => requests.create(
+                &PostParams {
+                    dry_run: true,
+                    field_manager: None,
+                },
+                wanted.to_string().into(),
+            )?,
         };
-        let (head, body) = self.client.exchange(request).await.with_context(|| format!("cannot try {key}"))?;
+        let (head, body) = self
+            .client
+            .exchange(request)
+            .await
+            .with_context(|| format!("cannot try {key}"))?;
         // The policy's `rollout` says less than the plan does.
-        let warnings =
-            messages::policys_warnings(&head.headers).into_iter().filter(|warning| warning.rule != rollout::RULE.id);
+        let warnings = messages::policys_warnings(&head.headers)
+            .into_iter()
+            .filter(|warning| warning.rule != rollout::RULE.id);
         let mut notes: Vec<Note> = warnings.map(|warning| note(POLICY, warning.text)).collect();
-        let before = stored.as_deref().map(|text| read(text, &served)).transpose()?;
+        let before = stored
+            .as_deref()
+            .map(|text| read(text, &served))
+            .transpose()?;
         if head.status.is_success() {
-            return Ok(Tried { before, after: read(&String::from_utf8(body)?, &served)?, notes });
+            return Ok(Tried {
+                before,
+                after: read(&String::from_utf8(body)?, &served)?,
+                notes,
+            });
         }
-        let (check, text) = refusal(head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default());
+        let (check, text) = refusal(
+            head.status.as_u16(),
+            serde_json::from_slice(&body).unwrap_or_default(),
+        );
         notes.push(note(check, text));
         json_patch::merge(&mut live, &patch);
-        Ok(Tried { before, after: read_value(live)?, notes })
+        Ok(Tried {
+            before,
+            after: read_value(live)?,
+            notes,
+        })
     }
 }
 
-/// The check and the text of the note for a refusal. Others' messages can quote bootstrap data, so only the fields that they name are passed on.
+/// The check and the text of the note for a refusal. Others' messages can quote bootstrap data, so
+/// only the fields that they name are passed on.
 fn refusal(code: u16, status: Status) -> (&'static str, String) {
     let message = status.message.unwrap_or_default();
     if let Some(reason) = messages::policys_denial(&message) {
         return (DENIED, format!("the policy would deny this: {reason}"));
     }
-    let causes = status.details.and_then(|details| details.causes).unwrap_or_default();
-    let fields: Vec<String> =
-        causes.into_iter().filter_map(|cause| cause.field).filter(|field| field.starts_with("spec")).collect();
+    let causes = status
+        .details
+        .and_then(|details| details.causes)
+        .unwrap_or_default();
+    let fields: Vec<String> = causes
+        .into_iter()
+        .filter_map(|cause| cause.field)
+        .filter(|field| field.starts_with("spec"))
+        .collect();
     match code {
-        403 if messages::objector(code, &message) == Objector::Authorization => {
-            (NOT_TRIED, "you may not try this as a dry run, so defaults are missing from its plan".to_owned())
-        }
+        403 if messages::objector(code, &message) == Objector::Authorization => (
+            NOT_TRIED,
+            "you may not try this as a dry run, so defaults are missing from its plan".to_owned(),
+        ),
         404 => (
             NOT_TRIED,
-            "its namespace or its API version is not there, so defaults are missing from its plan".to_owned(),
+            "its namespace or its API version is not there, so defaults are missing from its plan"
+                .to_owned(),
         ),
-        _ if fields.is_empty() => {
-            (REFUSED, format!("a dry run of it was refused with code {code}; kubectl apply --dry-run=server says why"))
-        }
+        _ if fields.is_empty() => (
+            REFUSED,
+            format!(
+                "a dry run of it was refused with code {code}; kubectl apply --dry-run=server \
+                 says why"
+            ),
+        ),
         _ => (
             REFUSED,
-            format!("a dry run of it was refused over {}; kubectl apply --dry-run=server says why", fields.join(", ")),
+            format!(
+                "a dry run of it was refused over {}; kubectl apply --dry-run=server says why",
+                fields.join(", ")
+            ),
         ),
     }
 }

@@ -15,12 +15,18 @@ use crate::graph::{Key, Resource};
 const NAME: &str = "capi-guard-doctor";
 
 impl Management {
-    /// Tries to create a Machine. That kind is used because no feature gate turns that kind off and no other object has to exist for it.
+    /// Tries to create a Machine. That kind is used because no feature gate turns that kind off and
+    /// no other object has to exist for it.
     pub async fn probe(&self, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
         self.probe_in(&self.namespace, labels, provider_id).await
     }
 
-    pub async fn probe_in(&self, namespace: &str, labels: Value, provider_id: Option<&str>) -> Result<Answer> {
+    pub async fn probe_in(
+        &self,
+        namespace: &str,
+        labels: Value,
+        provider_id: Option<&str>,
+    ) -> Result<Answer> {
         let (served, requests) = self.requests_for(&Key::new(MACHINE, namespace, ""))?;
         let version = &served.resource.api_version;
         let infrastructure = ObjectId {
@@ -40,15 +46,29 @@ impl Management {
                 "providerID": provider_id,
             },
         });
-        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-        let (head, body) = self.client.exchange(requests.create(&dry_run, machine.to_string().into_bytes())?).await?;
+        let dry_run = PostParams {
+            dry_run: true,
+            ..PostParams::default()
+        };
+        let (head, body) = self
+            .client
+            .exchange(requests.create(&dry_run, machine.to_string().into_bytes())?)
+            .await?;
         if !head.status.is_success() {
-            let message = serde_json::from_slice::<Status>(&body).ok().and_then(|status| status.message);
+            let message = serde_json::from_slice::<Status>(&body)
+                .ok()
+                .and_then(|status| status.message);
             let message = message.unwrap_or_default();
-            return Ok(Answer::Refused(Refusal { by: messages::objector(head.status.as_u16(), &message), message }));
+            return Ok(Answer::Refused(Refusal {
+                by: messages::objector(head.status.as_u16(), &message),
+                message,
+            }));
         }
         let is_held = Resource::parse(String::from_utf8(body)?)?.is_held();
-        let warned_by = messages::policys_warnings(&head.headers).iter().map(|warning| warning.rule).collect();
+        let warned_by = messages::policys_warnings(&head.headers)
+            .iter()
+            .map(|warning| warning.rule)
+            .collect();
         Ok(Answer::Accepted { is_held, warned_by })
     }
 }

@@ -15,20 +15,31 @@ use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tower::{BoxError, ServiceBuilder};
 
-/// kube's own client, unless one of the CAs names a host. kube has no way to change only the verifier.
+/// kube's own client, unless one of the CAs names a host. kube has no way to change only the
+/// verifier.
 pub fn client(config: Config) -> Result<kube::Client> {
-    let roots: Vec<CertificateDer<'static>> =
-        config.root_cert.iter().flatten().cloned().map(CertificateDer::from).collect();
+    let roots: Vec<CertificateDer<'static>> = config
+        .root_cert
+        .iter()
+        .flatten()
+        .cloned()
+        .map(CertificateDer::from)
+        .collect();
     if config.accept_invalid_certs || config.proxy_url.is_some() || !roots.iter().any(can_serve) {
         return Ok(config.try_into()?);
     }
     let mut store = RootCertStore::empty();
     store.add_parsable_certificates(roots.iter().cloned());
     let mut tls = config.rustls_client_config()?;
-    let usual = WebPkiServerVerifier::builder_with_provider(store.into(), tls.crypto_provider().clone()).build()?;
-    tls.dangerous().set_certificate_verifier(Arc::new(RootsMayServe { roots, usual }));
+    let usual =
+        WebPkiServerVerifier::builder_with_provider(store.into(), tls.crypto_provider().clone())
+            .build()?;
+    tls.dangerous()
+        .set_certificate_verifier(Arc::new(RootsMayServe { roots, usual }));
 
-    let mut https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+    let mut https = HttpsConnectorBuilder::new()
+        .with_tls_config(tls)
+        .https_or_http();
     if let Some(name) = config.tls_server_name.clone() {
         https = https.with_server_name_resolver(FixedServerNameResolver::new(name.try_into()?));
     }
@@ -41,7 +52,10 @@ pub fn client(config: Config) -> Result<kube::Client> {
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?);
-    Ok(kube::Client::new(layers.map_err(BoxError::from).service(http), config.default_namespace))
+    Ok(kube::Client::new(
+        layers.map_err(BoxError::from).service(http),
+        config.default_namespace,
+    ))
 }
 
 fn can_serve(certificate: &CertificateDer<'_>) -> bool {
@@ -55,14 +69,19 @@ fn can_serve(certificate: &CertificateDer<'_>) -> bool {
 pub fn is_unknown_authority(error: &anyhow::Error) -> bool {
     matches!(
         cause(error),
-        Some(Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature))
+        Some(Error::InvalidCertificate(
+            CertificateError::UnknownIssuer | CertificateError::BadSignature
+        ))
     )
 }
 
 /// An `io::Error` does not list what it wraps among its sources.
 pub fn cause(error: &anyhow::Error) -> Option<&Error> {
     error.chain().find_map(|mut cause| {
-        while let Some(inner) = cause.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref) {
+        while let Some(inner) = cause
+            .downcast_ref::<std::io::Error>()
+            .and_then(std::io::Error::get_ref)
+        {
             cause = inner;
         }
         cause.downcast_ref()
@@ -85,10 +104,17 @@ impl ServerCertVerifier for RootsMayServe {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if !self.roots.iter().any(|root| root == certificate && can_serve(root)) {
-            return self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now);
+        if !self
+            .roots
+            .iter()
+            .any(|root| root == certificate && can_serve(root))
+        {
+            return self
+                .usual
+                .verify_server_cert(certificate, intermediates, name, ocsp, now);
         }
-        verify_server_name(&ParsedCertificate::try_from(certificate)?, name).map(|()| ServerCertVerified::assertion())
+        verify_server_name(&ParsedCertificate::try_from(certificate)?, name)
+            .map(|()| ServerCertVerified::assertion())
     }
 
     fn verify_tls12_signature(
@@ -97,7 +123,8 @@ impl ServerCertVerifier for RootsMayServe {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
+        self.usual
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -106,7 +133,8 @@ impl ServerCertVerifier for RootsMayServe {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
+        self.usual
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -28,7 +28,8 @@ use crate::pki::KeyPair;
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// Ten times the Nodes that Kubernetes supports.
 pub(super) const MAX_PAGES: usize = 100;
-/// The ConfigMap in which the API server publishes the CAs of its clients and of its front proxy, and its keys.
+/// The ConfigMap in which the API server publishes the CAs of its clients and of its front proxy,
+/// and its keys.
 pub(super) const AUTHENTICATION: &str = "extension-apiserver-authentication";
 pub(super) const CLIENT_CA: &str = "client-ca-file";
 pub(super) const FRONT_PROXY_CA: &str = "requestheader-client-ca-file";
@@ -39,7 +40,9 @@ pub struct WorkloadKubeconfig(pub(super) Config);
 impl WorkloadKubeconfig {
     pub async fn read(file: &Path) -> Result<Self> {
         let read = async { config::resolve(config::read(file)?, None).await };
-        read.await.map(WorkloadKubeconfig).with_context(|| format!("cannot use {}", file.display()))
+        read.await
+            .map(WorkloadKubeconfig)
+            .with_context(|| format!("cannot use {}", file.display()))
     }
 }
 
@@ -63,20 +66,30 @@ impl Management {
             Some(secret) => Some(self.stored_kubeconfig(&secret.key).await),
             None => None,
         };
-        // A kubeconfig that leads elsewhere may be another cluster's, so then the endpoint comes first.
+        // A kubeconfig that leads elsewhere may be another cluster's, so then the endpoint comes
+        // first.
         let endpoint = endpoint_url(cluster);
         let leads_there = |stored: &Result<Config, Unreachable>| {
-            stored.as_ref().is_ok_and(|config| is_same_server(config, endpoint.as_deref()))
+            stored
+                .as_ref()
+                .is_ok_and(|config| is_same_server(config, endpoint.as_deref()))
         };
-        let (first, last) = if stored.as_ref().is_some_and(leads_there) { (stored, None) } else { (None, stored) };
+        let (first, last) = if stored.as_ref().is_some_and(leads_there) {
+            (stored, None)
+        } else {
+            (None, stored)
+        };
         if let Some(stored) = first
             && self.look(cluster, stored, &mut workload).await
         {
             return workload;
         }
         if let Some(issued) = issued_kubeconfig(cluster, endpoint, &workload) {
-            let is_reached = self.look(cluster, resolved(issued).await, &mut workload).await;
-            workload.has_another_authority = matches!(workload.nodes, Some(Err(Unreachable::AnotherAuthority)));
+            let is_reached = self
+                .look(cluster, resolved(issued).await, &mut workload)
+                .await;
+            workload.has_another_authority =
+                matches!(workload.nodes, Some(Err(Unreachable::AnotherAuthority)));
             if is_reached || workload.has_another_authority {
                 return workload;
             }
@@ -88,20 +101,40 @@ impl Management {
     }
 
     /// The data of each certificate Secret that is there, or `None` where it could not be fetched.
-    async fn key_pairs(&self, graph: &Graph, cluster: &Cluster<'_>) -> BTreeMap<Key, Option<KeyPair>> {
-        let fetch =
-            async |secret: &Resource| (secret.key.clone(), self.stored_key_pair(&secret.key).await.ok().flatten());
-        join_all(cluster.certificate_secrets(graph).into_iter().map(fetch)).await.into_iter().collect()
+    async fn key_pairs(
+        &self,
+        graph: &Graph,
+        cluster: &Cluster<'_>,
+    ) -> BTreeMap<Key, Option<KeyPair>> {
+        let fetch = async |secret: &Resource| {
+            (
+                secret.key.clone(),
+                self.stored_key_pair(&secret.key).await.ok().flatten(),
+            )
+        };
+        join_all(cluster.certificate_secrets(graph).into_iter().map(fetch))
+            .await
+            .into_iter()
+            .collect()
     }
 
     /// Tries one kubeconfig, and says whether the Nodes could be listed with it.
-    async fn look(&self, cluster: &Cluster<'_>, config: Result<Config, Unreachable>, workload: &mut Workload) -> bool {
+    async fn look(
+        &self,
+        cluster: &Cluster<'_>,
+        config: Result<Config, Unreachable>,
+        workload: &mut Workload,
+    ) -> bool {
         let look = async {
             let timeout = self.request_timeout.unwrap_or(TIMEOUT);
-            let client = Client::new(config?, timeout, MAX_PAGES).map_err(|_| Unreachable::UnusableCredentials)?;
+            let client = Client::new(config?, timeout, MAX_PAGES)
+                .map_err(|_| Unreachable::UnusableCredentials)?;
             let nodes = list_nodes(&client).await?;
             if !workload.key_pairs.is_empty() {
-                workload.trusted = trusted_authorities(&client, cluster).await.into_iter().collect();
+                workload.trusted = trusted_authorities(&client, cluster)
+                    .await
+                    .into_iter()
+                    .collect();
             }
             Ok(nodes)
         };
@@ -111,47 +144,95 @@ impl Management {
 
     /// `None` if the Secret has no certificate.
     pub async fn stored_key_pair(&self, secret: &Key) -> Result<Option<KeyPair>> {
-        let mut data =
-            self.secret(secret).await.with_context(|| format!("cannot read {secret}"))?.data.unwrap_or_default();
-        let mut part = |key| data.remove(key).map(|bytes| bytes.0).filter(|bytes| !bytes.is_empty());
-        Ok(part("tls.crt").map(|certificate| KeyPair { certificate, key: part("tls.key") }))
+        let mut data = self
+            .secret(secret)
+            .await
+            .with_context(|| format!("cannot read {secret}"))?
+            .data
+            .unwrap_or_default();
+        let mut part = |key| {
+            data.remove(key)
+                .map(|bytes| bytes.0)
+                .filter(|bytes| !bytes.is_empty())
+        };
+        Ok(part("tls.crt").map(|certificate| KeyPair {
+            certificate,
+            key: part("tls.key"),
+        }))
     }
 
     async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {
-        let secret = self.secret(secret).await.map_err(|_| Unreachable::SecretNotFetched)?;
-        let value = secret.data.and_then(|mut data| data.remove("value")).ok_or(Unreachable::NoKubeconfig)?;
+        let secret = self
+            .secret(secret)
+            .await
+            .map_err(|_| Unreachable::SecretNotFetched)?;
+        let value = secret
+            .data
+            .and_then(|mut data| data.remove("value"))
+            .ok_or(Unreachable::NoKubeconfig)?;
         let text = capi_guard_manifests::decode(&value.0).map_err(|_| Unreachable::NoKubeconfig)?;
-        let kubeconfig =
-            Kubeconfig::from_yaml(&text).ok().and_then(|parsed| config::without_empty_strings(parsed).ok());
+        let kubeconfig = Kubeconfig::from_yaml(&text)
+            .ok()
+            .and_then(|parsed| config::without_empty_strings(parsed).ok());
         resolved(inline_parts(kubeconfig.ok_or(Unreachable::NoKubeconfig)?)?).await
     }
 }
 
 async fn resolved(kubeconfig: Kubeconfig) -> Result<Config, Unreachable> {
-    config::resolve(kubeconfig, None).await.map_err(|_| Unreachable::NoKubeconfig)
+    config::resolve(kubeconfig, None)
+        .await
+        .map_err(|_| Unreachable::NoKubeconfig)
 }
 
 fn endpoint_url(cluster: &Cluster<'_>) -> Option<String> {
     let (host, port) = cluster.endpoint()?;
-    let is_host = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte));
-    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let is_host = host
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte));
+    let host = if host.contains(':') {
+        format!("[{host}]")
+    } else {
+        host
+    };
     is_host.then(|| format!("https://{host}:{}", port.unwrap_or(6443)))
 }
 
 fn is_same_server(config: &Config, endpoint: Option<&str>) -> bool {
     let server = &config.cluster_url;
-    endpoint == Some(&format!("https://{}:{}", server.host().unwrap_or_default(), server.port_u16().unwrap_or(443)))
+    endpoint
+        == Some(&format!(
+            "https://{}:{}",
+            server.host().unwrap_or_default(),
+            server.port_u16().unwrap_or(443)
+        ))
 }
 
-/// A kubeconfig for the cluster's endpoint, with a short-lived certificate that exists only in memory.
-fn issued_kubeconfig(cluster: &Cluster<'_>, endpoint: Option<String>, workload: &Workload) -> Option<Kubeconfig> {
+/// A kubeconfig for the cluster's endpoint, with a short-lived certificate that exists only in
+/// memory.
+fn issued_kubeconfig(
+    cluster: &Cluster<'_>,
+    endpoint: Option<String>,
+    workload: &Workload,
+) -> Option<Kubeconfig> {
     let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref();
     let (server, authority) = (endpoint?, pair(&cluster.secret("ca"))?);
     let client = pair(&cluster.client_authority())?.issue_client()?;
     let encoded = |pem: &[u8]| BASE64_STANDARD.encode(pem);
     let kubeconfig = json!({
-        "clusters": [{"name": "a", "cluster": {"server": server, "certificate-authority-data": encoded(&authority.certificate)}}],
-        "users": [{"name": "a", "user": {"client-certificate-data": encoded(&client.certificate), "client-key-data": encoded(&client.key?)}}],
+        "clusters": [{
+            "name": "a",
+            "cluster": {
+                "server": server,
+                "certificate-authority-data": encoded(&authority.certificate),
+            },
+        }],
+        "users": [{
+            "name": "a",
+            "user": {
+                "client-certificate-data": encoded(&client.certificate),
+                "client-key-data": encoded(&client.key?),
+            },
+        }],
         "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
         "current-context": "a",
     });
@@ -161,14 +242,33 @@ fn issued_kubeconfig(cluster: &Cluster<'_>, endpoint: Option<String>, workload: 
 /// Rebuilds a kubeconfig from the fields that can neither run a program nor read a file.
 fn inline_parts(mut kubeconfig: Kubeconfig) -> Result<Kubeconfig, Unreachable> {
     let mut needs_more = false;
-    for cluster in kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
-        needs_more |= cluster.certificate_authority.take().is_some() && cluster.certificate_authority_data.is_none();
+    for cluster in kubeconfig
+        .clusters
+        .iter_mut()
+        .filter_map(|named| named.cluster.as_mut())
+    {
+        needs_more |= cluster.certificate_authority.take().is_some()
+            && cluster.certificate_authority_data.is_none();
         cluster.proxy_url = None;
     }
-    for user in kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
-        let AuthInfo { token, client_certificate_data, client_key_data, .. } = std::mem::take(user);
+    for user in kubeconfig
+        .auth_infos
+        .iter_mut()
+        .filter_map(|named| named.auth_info.as_mut())
+    {
+        let AuthInfo {
+            token,
+            client_certificate_data,
+            client_key_data,
+            ..
+        } = std::mem::take(user);
         needs_more |= token.is_none() && client_key_data.is_none();
-        *user = AuthInfo { token, client_certificate_data, client_key_data, ..AuthInfo::default() };
+        *user = AuthInfo {
+            token,
+            client_certificate_data,
+            client_key_data,
+            ..AuthInfo::default()
+        };
     }
     if needs_more {
         return Err(Unreachable::NeedsPluginOrFile);
@@ -178,7 +278,11 @@ fn inline_parts(mut kubeconfig: Kubeconfig) -> Result<Kubeconfig, Unreachable> {
 
 pub(super) async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable> {
     let request = |parameters| kube::core::Request::new("/api/v1/nodes").list(&parameters);
-    let nodes = client.list(request, |node| Ok(serde_json::from_str(node).map_err(|_| NotAList)?)).await;
+    let nodes = client
+        .list(request, |node| {
+            Ok(serde_json::from_str(node).map_err(|_| NotAList)?)
+        })
+        .await;
     nodes.map_err(|error| match status_of(&error) {
         Some(401 | 403) => Unreachable::CredentialsRefused,
         _ if tls::is_unknown_authority(&error) => Unreachable::AnotherAuthority,
@@ -188,13 +292,32 @@ pub(super) async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable
 }
 
 /// A ConfigMap's data, which is empty if that cannot be read.
-pub(super) async fn config_map(client: &Client, namespace: &str, name: &str) -> BTreeMap<String, String> {
-    let get = async |kube| Api::<ConfigMap>::namespaced(kube, namespace).get(name).await;
-    client.call(get).await.ok().and_then(|found| found.data).unwrap_or_default()
+pub(super) async fn config_map(
+    client: &Client,
+    namespace: &str,
+    name: &str,
+) -> BTreeMap<String, String> {
+    let get = async |kube| {
+        Api::<ConfigMap>::namespaced(kube, namespace)
+            .get(name)
+            .await
+    };
+    client
+        .call(get)
+        .await
+        .ok()
+        .and_then(|found| found.data)
+        .unwrap_or_default()
 }
 
 async fn trusted_authorities(client: &Client, cluster: &Cluster<'_>) -> Vec<(Key, Vec<u8>)> {
     let mut published = config_map(client, "kube-system", AUTHENTICATION).await;
-    let bundles = [(cluster.client_authority(), CLIENT_CA), (cluster.secret("proxy"), FRONT_PROXY_CA)];
-    bundles.into_iter().filter_map(|(secret, key)| Some((secret, published.remove(key)?.into_bytes()))).collect()
+    let bundles = [
+        (cluster.client_authority(), CLIENT_CA),
+        (cluster.secret("proxy"), FRONT_PROXY_CA),
+    ];
+    bundles
+        .into_iter()
+        .filter_map(|(secret, key)| Some((secret, published.remove(key)?.into_bytes())))
+        .collect()
 }

@@ -10,7 +10,8 @@ use capi_guard::internal::names::{POOL_NAME_LABEL, TOPOLOGY_OWNED_LABEL};
 use serde_json::Value;
 
 use super::clusters::{
-    deleting, missing_machine, missing_ref, new_cluster, nodes, replicas, rollout, topology, topology_replicas,
+    deleting, missing_machine, missing_ref, new_cluster, nodes, replicas, rollout, topology,
+    topology_replicas,
 };
 use super::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
@@ -44,7 +45,8 @@ pub struct Aftermath<'a> {
     pub adopted: usize,
     /// A Machine came or went that nothing explains.
     pub has_surprised: bool,
-    /// Machines that lack their owner or their Node, and groups and health checks that have yet to start.
+    /// Machines that lack their owner or their Node, and groups and health checks that have yet to
+    /// start.
     pub awaited: Vec<Key>,
 }
 
@@ -59,7 +61,10 @@ struct MachineEvent<'a> {
 impl<'a> Aftermath<'a> {
     pub fn new(before: &'a Cluster<'a>, problems: &[Problem]) -> Self {
         let mut announced = HashSet::new();
-        for problem in problems.iter().filter(|problem| ANNOUNCING.contains(&problem.check)) {
+        for problem in problems
+            .iter()
+            .filter(|problem| ANNOUNCING.contains(&problem.check))
+        {
             match group_concerned(before, &problem.subject) {
                 Some(group) => announced.insert(group.key()),
                 // A missing identity or remediation template makes no Machine come or go.
@@ -107,14 +112,25 @@ impl<'a> Aftermath<'a> {
         events.retain(|event| !self.is_explained(graph, now, event.group));
         self.has_surprised |= !events.is_empty();
         let problem = |MachineEvent { machine, verb, .. }| {
-            let text = format!("was {verb} after the release, which no check foresaw and no change of spec explains");
+            let text = format!(
+                "was {verb} after the release, which no check foresaw and no change of spec \
+                 explains"
+            );
             Level::Fatal.problem(UNEXPECTED, machine, text)
         };
         events.into_iter().map(problem).collect()
     }
 
-    fn note_created_machines<'n>(&mut self, graph: &Graph, now: &Cluster<'n>) -> Vec<MachineEvent<'n>> {
-        let known: HashSet<&Key> = self.before.of_kind(MACHINE).map(|machine| &machine.key).collect();
+    fn note_created_machines<'n>(
+        &mut self,
+        graph: &Graph,
+        now: &Cluster<'n>,
+    ) -> Vec<MachineEvent<'n>> {
+        let known: HashSet<&Key> = self
+            .before
+            .of_kind(MACHINE)
+            .map(|machine| &machine.key)
+            .collect();
         let groups = groups_of_machines(now);
         let mut events = Vec::new();
         for machine in own_machines(now) {
@@ -126,7 +142,11 @@ impl<'a> Aftermath<'a> {
                 && self.is_watched(&group.key)
                 && self.created.insert(machine.key.clone())
             {
-                events.push(MachineEvent { machine: &machine.key, group: Some(&group.key), verb: "created" });
+                events.push(MachineEvent {
+                    machine: &machine.key,
+                    group: Some(&group.key),
+                    verb: "created",
+                });
             }
         }
         events
@@ -140,7 +160,11 @@ impl<'a> Aftermath<'a> {
         for (&key, &group) in &self.machines {
             let Some(machine) = graph.get(key).filter(|machine| !machine.is_being_deleted()) else {
                 if self.deleted.insert(key.clone()) {
-                    events.push(MachineEvent { machine: key, group, verb: "deleted" });
+                    events.push(MachineEvent {
+                        machine: key,
+                        group,
+                        verb: "deleted",
+                    });
                 }
                 continue;
             };
@@ -157,26 +181,42 @@ impl<'a> Aftermath<'a> {
     fn groups_yet_to_act(&self, graph: &Graph, now: &Cluster<'_>) -> Vec<Key> {
         let has_yet_to_act = |group: &&Resource| {
             let is_still_paused = status::is_paused(group.object()) == Some(true);
-            let is_about_to_surprise =
-                status::is_changing(group.object()) && !self.is_explained(graph, now, Some(&group.key));
+            let is_about_to_surprise = status::is_changing(group.object())
+                && !self.is_explained(graph, now, Some(&group.key));
             self.is_watched(&group.key)
                 && !group.markers.has_foreign_pause()
                 && (is_still_paused || is_about_to_surprise)
         };
-        let groups = now.groups.iter().filter(|group| !group.is_pool()).map(|group| group.resource);
-        groups.filter(has_yet_to_act).map(|group| group.key.clone()).collect()
+        let groups = now
+            .groups
+            .iter()
+            .filter(|group| !group.is_pool())
+            .map(|group| group.resource);
+        groups
+            .filter(has_yet_to_act)
+            .map(|group| group.key.clone())
+            .collect()
     }
 
-    /// A health check is released last, and may remediate only once the control plane has reported in.
+    /// A health check is released last, and may remediate only once the control plane has reported
+    /// in.
     fn health_checks_yet_to_decide(&self, now: &Cluster<'_>) -> Vec<Key> {
         let is_deciding = |check: &&Resource| {
-            let was_stopped =
-                self.before.of_kind(HEALTH_CHECK).any(|old| old.key == check.key && self.before.has_stopped(old));
+            let was_stopped = self
+                .before
+                .of_kind(HEALTH_CHECK)
+                .any(|old| old.key == check.key && self.before.has_stopped(old));
             let has_targets = now.of_kind(MACHINE).any(|machine| check.selects(machine));
             let is_released = !check.is_held() && !check.markers.has_foreign_pause();
-            was_stopped && has_targets && is_released && status::is_undecided(check.object(), now.root.object())
+            was_stopped
+                && has_targets
+                && is_released
+                && status::is_undecided(check.object(), now.root.object())
         };
-        now.of_kind(HEALTH_CHECK).filter(is_deciding).map(|check| check.key.clone()).collect()
+        now.of_kind(HEALTH_CHECK)
+            .filter(is_deciding)
+            .map(|check| check.key.clone())
+            .collect()
     }
 
     /// Whether a group's Machines are watched. In a cluster that was running, that is so only
@@ -186,9 +226,16 @@ impl<'a> Aftermath<'a> {
     }
 
     fn is_explained(&self, graph: &Graph, now: &Cluster<'_>, group: Option<&Key>) -> bool {
-        let changed =
-            |old: &Resource, part| graph.get(&old.key).is_some_and(|new| content(old, part) != content(new, part));
-        let mut classes = self.before.shared.iter().filter(|shared| shared.is(CLUSTER_CLASS));
+        let changed = |old: &Resource, part| {
+            graph
+                .get(&old.key)
+                .is_some_and(|new| content(old, part) != content(new, part))
+        };
+        let mut classes = self
+            .before
+            .shared
+            .iter()
+            .filter(|shared| shared.is(CLUSTER_CLASS));
         if self.announced.contains(self.before.key())
             || changed(self.before.root, &["spec", "topology"])
             || classes.any(|class| changed(class, &["spec"]))
@@ -221,22 +268,36 @@ fn content(resource: &Resource, part: Keys) -> Option<Value> {
 
 /// A pool's Machines only mirror its provider's instances.
 fn own_machines<'a>(cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
-    cluster.of_kind(MACHINE).filter(|machine| machine.label(POOL_NAME_LABEL).is_none())
+    cluster
+        .of_kind(MACHINE)
+        .filter(|machine| machine.label(POOL_NAME_LABEL).is_none())
 }
 
 /// The group that this object is, or of which it is a set, a Machine or a Machine's part.
 fn group_concerned<'c, 'a>(cluster: &'c Cluster<'a>, subject: &Key) -> Option<&'c Group<'a>> {
-    cluster.groups.iter().filter(|group| !group.is_pool()).find(|group| {
-        group.key() == subject
-            || group.sets.iter().any(|set| set.resource.key == *subject)
-            || group.machines.iter().any(|machine| machine.key == *subject || machine.names(subject))
-    })
+    cluster
+        .groups
+        .iter()
+        .filter(|group| !group.is_pool())
+        .find(|group| {
+            group.key() == subject
+                || group.sets.iter().any(|set| set.resource.key == *subject)
+                || group
+                    .machines
+                    .iter()
+                    .any(|machine| machine.key == *subject || machine.names(subject))
+        })
 }
 
 fn groups_of_machines<'a>(cluster: &Cluster<'a>) -> HashMap<&'a Key, &'a Resource> {
     let mut groups = HashMap::new();
     for group in &cluster.groups {
-        groups.extend(group.machines.iter().map(|machine| (&machine.key, group.resource)));
+        groups.extend(
+            group
+                .machines
+                .iter()
+                .map(|machine| (&machine.key, group.resource)),
+        );
     }
     groups
 }

@@ -8,11 +8,18 @@ use crate::graph::{Graph, Key, Resource};
 
 pub const NEEDS_STATUS: &str = "needs-status";
 
-/// The objects that would cost a server if they came back as they are in this graph, for want of a status.
+/// The objects that would cost a server if they came back as they are in this graph, for want of a
+/// status.
 pub fn harmed_by_their_status(graph: &Graph) -> HashSet<Key> {
     let all: Vec<&Resource> = graph.guarded().collect();
-    let is_harm = |problem: &Problem| problem.blocks() && [lost_status::ID, host_status::ID].contains(&problem.check);
-    clusters::check_unattached(graph, &all).into_iter().filter(is_harm).map(|problem| problem.subject).collect()
+    let is_harm = |problem: &Problem| {
+        problem.blocks() && [lost_status::ID, host_status::ID].contains(&problem.check)
+    };
+    clusters::check_unattached(graph, &all)
+        .into_iter()
+        .filter(is_harm)
+        .map(|problem| problem.subject)
+        .collect()
 }
 
 /// One warning for each kind.
@@ -21,7 +28,8 @@ pub fn needing_status<'a>(objects: impl Iterator<Item = &'a Key>) -> Vec<Problem
     let problem = |kind: &Key| {
         let resource = format!("{}s.{}", kind.kind.to_lowercase(), kind.group);
         let text = format!(
-            "the backup has the status that this kind needs, and a restore must bring it; with Velero, pass --status-include-resources {resource}"
+            "the backup has the status that this kind needs, and a restore must bring it; with \
+             Velero, pass --status-include-resources {resource}"
         );
         Level::Warning.problem(NEEDS_STATUS, kind, text)
     };

@@ -119,23 +119,40 @@ pub fn check_cluster<'a>(
     forecast: &'a Forecast,
 ) -> Vec<Problem> {
     let graph = context.graph;
-    let subject =
-        Subject { graph, context, cluster, workload, forecast, turnover: Turnover::find(graph, cluster, context.now) };
+    let subject = Subject {
+        graph,
+        context,
+        cluster,
+        workload,
+        forecast,
+        turnover: Turnover::find(graph, cluster, context.now),
+    };
     let is_built = !new_cluster::is_yet_to_be_built(&subject);
-    let staying: Vec<&Resource> = cluster.stopped().filter(|resource| !subject.turnover.is_leaving(resource)).collect();
+    let staying: Vec<&Resource> = cluster
+        .stopped()
+        .filter(|resource| !subject.turnover.is_leaving(resource))
+        .collect();
     let found = CHECKS.iter().flat_map(|check| match check.run {
         Run::EveryCluster(run) => run(&subject),
         Run::BuiltClusters(run) if is_built => run(&subject),
         Run::BuiltClusters(_) => Vec::new(),
-        Run::StoppedObjects(run) => staying.iter().flat_map(|resource| run(graph, resource)).collect(),
+        Run::StoppedObjects(run) => staying
+            .iter()
+            .flat_map(|resource| run(graph, resource))
+            .collect(),
     });
     problem::sorted(found.chain(coverage::check_cluster(graph, cluster)))
 }
 
 /// The problems of held objects that belong to no cluster.
 pub fn check_unattached(graph: &Graph, unattached: &[&Resource]) -> Vec<Problem> {
-    problem::sorted(CHECKS.iter().flat_map(|check| match check.run {
-        Run::StoppedObjects(run) => unattached.iter().flat_map(|resource| run(graph, resource)).collect(),
-        _ => Vec::new(),
+    problem::sorted(CHECKS.iter().flat_map(|check| {
+        match check.run {
+            Run::StoppedObjects(run) => unattached
+                .iter()
+                .flat_map(|resource| run(graph, resource))
+                .collect(),
+            _ => Vec::new(),
+        }
     }))
 }

@@ -15,19 +15,33 @@ pub const UNLISTED: &str = "unlisted";
 pub fn general(graph: &Graph) -> Vec<Problem> {
     let forbidden = graph.coverage.forbidden.iter().map(|listing| {
         let (level, text) = match listing.kind() {
-            NAMESPACE => (Level::Risk, "you may not read it, so it may be terminating or labelled; ask for the role in policies/rbac.yaml"),
-            kind if !kind.is_guarded() && kind != SECRET => (Level::Warning, "you may not list this kind, so ownerReferences to it go unchecked"),
+            NAMESPACE => (
+                Level::Risk,
+                "you may not read it, so it may be terminating or labelled; ask for the role in \
+                 policies/rbac.yaml",
+            ),
+            kind if !kind.is_guarded() && kind != SECRET => (
+                Level::Warning,
+                "you may not list this kind, so ownerReferences to it go unchecked",
+            ),
             // A role that is bound in one namespace can never list these.
-            _ if listing.namespace.is_empty() && graph.coverage.scope.is_some() => {
-                (Level::Warning, "you may not list this cluster-wide kind, so any that are held stay held")
-            }
-            _ => (Level::Blocker, "you may not list this kind, so nobody can tell what is missing or held; ask for the role in policies/rbac.yaml"),
+            _ if listing.namespace.is_empty() && graph.coverage.scope.is_some() => (
+                Level::Warning,
+                "you may not list this cluster-wide kind, so any that are held stay held",
+            ),
+            _ => (
+                Level::Blocker,
+                "you may not list this kind, so nobody can tell what is missing or held; ask for \
+                 the role in policies/rbac.yaml",
+            ),
         };
         level.problem(FORBIDDEN, listing, text)
     });
     let failed = graph.coverage.failed.iter().map(|(listing, cause)| {
         // Any cluster may have objects of these, with no ref that leads to them.
-        if listing.kind() == SECRET || [CORE_GROUP, ADD_ONS_GROUP, IPAM_GROUP].contains(&listing.group.as_str()) {
+        if listing.kind() == SECRET
+            || [CORE_GROUP, ADD_ONS_GROUP, IPAM_GROUP].contains(&listing.group.as_str())
+        {
             blocker(listing, cause)
         } else {
             Level::Warning.problem(
@@ -44,7 +58,11 @@ pub fn general(graph: &Graph) -> Vec<Problem> {
 pub fn check_cluster(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Problem> {
     let is_used = |listing: &Listing| {
         cluster.all().any(|resource| {
-            let mut named = resource.links.iter().map(|link| &link.target).chain(&resource.uses);
+            let mut named = resource
+                .links
+                .iter()
+                .map(|link| &link.target)
+                .chain(&resource.uses);
             named.any(|key| key.kind() == listing.kind())
                 || providers::needs_of(resource.kind()).any(|need| need.kind == listing.kind())
         })

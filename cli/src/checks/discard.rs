@@ -23,7 +23,8 @@ pub fn problems<'a>(records: impl Iterator<Item = &'a Resource>) -> Vec<Problem>
 pub fn despite_a_hold(record: &Resource) -> Option<Problem> {
     let how = providers::ignores_pauses(record.kind())?;
     let text = format!(
-        "{how}, so deleting it could destroy its server; stop that provider's controller, and pass --accept unpausable"
+        "{how}, so deleting it could destroy its server; stop that provider's controller, and \
+         pass --accept unpausable"
     );
     Some(Level::Blocker.problem(unpausable::ID, &record.key, text))
 }

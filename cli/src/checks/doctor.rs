@@ -1,4 +1,5 @@
-//! Whether a management cluster is really guarded. To add a check, add its file and its name in the list.
+//! Whether a management cluster is really guarded. To add a check, add its file and its name in the
+//! list.
 
 pub mod groups;
 pub mod long_hold;
@@ -19,8 +20,14 @@ use crate::graph::installation::{Installation, policy};
 use crate::graph::protection::Protection;
 use crate::graph::selection::Selection;
 
-const CHECKS: [Check; 6] =
-    [probes::CHECK, webhooks::CHECK, users::CHECK, groups::CHECK, unprotected::CHECK, long_hold::CHECK];
+const CHECKS: [Check; 6] = [
+    probes::CHECK,
+    webhooks::CHECK,
+    users::CHECK,
+    groups::CHECK,
+    unprotected::CHECK,
+    long_hold::CHECK,
+];
 const UNREAD: &str = "unread";
 const REGENERATE: &str = "apply what `capi-guard manifests --module REF --settings FILE` prints";
 
@@ -43,22 +50,39 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     fn protection(&self) -> Protection<'_> {
-        Protection { graph: self.graph, covers_all: self.settings.protect.all }
+        Protection {
+            graph: self.graph,
+            covers_all: self.settings.protect.all,
+        }
     }
 }
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
-    CHECKS.iter().flat_map(|check| check.ids).copied().chain([UNREAD, coverage::FORBIDDEN, coverage::UNLISTED])
+    CHECKS.iter().flat_map(|check| check.ids).copied().chain([
+        UNREAD,
+        coverage::FORBIDDEN,
+        coverage::UNLISTED,
+    ])
 }
 
 pub fn problems(subject: &Subject<'_>) -> Vec<Problem> {
     let found = CHECKS.iter().flat_map(|check| (check.run)(subject));
-    problem::sorted(found.chain(unread(subject.installation)).chain(coverage::general(subject.graph)))
+    problem::sorted(
+        found
+            .chain(unread(subject.installation))
+            .chain(coverage::general(subject.graph)),
+    )
 }
 
-/// Reports what could not be read, so that a check that was skipped does not look like one that passed.
+/// Reports what could not be read, so that a check that was skipped does not look like one that
+/// passed.
 fn unread(
-    Installation { policy: installed, deployments, definitions, .. }: &Installation,
+    Installation {
+        policy: installed,
+        deployments,
+        definitions,
+        ..
+    }: &Installation,
 ) -> impl Iterator<Item = Problem> {
     const ROLE: &str = "ask for the role capi-guard-doctor in policies/rbac.yaml";
     let parts = [
@@ -68,14 +92,24 @@ fn unread(
             "its settings could not be read, so the shipped ones are assumed",
             "pass --settings",
         ),
-        (installed.webhooks.as_ref().err(), Level::Blocker, "its webhooks could not be listed", ROLE),
+        (
+            installed.webhooks.as_ref().err(),
+            Level::Blocker,
+            "its webhooks could not be listed",
+            ROLE,
+        ),
         (
             deployments.as_ref().err(),
             Level::Blocker,
             "Deployments could not be listed, so its users are not checked",
             ROLE,
         ),
-        (definitions.as_ref().err(), Level::Blocker, "CRDs could not be listed, so its groups are not checked", ROLE),
+        (
+            definitions.as_ref().err(),
+            Level::Blocker,
+            "CRDs could not be listed, so its groups are not checked",
+            ROLE,
+        ),
     ];
     parts.into_iter().filter_map(|(cause, level, what, fix)| {
         Some(level.problem(UNREAD, &policy(), format!("{what} ({}); {fix}", cause?)))

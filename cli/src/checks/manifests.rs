@@ -62,7 +62,8 @@ pub struct Input<'a> {
     pub place: &'a dyn Fn(&Resource, Keys) -> String,
     /// Says whether `clusterctl move` wrote an object.
     pub is_moved: &'a dyn Fn(&Resource) -> bool,
-    /// Objects that are not in the graph but may be applied along with it, without their namespaces.
+    /// Objects that are not in the graph but may be applied along with it, without their
+    /// namespaces.
     pub nearby: &'a HashSet<Key>,
     /// The fields that kustomize would change before these objects are applied.
     pub patched: &'a PatchedFields,
@@ -97,10 +98,13 @@ fn by_rules<'a>(input: &Input<'a>) -> impl Iterator<Item = Found<'a>> {
 
 /// A patch leaves most of its object out, so only a value that would be denied counts.
 pub fn check_patches<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
-    let is_about_a_value =
-        |found: &Found<'_>| !value_of(found).is_null() && found.finding.rule != rules::runaway::RULE.id;
+    let is_about_a_value = |found: &Found<'_>| {
+        !value_of(found).is_null() && found.finding.rule != rules::runaway::RULE.id
+    };
     by_rules(input)
-        .filter(|found| found.finding.severity == Severity::Deny && is_about_a_value(found) && stands(found))
+        .filter(|found| {
+            found.finding.severity == Severity::Deny && is_about_a_value(found) && stands(found)
+        })
         .collect()
 }
 
@@ -108,8 +112,17 @@ pub fn check_patches<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
 pub fn findings<'a>(input: &Input<'a>) -> Vec<Found<'a>> {
     let mut found: Vec<Found<'a>> = by_rules(input).collect();
     for check in CHECKS {
-        let Some(severity) = (check.severity)(input) else { continue };
-        let wrap = |(resource, mistake)| Found { resource, finding: Finding { rule: check.id, severity, mistake } };
+        let Some(severity) = (check.severity)(input) else {
+            continue;
+        };
+        let wrap = |(resource, mistake)| Found {
+            resource,
+            finding: Finding {
+                rule: check.id,
+                severity,
+                mistake,
+            },
+        };
         found.extend((check.run)(input).into_iter().map(wrap));
     }
     found.retain(stands);
@@ -123,10 +136,18 @@ fn stands(found: &Found<'_>) -> bool {
 }
 
 fn value_of<'a>(Found { resource, finding }: &Found<'a>) -> View<'a> {
-    finding.mistake.path.steps().iter().fold(resource.object().peek(&[]), |view, step| match step {
-        Step::Key(key) => view.get(key),
-        Step::Index(index) => view.items().and_then(|mut items| items.nth(*index)).unwrap_or(View::NULL),
-    })
+    finding
+        .mistake
+        .path
+        .steps()
+        .iter()
+        .fold(resource.object().peek(&[]), |view, step| match step {
+            Step::Key(key) => view.get(key),
+            Step::Index(index) => view
+                .items()
+                .and_then(|mut items| items.nth(*index))
+                .unwrap_or(View::NULL),
+        })
 }
 
 /// What a variable or an encrypted value will hold is unknown, so it is not judged.
@@ -140,5 +161,6 @@ fn depends_on_a_variable(found @ Found { resource, finding }: &Found<'_>) -> boo
     }
     let is_about_its_name = finding.rule == rules::runaway::RULE.id
         || (finding.rule == rules::machine_selector::RULE.id && resource.is(MACHINE_SET));
-    (is_about_its_name && has_variable(&resource.key.name)) || value.text().is_some_and(|text| has_variable(&text))
+    (is_about_its_name && has_variable(&resource.key.name))
+        || value.text().is_some_and(|text| has_variable(&text))
 }

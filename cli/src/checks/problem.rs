@@ -37,7 +37,12 @@ pub struct Problem {
 
 impl Level {
     pub fn problem(self, check: &'static str, subject: &Key, text: impl Into<String>) -> Problem {
-        Problem { level: self, check, subject: subject.clone(), text: text.into() }
+        Problem {
+            level: self,
+            check,
+            subject: subject.clone(),
+            text: text.into(),
+        }
     }
 }
 
@@ -54,7 +59,13 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subject = self.subject.to_string();
-        write!(f, "{}: {} [{}]", subject.trim_end_matches([' ', '/']), self.text, self.check)
+        write!(
+            f,
+            "{}: {} [{}]",
+            subject.trim_end_matches([' ', '/']),
+            self.text,
+            self.check
+        )
     }
 }
 
@@ -62,8 +73,16 @@ impl fmt::Display for Problem {
 pub fn sorted(problems: impl IntoIterator<Item = Problem>) -> Vec<Problem> {
     let mut problems: Vec<Problem> = problems.into_iter().collect();
     // A risk stays among the warnings, where readers of the JSON have always found it.
-    let rank =
-        |problem: &Problem| (if problem.level == Level::Risk { Level::Warning } else { problem.level }, problem.check);
+    let rank = |problem: &Problem| {
+        (
+            if problem.level == Level::Risk {
+                Level::Warning
+            } else {
+                problem.level
+            },
+            problem.check,
+        )
+    };
     problems.sort_by(|one, other| rank(one).cmp(&rank(other)).then_with(|| one.cmp(other)));
     problems.dedup();
     problems

@@ -23,21 +23,34 @@ pub fn check_cluster(protection: Protection<'_>, cluster: &Cluster<'_>) -> Vec<P
 fn partly_protected(protection: Protection<'_>, cluster: &Cluster<'_>) -> Option<Problem> {
     Protection::own_parts(cluster).find(|part| protection.covers(part))?;
     let parts = Protection::own_parts(cluster).chain(protection.shared_parts(cluster));
-    let open: Vec<String> = parts.filter(|part| !protection.covers(part)).map(|part| part.key.short()).collect();
-    let text = format!("is only partly protected, so {} can be deleted; {}", listed(&open), how_to_protect(cluster));
+    let open: Vec<String> = parts
+        .filter(|part| !protection.covers(part))
+        .map(|part| part.key.short())
+        .collect();
+    let text = format!(
+        "is only partly protected, so {} can be deleted; {}",
+        listed(&open),
+        how_to_protect(cluster)
+    );
     (!open.is_empty()).then(|| Level::Warning.problem(PARTLY_PROTECTED, cluster.key(), text))
 }
 
 pub fn how_to_protect(cluster: &Cluster<'_>) -> String {
-    let (name, namespace) = (argument(&cluster.key().name, "CLUSTER"), argument(&cluster.key().namespace, "NAMESPACE"));
+    let (name, namespace) = (
+        argument(&cluster.key().name, "CLUSTER"),
+        argument(&cluster.key().namespace, "NAMESPACE"),
+    );
     format!("run: kubectl capi-guard protect {name} -n {namespace}")
 }
 
 /// A hold keeps the cluster's own objects from being deleted, but not its Secrets.
 pub fn deletable_namespace(graph: &Graph, held: &Cluster<'_>) -> Option<Problem> {
-    let namespace = graph.namespace(&held.key().namespace).filter(|found| !is_protected(found.object(), false))?;
+    let namespace = graph
+        .namespace(&held.key().namespace)
+        .filter(|found| !is_protected(found.object(), false))?;
     let text = format!(
-        "can be deleted, which would erase the CA of a held cluster; run: kubectl label namespace {} {PROTECT_LABEL}=true --overwrite",
+        "can be deleted, which would erase the CA of a held cluster; run: kubectl label namespace \
+         {} {PROTECT_LABEL}=true --overwrite",
         argument(&namespace.key.name, "NAMESPACE")
     );
     Some(Level::Warning.problem(NAMESPACE_DELETABLE, &namespace.key, text))

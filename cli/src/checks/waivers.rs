@@ -23,16 +23,26 @@ impl Waivers<'_> {
 
     /// The worst first, and each once.
     pub fn apply(&self, problems: impl IntoIterator<Item = Problem>) -> Vec<Problem> {
-        problem::sorted(problems.into_iter().filter_map(|problem| match problem.level {
-            Level::NewCluster if self.new_cluster => {
-                Some(Level::Warning.problem(problem.check, &problem.subject, "a new cluster will be built"))
-            }
-            Level::Blocker | Level::Risk if self.accepts(problem.check) => {
-                Some(Problem { level: Level::Warning, ..problem })
-            }
-            Level::Risk if self.strict => Some(Problem { level: Level::RefusedRisk, ..problem }),
-            _ if self.unpause && problem.check == foreign_pause::ID => None,
-            _ => Some(problem),
-        }))
+        problem::sorted(
+            problems
+                .into_iter()
+                .filter_map(|problem| match problem.level {
+                    Level::NewCluster if self.new_cluster => Some(Level::Warning.problem(
+                        problem.check,
+                        &problem.subject,
+                        "a new cluster will be built",
+                    )),
+                    Level::Blocker | Level::Risk if self.accepts(problem.check) => Some(Problem {
+                        level: Level::Warning,
+                        ..problem
+                    }),
+                    Level::Risk if self.strict => Some(Problem {
+                        level: Level::RefusedRisk,
+                        ..problem
+                    }),
+                    _ if self.unpause && problem.check == foreign_pause::ID => None,
+                    _ => Some(problem),
+                }),
+        )
     }
 }

@@ -30,8 +30,10 @@ use crate::words::counted;
 
 pub async fn run(connection: &Connection, options: &Adopt) -> Result<Outcome> {
     let report = Report::for_adoption(options.output, options.dry_run.is_on());
-    Session::run_with(connection, report, async |session| adopt(session, options, &connection.restore_label).await)
-        .await
+    Session::run_with(connection, report, async |session| {
+        adopt(session, options, &connection.restore_label).await
+    })
+    .await
 }
 
 /// One run of `adopt`.
@@ -46,18 +48,34 @@ struct Run<'a> {
 async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Result<Ending> {
     let management = &session.management;
     let given_kubeconfig = WorkloadKubeconfig::read(&options.workload_kubeconfig).await?;
-    let graph = management.with_other_machines(management.load().await?).await;
-    let graph = management.with_templates_as_classes_name_them(graph).await?;
+    let graph = management
+        .with_other_machines(management.load().await?)
+        .await;
+    let graph = management
+        .with_templates_as_classes_name_them(graph)
+        .await?;
     let all = Clusters::find(&graph);
-    let selected = Selection::select_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
-    let Some(cluster) = selected.first() else { bail!("cannot list the Clusters") };
+    let selected =
+        Selection::select_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
+    let Some(cluster) = selected.first() else {
+        bail!("cannot list the Clusters")
+    };
     if !cluster.root.is_held() && !is_being_rendered(&graph, cluster) {
-        let text =
-            "is not held, so its controllers may be building servers now; hold it, and look at what they have made";
-        return Ok(refusal(session, &[Level::Fatal.problem(NOT_HELD, cluster.key(), text)]));
+        let text = "is not held, so its controllers may be building servers now; hold it, and \
+            look at what they have made";
+        return Ok(refusal(
+            session,
+            &[Level::Fatal.problem(NOT_HELD, cluster.key(), text)],
+        ));
     }
     let facts = management.workload_facts(&given_kubeconfig).await?;
-    let run = Run { session, options, restore_label, cluster: cluster.key().clone(), facts };
+    let run = Run {
+        session,
+        options,
+        restore_label,
+        cluster: cluster.key().clone(),
+        facts,
+    };
 
     let rendering = Rendering::work_out(
         &graph,
@@ -78,14 +96,26 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
     session.report.problems(&adoption.problems);
     session.report.objects(rendering.preparation.created());
     if session.is_dry_run {
-        run.announce(&graph, &rendering, &preview, &adoption).await?;
+        run.announce(&graph, &rendering, &preview, &adoption)
+            .await?;
         return Ok(Ending::fine(""));
     }
-    let is_begun = cluster.root.object().annotation(half_adopted::ANNOTATION).is_some();
+    let is_begun = cluster
+        .root
+        .object()
+        .annotation(half_adopted::ANNOTATION)
+        .is_some();
     if is_begun || rendering.is_needed || !adoption.edits.plan(&preview).is_empty() {
-        // Objects that are derived from the topology's preview are not dry-run, since the API server might refuse them and accept the real ones.
-        let made = adoption.edits.created().filter(|made| !rendering.is_needed || !made.kind().is_guarded());
-        management.try_creating(rendering.preparation.created().chain(made)).await.context("nothing was changed")?;
+        // Objects that are derived from the topology's preview are not dry-run, since the API
+        // server might refuse them and accept the real ones.
+        let made = adoption
+            .edits
+            .created()
+            .filter(|made| !rendering.is_needed || !made.kind().is_guarded());
+        management
+            .try_creating(rendering.preparation.created().chain(made))
+            .await
+            .context("nothing was changed")?;
         run.carry_out(&graph, &rendering)
             .await
             .context("stopped halfway, with no server touched; run it again to finish")?;
@@ -110,24 +140,50 @@ impl Run<'_> {
             let (secret, folder) = (cluster.secret(files.purpose), self.options.pki.as_ref());
             let from_files = folder.map(|folder| files::pki::read(folder, &files));
             if graph.get(&secret).is_some() {
-                keys.stored
-                    .extend(self.session.management.stored_key_pair(&secret).await?.map(|pair| (files.purpose, pair)));
+                keys.stored.extend(
+                    self.session
+                        .management
+                        .stored_key_pair(&secret)
+                        .await?
+                        .map(|pair| (files.purpose, pair)),
+                );
                 // The `--pki` folder may lack the keys that are in Secrets already.
-                keys.from_files.extend(from_files.and_then(Result::ok).map(|pair| (files.purpose, pair)));
+                keys.from_files.extend(
+                    from_files
+                        .and_then(Result::ok)
+                        .map(|pair| (files.purpose, pair)),
+                );
             } else {
-                keys.from_files.extend(from_files.transpose()?.map(|pair| (files.purpose, pair)));
+                keys.from_files
+                    .extend(from_files.transpose()?.map(|pair| (files.purpose, pair)));
             }
         }
-        let evidence = Evidence { facts: &self.facts, keys: &keys, placements: &self.options.nodes };
+        let evidence = Evidence {
+            facts: &self.facts,
+            keys: &keys,
+            placements: &self.options.nodes,
+        };
         let adoption = Adoption::work_out(graph, cluster, &evidence)?;
-        Ok(Adoption { problems: self.options.waivers().apply(adoption.problems), ..adoption })
+        Ok(Adoption {
+            problems: self.options.waivers().apply(adoption.problems),
+            ..adoption
+        })
     }
 
-    async fn announce(&self, graph: &Graph, rendering: &Rendering, preview: &Graph, adoption: &Adoption) -> Result<()> {
-        self.session.follow(&rendering.preparation.plan(graph)).await?;
+    async fn announce(
+        &self,
+        graph: &Graph,
+        rendering: &Rendering,
+        preview: &Graph,
+        adoption: &Adoption,
+    ) -> Result<()> {
+        self.session
+            .follow(&rendering.preparation.plan(graph))
+            .await?;
         if rendering.is_needed {
             self.session.report.say(
-                "   would let the topology render, with all that it makes held; its names will differ from those below",
+                "   would let the topology render, with all that it makes held; its names will \
+                 differ from those below",
             );
         }
         self.session.follow(&adoption.edits.plan(preview)).await?;
@@ -137,7 +193,8 @@ impl Run<'_> {
 
     async fn carry_out(&self, graph: &Graph, rendering: &Rendering) -> Result<()> {
         let session = self.session;
-        self.mark(graph, Stage::BeginAdoption, json!("true")).await?;
+        self.mark(graph, Stage::BeginAdoption, json!("true"))
+            .await?;
         let mut graph = self.hold_everything().await?;
         if rendering.is_needed {
             session.follow(&rendering.preparation.plan(&graph)).await?;
@@ -147,13 +204,21 @@ impl Run<'_> {
         if let Some(blocker) = adoption.problems.iter().find(|problem| problem.blocks()) {
             bail!("{blocker}");
         }
-        session.management.try_creating(adoption.edits.created()).await?;
+        session
+            .management
+            .try_creating(adoption.edits.created())
+            .await?;
         session.follow(&adoption.edits.plan(&graph)).await?;
         session.report.objects(adoption.edits.created());
 
         let graph = session.management.load().await?;
         let mut plan = Plan::default();
-        for member in self.find(&Clusters::find(&graph))?.members.iter().filter_map(|member| graph.get(&member.key)) {
+        for member in self
+            .find(&Clusters::find(&graph))?
+            .members
+            .iter()
+            .filter_map(|member| graph.get(&member.key))
+        {
             steps::repair::repair_status(&mut plan, &graph, member);
         }
         session.follow(&plan).await?;
@@ -162,12 +227,20 @@ impl Run<'_> {
 
     async fn mark(&self, graph: &Graph, stage: Stage, value: Value) -> Result<()> {
         let mut plan = Plan::default();
-        let root = graph.get(&self.cluster).with_context(|| format!("{} has gone", self.cluster))?;
+        let root = graph
+            .get(&self.cluster)
+            .with_context(|| format!("{} has gone", self.cluster))?;
         let mut annotations = json!({half_adopted::ANNOTATION: value});
-        if value.is_null() && root.object().annotation(SKIP_VERSION_CHECK).as_deref() == Some(FOR_ADOPTION) {
+        if value.is_null()
+            && root.object().annotation(SKIP_VERSION_CHECK).as_deref() == Some(FOR_ADOPTION)
+        {
             annotations[SKIP_VERSION_CHECK] = Value::Null;
         }
-        plan.add(stage, root, Change::Set(json!({"metadata": {"annotations": annotations}})));
+        plan.add(
+            stage,
+            root,
+            Change::Set(json!({"metadata": {"annotations": annotations}})),
+        );
         self.session.follow(&plan).await
     }
 
@@ -189,7 +262,8 @@ impl Run<'_> {
     }
 
     fn forecast(&self, graph: &Graph) -> Result<()> {
-        let forecast = Forecaster::for_release(graph, Timestamp::now()).cluster(self.find(&Clusters::find(graph))?);
+        let forecast = Forecaster::for_release(graph, Timestamp::now())
+            .cluster(self.find(&Clusters::find(graph))?);
         self.session.report.forecasts(&[forecast]);
         Ok(())
     }
@@ -197,8 +271,15 @@ impl Run<'_> {
 
 /// Whether an earlier run was killed while it had the Cluster released for its topology to render.
 fn is_being_rendered(graph: &Graph, cluster: &Cluster<'_>) -> bool {
-    let infrastructure = cluster.root.link(Purpose::Infrastructure).and_then(|key| graph.get(key));
-    cluster.root.object().annotation(half_adopted::ANNOTATION).is_some()
+    let infrastructure = cluster
+        .root
+        .link(Purpose::Infrastructure)
+        .and_then(|key| graph.get(key));
+    cluster
+        .root
+        .object()
+        .annotation(half_adopted::ANNOTATION)
+        .is_some()
         && infrastructure.is_some_and(|found| found.is_held())
 }
 
@@ -207,18 +288,28 @@ fn refusal(session: &Session, problems: &[Problem]) -> Ending {
     let blockers: Vec<&Problem> = problems.iter().filter(|problem| problem.blocks()).collect();
     let mut checks: Vec<&str> = blockers.iter().map(|blocker| blocker.check).collect();
     checks.dedup();
-    let advice = if blockers.iter().all(|blocker| blocker.level == Level::Blocker) {
-        format!(" Mend them, or accept what they describe with --accept {}.", checks.join(","))
+    let advice = if blockers
+        .iter()
+        .all(|blocker| blocker.level == Level::Blocker)
+    {
+        format!(
+            " Mend them, or accept what they describe with --accept {}.",
+            checks.join(",")
+        )
     } else {
         String::new()
     };
-    Ending::refused(format!("Nothing was changed: {}.{advice}", counted(blockers.len(), "blocker")))
+    Ending::refused(format!(
+        "Nothing was changed: {}.{advice}",
+        counted(blockers.len(), "blocker")
+    ))
 }
 
 fn summary(cluster: &Key, rows: &[Row]) -> String {
     let count = |action| rows.iter().filter(|row| row.action == action).count();
     format!(
-        "Adopted {}, kept {} and dropped {}. All is held; next: kubectl capi-guard resume {} -n {} --strict",
+        "Adopted {}, kept {} and dropped {}. All is held; next: kubectl capi-guard resume {} -n \
+         {} --strict",
         counted(count(Action::Adopt), "Node"),
         counted(count(Action::Keep), "Machine"),
         count(Action::Drop),

@@ -23,21 +23,39 @@ use crate::words::counted;
 
 pub fn run(options: &Check) -> Result<Outcome> {
     let (settings, search) = prepare(options).inspect_err(|error| {
-        findings::print(&Results { errors: vec![InputError::general(error)], ..Results::default() }, options.output)
+        findings::print(
+            &Results {
+                errors: vec![InputError::general(error)],
+                ..Results::default()
+            },
+            options.output,
+        )
     })?;
-    let mut results = Results { errors: search.errors.clone(), passed_over: &search.passed_over, ..Results::default() };
+    let mut results = Results {
+        errors: search.errors.clone(),
+        passed_over: &search.passed_over,
+        ..Results::default()
+    };
     let mut objects = HashSet::new();
     for unit in units::group(&search) {
         let documents = check_unit(&unit, &settings, options.restore, &mut results);
         if !unit.is_of_patches {
-            let origins = documents.graph.guarded().map(|resource| documents.origin(resource));
+            let origins = documents
+                .graph
+                .guarded()
+                .map(|resource| documents.origin(resource));
             objects.extend(origins.map(|(source, offset)| (source.name.as_str(), offset)));
         }
     }
     put_in_order(&mut results, &search);
-    let has_read_nothing = search.files.iter().all(|file| file.source.documents.is_empty());
+    let has_read_nothing = search
+        .files
+        .iter()
+        .all(|file| file.source.documents.is_empty());
     if options.restore && has_read_nothing && results.errors.is_empty() {
-        results.errors.push(InputError::general("the dump has no object at all; for an archive, use status --from"));
+        results.errors.push(InputError::general(
+            "the dump has no object at all; for an archive, use status --from",
+        ));
     }
 
     for error in results.errors.iter() {
@@ -46,29 +64,59 @@ pub fn run(options: &Check) -> Result<Outcome> {
     findings::print(&results, options.output);
     if options.list_skipped {
         for skipped in &search.passed_over {
-            terminal::note(&format!("skipped {}: {}", skipped.file, skipped.reason.in_words()));
+            terminal::note(&format!(
+                "skipped {}: {}",
+                skipped.file,
+                skipped.reason.in_words()
+            ));
         }
     }
-    let denials = results.found.iter().filter(|found| found.finding.severity == Severity::Deny).count();
-    terminal::note(&summary(objects.len(), search.files.len(), denials, &results, options));
+    let denials = results
+        .found
+        .iter()
+        .filter(|found| found.finding.severity == Severity::Deny)
+        .count();
+    terminal::note(&summary(
+        objects.len(),
+        search.files.len(),
+        denials,
+        &results,
+        options,
+    ));
     if !results.errors.is_empty() {
         return Ok(Outcome::Failed);
     }
-    Ok(Outcome::fine_if(denials == 0 && (results.found.is_empty() || !options.deny_warnings)))
+    Ok(Outcome::fine_if(
+        denials == 0 && (results.found.is_empty() || !options.deny_warnings),
+    ))
 }
 
 fn prepare(options: &Check) -> Result<(Settings, Search)> {
-    let settings =
-        options.settings.as_deref().map(settings::read).transpose()?.map(|read| read.settings).unwrap_or_default();
+    let settings = options
+        .settings
+        .as_deref()
+        .map(settings::read)
+        .transpose()?
+        .map(|read| read.settings)
+        .unwrap_or_default();
     let search = if options.kustomize {
         Search::rendering(&options.paths)
     } else {
-        Search::run(&options.paths, &Walk::excluding(&options.exclude, !options.restore)?, options.restore)
+        Search::run(
+            &options.paths,
+            &Walk::excluding(&options.exclude, !options.restore)?,
+            options.restore,
+        )
     };
     Ok((settings, search))
 }
 
-fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: &mut Results<'a>) -> Documents<'a> {
+fn check_unit<'a>(
+    unit: &Unit<'a>,
+    settings: &Settings,
+    is_dump: bool,
+    results: &mut Results<'a>,
+) -> Documents<'a> {
     let (mut documents, mut errors) = (Documents::new(), Vec::new());
     for (source, naming) in &unit.files {
         documents.add(source, naming, manifests::can_matter, &mut errors);
@@ -80,9 +128,14 @@ fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: 
     results.errors.extend(errors);
 
     let place = |resource: &Resource, keys| {
-        format!("{}:{}", documents.file(resource), documents.position(resource, &FieldPath::of(keys)).line)
+        format!(
+            "{}:{}",
+            documents.file(resource),
+            documents.position(resource, &FieldPath::of(keys)).line
+        )
     };
-    let is_moved = |resource: &Resource| is_as_clusterctl_names_it(documents.file(resource), &resource.key);
+    let is_moved =
+        |resource: &Resource| is_as_clusterctl_names_it(documents.file(resource), &resource.key);
     let input = Input {
         graph: &documents.graph,
         settings,
@@ -93,27 +146,57 @@ fn check_unit<'a>(unit: &Unit<'a>, settings: &Settings, is_dump: bool, results: 
         place: &place,
         is_moved: &is_moved,
     };
-    let found = if unit.is_of_patches { manifests::check_patches(&input) } else { manifests::findings(&input) };
-    results.found.extend(found.into_iter().map(|found| Located::locate(&documents, found)));
+    let found = if unit.is_of_patches {
+        manifests::check_patches(&input)
+    } else {
+        manifests::findings(&input)
+    };
+    results.found.extend(
+        found
+            .into_iter()
+            .map(|found| Located::locate(&documents, found)),
+    );
     documents
 }
 
-/// Sorts the findings as in the input and keeps each once, though a base is checked with each of its overlays.
+/// Sorts the findings as in the input and keeps each once, though a base is checked with each of
+/// its overlays.
 fn put_in_order(results: &mut Results<'_>, search: &Search) {
-    let order: HashMap<&str, usize> = search.files.iter().map(|file| file.source.name.as_str()).zip(0..).collect();
-    results.found.sort_by_key(|found| (order.get(found.file), found.object_offset));
+    let order: HashMap<&str, usize> = search
+        .files
+        .iter()
+        .map(|file| file.source.name.as_str())
+        .zip(0..)
+        .collect();
+    results
+        .found
+        .sort_by_key(|found| (order.get(found.file), found.object_offset));
     let mut first_names = HashMap::new();
     let mut seen = HashSet::new();
     results.found.retain(|found| {
-        let spot = (found.file, found.object_offset, found.finding.rule, found.finding.mistake.path.to_string());
-        *first_names.entry(spot.clone()).or_insert_with(|| found.key.clone()) == found.key
+        let spot = (
+            found.file,
+            found.object_offset,
+            found.finding.rule,
+            found.finding.mistake.path.to_string(),
+        );
+        *first_names
+            .entry(spot.clone())
+            .or_insert_with(|| found.key.clone())
+            == found.key
             && seen.insert((spot, found.finding.mistake.problem.clone()))
     });
     let mut seen = HashSet::new();
     results.errors.retain(|error| seen.insert(error.clone()));
 }
 
-fn summary(objects: usize, files: usize, denials: usize, results: &Results<'_>, options: &Check) -> String {
+fn summary(
+    objects: usize,
+    files: usize,
+    denials: usize,
+    results: &Results<'_>,
+    options: &Check,
+) -> String {
     let (files, warnings) = (counted(files, "file"), results.found.len() - denials);
     let mut text = match objects + results.found.len() {
         0 => format!("Found no Cluster API object in {files}."),
@@ -125,8 +208,19 @@ fn summary(objects: usize, files: usize, denials: usize, results: &Results<'_>, 
         ),
     };
     if !results.passed_over.is_empty() {
-        let hint = if options.list_skipped { "" } else { "; --list-skipped names them" };
-        text += &format!(" Skipped {}{hint}.", counted(results.passed_over.len(), "other file"));
+        let hint = if options.list_skipped {
+            ""
+        } else {
+            "; --list-skipped names them"
+        };
+        text += &format!(
+            " Skipped {}{hint}.",
+            counted(results.passed_over.len(), "other file")
+        );
     }
-    text + if results.errors.is_empty() { "" } else { " Some input could not be read." }
+    text + if results.errors.is_empty() {
+        ""
+    } else {
+        " Some input could not be read."
+    }
 }

@@ -15,7 +15,10 @@ use crate::steps;
 use crate::words::{counted, listed};
 
 pub async fn run(connection: &Connection, options: &Discard) -> Result<Outcome> {
-    Session::run(connection, &options.writing, async |session| discard(session, options).await).await
+    Session::run(connection, &options.writing, async |session| {
+        discard(session, options).await
+    })
+    .await
 }
 
 async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
@@ -23,19 +26,36 @@ async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
     let all = Clusters::find(&graph);
     let selection = Selection::to_change(&graph, &all, &Wanted::Named(options.clusters.clone()))?;
     let records = steps::discard::records(&all, &selection);
-    let unseen = coverage::general(&graph)
-        .into_iter()
-        .chain(selection.clusters.iter().flat_map(|cluster| coverage::check_cluster(&graph, cluster)));
-    let waivers = Waivers { accepted: &options.accept, force: options.force, ..Waivers::default() };
-    let problems = waivers.apply(checks::discard::problems(records.iter().copied()).into_iter().chain(unseen));
+    let unseen = coverage::general(&graph).into_iter().chain(
+        selection
+            .clusters
+            .iter()
+            .flat_map(|cluster| coverage::check_cluster(&graph, cluster)),
+    );
+    let waivers = Waivers {
+        accepted: &options.accept,
+        force: options.force,
+        ..Waivers::default()
+    };
+    let problems = waivers.apply(
+        checks::discard::problems(records.iter().copied())
+            .into_iter()
+            .chain(unseen),
+    );
     session.report.problems(&problems);
     if let Some(refusal) = Ending::if_blocked(&problems) {
         return Ok(refusal);
     }
 
-    let what = format!("{} of {}", counted(records.len(), "record"), listed(&options.clusters));
+    let what = format!(
+        "{} of {}",
+        counted(records.len(), "record"),
+        listed(&options.clusters)
+    );
     if !options.yes && !session.is_dry_run {
-        match terminal::ask(&format!("Drop {what}? The servers keep running, and nothing here will manage them.")) {
+        match terminal::ask(&format!(
+            "Drop {what}? The servers keep running, and nothing here will manage them."
+        )) {
             Some(true) => {}
             Some(false) => return Ok(Ending::refused("Nothing was changed.")),
             None => {
@@ -46,16 +66,26 @@ async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
         }
     }
     for (stage, steps) in steps::discard::plan(&graph, &records).stages() {
-        session.carry_out(stage, &steps).await.context("stopped halfway; run it again to finish")?;
+        session
+            .carry_out(stage, &steps)
+            .await
+            .context("stopped halfway; run it again to finish")?;
     }
 
     let keys = || records.iter().map(|record| &record.key);
     let after = session.management.load_like(keys()).await?;
-    let left: Vec<String> =
-        keys().filter(|key| !session.is_dry_run && after.get(key).is_some()).map(Key::short).collect();
+    let left: Vec<String> = keys()
+        .filter(|key| !session.is_dry_run && after.get(key).is_some())
+        .map(Key::short)
+        .collect();
     Ok(if left.is_empty() {
-        Ending::fine(format!("Discarded {what}. No server was touched; Secrets, templates and classes are kept."))
+        Ending::fine(format!(
+            "Discarded {what}. No server was touched; Secrets, templates and classes are kept."
+        ))
     } else {
-        Ending::refused(format!("{} is still there; hold the cluster and discard it again.", listed(&left)))
+        Ending::refused(format!(
+            "{} is still there; hold the cluster and discard it again.",
+            listed(&left)
+        ))
     })
 }

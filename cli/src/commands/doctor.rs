@@ -20,9 +20,12 @@ use crate::words::counted;
 pub async fn run(connection: &Connection, options: &Doctor) -> Result<Outcome> {
     let report = Report::new(options.output, false);
     let problems = match examine(connection, options).await {
-        Ok(problems) => {
-            Waivers { accepted: &options.accept, strict: options.strict, ..Waivers::default() }.apply(problems)
+        Ok(problems) => Waivers {
+            accepted: &options.accept,
+            strict: options.strict,
+            ..Waivers::default()
         }
+        .apply(problems),
         Err(error) => return Err(report.fail(error)),
     };
     report.problems(&problems);
@@ -30,20 +33,32 @@ pub async fn run(connection: &Connection, options: &Doctor) -> Result<Outcome> {
     let warnings = counted(problems.len() - blockers, "warning");
     let summary = match blockers {
         0 if problems.is_empty() => {
-            "Guarded: the policy answers, holds and denies, and every cluster is protected.".to_owned()
+            "Guarded: the policy answers, holds and denies, and every cluster is protected."
+                .to_owned()
         }
         0 => format!("No blocker, and {warnings}."),
-        _ => format!("Not fully guarded: {}, {warnings}.", counted(blockers, "blocker")),
+        _ => format!(
+            "Not fully guarded: {}, {warnings}.",
+            counted(blockers, "blocker")
+        ),
     };
     report.finish(blockers == 0, &summary);
     Ok(Outcome::fine_if(blockers == 0))
 }
 
 async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Problem>> {
-    let given = options.settings.as_deref().map(settings::read).transpose()?;
+    let given = options
+        .settings
+        .as_deref()
+        .map(settings::read)
+        .transpose()?;
     // The question is about the whole management cluster, unless a namespace is named.
     let all_namespaces = connection.all_namespaces || connection.namespace.is_none();
-    let management = Management::connect(&Connection { all_namespaces, ..connection.clone() }).await?;
+    let management = Management::connect(&Connection {
+        all_namespaces,
+        ..connection.clone()
+    })
+    .await?;
     let graph = management.load().await?;
     let clusters = Clusters::find(&graph);
     let selection = Selection::select(&graph, &clusters, &Wanted::Everything)?;
@@ -62,13 +77,21 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
     let installation = Installation {
         policy,
         deployments: management.deployments().await,
-        definitions: management.definitions().await.map_err(|error| error.to_string()),
-        mistake: management.probe(json!({}), Some(probes::BAD_ID)).await.context("cannot ask the policy")?,
+        definitions: management
+            .definitions()
+            .await
+            .map_err(|error| error.to_string()),
+        mistake: management
+            .probe(json!({}), Some(probes::BAD_ID))
+            .await
+            .context("cannot ask the policy")?,
         restore: management
             .probe(json!({&settings.restore.label: "true"}), None)
             .await
             .context("cannot ask the policy")?,
-        held_since: management.held_since(&long_hold::witnesses(&selection)).await,
+        held_since: management
+            .held_since(&long_hold::witnesses(&selection))
+            .await,
     };
     let (now, max_hold) = (Timestamp::now(), options.max_hold);
     Ok(doctor::problems(&Subject {

@@ -30,8 +30,17 @@ pub struct Examination<'a> {
 
 impl Examination<'_> {
     /// Each cluster's problems and forecast, in the order of the clusters.
-    pub async fn examine(self, clusters: &[&Cluster<'_>]) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
-        let Examination { management, graph, options, restore_label, builds_new_clusters } = self;
+    pub async fn examine(
+        self,
+        clusters: &[&Cluster<'_>],
+    ) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
+        let Examination {
+            management,
+            graph,
+            options,
+            restore_label,
+            builds_new_clusters,
+        } = self;
         let mut given_kubeconfig = None;
         if let Some(file) = &options.workload_kubeconfig {
             let selected = counted(clusters.len(), "cluster");
@@ -50,10 +59,19 @@ impl Examination<'_> {
         };
         let forecaster = Forecaster::for_release(graph, context.now);
         let examine = async |cluster: &&Cluster<'_>| {
-            let workload = management.visit(graph, cluster, given_kubeconfig.as_ref()).await;
+            let workload = management
+                .visit(graph, cluster, given_kubeconfig.as_ref())
+                .await;
             let forecast = forecaster.cluster(cluster);
-            (checks::check_cluster(&context, cluster, &workload, &forecast), forecast)
+            (
+                checks::check_cluster(&context, cluster, &workload, &forecast),
+                forecast,
+            )
         };
-        Ok(stream::iter(clusters).map(examine).buffered(AT_ONCE).unzip().await)
+        Ok(stream::iter(clusters)
+            .map(examine)
+            .buffered(AT_ONCE)
+            .unzip()
+            .await)
     }
 }

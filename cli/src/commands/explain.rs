@@ -14,8 +14,14 @@ pub fn run(id: Option<&str>) -> Result<Outcome> {
         return Ok(Outcome::Fine);
     };
     let Some(entry) = manual::entry(id) else {
-        let nearest = manual::ids().into_iter().min_by_key(|known| strsim::osa_distance(known, id)).unwrap_or_default();
-        bail!("no rule or check is called {id:?}; the nearest is {nearest}, and explain with no ID lists them all");
+        let nearest = manual::ids()
+            .into_iter()
+            .min_by_key(|known| strsim::osa_distance(known, id))
+            .unwrap_or_default();
+        bail!(
+            "no rule or check is called {id:?}; the nearest is {nearest}, and explain with no ID \
+             lists them all"
+        );
     };
     terminal::print(&entry.text);
     Ok(Outcome::Fine)

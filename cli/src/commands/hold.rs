@@ -23,15 +23,26 @@ pub(super) const MAX_ROUNDS: usize = 6;
 
 pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
     Session::run(connection, &options.targets.writing, async |session| {
-        let wanted = session.management.wanted(&options.targets.clusters, options.targets.selector.as_deref()).await?;
+        let wanted = session
+            .management
+            .wanted(
+                &options.targets.clusters,
+                options.targets.selector.as_deref(),
+            )
+            .await?;
         session.hold(&wanted, Some(options.timeout)).await
     })
     .await
 }
 
 impl Session {
-    /// Lists again until nothing new appears. With a timeout, it also waits until controllers have noted the pause.
-    pub(super) async fn hold(&self, wanted: &Wanted, mut timeout: Option<Duration>) -> Result<Ending> {
+    /// Lists again until nothing new appears. With a timeout, it also waits until controllers have
+    /// noted the pause.
+    pub(super) async fn hold(
+        &self,
+        wanted: &Wanted,
+        mut timeout: Option<Duration>,
+    ) -> Result<Ending> {
         for _ in 0..MAX_ROUNDS {
             let graph = self.management.load().await?;
             let all = Clusters::find(&graph);
@@ -51,10 +62,13 @@ impl Session {
             }
             return Ok(self.conclude_hold(&graph, &clusters));
         }
-        Ok(Ending::refused("New objects keep appearing: some controller ignores the pause."))
+        Ok(Ending::refused(
+            "New objects keep appearing: some controller ignores the pause.",
+        ))
     }
 
-    /// A controller notes a pause only once it has finished what it was doing. Returns whether there was any to wait for.
+    /// A controller notes a pause only once it has finished what it was doing. Returns whether
+    /// there was any to wait for.
     async fn wait_for_pauses(&self, clusters: &[&Cluster<'_>], timeout: Duration) -> Result<bool> {
         let members = clusters.iter().flat_map(|cluster| &cluster.members);
         let (noted, busy): (Vec<_>, Vec<_>) = members
@@ -66,14 +80,23 @@ impl Session {
         }
         let mut busy = all.clone();
         self.poll(&all, timeout, |graph, waited| {
-            busy.retain(|key| graph.get(key).is_some_and(|found| is_paused(found.object()) == Some(false)));
-            busy.is_empty() || (noted.is_empty() && busy.len() == all.len() && waited >= SIGN_OF_LIFE)
+            busy.retain(|key| {
+                graph
+                    .get(key)
+                    .is_some_and(|found| is_paused(found.object()) == Some(false))
+            });
+            busy.is_empty()
+                || (noted.is_empty() && busy.len() == all.len() && waited >= SIGN_OF_LIFE)
         })
         .await?;
-        let text =
-            "its controller has not noted the pause, so a backup may catch it halfway; is that controller running?";
-        self.report
-            .problems(&busy.into_iter().map(|key| Level::Warning.problem(TIMEOUT, key, text)).collect::<Vec<_>>());
+        let text = "its controller has not noted the pause, so a backup may catch it halfway; is \
+            that controller running?";
+        self.report.problems(
+            &busy
+                .into_iter()
+                .map(|key| Level::Warning.problem(TIMEOUT, key, text))
+                .collect::<Vec<_>>(),
+        );
         Ok(true)
     }
 
@@ -87,8 +110,11 @@ impl Session {
             ]
             .concat()
         };
-        let problems =
-            problem::sorted(coverage::general(graph).into_iter().chain(clusters.iter().flat_map(of_cluster)));
+        let problems = problem::sorted(
+            coverage::general(graph)
+                .into_iter()
+                .chain(clusters.iter().flat_map(of_cluster)),
+        );
         self.report.problems(&problems);
         if problems.iter().any(Problem::blocks) {
             Ending::refused("Some objects may not be held.")

@@ -13,6 +13,10 @@ pub enum Outcome {
 
 impl Outcome {
     pub(super) fn fine_if(is_fine: bool) -> Self {
-        if is_fine { Outcome::Fine } else { Outcome::Refused }
+        if is_fine {
+            Outcome::Fine
+        } else {
+            Outcome::Refused
+        }
     }
 }

@@ -27,10 +27,18 @@ pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
 
 async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Result<Ending> {
     let (management, waivers) = (&session.management, options.waivers());
-    let wanted = management.wanted(&options.targets.clusters, options.targets.selector.as_deref()).await?;
+    let wanted = management
+        .wanted(
+            &options.targets.clusters,
+            options.targets.selector.as_deref(),
+        )
+        .await?;
     let graph = management.load_for_checks().await?;
     let all = Clusters::find(&graph);
-    let Selection { mut clusters, unattached } = Selection::to_change(&graph, &all, &wanted)?;
+    let Selection {
+        mut clusters,
+        unattached,
+    } = Selection::to_change(&graph, &all, &wanted)?;
     // Unless it is named, a cluster that no restore has touched is left alone, whoever paused it.
     let are_named = !options.targets.clusters.is_empty();
     clusters.retain(|cluster| are_named || is_needed(cluster, restore_label));
@@ -43,19 +51,35 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
         builds_new_clusters: options.new_cluster,
     };
     let (of_clusters, forecasts) = examination.examine(&clusters).await?;
-    let of_clusters: Vec<Vec<Problem>> = of_clusters.into_iter().map(|found| waivers.apply(found)).collect();
+    let of_clusters: Vec<Vec<Problem>> = of_clusters
+        .into_iter()
+        .map(|found| waivers.apply(found))
+        .collect();
     let of_lists = waivers.apply(coverage::general(&graph));
     let of_unattached = waivers.apply(checks::check_unattached(&graph, &unattached));
-    let problems = || of_clusters.iter().flatten().chain(&of_lists).chain(&of_unattached).cloned();
+    let problems = || {
+        of_clusters
+            .iter()
+            .flatten()
+            .chain(&of_lists)
+            .chain(&of_unattached)
+            .cloned()
+    };
     let blocks = |problems: &[Problem]| problems.iter().any(Problem::blocks);
     let is_clear = !problems().any(|problem| problem.blocks());
-    let (ready, blocked): (Vec<_>, Vec<_>) =
-        clusters.iter().zip(&of_clusters).partition(|(_, problems)| !blocks(problems));
+    let (ready, blocked): (Vec<_>, Vec<_>) = clusters
+        .iter()
+        .zip(&of_clusters)
+        .partition(|(_, problems)| !blocks(problems));
     let goes_on = is_clear || (options.keep_going && !blocks(&of_lists) && !ready.is_empty());
 
-    let targets: Vec<&Cluster<'_>> =
-        if goes_on { ready.iter().map(|(cluster, _)| **cluster).collect() } else { clusters.clone() };
-    // Objects that belong to no cluster stay held if a cluster is blocked, since they may be that cluster's.
+    let targets: Vec<&Cluster<'_>> = if goes_on {
+        ready.iter().map(|(cluster, _)| **cluster).collect()
+    } else {
+        clusters.clone()
+    };
+    // Objects that belong to no cluster stay held if a cluster is blocked, since they may be that
+    // cluster's.
     let takes_the_rest = is_clear || !goes_on;
     let release = Release {
         graph: &graph,
@@ -91,12 +115,27 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
             .flat_map(|(_, problems)| *problems)
             .chain(&of_lists)
             .filter(|problem| problem.level == Level::Risk);
-        if !options.yes && !session.is_dry_run && !are_accepted(session, &problem::sorted(risks.cloned())) {
+        if !options.yes
+            && !session.is_dry_run
+            && !are_accepted(session, &problem::sorted(risks.cloned()))
+        {
             return Ok(Ending::refused("Nothing was changed."));
         }
-        let watched = ready.iter().map(|(cluster, problems)| Aftermath::new(cluster, problems)).collect();
-        let run = Run { session, options, release: &release, watched, left_held };
-        ending = run.carry_out(&plan).await.context("stopped halfway; run it again to finish")?;
+        let watched = ready
+            .iter()
+            .map(|(cluster, problems)| Aftermath::new(cluster, problems))
+            .collect();
+        let run = Run {
+            session,
+            options,
+            release: &release,
+            watched,
+            left_held,
+        };
+        ending = run
+            .carry_out(&plan)
+            .await
+            .context("stopped halfway; run it again to finish")?;
     }
     if !is_clear {
         let rest = if blocked.is_empty() {

@@ -16,19 +16,27 @@ use crate::graph::selection::Selection;
 use crate::render::status::{self, Examined, Status};
 
 pub async fn run(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
-    show(connection, options).await.inspect_err(|error| status::print_failure(options.output, error))
+    show(connection, options)
+        .await
+        .inspect_err(|error| status::print_failure(options.output, error))
 }
 
 pub fn run_on_backup(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
-    backup::show(connection, options).inspect_err(|error| status::print_failure(options.output, error))
+    backup::show(connection, options)
+        .inspect_err(|error| status::print_failure(options.output, error))
 }
 
 async fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
     let management = Management::connect(connection).await?;
-    let wanted = management.wanted(&options.clusters, options.selector.as_deref()).await?;
+    let wanted = management
+        .wanted(&options.clusters, options.selector.as_deref())
+        .await?;
     let graph = management.load_for_checks().await?;
     let all = Clusters::find(&graph);
-    let Selection { clusters, unattached } = Selection::select(&graph, &all, &wanted)?;
+    let Selection {
+        clusters,
+        unattached,
+    } = Selection::select(&graph, &all, &wanted)?;
     let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
     let examination = Examination {
         management: &management,
@@ -39,15 +47,44 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     };
     let (problems, forecasts) = examination.examine(&clusters).await?;
 
-    let protection = Protection { graph: &graph, covers_all: management.installed_policy().await.protects_all() };
+    let protection = Protection {
+        graph: &graph,
+        covers_all: management.installed_policy().await.protects_all(),
+    };
     let of_lists = waivers.apply(coverage::general(&graph));
     let sees_enough = !of_lists.iter().any(Problem::blocks);
-    let general = waivers.apply(checks::check_unattached(&graph, &unattached).into_iter().chain(of_lists));
-    let examined = clusters.into_iter().zip(problems).zip(forecasts).map(|((cluster, problems), forecast)| {
-        let problems = [waivers.apply(problems), protection::check_cluster(protection, cluster)].concat();
-        Examined { cluster, is_ready: sees_enough && !problems.iter().any(Problem::blocks), problems, forecast }
-    });
-    let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
+    let general = waivers.apply(
+        checks::check_unattached(&graph, &unattached)
+            .into_iter()
+            .chain(of_lists),
+    );
+    let examined =
+        clusters
+            .into_iter()
+            .zip(problems)
+            .zip(forecasts)
+            .map(|((cluster, problems), forecast)| {
+                let problems = [
+                    waivers.apply(problems),
+                    protection::check_cluster(protection, cluster),
+                ]
+                .concat();
+                Examined {
+                    cluster,
+                    is_ready: sees_enough && !problems.iter().any(Problem::blocks),
+                    problems,
+                    forecast,
+                }
+            });
+    let status = Status {
+        protection,
+        clusters: examined.collect(),
+        unattached: &unattached,
+        problems: &general,
+    };
     status.print(options.output);
-    Ok(Outcome::fine_if(status.clusters.iter().all(|cluster| cluster.is_ready) && !general.iter().any(Problem::blocks)))
+    Ok(Outcome::fine_if(
+        status.clusters.iter().all(|cluster| cluster.is_ready)
+            && !general.iter().any(Problem::blocks),
+    ))
 }

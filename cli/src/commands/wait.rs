@@ -16,13 +16,20 @@ pub const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 impl Session {
     /// Says what the command waits for. Returns false in a dry run, which does not wait.
     pub fn announce_wait(&self, what: &str, timeout: Duration) -> bool {
-        let verb = if self.is_dry_run { "would wait" } else { "waiting" };
-        self.report.say(&format!("   {verb} up to {} for {what}", humantime::format_duration(timeout)));
+        let verb = if self.is_dry_run {
+            "would wait"
+        } else {
+            "waiting"
+        };
+        self.report.say(&format!(
+            "   {verb} up to {} for {what}",
+            humantime::format_duration(timeout)
+        ));
         !self.is_dry_run
     }
 
-    /// Lists these objects and their like, at least once, until `is_over` says so or the time is up.
-    /// `is_over` also gets the time since the start.
+    /// Lists these objects and their like, at least once, until `is_over` says so or the time is
+    /// up. `is_over` also gets the time since the start.
     pub async fn poll(
         &self,
         keys: &[&Key],

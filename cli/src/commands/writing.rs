@@ -18,11 +18,17 @@ pub struct Ending {
 
 impl Ending {
     pub fn fine(summary: impl Into<String>) -> Self {
-        Ending { is_fine: true, summary: summary.into() }
+        Ending {
+            is_fine: true,
+            summary: summary.into(),
+        }
     }
 
     pub fn refused(summary: impl Into<String>) -> Self {
-        Ending { is_fine: false, summary: summary.into() }
+        Ending {
+            is_fine: false,
+            summary: summary.into(),
+        }
     }
 
     /// For a command that changes nothing because of these problems, if any of them blocks.
@@ -34,9 +40,15 @@ impl Ending {
         let advice = match blockers.iter().map(|blocker| blocker.level).min()? {
             Level::Fatal => " --force does not override what always ends in damage.".to_owned(),
             Level::NewCluster => String::new(),
-            _ => format!(" Mend them, or accept what they describe with --accept {} (or --force).", checks.join(",")),
+            _ => format!(
+                " Mend them, or accept what they describe with --accept {} (or --force).",
+                checks.join(",")
+            ),
         };
-        Some(Ending::refused(format!("Nothing was changed: {}.{advice}", counted(blockers.len(), "blocker"))))
+        Some(Ending::refused(format!(
+            "Nothing was changed: {}.{advice}",
+            counted(blockers.len(), "blocker")
+        )))
     }
 }
 
@@ -54,7 +66,12 @@ impl Session {
         writing: &Writing,
         command: impl AsyncFnOnce(&Session) -> Result<Ending>,
     ) -> Result<Outcome> {
-        Session::run_with(connection, Report::new(writing.output, writing.dry_run.is_on()), command).await
+        Session::run_with(
+            connection,
+            Report::new(writing.output, writing.dry_run.is_on()),
+            command,
+        )
+        .await
     }
 
     pub async fn run_with(
@@ -64,7 +81,11 @@ impl Session {
     ) -> Result<Outcome> {
         let is_dry_run = report.is_of_a_dry_run();
         let session = match Management::connect(connection).await {
-            Ok(management) => Session { management, report, is_dry_run },
+            Ok(management) => Session {
+                management,
+                report,
+                is_dry_run,
+            },
             Err(error) => return Err(report.fail(error)),
         };
         match command(&session).await {
@@ -86,6 +107,10 @@ impl Session {
     /// Announces a stage and, unless this is a dry run, carries it out.
     pub async fn carry_out(&self, stage: Stage, steps: &[&Step<'_>]) -> Result<()> {
         self.report.stage(stage, steps);
-        if self.is_dry_run { Ok(()) } else { self.management.apply(steps).await }
+        if self.is_dry_run {
+            Ok(())
+        } else {
+            self.management.apply(steps).await
+        }
     }
 }

@@ -23,7 +23,8 @@ pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
     Path::new(file).ends_with(format!("{}_{}_{}.yaml", key.kind, key.namespace, key.name))
 }
 
-/// Reads a backup. Any file that cannot be read is an error, since a part of a backup says nothing of the whole.
+/// Reads a backup. Any file that cannot be read is an error, since a part of a backup says nothing
+/// of the whole.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
     let (mut saved, mut size) = (BTreeMap::new(), 0);
     let mut take = |source: Source| {
@@ -45,20 +46,34 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
             let is_moved = is_as_clusterctl_names_it(&source.name, &resource.key);
             saved.insert(resource.key.clone(), Saved { resource, is_moved });
         }
-        errors.into_iter().next().map_or(Ok(()), |error| Err(error.into()))
+        errors
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |error| Err(error.into()))
     };
     for path in paths {
         if is_folder(path) {
-            Walk::ignoring_nothing().files_in(path).into_iter().try_for_each(|file| take(read_source(&file?)?))?;
+            Walk::ignoring_nothing()
+                .files_in(path)
+                .into_iter()
+                .try_for_each(|file| take(read_source(&file?)?))?;
         } else if is_archive(path) {
             let name = path.display().to_string();
-            archive::read(&name, File::open(path).context(name.clone())?, MAX_ARCHIVE_BYTES, &mut take)?;
+            archive::read(
+                &name,
+                File::open(path).context(name.clone())?,
+                MAX_ARCHIVE_BYTES,
+                &mut take,
+            )?;
         } else {
             take(read_source(path)?)?;
         }
     }
     if !saved.keys().any(|key| key.kind().is_guarded()) {
-        bail!("the backup has no Cluster API object; an archive has to be named itself, and not its folder");
+        bail!(
+            "the backup has no Cluster API object; an archive has to be named itself, and not its \
+             folder"
+        );
     }
     Ok(saved.into_values().collect())
 }
@@ -68,10 +83,13 @@ fn is_read_by_a_check(resource: &Resource) -> bool {
 }
 
 fn has_a_certificate(secret: &Resource) -> bool {
-    ["data", "stringData"].iter().any(|section| !secret.object().peek(&[section, "tls.crt"]).is_null())
+    ["data", "stringData"]
+        .iter()
+        .any(|section| !secret.object().peek(&[section, "tls.crt"]).is_null())
 }
 
-/// A copy that no longer keeps the Secret's text in memory. kubectl repeats the data in an annotation.
+/// A copy that no longer keeps the Secret's text in memory. kubectl repeats the data in an
+/// annotation.
 fn without_its_data(secret: &Resource) -> Result<Resource> {
     let emptied = secret.edited(&[
         Edit::remove(&["data"]),

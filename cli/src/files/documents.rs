@@ -1,7 +1,11 @@
 //! The graph of the objects in some files, and the way back from each to its place there.
 
-use capi_guard::internal::contract::kinds::{CORE_RESOURCES, INSTALLER_GROUPS, is_cluster_api_group};
-use capi_guard::internal::kubernetes::{Edit, FieldPath, GroupKind, Json, NotAnObject, Step, group_of, is_kind};
+use capi_guard::internal::contract::kinds::{
+    CORE_RESOURCES, INSTALLER_GROUPS, is_cluster_api_group,
+};
+use capi_guard::internal::kubernetes::{
+    Edit, FieldPath, GroupKind, Json, NotAnObject, Step, group_of, is_kind,
+};
 use capi_guard::text::quoted;
 use capi_guard_manifests::{self as manifests, Manifest, has_variable};
 
@@ -27,7 +31,11 @@ pub struct Naming {
 impl Naming {
     pub fn renamed(&self, key: &Key) -> Key {
         let name = format!("{}{}{}", self.prefix, key.name, self.suffix);
-        Key::new(key.kind(), self.namespace.as_ref().unwrap_or(&key.namespace), &name)
+        Key::new(
+            key.kind(),
+            self.namespace.as_ref().unwrap_or(&key.namespace),
+            &name,
+        )
     }
 
     fn apply(&self, resource: Resource) -> Result<Resource, NotAnObject> {
@@ -44,7 +52,10 @@ impl Naming {
 
 impl<'a> Documents<'a> {
     pub fn new() -> Self {
-        Documents { graph: Graph::new(Coverage::for_files()), origins: Vec::new() }
+        Documents {
+            graph: Graph::new(Coverage::for_files()),
+            origins: Vec::new(),
+        }
     }
 
     /// Broken documents go to `errors`. Those that are no Kubernetes object are passed over.
@@ -55,9 +66,13 @@ impl<'a> Documents<'a> {
         is_wanted: fn(&Resource) -> bool,
         errors: &mut Vec<InputError>,
     ) {
-        for (manifest, resource) in objects_in(source, errors).filter(|(_, resource)| is_wanted(resource)) {
+        for (manifest, resource) in
+            objects_in(source, errors).filter(|(_, resource)| is_wanted(resource))
+        {
             // Renaming cannot make the object invalid.
-            let Ok(resource) = naming.apply(resource) else { continue };
+            let Ok(resource) = naming.apply(resource) else {
+                continue;
+            };
             self.graph.add(resource);
             self.origins.push((source, manifest));
         }
@@ -86,12 +101,19 @@ impl<'a> Documents<'a> {
     pub fn line(&self, resource: &Resource, path: &[String]) -> usize {
         self.locate(
             resource,
-            path.iter().map(|step| step.parse().map_or(manifests::Step::Key(step), manifests::Step::Index)),
+            path.iter().map(|step| {
+                step.parse()
+                    .map_or(manifests::Step::Key(step), manifests::Step::Index)
+            }),
         )
         .line
     }
 
-    fn locate<'s>(&self, resource: &Resource, steps: impl Iterator<Item = manifests::Step<'s>>) -> Position<'a> {
+    fn locate<'s>(
+        &self,
+        resource: &Resource,
+        steps: impl Iterator<Item = manifests::Step<'s>>,
+    ) -> Position<'a> {
         let (source, manifest) = self.origins[resource.number];
         source.position(manifest.locate(&steps.collect::<Vec<_>>()))
     }
@@ -105,7 +127,10 @@ pub fn objects_in<'a>(
         let error = match document {
             Ok(manifest) => match parse(manifest) {
                 Ok(resource) => return Some((manifest, resource?)),
-                Err(cause) => InputError { kind: ErrorKind::NotAnObject, ..source.error(manifest.locate(&[]), cause) },
+                Err(cause) => InputError {
+                    kind: ErrorKind::NotAnObject,
+                    ..source.error(manifest.locate(&[]), cause)
+                },
             },
             Err(error) => source.error(error.offset, error),
         };
@@ -120,12 +145,16 @@ fn parse(manifest: &Manifest) -> Result<Option<Resource>, String> {
         parsed => parsed.map_err(|cause| cause.to_string())?,
     };
     if resource.kind().is_guarded() && is_misspelled(resource.kind()) {
-        return Err(format!("{} is not a kind that the API server would know", quoted(&resource.key.kind)));
+        return Err(format!(
+            "{} is not a kind that the API server would know",
+            quoted(&resource.key.kind)
+        ));
     }
     Ok(Some(resource))
 }
 
-/// Whether a kind cannot be one that the API server has. No rule would apply to it, so it would pass in silence.
+/// Whether a kind cannot be one that the API server has. No rule would apply to it, so it would
+/// pass in silence.
 fn is_misspelled(GroupKind { group, kind }: GroupKind<'_>) -> bool {
     let has_wrong_case = |(known, _): &(GroupKind<'_>, &str)| {
         known.group == group && known.kind != kind && known.kind.eq_ignore_ascii_case(kind)
@@ -138,6 +167,14 @@ fn is_meant_for_us(manifest: &Manifest) -> bool {
     let json = Json::parse(manifest.json().as_bytes()).unwrap_or(Json::NULL);
     // clusterctl reads a provider's metadata.yaml with no kind.
     let is_ours = |group: &str| is_cluster_api_group(group) && !INSTALLER_GROUPS.contains(&group);
-    let in_our_group = json.view().get("apiVersion").text().is_some_and(|version| is_ours(group_of(&version)));
-    in_our_group || json.view().text().is_some_and(|text| text.contains("apiVersion"))
+    let in_our_group = json
+        .view()
+        .get("apiVersion")
+        .text()
+        .is_some_and(|version| is_ours(group_of(&version)));
+    in_our_group
+        || json
+            .view()
+            .text()
+            .is_some_and(|text| text.contains("apiVersion"))
 }

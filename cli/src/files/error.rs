@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// A file or a document that could not be read. The message never quotes it, since it may hold secrets.
+/// A file or a document that could not be read. The message never quotes it, since it may hold
+/// secrets.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
 pub struct InputError {
     pub file: Option<String>,
@@ -25,11 +26,19 @@ pub enum ErrorKind {
 
 impl InputError {
     pub fn in_file(file: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        InputError { file: Some(file.to_string()), ..InputError::general(cause) }
+        InputError {
+            file: Some(file.to_string()),
+            ..InputError::general(cause)
+        }
     }
 
     pub fn general(cause: impl fmt::Display) -> Self {
-        InputError { file: None, line: None, message: format!("{cause:#}"), kind: ErrorKind::Unreadable }
+        InputError {
+            file: None,
+            line: None,
+            message: format!("{cause:#}"),
+            kind: ErrorKind::Unreadable,
+        }
     }
 }
 

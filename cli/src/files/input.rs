@@ -15,15 +15,22 @@ use super::walk::Walk;
 
 /// Every file, and everything in each folder. A file that cannot be read costs only itself.
 pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<InputError>) {
-    let files_in =
-        |path: &PathBuf| if is_folder(path) { Walk::ignoring_nothing().files_in(path) } else { vec![Ok(path.clone())] };
+    let files_in = |path: &PathBuf| {
+        if is_folder(path) {
+            Walk::ignoring_nothing().files_in(path)
+        } else {
+            vec![Ok(path.clone())]
+        }
+    };
     let mut files: Vec<Result<PathBuf, InputError>> = paths.iter().flat_map(files_in).collect();
     let mut seen = HashSet::new();
     files.retain(|file| file.iter().all(|file| seen.insert(identity(file))));
-    files.into_par_iter().partition_map(|file| match file.and_then(|file| read_source(&file)) {
-        Ok(source) => Either::Left(source),
-        Err(error) => Either::Right(error),
-    })
+    files
+        .into_par_iter()
+        .partition_map(|file| match file.and_then(|file| read_source(&file)) {
+            Ok(source) => Either::Left(source),
+            Err(error) => Either::Right(error),
+        })
 }
 
 pub fn is_folder(path: &Path) -> bool {
@@ -43,8 +50,16 @@ pub fn read_source(file: &Path) -> Result<Source, InputError> {
 /// The name by which messages call it, and its text. `-` is standard input.
 pub fn read_named(file: &Path) -> Result<(String, String), InputError> {
     let is_stdin = file == Path::new("-");
-    let name = if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() };
-    let text = if is_stdin { text_of(io::stdin()) } else { read_text(file) };
+    let name = if is_stdin {
+        "<stdin>".to_owned()
+    } else {
+        file.display().to_string()
+    };
+    let text = if is_stdin {
+        text_of(io::stdin())
+    } else {
+        read_text(file)
+    };
     let text = text.map_err(|cause| InputError::in_file(&name, cause))?;
     Ok((name, text))
 }
@@ -60,6 +75,8 @@ pub fn text_of(reader: impl Read) -> Result<String> {
 /// One byte more than a file may have, so that the limit is noticed.
 pub fn bytes_of(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    reader
+        .take(MAX_FILE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -14,7 +14,8 @@ const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomizat
 /// Bases that include each other under new prefixes would never end.
 const MAX_INCLUSIONS: usize = 10_000;
 
-/// A kustomization that no other includes, with all that it does include. Files are known by their `identity`.
+/// A kustomization that no other includes, with all that it does include. Files are known by their
+/// `identity`.
 #[derive(Default)]
 pub struct Tree {
     pub resources: Vec<(PathBuf, Naming)>,
@@ -30,10 +31,19 @@ pub fn is_kustomization(file: &Path) -> bool {
 }
 
 pub fn trees<'a>(files: impl Iterator<Item = &'a PathBuf>) -> Vec<Tree> {
-    let folders: Vec<PathBuf> = files.filter_map(|file| Some(identity(file.parent()?))).collect();
+    let folders: Vec<PathBuf> = files
+        .filter_map(|file| Some(identity(file.parent()?)))
+        .collect();
     let mut read = Kustomizations::default();
-    let included: HashSet<PathBuf> = folders.iter().flat_map(|folder| read.entries_of(folder)).collect();
-    folders.iter().filter(|folder| !included.contains(*folder)).map(|root| read.tree(root)).collect()
+    let included: HashSet<PathBuf> = folders
+        .iter()
+        .flat_map(|folder| read.entries_of(folder))
+        .collect();
+    folders
+        .iter()
+        .filter(|folder| !included.contains(*folder))
+        .map(|root| read.tree(root))
+        .collect()
 }
 
 /// The kustomizations that have been read, by folder. One that cannot be read is `null`.
@@ -43,11 +53,16 @@ struct Kustomizations(HashMap<PathBuf, Value>);
 impl Kustomizations {
     fn kustomization_in(&mut self, folder: &Path) -> &Value {
         let read = |name: &&str| documents_in(&folder.join(name)).pop();
-        self.0.entry(folder.to_owned()).or_insert_with(|| NAMES.iter().find_map(read).unwrap_or_default())
+        self.0
+            .entry(folder.to_owned())
+            .or_insert_with(|| NAMES.iter().find_map(read).unwrap_or_default())
     }
 
     fn entries_of(&mut self, folder: &Path) -> Vec<PathBuf> {
-        let listed = items(self.kustomization_in(folder), &["resources", "bases", "components"]);
+        let listed = items(
+            self.kustomization_in(folder),
+            &["resources", "bases", "components"],
+        );
         listed.filter_map(|entry| local(folder, entry)).collect()
     }
 
@@ -66,10 +81,14 @@ impl Kustomizations {
             }
             let own = self.kustomization_in(&path);
 
-            tree.may_rewrite_refs |= items(own, &["configurations", "crds", "transformers"]).next().is_some();
+            tree.may_rewrite_refs |= items(own, &["configurations", "crds", "transformers"])
+                .next()
+                .is_some();
             let text = |key: &str| own[key].as_str().unwrap_or_default();
             let naming = Naming {
-                namespace: outer.namespace.or_else(|| own["namespace"].as_str().map(str::to_owned)),
+                namespace: outer
+                    .namespace
+                    .or_else(|| own["namespace"].as_str().map(str::to_owned)),
                 prefix: outer.prefix + text("namePrefix"),
                 suffix: text("nameSuffix").to_owned() + &outer.suffix,
             };
@@ -80,8 +99,14 @@ impl Kustomizations {
                 Some(documents)
             };
             let patches = patch::in_kustomization(own, &mut read_file);
-            tree.patches.extend(patches.into_iter().map(|patch| (patch, naming.clone())));
-            pending.extend(self.entries_of(&path).into_iter().rev().map(|entry| (entry, naming.clone())));
+            tree.patches
+                .extend(patches.into_iter().map(|patch| (patch, naming.clone())));
+            pending.extend(
+                self.entries_of(&path)
+                    .into_iter()
+                    .rev()
+                    .map(|entry| (entry, naming.clone())),
+            );
         }
         tree
     }
@@ -89,15 +114,21 @@ impl Kustomizations {
 
 /// A file that cannot be read gives none here. The search reports it.
 fn documents_in(file: &Path) -> Vec<Value> {
-    read_text(file).ok().and_then(|text| read_values(text.as_bytes()).ok()).unwrap_or_default()
+    read_text(file)
+        .ok()
+        .and_then(|text| read_values(text.as_bytes()).ok())
+        .unwrap_or_default()
 }
 
 fn items<'a>(kustomization: &'a Value, keys: &'a [&str]) -> impl Iterator<Item = &'a Value> {
-    keys.iter().filter_map(|key| kustomization[key].as_array()).flatten()
+    keys.iter()
+        .filter_map(|key| kustomization[key].as_array())
+        .flatten()
 }
 
 /// `None` for a URL, and for a file that a build has yet to make.
 fn local(folder: &Path, entry: &Value) -> Option<PathBuf> {
     let path = folder.join(entry.as_str()?);
-    (path.is_file() || path.is_dir() || (path.is_symlink() && !path.exists())).then(|| identity(&path))
+    (path.is_file() || path.is_dir() || (path.is_symlink() && !path.exists()))
+        .then(|| identity(&path))
 }

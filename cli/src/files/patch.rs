@@ -1,4 +1,5 @@
-//! What a kustomization's patches, replacements and transformers would change, without applying them.
+//! What a kustomization's patches, replacements and transformers would change, without applying
+//! them.
 
 use capi_guard::internal::kubernetes::group_of;
 use capi_guard_manifests::read_values;
@@ -14,8 +15,8 @@ pub struct Patch {
     pub fields: Vec<FieldPattern>,
 }
 
-/// The objects that a patch is for. What is unset matches any. Selectors of labels and annotations are
-/// taken to match, since a kustomization can add those.
+/// The objects that a patch is for. What is unset matches any. Selectors of labels and annotations
+/// are taken to match, since a kustomization can add those.
 #[derive(Clone, Default)]
 pub struct Target {
     group: Option<Regex>,
@@ -29,8 +30,13 @@ pub type ReadFile<'a> = &'a mut dyn FnMut(&Value) -> Option<Vec<Value>>;
 impl Target {
     /// A `target` or a `select`, whose parts are regular expressions.
     fn from_selector(selector: &Value) -> Self {
-        let pattern = |key: &str| whole_match(selector[key].as_str().filter(|text| !text.is_empty())?);
-        Target { group: pattern("group"), kind: pattern("kind"), name: pattern("name") }
+        let pattern =
+            |key: &str| whole_match(selector[key].as_str().filter(|text| !text.is_empty())?);
+        Target {
+            group: pattern("group"),
+            kind: pattern("kind"),
+            name: pattern("name"),
+        }
     }
 
     /// The object that a strategic merge patch names.
@@ -45,8 +51,11 @@ impl Target {
 
     /// `names` are all that the object has had so far, since a patch may use any of them.
     pub fn matches(&self, key: &Key, names: &[&str]) -> bool {
-        let allows =
-            |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_none_or(|pattern| pattern.is_match(text));
+        let allows = |pattern: &Option<Regex>, text: &str| {
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(text))
+        };
         allows(&self.group, &key.group)
             && allows(&self.kind, &key.kind)
             && names.iter().any(|name| allows(&self.name, name))
@@ -64,7 +73,11 @@ pub fn in_kustomization(kustomization: &Value, read_file: ReadFile<'_>) -> Vec<P
         patches.extend(from_entry(entry, read_file));
     }
     for entry in items(&kustomization["patchesStrategicMerge"]) {
-        patches.extend(file_or_inline(entry, read_file).iter().map(|patch| from_document(patch, None, false)));
+        patches.extend(
+            file_or_inline(entry, read_file)
+                .iter()
+                .map(|patch| from_document(patch, None, false)),
+        );
     }
     patches.extend(from_replacements(&kustomization["replacements"], read_file));
     for entry in items(&kustomization["transformers"]) {
@@ -78,18 +91,35 @@ pub fn in_kustomization(kustomization: &Value, read_file: ReadFile<'_>) -> Vec<P
 /// An entry with a `patch` or a `path`, and perhaps a `target`.
 fn from_entry(entry: &Value, read_file: ReadFile<'_>) -> Vec<Patch> {
     let documents = read_file(&entry["path"]).unwrap_or_else(|| inline(&entry["patch"]));
-    let target = entry.get("target").filter(|target| target.is_object()).map(Target::from_selector);
+    let target = entry
+        .get("target")
+        .filter(|target| target.is_object())
+        .map(Target::from_selector);
     let may_rename = entry["options"]["allowNameChange"] == true;
-    documents.iter().map(|patch| from_document(patch, target.clone(), may_rename)).collect()
+    documents
+        .iter()
+        .map(|patch| from_document(patch, target.clone(), may_rename))
+        .collect()
 }
 
 /// One operation of a JSON patch, or one strategic merge patch.
 fn from_document(patch: &Value, target: Option<Target>, may_rename: bool) -> Patch {
     if let (Some(op), Some(pointer)) = (patch["op"].as_str(), patch["path"].as_str()) {
         let written = if op == "test" { None } else { Some(pointer) };
-        let moved_from = if op == "move" { patch["from"].as_str() } else { None };
-        let fields = written.into_iter().chain(moved_from).map(from_pointer).collect();
-        return Patch { target: target.unwrap_or_default(), fields };
+        let moved_from = if op == "move" {
+            patch["from"].as_str()
+        } else {
+            None
+        };
+        let fields = written
+            .into_iter()
+            .chain(moved_from)
+            .map(from_pointer)
+            .collect();
+        return Patch {
+            target: target.unwrap_or_default(),
+            fields,
+        };
     }
     let mut fields = Vec::new();
     if patch.is_object() {
@@ -103,13 +133,19 @@ fn from_document(patch: &Value, target: Option<Target>, may_rename: bool) -> Pat
             || (field.is(&["metadata", "name"]) && !may_rename)
     };
     fields.retain(|field| !identifies(field));
-    Patch { target: target.unwrap_or_else(|| Target::from_patch(patch)), fields }
+    Patch {
+        target: target.unwrap_or_else(|| Target::from_patch(patch)),
+        fields,
+    }
 }
 
 /// kustomize knows no merge key of a custom resource, so a list counts as one field.
 fn add_written_fields(part: &Value, path: &mut Vec<PatternStep>, fields: &mut Vec<FieldPattern>) {
     // `$patch` replaces or deletes the whole mapping.
-    let Some(members) = part.as_object().filter(|members| !members.contains_key("$patch")) else {
+    let Some(members) = part
+        .as_object()
+        .filter(|members| !members.contains_key("$patch"))
+    else {
         fields.push(FieldPattern(path.clone()));
         return;
     };
@@ -124,27 +160,38 @@ fn from_replacements(entries: &Value, read_file: ReadFile<'_>) -> Vec<Patch> {
     let mut patches = Vec::new();
     for entry in items(entries) {
         let replacements = read_file(&entry["path"]).unwrap_or_else(|| vec![entry.clone()]);
-        for target in replacements.iter().flat_map(|replacement| items(&replacement["targets"])) {
-            let mut fields: Vec<FieldPattern> =
-                items(&target["fieldPaths"]).filter_map(Value::as_str).map(from_dotted_path).collect();
+        for target in replacements
+            .iter()
+            .flat_map(|replacement| items(&replacement["targets"]))
+        {
+            let mut fields: Vec<FieldPattern> = items(&target["fieldPaths"])
+                .filter_map(Value::as_str)
+                .map(from_dotted_path)
+                .collect();
             if fields.is_empty() {
                 fields.push(from_dotted_path("metadata.name"));
             }
-            patches.push(Patch { target: Target::from_selector(&target["select"]), fields });
+            patches.push(Patch {
+                target: Target::from_selector(&target["select"]),
+                fields,
+            });
         }
     }
     patches
 }
 
-/// The built-in transformers that patch have the fields of a kustomization's entries. Others name their
-/// fields in `fieldSpecs`.
+/// The built-in transformers that patch have the fields of a kustomization's entries. Others name
+/// their fields in `fieldSpecs`.
 fn from_transformer(transformer: &Value, read_file: ReadFile<'_>) -> Vec<Patch> {
     let mut patches = from_entry(transformer, read_file);
     patches.extend(from_replacements(&transformer["replacements"], read_file));
     for spec in items(&transformer["fieldSpecs"]) {
         if let Some(path) = spec["path"].as_str() {
             let fields = vec![from_pointer(&format!("/{}", path.replace("[]", "/-")))];
-            patches.push(Patch { target: Target::from_selector(spec), fields });
+            patches.push(Patch {
+                target: Target::from_selector(spec),
+                fields,
+            });
         }
     }
     patches
@@ -152,7 +199,11 @@ fn from_transformer(transformer: &Value, read_file: ReadFile<'_>) -> Vec<Patch> 
 
 fn from_pointer(pointer: &str) -> FieldPattern {
     FieldPattern(
-        pointer.split('/').skip(1).map(|step| step_from(&step.replace("~1", "/").replace("~0", "~"))).collect(),
+        pointer
+            .split('/')
+            .skip(1)
+            .map(|step| step_from(&step.replace("~1", "/").replace("~0", "~")))
+            .collect(),
     )
 }
 
@@ -163,7 +214,10 @@ fn from_dotted_path(path: &str) -> FieldPattern {
         is_in_brackets = character == '[' || (is_in_brackets && character != ']');
         character == '.' && !is_in_brackets
     });
-    let step = |text: &str| match text.strip_prefix('[').and_then(|text| text.strip_suffix(']')) {
+    let step = |text: &str| match text
+        .strip_prefix('[')
+        .and_then(|text| text.strip_suffix(']'))
+    {
         Some(filter) if filter.contains('=') => PatternStep::AnyItem,
         Some(key) => PatternStep::Key(key.to_owned()),
         None => step_from(text),
@@ -185,7 +239,9 @@ fn file_or_inline(entry: &Value, read_file: ReadFile<'_>) -> Vec<Value> {
 
 /// The reader gives the items of a list as documents of their own.
 fn inline(text: &Value) -> Vec<Value> {
-    text.as_str().and_then(|text| read_values(text.as_bytes()).ok()).unwrap_or_default()
+    text.as_str()
+        .and_then(|text| read_values(text.as_bytes()).ok())
+        .unwrap_or_default()
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

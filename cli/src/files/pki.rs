@@ -16,5 +16,8 @@ pub fn read(folder: &Path, files: &PkiFiles) -> Result<KeyPair> {
             .map_err(|cause| anyhow!("cannot read {}: {cause}; {HOW_TO_FETCH}", file.display()))?;
         anyhow::Ok(text.replace("\r\n", "\n").into_bytes())
     };
-    Ok(KeyPair { certificate: pem(files.certificate)?, key: files.key.map(pem).transpose()? })
+    Ok(KeyPair {
+        certificate: pem(files.certificate)?,
+        key: files.key.map(pem).transpose()?,
+    })
 }

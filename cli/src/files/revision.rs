@@ -9,7 +9,8 @@ use tempfile::TempDir;
 
 use super::program::output_of;
 
-/// A copy of the whole tree, since a kustomization or a link may lead anywhere in it. The repository is not written to.
+/// A copy of the whole tree, since a kustomization or a link may lead anywhere in it. The
+/// repository is not written to.
 pub struct Revision {
     root: PathBuf,
     scratch: TempDir,
@@ -19,14 +20,33 @@ impl Revision {
     /// Copies the revision from the repository that `path` is in.
     pub fn check_out(revision: &str, path: &Path) -> Result<Self> {
         let (existing, _) = split_at_existing(path)?;
-        let folder = if existing.is_dir() { &existing } else { existing.parent().unwrap_or(&existing) };
-        let root = output_of(Command::new("git").arg("-C").arg(folder).args(["rev-parse", "--show-toplevel"]))?;
+        let folder = if existing.is_dir() {
+            &existing
+        } else {
+            existing.parent().unwrap_or(&existing)
+        };
+        let root = output_of(
+            Command::new("git")
+                .arg("-C")
+                .arg(folder)
+                .args(["rev-parse", "--show-toplevel"]),
+        )?;
         let root = Path::new(String::from_utf8(root)?.trim_end_matches('\n')).canonicalize()?;
-        let copy = Revision { root, scratch: TempDir::new()? };
+        let copy = Revision {
+            root,
+            scratch: TempDir::new()?,
+        };
         let git = || {
             let mut git = Command::new("git");
-            git.env("GIT_INDEX_FILE", copy.scratch.path().join("index")).arg("-C").arg(&copy.root);
-            git.args(["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false"]);
+            git.env("GIT_INDEX_FILE", copy.scratch.path().join("index"))
+                .arg("-C")
+                .arg(&copy.root);
+            git.args([
+                "-c",
+                "core.sparseCheckout=false",
+                "-c",
+                "core.splitIndex=false",
+            ]);
             git
         };
         output_of(git().args(["read-tree", "--end-of-options", revision]))?;
@@ -46,12 +66,23 @@ impl Revision {
         let inside = existing
             .strip_prefix(&self.root)
             .with_context(|| format!("{} is not in the same Git repository", path.display()))?;
-        Ok(self.tree().components().chain(inside.components()).chain(rest.components()).collect())
+        Ok(self
+            .tree()
+            .components()
+            .chain(inside.components())
+            .chain(rest.components())
+            .collect())
     }
 }
 
 fn split_at_existing(path: &Path) -> Result<(PathBuf, PathBuf)> {
     let path = std::path::absolute(path)?;
-    let existing = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
-    Ok((existing.canonicalize()?, path.strip_prefix(existing)?.to_owned()))
+    let existing = path
+        .ancestors()
+        .find(|ancestor| ancestor.exists())
+        .unwrap_or(&path);
+    Ok((
+        existing.canonicalize()?,
+        path.strip_prefix(existing)?.to_owned(),
+    ))
 }

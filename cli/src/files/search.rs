@@ -43,23 +43,36 @@ impl Search {
     /// With `is_dump` every file counts as named, since a dump has to be whole.
     pub fn run(paths: &[PathBuf], walk: &Walk, is_dump: bool) -> Self {
         let mut search = Search::default();
-        let named: HashSet<PathBuf> = paths.iter().filter(|path| !is_folder(path)).map(|file| identity(file)).collect();
+        let named: HashSet<PathBuf> = paths
+            .iter()
+            .filter(|path| !is_folder(path))
+            .map(|file| identity(file))
+            .collect();
         let mut files = Vec::new();
-        for file in
-            paths.iter().flat_map(|path| if is_folder(path) { walk.files_in(path) } else { vec![Ok(path.clone())] })
-        {
+        for file in paths.iter().flat_map(|path| {
+            if is_folder(path) {
+                walk.files_in(path)
+            } else {
+                vec![Ok(path.clone())]
+            }
+        }) {
             match file {
                 Ok(file) => files.push(file),
                 Err(error) => search.errors.push(error),
             }
         }
         let is_searched = |identity: &PathBuf| !is_dump && !named.contains(identity);
-        search.trees = kustomization::trees(
-            files.iter().filter(|file| kustomization::is_kustomization(file) && is_searched(&identity(file))),
-        );
+        search.trees =
+            kustomization::trees(files.iter().filter(|file| {
+                kustomization::is_kustomization(file) && is_searched(&identity(file))
+            }));
 
-        let listed =
-            search.trees.iter().flat_map(|tree| tree.resources.iter().map(|(file, _)| file).chain(&tree.patch_files));
+        let listed = search.trees.iter().flat_map(|tree| {
+            tree.resources
+                .iter()
+                .map(|(file, _)| file)
+                .chain(&tree.patch_files)
+        });
         let here = identity(Path::new("."));
         let listed: Vec<PathBuf> = listed
             .filter(|file| !file.is_dir())
@@ -71,24 +84,38 @@ impl Search {
         files.retain(|file| seen.insert(link_identity(file)));
 
         let read = |file: &PathBuf| match read_source(file) {
-            result if !is_searched(&identity(file)) => result.map_or_else(Reading::Failed, Reading::Read),
-            Ok(source) => passing_over::reason(file, &source).map_or(Reading::Read(source), Reading::PassedOver),
+            result if !is_searched(&identity(file)) => {
+                result.map_or_else(Reading::Failed, Reading::Read)
+            }
+            Ok(source) => passing_over::reason(file, &source)
+                .map_or(Reading::Read(source), Reading::PassedOver),
             Err(_) if !file.exists() && !needed.contains(&link_identity(file)) => {
                 Reading::PassedOver(Reason::DanglingLink)
             }
             Err(_) if is_unrelated(file) => Reading::PassedOver(Reason::Unrelated),
             Err(error) => Reading::Failed(error),
         };
-        for (outcome, file) in files.par_iter().map(read).collect::<Vec<_>>().into_iter().zip(&files) {
+        for (outcome, file) in files
+            .par_iter()
+            .map(read)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .zip(&files)
+        {
             match outcome {
                 Reading::Read(source) => {
                     let identity = identity(file);
-                    let folder = if is_searched(&identity) { file.parent() } else { None };
+                    let folder = if is_searched(&identity) {
+                        file.parent()
+                    } else {
+                        None
+                    };
                     search.add(source, identity, folder.map(Path::to_owned))
                 }
-                Reading::PassedOver(reason) => {
-                    search.passed_over.push(PassedOver { file: file.display().to_string(), reason })
-                }
+                Reading::PassedOver(reason) => search.passed_over.push(PassedOver {
+                    file: file.display().to_string(),
+                    reason,
+                }),
                 Reading::Failed(error) => search.errors.push(error),
             }
         }
@@ -109,7 +136,11 @@ impl Search {
 
     fn add(&mut self, source: Source, identity: PathBuf, folder: Option<PathBuf>) {
         self.by_identity.insert(identity.clone(), self.files.len());
-        self.files.push(Found { source, identity, folder });
+        self.files.push(Found {
+            source,
+            identity,
+            folder,
+        });
     }
 
     pub fn get(&self, identity: &Path) -> Option<&Source> {
@@ -120,7 +151,10 @@ impl Search {
 /// Like `identity`, but it also works for a link whose target is missing.
 fn link_identity(file: &Path) -> PathBuf {
     let beside = || Some(identity(&Path::new(".").join(file.parent()?)).join(file.file_name()?));
-    file.canonicalize().ok().or_else(beside).unwrap_or_else(|| file.to_owned())
+    file.canonicalize()
+        .ok()
+        .or_else(beside)
+        .unwrap_or_else(|| file.to_owned())
 }
 
 /// Looks at the start of a file that is too large to read, or is not text.

@@ -25,7 +25,10 @@ pub fn read(file: &Path) -> Result<Written> {
 
 /// Those with which `policies/` was generated.
 pub fn shipped() -> Result<Written> {
-    parse("policies/settings.yaml".to_owned(), include_str!("../../../policies/settings.yaml").to_owned())
+    parse(
+        "policies/settings.yaml".to_owned(),
+        include_str!("../../../policies/settings.yaml").to_owned(),
+    )
 }
 
 fn parse(name: String, text: String) -> Result<Written> {
@@ -44,20 +47,36 @@ fn parse(name: String, text: String) -> Result<Written> {
     let yaml = serde_saphyr::to_string(&value)?;
     // JSON is YAML too, and can escape every character.
     let is_printable = yaml.lines().all(|line| !line.contains(is_unprintable));
-    Ok(Written { settings, yaml: if is_printable { yaml } else { printable_json(&value) } })
+    Ok(Written {
+        settings,
+        yaml: if is_printable {
+            yaml
+        } else {
+            printable_json(&value)
+        },
+    })
 }
 
 fn settings_among<'a>(documents: &[View<'a>]) -> Result<View<'a>> {
-    let is_policy =
-        |document: &&View<'_>| document.get("kind").text().is_some_and(|kind| kind.ends_with("AdmissionPolicy"));
-    let is_main = |policy: &&&View<'_>| policy.get("metadata").get("name").text().as_deref() == Some("capi-guard");
+    let is_policy = |document: &&View<'_>| {
+        document
+            .get("kind")
+            .text()
+            .is_some_and(|kind| kind.ends_with("AdmissionPolicy"))
+    };
+    let is_main = |policy: &&&View<'_>| {
+        policy.get("metadata").get("name").text().as_deref() == Some("capi-guard")
+    };
     let policies: Vec<&View<'a>> = documents.iter().filter(is_policy).collect();
     let policy = match (&policies[..], documents) {
         ([], []) => return Ok(View::NULL),
         ([], [plain]) => return Ok(*plain),
         ([], _) => bail!("several documents, and none is a Kubewarden policy"),
         ([only], _) => only,
-        (several, _) => several.iter().find(is_main).context("several policies, and none is named capi-guard")?,
+        (several, _) => several
+            .iter()
+            .find(is_main)
+            .context("several policies, and none is named capi-guard")?,
     };
     Ok(policy.get("spec").get("settings"))
 }

@@ -28,11 +28,24 @@ pub struct Unit<'a> {
 }
 
 pub fn group(search: &Search) -> Vec<Unit<'_>> {
-    let mut units: Vec<Unit<'_>> = search.trees.iter().flat_map(|tree| units_in_kustomization(search, tree)).collect();
-    let resources: HashSet<&PathBuf> =
-        search.trees.iter().flat_map(|tree| &tree.resources).map(|(file, _)| file).collect();
-    let patches: HashSet<&PathBuf> = search.trees.iter().flat_map(|tree| &tree.patch_files).collect();
-    let (mut named, mut of_patches, mut folders) = (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut units: Vec<Unit<'_>> = search
+        .trees
+        .iter()
+        .flat_map(|tree| units_in_kustomization(search, tree))
+        .collect();
+    let resources: HashSet<&PathBuf> = search
+        .trees
+        .iter()
+        .flat_map(|tree| &tree.resources)
+        .map(|(file, _)| file)
+        .collect();
+    let patches: HashSet<&PathBuf> = search
+        .trees
+        .iter()
+        .flat_map(|tree| &tree.patch_files)
+        .collect();
+    let (mut named, mut of_patches, mut folders) =
+        (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
     for file in &search.files {
         match &file.folder {
             None => named.push(&file.source),
@@ -43,45 +56,84 @@ pub fn group(search: &Search) -> Vec<Unit<'_>> {
             Some(folder) => folders.entry(folder).or_default().push(&file.source),
         }
     }
-    units.extend([Unit { is_named: true, ..plain(named) }, Unit { is_of_patches: true, ..plain(of_patches) }]);
+    units.extend([
+        Unit {
+            is_named: true,
+            ..plain(named)
+        },
+        Unit {
+            is_of_patches: true,
+            ..plain(of_patches)
+        },
+    ]);
     units.extend(folders.into_values().flat_map(units_in_folder));
     units
 }
 
 fn plain(sources: Vec<&Source>) -> Unit<'_> {
-    Unit { files: sources.into_iter().map(|source| (source, Naming::default())).collect(), ..Unit::default() }
+    Unit {
+        files: sources
+            .into_iter()
+            .map(|source| (source, Naming::default()))
+            .collect(),
+        ..Unit::default()
+    }
 }
 
 fn objects_in(source: &Source) -> impl Iterator<Item = Object<'_>> {
-    source.documents.iter().flatten().filter_map(|manifest| Object::parse(manifest.json().as_bytes()).ok())
+    source
+        .documents
+        .iter()
+        .flatten()
+        .filter_map(|manifest| Object::parse(manifest.json().as_bytes()).ok())
 }
 
 fn keys_in(source: &Source) -> impl Iterator<Item = Key> {
-    objects_in(source).map(|object| Key::from_object(&object)).filter(|key| key.kind().is_guarded())
+    objects_in(source)
+        .map(|object| Key::from_object(&object))
+        .filter(|key| key.kind().is_guarded())
 }
 
-/// The keys of each file's objects. An open namespace is taken to be the first that the file names, or else the first
-/// that any file names.
+/// The keys of each file's objects. An open namespace is taken to be the first that the file names,
+/// or else the first that any file names.
 fn settled_keys(sources: &[&Source]) -> Vec<BTreeSet<Key>> {
     fn first_named(keys: &[Key]) -> Option<&str> {
-        keys.iter().find(|key| !key.has_open_namespace()).map(|key| key.namespace.as_str())
+        keys.iter()
+            .find(|key| !key.has_open_namespace())
+            .map(|key| key.namespace.as_str())
     }
-    let files: Vec<Vec<Key>> = sources.iter().map(|source| keys_in(source).collect()).collect();
-    let folder_namespace = files.iter().find_map(|keys| first_named(keys)).unwrap_or_default();
+    let files: Vec<Vec<Key>> = sources
+        .iter()
+        .map(|source| keys_in(source).collect())
+        .collect();
+    let folder_namespace = files
+        .iter()
+        .find_map(|keys| first_named(keys))
+        .unwrap_or_default();
     let settle = |keys: &Vec<Key>| {
         let assumed = first_named(keys).unwrap_or(folder_namespace);
         let settled = |key: &Key| {
-            Key::new(key.kind(), if key.has_open_namespace() { assumed } else { &key.namespace }, &key.name)
+            Key::new(
+                key.kind(),
+                if key.has_open_namespace() {
+                    assumed
+                } else {
+                    &key.namespace
+                },
+                &key.name,
+            )
         };
         keys.iter().map(settled).collect()
     };
     files.iter().map(settle).collect()
 }
 
-/// Whether a file is a patch that a script or a Flux Kustomization applies. No whole deployment leaves out its cluster.
+/// Whether a file is a patch that a script or a Flux Kustomization applies. No whole deployment
+/// leaves out its cluster.
 fn is_a_loose_patch(source: &Source) -> bool {
-    let is_partial =
-        |object: Object<'_>| object.kind() == MACHINE_DEPLOYMENT && object.peek(&["spec", "clusterName"]).is_null();
+    let is_partial = |object: Object<'_>| {
+        object.kind() == MACHINE_DEPLOYMENT && object.peek(&["spec", "clusterName"]).is_null()
+    };
     source.text().contains(MACHINE_DEPLOYMENT.kind) && objects_in(source).any(is_partial)
 }
 
@@ -93,9 +145,11 @@ fn units_in_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
     }
     let keys = settled_keys(&sources);
     let mut definitions: HashMap<&Key, usize> = HashMap::new();
-    // A provider's objects with nothing of Cluster API's own beside them are samples, and alternatives too.
+    // A provider's objects with nothing of Cluster API's own beside them are samples, and
+    // alternatives too.
     let are_samples = keys.iter().flatten().all(|key| key.group != CLUSTER.group);
-    let marks_an_alternative = |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
+    let marks_an_alternative =
+        |key: &&Key| key.kind() == CLUSTER || (are_samples && !key.kind().is_template());
     for key in keys.iter().flatten().filter(marks_an_alternative) {
         *definitions.entry(key).or_default() += 1;
     }
@@ -107,28 +161,49 @@ fn units_in_folder(sources: Vec<&Source>) -> Vec<Unit<'_>> {
         let is_repeated = |count: Option<&usize>| count.is_some_and(|count| *count > 1);
         is_repeated(variants.get(keys)) || keys.iter().any(|key| is_repeated(definitions.get(key)))
     };
-    let (alternatives, others): (Vec<_>, Vec<_>) = sources.into_iter().zip(&keys).partition(is_alternative);
+    let (alternatives, others): (Vec<_>, Vec<_>) =
+        sources.into_iter().zip(&keys).partition(is_alternative);
     let keys_in = |files: &[(&Source, &BTreeSet<Key>)]| {
-        Rc::new(files.iter().flat_map(|(_, keys)| *keys).map(Key::in_no_namespace).collect::<HashSet<_>>())
+        Rc::new(
+            files
+                .iter()
+                .flat_map(|(_, keys)| *keys)
+                .map(Key::in_no_namespace)
+                .collect::<HashSet<_>>(),
+        )
     };
     let in_alternatives = keys_in(&alternatives);
     let in_others = keys_in(&others);
-    let alone = alternatives.iter().map(|(source, _)| Unit { nearby: in_others.clone(), ..plain(vec![source]) });
+    let alone = alternatives.iter().map(|(source, _)| Unit {
+        nearby: in_others.clone(),
+        ..plain(vec![source])
+    });
     alone
-        .chain([Unit { nearby: in_alternatives, ..plain(others.iter().map(|(source, _)| *source).collect()) }])
+        .chain([Unit {
+            nearby: in_alternatives,
+            ..plain(others.iter().map(|(source, _)| *source).collect())
+        }])
         .collect()
 }
 
 fn units_in_kustomization<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> {
-    // Where kustomize may rewrite refs, those can have an object's name from before or after its prefix. The objects
-    // then keep their names, and each prefix is checked by itself.
+    // Where kustomize may rewrite refs, those can have an object's name from before or after its
+    // prefix. The objects then keep their names, and each prefix is checked by itself.
     let mut units: BTreeMap<(&str, &str), Unit<'a>> = BTreeMap::new();
     let mut nearby = HashSet::new();
     for (file, naming) in &tree.resources {
-        let Some(source) = search.get(file) else { continue };
+        let Some(source) = search.get(file) else {
+            continue;
+        };
         let (affixes, applied) = if tree.may_rewrite_refs {
-            let only_namespace = Naming { namespace: naming.namespace.clone(), ..Naming::default() };
-            ((naming.prefix.as_str(), naming.suffix.as_str()), only_namespace)
+            let only_namespace = Naming {
+                namespace: naming.namespace.clone(),
+                ..Naming::default()
+            };
+            (
+                (naming.prefix.as_str(), naming.suffix.as_str()),
+                only_namespace,
+            )
         } else {
             (("", ""), naming.clone())
         };
@@ -145,16 +220,26 @@ fn units_in_kustomization<'a>(search: &'a Search, tree: &Tree) -> Vec<Unit<'a>> 
         unit.files.push((source, applied));
     }
     let nearby = Rc::new(nearby);
-    units.into_values().map(|unit| Unit { nearby: nearby.clone(), ..unit }).collect()
+    units
+        .into_values()
+        .map(|unit| Unit {
+            nearby: nearby.clone(),
+            ..unit
+        })
+        .collect()
 }
 
 /// The fields of each patch that is for an object, given its key as written and its final name.
 fn fields_patched<'t>(tree: &'t Tree, key: &Key, final_name: &str) -> Vec<&'t [FieldPattern]> {
     let mut found = Vec::new();
     for (patch, yet_to_come) in &tree.patches {
-        let name_by_then =
-            final_name.strip_prefix(&yet_to_come.prefix).and_then(|name| name.strip_suffix(&yet_to_come.suffix));
-        if patch.target.matches(key, &[&key.name, name_by_then.unwrap_or(final_name)]) {
+        let name_by_then = final_name
+            .strip_prefix(&yet_to_come.prefix)
+            .and_then(|name| name.strip_suffix(&yet_to_come.suffix));
+        if patch
+            .target
+            .matches(key, &[&key.name, name_by_then.unwrap_or(final_name)])
+        {
             found.push(&patch.fields[..]);
         }
     }

@@ -17,37 +17,62 @@ pub struct Walk {
 }
 
 impl Walk {
-    /// Rendered manifests and backups are often ignored by Git, and a part of either can look harmless.
+    /// Rendered manifests and backups are often ignored by Git, and a part of either can look
+    /// harmless.
     pub fn ignoring_nothing() -> Self {
-        Walk { honours_gitignore: false, excluded: Gitignore::empty() }
+        Walk {
+            honours_gitignore: false,
+            excluded: Gitignore::empty(),
+        }
     }
 
     pub fn excluding(globs: &[String], honours_gitignore: bool) -> Result<Self> {
         let mut excluded = GitignoreBuilder::new("");
         for glob in globs {
-            excluded.add_line(None, glob.trim_start_matches("./")).context("--exclude")?;
+            excluded
+                .add_line(None, glob.trim_start_matches("./"))
+                .context("--exclude")?;
         }
-        Ok(Walk { honours_gitignore, excluded: excluded.build()? })
+        Ok(Walk {
+            honours_gitignore,
+            excluded: excluded.build()?,
+        })
     }
 
     /// `path` is relative.
     pub fn excludes(&self, path: &Path) -> bool {
-        path.is_relative() && self.excluded.matched_path_or_any_parents(path, false).is_ignore()
+        path.is_relative()
+            && self
+                .excluded
+                .matched_path_or_any_parents(path, false)
+                .is_ignore()
     }
 
     /// A link that leads nowhere is among them if it is named like a manifest.
     pub fn files_in(&self, folder: &Path) -> Vec<Result<PathBuf, InputError>> {
         let mut walk = WalkBuilder::new(folder);
-        walk.standard_filters(false).hidden(true).follow_links(true).sort_by_file_name(Ord::cmp);
-        walk.git_ignore(self.honours_gitignore).parents(self.honours_gitignore).require_git(is_in_a_repository(folder));
+        walk.standard_filters(false)
+            .hidden(true)
+            .follow_links(true)
+            .sort_by_file_name(Ord::cmp);
+        walk.git_ignore(self.honours_gitignore)
+            .parents(self.honours_gitignore)
+            .require_git(is_in_a_repository(folder));
         let (excluded, root) = (self.excluded.clone(), folder.to_owned());
         walk.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|found| found.is_dir());
-            let spellings = [entry.path(), entry.path().strip_prefix(&root).unwrap_or(entry.path())];
-            !spellings.iter().any(|path| excluded.matched(path, is_folder).is_ignore())
+            let spellings = [
+                entry.path(),
+                entry.path().strip_prefix(&root).unwrap_or(entry.path()),
+            ];
+            !spellings
+                .iter()
+                .any(|path| excluded.matched(path, is_folder).is_ignore())
         });
         let files = walk.build().filter_map(|entry| match entry {
-            Ok(entry) => (entry.path().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path())),
+            Ok(entry) => {
+                (entry.path().is_file() && is_manifest(entry.path())).then(|| Ok(entry.into_path()))
+            }
             Err(error) => match link_of(&error) {
                 Some(link) => is_manifest(link).then(|| Ok(link.to_owned())),
                 None => error.is_io().then(|| Err(InputError::general(error))),
@@ -59,18 +84,26 @@ impl Walk {
 
 /// Inside a repository, the `ignore` crate reads no `.gitignore` above the repository's root.
 fn is_in_a_repository(folder: &Path) -> bool {
-    folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()))
+    folder
+        .canonicalize()
+        .is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()))
 }
 
 fn link_of(error: &ignore::Error) -> Option<&Path> {
     match error {
         ignore::Error::WithDepth { err, .. } => link_of(err),
-        ignore::Error::WithPath { path, .. } => Some(path.as_path()).filter(|path| path.is_symlink() && !path.exists()),
+        ignore::Error::WithPath { path, .. } => {
+            Some(path.as_path()).filter(|path| path.is_symlink() && !path.exists())
+        }
         _ => None,
     }
 }
 
 pub fn is_manifest(path: &Path) -> bool {
     path.ends_with("Kustomization")
-        || path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+        || path.extension().is_some_and(|found| {
+            EXTENSIONS
+                .iter()
+                .any(|known| found.eq_ignore_ascii_case(known))
+        })
 }

@@ -1,4 +1,5 @@
-//! What applying a manifest makes of an object that exists. Fields that its last apply set, and this one lacks, are removed.
+//! What applying a manifest makes of an object that exists. Fields that its last apply set, and
+//! this one lacks, are removed.
 
 use serde_json::{Map, Value};
 
@@ -16,22 +17,41 @@ pub struct Applier {
 impl Applier {
     /// `live` has its managed fields.
     pub fn detect(live: &Value, chosen: Option<&str>) -> Self {
-        let entries = || live["metadata"]["managedFields"].as_array().into_iter().flatten();
-        let writes_spec = |entry: &&Value| entry["subresource"].is_null() && !entry["fieldsV1"]["f:spec"].is_null();
-        let is_applied_by_a_user = |entry: &&Value| {
-            entry["operation"] == "Apply" && !entry["manager"].as_str().unwrap_or_default().starts_with("capi-")
+        let entries = || {
+            live["metadata"]["managedFields"]
+                .as_array()
+                .into_iter()
+                .flatten()
         };
-        // Several managers may use server-side apply. The one that applies the whole manifest owns the most fields.
+        let writes_spec = |entry: &&Value| {
+            entry["subresource"].is_null() && !entry["fieldsV1"]["f:spec"].is_null()
+        };
+        let is_applied_by_a_user = |entry: &&Value| {
+            entry["operation"] == "Apply"
+                && !entry["manager"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .starts_with("capi-")
+        };
+        // Several managers may use server-side apply. The one that applies the whole manifest owns
+        // the most fields.
         let found = entries()
             .filter(writes_spec)
             .filter(is_applied_by_a_user)
             .max_by_key(|entry| count_keys(&entry["fieldsV1"]));
         if let Some(manager) = chosen.or(found.and_then(|entry| entry["manager"].as_str())) {
-            return Applier { server_side_manager: Some(manager.to_owned()), fields: owned_by(manager, entries()) };
+            return Applier {
+                server_side_manager: Some(manager.to_owned()),
+                fields: owned_by(manager, entries()),
+            };
         }
-        let last =
-            live["metadata"]["annotations"][LAST_APPLIED].as_str().and_then(|text| serde_json::from_str(text).ok());
-        Applier { server_side_manager: None, fields: last.unwrap_or_else(|| owned_by("helm", entries())) }
+        let last = live["metadata"]["annotations"][LAST_APPLIED]
+            .as_str()
+            .and_then(|text| serde_json::from_str(text).ok());
+        Applier {
+            server_side_manager: None,
+            fields: last.unwrap_or_else(|| owned_by("helm", entries())),
+        }
     }
 
     pub fn merge_patch(&self, manifest: &Value) -> Value {
@@ -40,20 +60,39 @@ impl Applier {
 }
 
 fn count_keys(fields: &Value) -> usize {
-    fields.as_object().into_iter().flatten().map(|(_, inner)| 1 + count_keys(inner)).sum()
+    fields
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(_, inner)| 1 + count_keys(inner))
+        .sum()
 }
 
 /// `wanted` as a merge patch that also removes the keys that only `previous` has.
 fn with_removals(wanted: &Value, previous: &Value) -> Value {
-    let (Value::Object(wanted), Value::Object(previous)) = (wanted, previous) else { return wanted.clone() };
-    let mut patch: Map<String, Value> = previous.keys().map(|key| (key.clone(), Value::Null)).collect();
+    let (Value::Object(wanted), Value::Object(previous)) = (wanted, previous) else {
+        return wanted.clone();
+    };
+    let mut patch: Map<String, Value> = previous
+        .keys()
+        .map(|key| (key.clone(), Value::Null))
+        .collect();
     for (key, value) in wanted {
-        patch.insert(key.clone(), with_removals(value, previous.get(key).unwrap_or(&Value::Null)));
+        patch.insert(
+            key.clone(),
+            with_removals(value, previous.get(key).unwrap_or(&Value::Null)),
+        );
     }
     // A manifest that drops all its labels leaves those of others.
-    for (key, value) in previous.iter().filter(|(key, _)| ["labels", "annotations"].contains(&key.as_str())) {
+    for (key, value) in previous
+        .iter()
+        .filter(|(key, _)| ["labels", "annotations"].contains(&key.as_str()))
+    {
         if !wanted.contains_key(key) && value.is_object() {
-            patch.insert(key.clone(), with_removals(&Value::Object(Map::new()), value));
+            patch.insert(
+                key.clone(),
+                with_removals(&Value::Object(Map::new()), value),
+            );
         }
     }
     Value::Object(patch)

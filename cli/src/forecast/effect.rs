@@ -21,8 +21,16 @@ pub const DENIED: &str = "denied";
 pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
 
 #[cfg(test)]
-pub const NOTES: &[&str] =
-    &[CONTROL_PLANE, HEALTH_CHECK_CHANGE, NOT_TRIED, PAUSED, POLICY, REFUSED, DENIED, REACHES_NO_MACHINE];
+pub const NOTES: &[&str] = &[
+    CONTROL_PLANE,
+    HEALTH_CHECK_CHANGE,
+    NOT_TRIED,
+    PAUSED,
+    POLICY,
+    REFUSED,
+    DENIED,
+    REACHES_NO_MACHINE,
+];
 
 /// All that would happen to one cluster's machines.
 #[derive(Debug, Clone)]
@@ -61,7 +69,8 @@ pub enum Action {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cause {
     pub difference: Difference,
-    /// The object that has the field: the effect's own, or a template that a topology clones for it.
+    /// The object that has the field: the effect's own, or a template that a topology clones for
+    /// it.
     pub holder: Holder,
     pub place: Place,
 }
@@ -111,8 +120,15 @@ pub struct Totals {
 impl Cause {
     /// A difference that is written in the object itself.
     pub fn within(object: &Key, difference: Difference) -> Self {
-        let place = Place { object: object.clone(), path: difference.path.clone() };
-        Cause { difference, holder: Holder::Itself(object.clone()), place }
+        let place = Place {
+            object: object.clone(),
+            path: difference.path.clone(),
+        };
+        Cause {
+            difference,
+            holder: Holder::Itself(object.clone()),
+            place,
+        }
     }
 
     /// An object that comes or goes.
@@ -120,7 +136,8 @@ impl Cause {
         Cause::within(object, Difference::in_whole_object())
     }
 
-    /// The field's name, after the kind of its template if it is in one. It is empty for a whole object.
+    /// The field's name, after the kind of its template if it is in one. It is empty for a whole
+    /// object.
     pub fn field(&self) -> String {
         match &self.holder {
             Holder::Itself(_) => self.difference.field(),
@@ -131,14 +148,32 @@ impl Cause {
     /// Both values, if anyone may read them.
     pub fn public_values(&self) -> Option<&BeforeAfter<Value>> {
         let (Holder::Itself(holder) | Holder::Template(holder)) = &self.holder;
-        let field = secrecy::Field { kind: holder.kind(), path: &self.difference.path };
-        self.difference.values.as_ref().filter(|values| values.both().all(|value| field.may_publish(value)))
+        let field = secrecy::Field {
+            kind: holder.kind(),
+            path: &self.difference.path,
+        };
+        self.difference
+            .values
+            .as_ref()
+            .filter(|values| values.both().all(|value| field.may_publish(value)))
     }
 }
 
 impl Effect {
-    pub fn new(action: Action, object: &Key, machines: Option<usize>, cause: Cause, reason: Reason) -> Self {
-        Effect { action, object: object.clone(), machines, cause, reason }
+    pub fn new(
+        action: Action,
+        object: &Key,
+        machines: Option<usize>,
+        cause: Cause,
+        reason: Reason,
+    ) -> Self {
+        Effect {
+            action,
+            object: object.clone(),
+            machines,
+            cause,
+            reason,
+        }
     }
 
     pub fn unknown(object: &Key, cause: Cause, reason: Reason) -> Self {
@@ -154,7 +189,12 @@ impl Effect {
 
 impl Forecast {
     pub fn new(cluster: Key) -> Self {
-        Forecast { cluster, effects: Vec::new(), notes: Vec::new(), rollouts: Vec::new() }
+        Forecast {
+            cluster,
+            effects: Vec::new(),
+            notes: Vec::new(),
+            rollouts: Vec::new(),
+        }
     }
 
     pub fn add_unknown(&mut self, object: &Key, cause: Cause, reason: Reason) {
@@ -162,15 +202,23 @@ impl Forecast {
     }
 
     pub fn note(&mut self, check: &'static str, object: &Key, text: impl Into<String>) {
-        self.notes.push(Note { check, object: object.clone(), text: text.into() });
+        self.notes.push(Note {
+            check,
+            object: object.clone(),
+            text: text.into(),
+        });
     }
 
     pub fn has_effect(&self, action: Action, object: &Key) -> bool {
-        self.effects.iter().any(|effect| effect.action == action && effect.object == *object)
+        self.effects
+            .iter()
+            .any(|effect| effect.action == action && effect.object == *object)
     }
 
     pub(super) fn note_a_touched_control_plane(&mut self) {
-        let touches_it = |effect: &&Effect| effect.object.kind().is_control_plane() && effect.action != Action::InPlace;
+        let touches_it = |effect: &&Effect| {
+            effect.object.kind().is_control_plane() && effect.action != Action::InPlace
+        };
         if let Some(effect) = self.effects.iter().find(touches_it) {
             let control_plane = effect.object.clone();
             self.note(
@@ -188,13 +236,19 @@ impl Forecast {
     pub fn totals(&self) -> Totals {
         let machines = |action: Action| {
             let of_action = self.effects.iter().filter(|effect| effect.action == action);
-            of_action.filter_map(|effect| effect.machines).fold(0, usize::saturating_add)
+            of_action
+                .filter_map(|effect| effect.machines)
+                .fold(0, usize::saturating_add)
         };
         Totals {
             create: machines(Action::Create),
             replace: machines(Action::Replace),
             delete: machines(Action::Delete),
-            unknown: self.effects.iter().filter(|effect| effect.is_uncertain()).count(),
+            unknown: self
+                .effects
+                .iter()
+                .filter(|effect| effect.is_uncertain())
+                .count(),
         }
     }
 }

@@ -1,4 +1,5 @@
-//! One deployment, set, pool or control plane: from what it has and what it would want to its effects.
+//! One deployment, set, pool or control plane: from what it has and what it would want to its
+//! effects.
 
 mod counts;
 
@@ -33,28 +34,56 @@ struct Replacement {
 
 impl GroupForecaster<'_> {
     /// `rotation` is a difference in a template that a topology would clone anew.
-    pub fn forecast(&self, objects: BeforeAfter<Option<&Resource>>, rotation: Option<Cause>, forecast: &mut Forecast) {
+    pub fn forecast(
+        &self,
+        objects: BeforeAfter<Option<&Resource>>,
+        rotation: Option<Cause>,
+        forecast: &mut Forecast,
+    ) {
         match (objects.before, objects.after) {
             (Some(before), Some(after)) if !after.is_being_deleted() => {
                 self.changed(BeforeAfter::new(before, after), rotation, forecast);
             }
             (Some(before), _) => {
                 let size = MachineCounts::new(self.change, BeforeAfter::unchanged(before)).size;
-                let reason = if self.change.deletes_the_cluster() { Reason::ClusterDeleted } else { Reason::Removed };
-                forecast.effects.extend(self.on_whole_group(Action::Delete, before, size, reason));
+                let reason = if self.change.deletes_the_cluster() {
+                    Reason::ClusterDeleted
+                } else {
+                    Reason::Removed
+                };
+                forecast
+                    .effects
+                    .extend(self.on_whole_group(Action::Delete, before, size, reason));
             }
             (None, Some(after)) => {
                 let size = wanted_size(Some(0), after);
-                forecast.effects.extend(self.on_whole_group(Action::Create, after, size, Reason::New));
+                forecast.effects.extend(self.on_whole_group(
+                    Action::Create,
+                    after,
+                    size,
+                    Reason::New,
+                ));
             }
             (None, None) => {}
         }
     }
 
-    fn on_whole_group(&self, action: Action, group: &Resource, size: Option<usize>, reason: Reason) -> Option<Effect> {
+    fn on_whole_group(
+        &self,
+        action: Action,
+        group: &Resource,
+        size: Option<usize>,
+        reason: Reason,
+    ) -> Option<Effect> {
         let cause = (self.trace)(Difference::in_whole_object());
         if group.kind().is_control_plane() && !group.is_control_plane_with_machines() {
-            return Some(Effect::new(action, self.key, Some(0), cause, Reason::WithoutMachines(Box::new(reason))));
+            return Some(Effect::new(
+                action,
+                self.key,
+                Some(0),
+                cause,
+                Reason::WithoutMachines(Box::new(reason)),
+            ));
         }
         if size == Some(0) {
             return None;
@@ -62,18 +91,30 @@ impl GroupForecaster<'_> {
         Some(Effect::new(action, self.key, size, cause, reason))
     }
 
-    fn changed(&self, objects: BeforeAfter<&Resource>, rotation: Option<Cause>, forecast: &mut Forecast) {
+    fn changed(
+        &self,
+        objects: BeforeAfter<&Resource>,
+        rotation: Option<Cause>,
+        forecast: &mut Forecast,
+    ) {
         let mut counts = MachineCounts::new(self.change, objects);
         let mut replacement = self.replacement(&mut counts, rotation.clone());
         let replaces = self.replaces_outdated_machines(objects.after);
-        if let (Some(Replacement { cause, .. }), Some(machines @ 1..)) = (&replacement, counts.outdated)
+        if let (Some(Replacement { cause, .. }), Some(machines @ 1..)) =
+            (&replacement, counts.outdated)
             && replaces
         {
-            forecast.rollouts.push(ForecastRollout { group: self.key.clone(), machines, cause: cause.clone() });
+            forecast.rollouts.push(ForecastRollout {
+                group: self.key.clone(),
+                machines,
+                cause: cause.clone(),
+            });
         }
 
         if has_unknown_config(objects.after) {
-            forecast.effects.extend(self.on_unknown_control_plane(objects, rotation));
+            forecast
+                .effects
+                .extend(self.on_unknown_control_plane(objects, rotation));
             return;
         }
         for Doubt { difference, reason } in std::mem::take(&mut counts.doubts) {
@@ -86,17 +127,27 @@ impl GroupForecaster<'_> {
         self.add_net_effects(objects, &counts, replacement, forecast);
     }
 
-    fn replacement(&self, counts: &mut MachineCounts, rotation: Option<Cause>) -> Option<Replacement> {
+    fn replacement(
+        &self,
+        counts: &mut MachineCounts,
+        rotation: Option<Cause>,
+    ) -> Option<Replacement> {
         if let Some(cause) = rotation {
             counts.outdate_all();
-            return Some(Replacement { cause, reason: Reason::OtherSpec });
+            return Some(Replacement {
+                cause,
+                reason: Reason::OtherSpec,
+            });
         }
         let outdating = counts.cause.take()?;
         let reason = match outdating.trigger {
             Trigger::Spec => Reason::OtherSpec,
             Trigger::Deadline => Reason::Deadline,
         };
-        Some(Replacement { cause: (self.trace)(outdating.difference), reason })
+        Some(Replacement {
+            cause: (self.trace)(outdating.difference),
+            reason,
+        })
     }
 
     fn replaces_outdated_machines(&self, group: &Resource) -> bool {
@@ -124,13 +175,28 @@ impl GroupForecaster<'_> {
         forecast.note(REACHES_NO_MACHINE, self.key, text);
     }
 
-    fn on_unknown_control_plane(&self, objects: BeforeAfter<&Resource>, rotation: Option<Cause>) -> Option<Effect> {
+    fn on_unknown_control_plane(
+        &self,
+        objects: BeforeAfter<&Resource>,
+        rotation: Option<Cause>,
+    ) -> Option<Effect> {
         let specs = objects.map(|object| object.value(&["spec"]));
-        let cause = rotation.or_else(|| Difference::between(&["spec"], specs.as_ref()).map(self.trace))?;
+        let cause =
+            rotation.or_else(|| Difference::between(&["spec"], specs.as_ref()).map(self.trace))?;
         if providers::control_plane(&self.key.kind).is_some_and(|known| known.runs_as_pods) {
-            return Some(Effect::new(Action::InPlace, self.key, None, cause, Reason::RunsAsPods));
+            return Some(Effect::new(
+                Action::InPlace,
+                self.key,
+                None,
+                cause,
+                Reason::RunsAsPods,
+            ));
         }
-        Some(Effect::unknown(self.key, cause, Reason::UnknownControlPlane))
+        Some(Effect::unknown(
+            self.key,
+            cause,
+            Reason::UnknownControlPlane,
+        ))
     }
 
     /// The net result: what is outdated is replaced as far as it is still wanted.
@@ -145,7 +211,11 @@ impl GroupForecaster<'_> {
         let replicas = objects.map(|object| &object.group().replicas);
         let is_resized = replicas.differs() && !after.group().scaling.is_left_to_the_cloud;
         let keeps_its_size = !is_resized && (after.replicas().is_none() || after.is(MACHINE_POOL));
-        let wanted = if keeps_its_size { counts.size } else { wanted_size(before.replicas(), after) };
+        let wanted = if keeps_its_size {
+            counts.size
+        } else {
+            wanted_size(before.replicas(), after)
+        };
 
         let (Some(size), Some(wanted)) = (counts.size, wanted) else {
             if is_resized {
@@ -153,12 +223,19 @@ impl GroupForecaster<'_> {
                 forecast.add_unknown(self.key, cause, Reason::SizesNotStated);
             }
             if let Some(Replacement { cause, .. }) = replacement {
-                forecast.effects.push(Effect::new(Action::Replace, self.key, None, cause, Reason::NumberNotStated));
+                forecast.effects.push(Effect::new(
+                    Action::Replace,
+                    self.key,
+                    None,
+                    cause,
+                    Reason::NumberNotStated,
+                ));
             }
             return;
         };
-        let size_is_a_guess =
-            self.change.built_cluster().is_none() && before.replicas().is_none() && !before.kind().is_control_plane();
+        let size_is_a_guess = self.change.built_cluster().is_none()
+            && before.replicas().is_none()
+            && !before.kind().is_control_plane();
         if is_resized && size_is_a_guess {
             let cause = self.resizing(BeforeAfter::new(Value::Null, wanted.into()));
             forecast.add_unknown(self.key, cause, Reason::MayBeScaledByHand);
@@ -184,7 +261,13 @@ impl GroupForecaster<'_> {
                 cause: (self.trace)(Difference::in_whole_object()),
                 reason: Reason::MachinesBeingDeleted,
             });
-            forecast.effects.push(Effect::new(Action::Replace, self.key, Some(replaced), cause, reason));
+            forecast.effects.push(Effect::new(
+                Action::Replace,
+                self.key,
+                Some(replaced),
+                cause,
+                reason,
+            ));
         }
         if wanted < size {
             forecast.effects.push(resize(Action::Delete));
@@ -197,13 +280,24 @@ impl GroupForecaster<'_> {
 
     /// Reports a change to the Machines that exist, unless they are replaced anyway.
     /// `passed_on` is a difference in what the group passes on to its Machines.
-    pub fn add_in_place(&self, objects: BeforeAfter<&Resource>, passed_on: Option<Cause>, forecast: &mut Forecast) {
+    pub fn add_in_place(
+        &self,
+        objects: BeforeAfter<&Resource>,
+        passed_on: Option<Cause>,
+        forecast: &mut Forecast,
+    ) {
         if forecast.has_effect(Action::Replace, self.key) {
             return;
         }
         if let Some(cause) = passed_on.or_else(|| in_place_by_provider(objects).map(self.trace)) {
             let machines = objects.both().filter_map(|object| object.replicas()).min();
-            forecast.effects.push(Effect::new(Action::InPlace, self.key, machines, cause, Reason::MachinesStay));
+            forecast.effects.push(Effect::new(
+                Action::InPlace,
+                self.key,
+                machines,
+                cause,
+                Reason::MachinesStay,
+            ));
         }
     }
 }
@@ -219,14 +313,17 @@ fn in_place_by_provider(objects: BeforeAfter<&Resource>) -> Option<Difference> {
     if !objects.after.is_control_plane_with_machines() {
         return None;
     }
-    providers::control_plane(&objects.after.key.kind)?.in_place.iter().find_map(|keys| {
-        let values = objects.map(|object| {
-            let mut value = object.value(keys);
-            providers::drop_empty_parts(&mut value);
-            value
-        });
-        Difference::between(keys, values.as_ref())
-    })
+    providers::control_plane(&objects.after.key.kind)?
+        .in_place
+        .iter()
+        .find_map(|keys| {
+            let values = objects.map(|object| {
+                let mut value = object.value(keys);
+                providers::drop_empty_parts(&mut value);
+                value
+            });
+            Difference::between(keys, values.as_ref())
+        })
 }
 
 /// The size that a group would have. `None` if that is no number, as with an unfilled variable.

@@ -1,4 +1,5 @@
-//! One cluster before and after a change. Files often hold some of a cluster's objects and not its Cluster.
+//! One cluster before and after a change. Files often hold some of a cluster's objects and not its
+//! Cluster.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -29,7 +30,10 @@ pub struct ClusterChange<'a> {
 impl<'a> Side<'a> {
     /// Its own objects, and those that it shares.
     pub fn all(&self) -> impl Iterator<Item = &'a Resource> {
-        self.members.iter().chain(self.cluster.into_iter().flat_map(|cluster| &cluster.shared)).copied()
+        self.members
+            .iter()
+            .chain(self.cluster.into_iter().flat_map(|cluster| &cluster.shared))
+            .copied()
     }
 
     /// The Cluster object.
@@ -43,30 +47,44 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> ClusterChange<'a> {
-    /// The cluster as it is, if its sets and Machines are known. Otherwise they are taken to be as its old specs ask.
+    /// The cluster as it is, if its sets and Machines are known. Otherwise they are taken to be as
+    /// its old specs ask.
     pub fn built_cluster(&self) -> Option<&'a Cluster<'a>> {
         let before = &self.sides.before;
-        before.cluster.filter(|cluster| !before.graph.coverage.is_from_files || cluster.has_built_machines())
+        before
+            .cluster
+            .filter(|cluster| !before.graph.coverage.is_from_files || cluster.has_built_machines())
     }
 
     pub fn deletes_the_cluster(&self) -> bool {
         let roots = self.sides.as_ref().map(Side::root);
-        let removes_the_cluster = roots.before.is_some() && roots.after.is_none_or(Resource::is_being_deleted);
+        let removes_the_cluster =
+            roots.before.is_some() && roots.after.is_none_or(Resource::is_being_deleted);
         removes_the_cluster || prunes_the_namespace(&self.sides)
     }
 
     /// The first of these places whose value the change edits.
     pub fn first_edited(&self, places: Vec<Place>) -> Option<Place> {
         places.into_iter().find(|Place { object, path }| {
-            let value_on = |side: &Side<'_>| side.graph.get(object).map(|found| found.value(path)).unwrap_or_default();
+            let value_on = |side: &Side<'_>| {
+                side.graph
+                    .get(object)
+                    .map(|found| found.value(path))
+                    .unwrap_or_default()
+            };
             self.sides.as_ref().map(value_on).differs()
         })
     }
 }
 
 pub fn prunes_the_namespace(sides: &BeforeAfter<Side<'_>>) -> bool {
-    let namespace = sides.before.members.first().map_or("", |member| &member.key.namespace);
-    sides.before.graph.namespace(namespace).is_some() && sides.after.graph.namespace(namespace).is_none()
+    let namespace = sides
+        .before
+        .members
+        .first()
+        .map_or("", |member| &member.key.namespace);
+    sides.before.graph.namespace(namespace).is_some()
+        && sides.after.graph.namespace(namespace).is_none()
 }
 
 /// Sorts the objects of both graphs by the Cluster that they belong to.
@@ -74,12 +92,24 @@ pub fn by_cluster<'a>(
     graphs: BeforeAfter<&'a Graph>,
     clusters: &'a BeforeAfter<Clusters<'a>>,
 ) -> BTreeMap<Key, BeforeAfter<Side<'a>>> {
-    // A control plane does not name its Cluster, so both sides are searched for a Cluster that names it.
+    // A control plane does not name its Cluster, so both sides are searched for a Cluster that
+    // names it.
     let mut homes: HashMap<&Key, &Key> = HashMap::new();
     for cluster in clusters.both().flat_map(|clusters| &clusters.all) {
-        homes.extend(cluster.members.iter().map(|member| (&member.key, cluster.key())));
+        homes.extend(
+            cluster
+                .members
+                .iter()
+                .map(|member| (&member.key, cluster.key())),
+        );
     }
-    let empty = || graphs.map(|graph| Side { graph, cluster: None, members: Vec::new() });
+    let empty = || {
+        graphs.map(|graph| Side {
+            graph,
+            cluster: None,
+            members: Vec::new(),
+        })
+    };
     let mut pairs = BTreeMap::new();
     for (cluster, side) in sides_in(graphs.before, &clusters.before, &homes) {
         pairs.entry(cluster).or_insert_with(empty).before = side;
@@ -91,15 +121,34 @@ pub fn by_cluster<'a>(
 }
 
 /// `homes` has the Cluster of each object that belongs to one on either side.
-fn sides_in<'a>(graph: &'a Graph, clusters: &'a Clusters<'a>, homes: &HashMap<&Key, &Key>) -> BTreeMap<Key, Side<'a>> {
+fn sides_in<'a>(
+    graph: &'a Graph,
+    clusters: &'a Clusters<'a>,
+    homes: &HashMap<&Key, &Key>,
+) -> BTreeMap<Key, Side<'a>> {
     let mut sides = BTreeMap::new();
     for cluster in &clusters.all {
-        sides.insert(cluster.key().clone(), Side { graph, cluster: Some(cluster), members: cluster.members.clone() });
+        sides.insert(
+            cluster.key().clone(),
+            Side {
+                graph,
+                cluster: Some(cluster),
+                members: cluster.members.clone(),
+            },
+        );
     }
     for resource in &clusters.unattached {
-        let home = homes.get(&resource.key).copied().or(resource.cluster.as_ref()).cloned();
+        let home = homes
+            .get(&resource.key)
+            .copied()
+            .or(resource.cluster.as_ref())
+            .cloned();
         let home = home.unwrap_or_else(|| resource.key.beside(CLUSTER, ""));
-        let side = sides.entry(home).or_insert(Side { graph, cluster: None, members: Vec::new() });
+        let side = sides.entry(home).or_insert(Side {
+            graph,
+            cluster: None,
+            members: Vec::new(),
+        });
         side.members.push(resource);
     }
     sides

@@ -15,7 +15,11 @@ pub struct ByNamespace<T> {
 impl<T: Default> ByNamespace<T> {
     /// Adds an object of this key to the value of its namespace, and to that of all namespaces.
     pub fn update(&mut self, key: &Key, mut add: impl FnMut(&mut T)) {
-        let namespace = if key.has_open_namespace() { None } else { Some(key.namespace.clone()) };
+        let namespace = if key.has_open_namespace() {
+            None
+        } else {
+            Some(key.namespace.clone())
+        };
         add(self.each.entry(namespace).or_default());
         add(&mut self.all);
     }

@@ -19,7 +19,8 @@ self_cell::self_cell! {
 
 /// What an object borrows from.
 enum Source {
-    /// JSON as it was read. It is several times smaller than a parsed tree, which matters with thousands of objects.
+    /// JSON as it was read. It is several times smaller than a parsed tree, which matters with
+    /// thousands of objects.
     Text(Box<str>),
     /// What the CLI has put together.
     Value(Value),

@@ -23,7 +23,10 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn for_files() -> Self {
-        Coverage { is_from_files: true, ..Coverage::default() }
+        Coverage {
+            is_from_files: true,
+            ..Coverage::default()
+        }
     }
 
     pub fn is_in_scope(&self, namespace: &str) -> bool {
@@ -31,11 +34,15 @@ impl Coverage {
     }
 
     pub fn has_listed(&self, key: &Key) -> bool {
-        listings_of(key).iter().any(|listing| self.listed.contains(listing))
+        listings_of(key)
+            .iter()
+            .any(|listing| self.listed.contains(listing))
     }
 
     pub fn may_hide(&self, key: &Key) -> bool {
-        listings_of(key).iter().any(|listing| self.is_unread(listing))
+        listings_of(key)
+            .iter()
+            .any(|listing| self.is_unread(listing))
     }
 
     pub fn has_tried(&self, listing: &Listing) -> bool {
@@ -49,5 +56,8 @@ impl Coverage {
 
 /// The listings that would hold this object.
 fn listings_of(key: &Key) -> Vec<Listing> {
-    vec![Key::new(key.kind(), &key.namespace, ""), Key::new(key.kind(), "", "")]
+    vec![
+        Key::new(key.kind(), &key.namespace, ""),
+        Key::new(key.kind(), "", ""),
+    ]
 }

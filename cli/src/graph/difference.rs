@@ -21,9 +21,11 @@ pub fn path_of_field(field: &FieldPath) -> Path {
 
 /// The value at a path, or `null`.
 pub fn at<'v>(value: &'v Value, path: &[impl AsRef<str>]) -> &'v Value {
-    path.iter().fold(value, |parent, step| match (parent, step.as_ref().parse::<usize>()) {
-        (Value::Array(_), Ok(index)) => &parent[index],
-        _ => &parent[step.as_ref()],
+    path.iter().fold(value, |parent, step| {
+        match (parent, step.as_ref().parse::<usize>()) {
+            (Value::Array(_), Ok(index)) => &parent[index],
+            _ => &parent[step.as_ref()],
+        }
     })
 }
 
@@ -44,13 +46,17 @@ pub fn set(value: &mut Value, keys: &[&str], new: Value) {
 pub struct Difference {
     /// Empty for a whole object.
     pub path: Path,
-    /// `None` where only the field is known. The values may be secret, so see `secrecy` before showing one.
+    /// `None` where only the field is known. The values may be secret, so see `secrecy` before
+    /// showing one.
     pub values: Option<BeforeAfter<Value>>,
 }
 
 impl Difference {
     pub fn at(keys: &[&str]) -> Self {
-        Difference { path: path(keys), values: None }
+        Difference {
+            path: path(keys),
+            values: None,
+        }
     }
 
     pub fn in_whole_object() -> Self {
@@ -58,7 +64,10 @@ impl Difference {
     }
 
     pub fn with_values(keys: &[&str], values: BeforeAfter<Value>) -> Self {
-        Difference { path: path(keys), values: Some(values) }
+        Difference {
+            path: path(keys),
+            values: Some(values),
+        }
     }
 
     /// The innermost first field that differs within two values, to which `keys` lead.
@@ -71,7 +80,10 @@ impl Difference {
             values = values.map(|value| at(value, &[&step]));
             path.push(step);
         }
-        Some(Difference { path, values: Some(values.map(Value::clone)) })
+        Some(Difference {
+            path,
+            values: Some(values.map(Value::clone)),
+        })
     }
 
     /// The path as people write it, such as `spec.files[0].path`.
@@ -92,10 +104,18 @@ impl Difference {
 
 fn differing_child(values: BeforeAfter<&Value>) -> Option<String> {
     let BeforeAfter { before, after } = values;
-    if values.both().all(|value| value.is_object() || value.is_null()) {
-        let mut keys = values.both().filter_map(|value| value.as_object()).flat_map(Map::keys);
+    if values
+        .both()
+        .all(|value| value.is_object() || value.is_null())
+    {
+        let mut keys = values
+            .both()
+            .filter_map(|value| value.as_object())
+            .flat_map(Map::keys);
         return keys.find(|key| before[key] != after[key]).cloned();
     }
     let longest = before.as_array()?.len().max(after.as_array()?.len());
-    (0..longest).find(|index| before[index] != after[index]).map(|index| index.to_string())
+    (0..longest)
+        .find(|index| before[index] != after[index])
+        .map(|index| index.to_string())
 }

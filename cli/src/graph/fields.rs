@@ -10,21 +10,27 @@ const TOPOLOGY_MANAGER: &str = "capi-topology";
 
 /// A mapping with the keys that it owns. A list is owned as a whole.
 pub fn owned_by<'a>(manager: &str, entries: impl Iterator<Item = &'a Value>) -> Value {
-    let mut own = entries.filter(|entry| entry["manager"] == manager && entry["subresource"].is_null());
-    own.next().map_or(Value::Null, |entry| keys_of(&entry["fieldsV1"]))
+    let mut own =
+        entries.filter(|entry| entry["manager"] == manager && entry["subresource"].is_null());
+    own.next()
+        .map_or(Value::Null, |entry| keys_of(&entry["fieldsV1"]))
 }
 
 /// A mapping with the keys of an object's spec that the topology controller owns, or `null`.
 pub fn owned_by_topology(metadata: View<'_>) -> Value {
     let mut entries = metadata.get("managedFields").items().into_iter().flatten();
-    let own = entries.find(|entry| entry.get("manager").text().as_deref() == Some(TOPOLOGY_MANAGER));
-    own.and_then(|entry| entry.at(&["fieldsV1", "f:spec"]).typed()).map_or(Value::Null, |fields| keys_of(&fields))
+    let own =
+        entries.find(|entry| entry.get("manager").text().as_deref() == Some(TOPOLOGY_MANAGER));
+    own.and_then(|entry| entry.at(&["fieldsV1", "f:spec"]).typed())
+        .map_or(Value::Null, |fields| keys_of(&fields))
 }
 
 fn keys_of(fields: &Value) -> Value {
     let members = fields.as_object().into_iter().flatten();
     Value::Object(
-        members.filter_map(|(key, inner)| Some((key.strip_prefix("f:")?.to_owned(), keys_of(inner)))).collect(),
+        members
+            .filter_map(|(key, inner)| Some((key.strip_prefix("f:")?.to_owned(), keys_of(inner))))
+            .collect(),
     )
 }
 
@@ -42,14 +48,28 @@ pub enum Writer {
 impl Writer {
     pub fn from_managed_fields(metadata: View<'_>) -> Self {
         let applied = metadata.get("annotations").get(LAST_APPLIED).text();
-        let applied: Value = applied.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-        let entries: Vec<View<'_>> = metadata.get("managedFields").items().into_iter().flatten().collect();
+        let applied: Value = applied
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default();
+        let entries: Vec<View<'_>> = metadata
+            .get("managedFields")
+            .items()
+            .into_iter()
+            .flatten()
+            .collect();
         let has = |entry: &View<'_>, key, value| entry.get(key).text().as_deref() == Some(value);
         let owns = |entry: &&View<'_>| {
-            !entry.get("fieldsV1").get("f:spec").get("f:replicas").is_null() && !has(entry, "manager", "capi-guard")
+            !entry
+                .get("fieldsV1")
+                .get("f:spec")
+                .get("f:replicas")
+                .is_null()
+                && !has(entry, "manager", "capi-guard")
         };
         let owners: Vec<&View<'_>> = entries.iter().filter(owns).collect();
-        if !applied["spec"]["replicas"].is_null() || owners.iter().any(|entry| has(entry, "operation", "Apply")) {
+        if !applied["spec"]["replicas"].is_null()
+            || owners.iter().any(|entry| has(entry, "operation", "Apply"))
+        {
             Writer::Applier
         } else if owners.is_empty() && !entries.is_empty() {
             Writer::Nobody

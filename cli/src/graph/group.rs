@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use capi_guard::internal::contract::entry::{EntryKind, WORKER_LISTS};
-use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
+use capi_guard::internal::contract::kinds::{
+    MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET,
+};
 use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::contract::topology::Entry;
 use capi_guard::internal::names::{CONTROL_PLANE_LABEL, DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
@@ -16,7 +18,8 @@ pub struct Group<'a> {
     pub resource: &'a Resource,
     /// The sets of a deployment. A set that has no deployment is its own only set.
     pub sets: Vec<Set<'a>>,
-    /// All its Machines. A pool lists none, since its Machines only mirror its provider's instances.
+    /// All its Machines. A pool lists none, since its Machines only mirror its provider's
+    /// instances.
     pub machines: Vec<&'a Resource>,
     /// The entry for which a topology would take it, whether or not the topology has that entry.
     pub entry_id: Option<EntryId<'a>>,
@@ -40,13 +43,19 @@ pub struct EntryId<'a> {
 
 impl<'a> EntryId<'a> {
     pub fn from_entry(entry: &'a Entry) -> Self {
-        EntryId { kind: entry.kind, name: &entry.name }
+        EntryId {
+            kind: entry.kind,
+            name: &entry.name,
+        }
     }
 
     /// The entry that a deployment's or a pool's label names.
     pub fn from_label(workers: &'a Resource) -> Option<Self> {
         let list = WORKER_LISTS.iter().find(|list| workers.is(list.kind))?;
-        Some(EntryId { kind: list.entries, name: workers.label(list.label)? })
+        Some(EntryId {
+            kind: list.entries,
+            name: workers.label(list.label)?,
+        })
     }
 }
 
@@ -56,7 +65,8 @@ impl<'a> Group<'a> {
     }
 
     pub fn is_control_plane(&self) -> bool {
-        self.entry_id.is_some_and(|id| id.kind == EntryKind::ControlPlane)
+        self.entry_id
+            .is_some_and(|id| id.kind == EntryKind::ControlPlane)
     }
 
     pub fn is_pool(&self) -> bool {
@@ -69,11 +79,23 @@ impl<'a> Group<'a> {
     }
 }
 
-/// The groups among a Cluster's members: its control plane, its deployments, its lone sets and its pools.
+/// The groups among a Cluster's members: its control plane, its deployments, its lone sets and its
+/// pools.
 pub(super) fn find<'a>(root: &'a Resource, members: &[&'a Resource]) -> Vec<Group<'a>> {
-    let of_kind = |kind| members.iter().copied().filter(move |member| member.is(kind));
-    let with_machines = |resource: &'a Resource| Set { resource, machines: children(root, members, resource) };
-    let entries = root.topology().map(|topology| topology.workers_by_name()).unwrap_or_default();
+    let of_kind = |kind| {
+        members
+            .iter()
+            .copied()
+            .filter(move |member| member.is(kind))
+    };
+    let with_machines = |resource: &'a Resource| Set {
+        resource,
+        machines: children(root, members, resource),
+    };
+    let entries = root
+        .topology()
+        .map(|topology| topology.workers_by_name())
+        .unwrap_or_default();
     let workers = |resource: &'a Resource, sets: Vec<Set<'a>>| {
         let entry_id = EntryId::from_label(resource);
         Group {
@@ -92,15 +114,25 @@ pub(super) fn find<'a>(root: &'a Resource, members: &[&'a Resource]) -> Vec<Grou
             resource: control_plane,
             sets: Vec::new(),
             machines: children(root, members, control_plane),
-            entry_id: Some(EntryId { kind: EntryKind::ControlPlane, name: "" }),
+            entry_id: Some(EntryId {
+                kind: EntryKind::ControlPlane,
+                name: "",
+            }),
             entry: root.topology().map(|topology| &topology.control_plane),
         });
     }
     for deployment in of_kind(MACHINE_DEPLOYMENT) {
-        let sets = children(root, members, deployment).into_iter().map(with_machines).collect();
+        let sets = children(root, members, deployment)
+            .into_iter()
+            .map(with_machines)
+            .collect();
         groups.push(workers(deployment, sets));
     }
-    let deployed: HashSet<&Key> = groups.iter().flat_map(|group| &group.sets).map(|set| &set.resource.key).collect();
+    let deployed: HashSet<&Key> = groups
+        .iter()
+        .flat_map(|group| &group.sets)
+        .map(|set| &set.resource.key)
+        .collect();
     for set in of_kind(MACHINE_SET).filter(|set| !deployed.contains(&set.key)) {
         groups.push(workers(set, vec![with_machines(set)]));
     }
@@ -109,14 +141,29 @@ pub(super) fn find<'a>(root: &'a Resource, members: &[&'a Resource]) -> Vec<Grou
 }
 
 /// The Machines of a set or a control plane, or the sets of a deployment.
-pub(super) fn children<'a>(root: &Resource, members: &[&'a Resource], parent: &Resource) -> Vec<&'a Resource> {
-    let of_kind = |kind| members.iter().copied().filter(move |member| member.is(kind));
+pub(super) fn children<'a>(
+    root: &Resource,
+    members: &[&'a Resource],
+    parent: &Resource,
+) -> Vec<&'a Resource> {
+    let of_kind = |kind| {
+        members
+            .iter()
+            .copied()
+            .filter(move |member| member.is(kind))
+    };
     if parent.is(MACHINE_DEPLOYMENT) {
-        of_kind(MACHINE_SET).filter(|set| claims(parent, set, DEPLOYMENT_NAME_LABEL)).collect()
+        of_kind(MACHINE_SET)
+            .filter(|set| claims(parent, set, DEPLOYMENT_NAME_LABEL))
+            .collect()
     } else if parent.is(MACHINE_SET) {
-        of_kind(MACHINE).filter(|machine| claims(parent, machine, SET_NAME_LABEL)).collect()
+        of_kind(MACHINE)
+            .filter(|machine| claims(parent, machine, SET_NAME_LABEL))
+            .collect()
     } else if root.link(Purpose::ControlPlane) == Some(&parent.key) {
-        of_kind(MACHINE).filter(|machine| machine.label(CONTROL_PLANE_LABEL).is_some()).collect()
+        of_kind(MACHINE)
+            .filter(|machine| machine.label(CONTROL_PLANE_LABEL).is_some())
+            .collect()
     } else {
         Vec::new()
     }
@@ -124,7 +171,10 @@ pub(super) fn children<'a>(root: &Resource, members: &[&'a Resource], parent: &R
 
 /// `name_label` is the label in which a child has its parent's name.
 fn claims(parent: &Resource, child: &Resource, name_label: &str) -> bool {
-    if child.controller().is_some_and(|owner| child.owner_key(owner) != parent.key) {
+    if child
+        .controller()
+        .is_some_and(|owner| child.owner_key(owner) != parent.key)
+    {
         return false;
     }
     // Cluster API fills an empty selector with the name.

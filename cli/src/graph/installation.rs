@@ -1,4 +1,5 @@
-//! What is installed in a management cluster around Cluster API's objects, as far as it could be read.
+//! What is installed in a management cluster around Cluster API's objects, as far as it could be
+//! read.
 
 use std::collections::HashMap;
 
@@ -17,7 +18,14 @@ pub const POLICY_NAME: &str = "capi-guard";
 
 /// The main policy.
 pub fn policy() -> Key {
-    Key::new(GroupKind { group: "policies.kubewarden.io", kind: "ClusterAdmissionPolicy" }, "", POLICY_NAME)
+    Key::new(
+        GroupKind {
+            group: "policies.kubewarden.io",
+            kind: "ClusterAdmissionPolicy",
+        },
+        "",
+        POLICY_NAME,
+    )
 }
 
 /// A part, or why it could not be read.
@@ -38,7 +46,8 @@ pub struct Installation {
 /// The policy's settings and webhooks, as the cluster has them.
 pub struct InstalledPolicy {
     pub settings: Seen<Settings>,
-    /// The webhooks with capi-guard in their name. Mutating ones are read as validating ones, since the fields that matter here are the same.
+    /// The webhooks with capi-guard in their name. Mutating ones are read as validating ones, since
+    /// the fields that matter here are the same.
     pub webhooks: Seen<Vec<ValidatingWebhook>>,
 }
 
@@ -77,40 +86,70 @@ pub enum Objector {
 impl InstalledPolicy {
     /// The one that judges Cluster API's objects.
     pub fn main_webhook(&self) -> Option<&ValidatingWebhook> {
-        self.webhooks.iter().flatten().find(|webhook| matches(webhook, CORE_GROUP, "DELETE"))
+        self.webhooks
+            .iter()
+            .flatten()
+            .find(|webhook| matches(webhook, CORE_GROUP, "DELETE"))
     }
 
-    /// If the settings cannot be read, a webhook rule for the `scale` subresource shows that `protect.all` is on.
+    /// If the settings cannot be read, a webhook rule for the `scale` subresource shows that
+    /// `protect.all` is on.
     pub fn protects_all(&self) -> bool {
-        let is_scale = |rule: &RuleWithOperations| rule.resources.iter().flatten().any(|name| name.ends_with("/scale"));
-        let has_scale_rule = || self.main_webhook().is_some_and(|webhook| webhook.rules.iter().flatten().any(is_scale));
-        self.settings.as_ref().map_or_else(|_| has_scale_rule(), |settings| settings.protect.all)
+        let is_scale = |rule: &RuleWithOperations| {
+            rule.resources
+                .iter()
+                .flatten()
+                .any(|name| name.ends_with("/scale"))
+        };
+        let has_scale_rule = || {
+            self.main_webhook()
+                .is_some_and(|webhook| webhook.rules.iter().flatten().any(is_scale))
+        };
+        self.settings
+            .as_ref()
+            .map_or_else(|_| has_scale_rule(), |settings| settings.protect.all)
     }
 }
 
 /// Whether the API server calls a webhook for this operation on some kind of this group.
 pub fn matches(webhook: &ValidatingWebhook, group: &str, operation: &str) -> bool {
-    let has = |list: &Option<Vec<String>>, wanted| list.iter().flatten().any(|entry| entry == wanted || entry == "*");
-    webhook.rules.iter().flatten().any(|rule| has(&rule.api_groups, group) && has(&rule.operations, operation))
+    let has = |list: &Option<Vec<String>>, wanted| {
+        list.iter()
+            .flatten()
+            .any(|entry| entry == wanted || entry == "*")
+    };
+    webhook
+        .rules
+        .iter()
+        .flatten()
+        .any(|rule| has(&rule.api_groups, group) && has(&rule.operations, operation))
 }
 
 /// A CRD is named `resource.group`.
 pub fn group_of_definition(definition: &Resource) -> &str {
-    definition.key.name.split_once('.').map_or("", |(_, group)| group)
+    definition
+        .key
+        .name
+        .split_once('.')
+        .map_or("", |(_, group)| group)
 }
 
-/// By its group or, for a provider in a group of its own, by the label that names a version of the contract.
+/// By its group or, for a provider in a group of its own, by the label that names a version of the
+/// contract.
 pub fn is_providers_definition(definition: &Resource) -> bool {
     let group = group_of_definition(definition);
     let mut labels = definition.metadata().labels.iter().flatten();
-    let is_host =
-        providers::hosts().any(|host| definition.key.name == format!("{}.{}", host.resource, host.kind.group));
-    let is_ours =
-        is_cluster_api_group(group) || is_host || labels.any(|(key, _)| key.starts_with("cluster.x-k8s.io/v1"));
+    let is_host = providers::hosts()
+        .any(|host| definition.key.name == format!("{}.{}", host.resource, host.kind.group));
+    let is_ours = is_cluster_api_group(group)
+        || is_host
+        || labels.any(|(key, _)| key.starts_with("cluster.x-k8s.io/v1"));
     is_ours && !INSTALLER_GROUPS.contains(&group)
 }
 
 /// Whether a group's objects are never named by a Cluster, so that the policy need not see them.
 pub fn is_companion(group: &str) -> bool {
-    PROVIDERS.iter().any(|provider| provider.companion_groups.contains(&group))
+    PROVIDERS
+        .iter()
+        .any(|provider| provider.companion_groups.contains(&group))
 }

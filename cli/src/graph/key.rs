@@ -17,16 +17,29 @@ pub struct Key {
 
 impl Key {
     pub fn new(kind: GroupKind<'_>, namespace: &str, name: &str) -> Self {
-        let [group, kind, namespace, name] = [kind.group, kind.kind, namespace, name].map(str::to_owned);
-        Key { group, kind, namespace, name }
+        let [group, kind, namespace, name] =
+            [kind.group, kind.kind, namespace, name].map(str::to_owned);
+        Key {
+            group,
+            kind,
+            namespace,
+            name,
+        }
     }
 
     pub fn from_object(object: &Object<'_>) -> Self {
-        Key::new(object.kind(), &object.namespace().unwrap_or_default(), &object.name().unwrap_or_default())
+        Key::new(
+            object.kind(),
+            &object.namespace().unwrap_or_default(),
+            &object.name().unwrap_or_default(),
+        )
     }
 
     pub fn kind(&self) -> GroupKind<'_> {
-        GroupKind { group: &self.group, kind: &self.kind }
+        GroupKind {
+            group: &self.group,
+            kind: &self.kind,
+        }
     }
 
     /// Another object in this one's namespace.

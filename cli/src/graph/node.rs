@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use capi_guard::internal::contract::kinds::{MACHINE_POOL, MACHINE_SET};
 use capi_guard::internal::names::{
     ANNOTATIONS_FROM_MACHINE_ANNOTATION, CLUSTER_NAME_ANNOTATION, CLUSTER_NAMESPACE_ANNOTATION,
-    LABELS_FROM_MACHINE_ANNOTATION, MACHINE_ANNOTATION, OWNER_KIND_ANNOTATION, OWNER_NAME_ANNOTATION,
-    TAINTS_FROM_MACHINE_ANNOTATION,
+    LABELS_FROM_MACHINE_ANNOTATION, MACHINE_ANNOTATION, OWNER_KIND_ANNOTATION,
+    OWNER_NAME_ANNOTATION, TAINTS_FROM_MACHINE_ANNOTATION,
 };
 use k8s_openapi::api::core::v1::Taint;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -78,7 +78,8 @@ impl Node {
     }
 
     pub fn is_control_plane(&self) -> bool {
-        self.labels().contains_key("node-role.kubernetes.io/control-plane")
+        self.labels()
+            .contains_key("node-role.kubernetes.io/control-plane")
     }
 
     /// The Machine that Cluster API paired it with.
@@ -93,48 +94,80 @@ impl Node {
 
     /// The namespace and the name of its Cluster.
     pub fn cluster(&self) -> Option<(&str, &str)> {
-        self.annotation(CLUSTER_NAMESPACE_ANNOTATION).zip(self.annotation(CLUSTER_NAME_ANNOTATION))
+        self.annotation(CLUSTER_NAMESPACE_ANNOTATION)
+            .zip(self.annotation(CLUSTER_NAME_ANNOTATION))
     }
 
     /// The kind and the name of its Machine's owner, or of its pool.
     pub fn owner(&self) -> Option<(&str, &str)> {
-        self.annotation(OWNER_KIND_ANNOTATION).zip(self.annotation(OWNER_NAME_ANNOTATION))
+        self.annotation(OWNER_KIND_ANNOTATION)
+            .zip(self.annotation(OWNER_NAME_ANNOTATION))
     }
 
     pub fn pool(&self) -> Option<&str> {
-        self.owner().filter(|(kind, _)| *kind == MACHINE_POOL.kind).map(|(_, name)| name)
+        self.owner()
+            .filter(|(kind, _)| *kind == MACHINE_POOL.kind)
+            .map(|(_, name)| name)
     }
 
     pub fn set(&self) -> Option<&str> {
-        self.owner().filter(|(kind, _)| *kind == MACHINE_SET.kind).map(|(_, name)| name)
+        self.owner()
+            .filter(|(kind, _)| *kind == MACHINE_SET.kind)
+            .map(|(_, name)| name)
     }
 
     /// The labels, annotations and taints that it has from its Machine, as fields of a Machine.
     /// Cluster API takes off the Node whichever of these its Machine lacks.
     pub fn given_by_its_machine(&self) -> Value {
-        let labels = self.annotation(LABELS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
-        let annotations = self.annotation(ANNOTATIONS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
-        let taints = self.annotation(TAINTS_FROM_MACHINE_ANNOTATION).unwrap_or_default();
+        let labels = self
+            .annotation(LABELS_FROM_MACHINE_ANNOTATION)
+            .unwrap_or_default();
+        let annotations = self
+            .annotation(ANNOTATIONS_FROM_MACHINE_ANNOTATION)
+            .unwrap_or_default();
+        let taints = self
+            .annotation(TAINTS_FROM_MACHINE_ANNOTATION)
+            .unwrap_or_default();
         let listed = |all: &BTreeMap<String, String>, keys: &str| -> BTreeMap<String, String> {
-            keys.split(',').filter_map(|key| Some((key.to_owned(), all.get(key)?.clone()))).collect()
+            keys.split(',')
+                .filter_map(|key| Some((key.to_owned(), all.get(key)?.clone())))
+                .collect()
         };
-        let is_listed =
-            |taint: &&Taint| taints.split(',').any(|listed| listed == format!("{}:{}", taint.key, taint.effect));
-        let on_a_machine = |Taint { key, value, effect, .. }: &Taint| {
+        let is_listed = |taint: &&Taint| {
+            taints
+                .split(',')
+                .any(|listed| listed == format!("{}:{}", taint.key, taint.effect))
+        };
+        let on_a_machine = |Taint {
+                                key, value, effect, ..
+                            }: &Taint| {
             let mut taint = json!({"key": key, "effect": effect, "propagation": "Always"});
             if let Some(value) = value {
                 taint["value"] = json!(value);
             }
             taint
         };
-        let taints: Vec<Value> = self.spec.taints.iter().flatten().filter(is_listed).map(on_a_machine).collect();
+        let taints: Vec<Value> = self
+            .spec
+            .taints
+            .iter()
+            .flatten()
+            .filter(is_listed)
+            .map(on_a_machine)
+            .collect();
         json!({
-            "metadata": {"labels": listed(self.labels(), labels), "annotations": listed(self.annotations(), annotations)},
+            "metadata": {
+                "labels": listed(self.labels(), labels),
+                "annotations": listed(self.annotations(), annotations),
+            },
             "spec": {"taints": Some(taints).filter(|taints| !taints.is_empty())},
         })
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations().get(key).map(String::as_str).filter(|value| !value.is_empty())
+        self.annotations()
+            .get(key)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 }

@@ -32,15 +32,22 @@ pub enum Trigger {
 
 impl Outdating {
     pub fn by_spec(difference: Difference) -> Self {
-        Outdating { trigger: Trigger::Spec, difference }
+        Outdating {
+            trigger: Trigger::Spec,
+            difference,
+        }
     }
 
     pub fn by_deadline(difference: Difference) -> Self {
-        Outdating { trigger: Trigger::Deadline, difference }
+        Outdating {
+            trigger: Trigger::Deadline,
+            difference,
+        }
     }
 }
 
-/// The difference in a field that is known to differ. A ref's API version and namespace do not count.
+/// The difference in a field that is known to differ. A ref's API version and namespace do not
+/// count.
 pub fn in_field(keys: Keys, objects: BeforeAfter<&Resource>) -> Difference {
     const COMPARED_IN_REFS: &[&str] = &["kind", "name", "configRef", "dataSecretName"];
     let values = objects.map(|object| {
@@ -62,7 +69,11 @@ pub fn between_templates(groups: BeforeAfter<&Resource>) -> Option<Outdating> {
 }
 
 /// Why a deployment would empty one of its sets.
-pub fn why_set_is_outdated(deployment: &Resource, set: &Resource, now: Timestamp) -> Option<Outdating> {
+pub fn why_set_is_outdated(
+    deployment: &Resource,
+    set: &Resource,
+    now: Timestamp,
+) -> Option<Outdating> {
     between_templates(BeforeAfter::new(set, deployment)).or_else(|| by_age(deployment, set, now))
 }
 
@@ -79,7 +90,9 @@ fn by_age(group: &Resource, child: &Resource, now: Timestamp) -> Option<Outdatin
         return None;
     }
     let values = BeforeAfter::new(Value::Null, value.as_str().into());
-    Some(Outdating::by_deadline(Difference::with_values(keys, values)))
+    Some(Outdating::by_deadline(Difference::with_values(
+        keys, values,
+    )))
 }
 
 /// The first difference between the configs in two specs of a control plane.
@@ -101,10 +114,18 @@ pub fn why_control_plane_machine_is_outdated(
     let config = part(Purpose::Bootstrap).map_or(View::NULL, |config| config.object().peek(&[]));
     let specs = control_plane.map(|side| side.value(&["spec"]));
 
-    if known.outdates_version(wanted.object().peek(&["spec"]), machine.object().peek(CONTROL_PLANE_VERSION)) {
-        return Some(Outdating::by_spec(in_field(CONTROL_PLANE_VERSION, BeforeAfter::new(machine, wanted))));
+    if known.outdates_version(
+        wanted.object().peek(&["spec"]),
+        machine.object().peek(CONTROL_PLANE_VERSION),
+    ) {
+        return Some(Outdating::by_spec(in_field(
+            CONTROL_PLANE_VERSION,
+            BeforeAfter::new(machine, wanted),
+        )));
     }
-    if let Some(difference) = part(Purpose::Infrastructure).and_then(|server| by_template(known, wanted, server)) {
+    if let Some(difference) =
+        part(Purpose::Infrastructure).and_then(|server| by_template(known, wanted, server))
+    {
         return Some(Outdating::by_spec(difference));
     }
     let built_from = (known.built_from)(known, &specs.after, machine.object().peek(&[]), config);
@@ -112,7 +133,9 @@ pub fn why_control_plane_machine_is_outdated(
     if let Some(difference) = in_config(known, BeforeAfter::new(built_from, &specs.after)) {
         return Some(Outdating::by_spec(difference));
     }
-    if let Some(outdating) = by_age(wanted, machine, now).or_else(|| by_certificates(wanted, machine, config, now)) {
+    if let Some(outdating) =
+        by_age(wanted, machine, now).or_else(|| by_certificates(wanted, machine, config, now))
+    {
         return Some(outdating);
     }
     // The controller's own verdict holds only for the spec that it has seen.
@@ -122,20 +145,37 @@ pub fn why_control_plane_machine_is_outdated(
     None
 }
 
-fn by_template(known: &ControlPlane, wanted: &Resource, infrastructure: &Resource) -> Option<Difference> {
-    let Written { keys, value: template } = wanted.group().infrastructure.as_ref()?;
+fn by_template(
+    known: &ControlPlane,
+    wanted: &Resource,
+    infrastructure: &Resource,
+) -> Option<Difference> {
+    let Written {
+        keys,
+        value: template,
+    } = wanted.group().infrastructure.as_ref()?;
     let origin = match rollout::cloned_from(infrastructure.object()) {
         Some(origin) if origin == *template => return None,
         None if !known.replaces_machines_of_no_template => return None,
         origin => origin.map(|origin| origin.name),
     };
     let names = BeforeAfter::new(origin.into(), template.name.as_str().into());
-    Some(Difference::with_values(&[keys, &["name"][..]].concat(), names))
+    Some(Difference::with_values(
+        &[keys, &["name"][..]].concat(),
+        names,
+    ))
 }
 
-fn by_certificates(wanted: &Resource, machine: &Resource, config: View<'_>, now: Timestamp) -> Option<Outdating> {
+fn by_certificates(
+    wanted: &Resource,
+    machine: &Resource,
+    config: View<'_>,
+    now: Timestamp,
+) -> Option<Outdating> {
     let Written { keys, value: days } = wanted.group().rollout.days_before_expiry.as_ref()?;
-    let time_left = status::certificates_expiry(machine.object(), config)?.0.duration_since(now);
+    let time_left = status::certificates_expiry(machine.object(), config)?
+        .0
+        .duration_since(now);
     if time_left >= SignedDuration::from_hours(i64::from(*days) * 24) {
         return None;
     }

@@ -22,12 +22,21 @@ impl<'a> ServerOwners<'a> {
     /// A Machine of another Cluster that has this one's server.
     pub fn rival_of(&self, machine: &Resource) -> Option<&'a Resource> {
         let (group, server) = claim(machine)?;
-        self.0.get(group, &server).copied().find(|other| other.cluster != machine.cluster)
+        self.0
+            .get(group, &server)
+            .copied()
+            .find(|other| other.cluster != machine.cluster)
     }
 }
 
-/// Some IDs are unique only within a cluster. Two Machines with such an ID share a server only if their names match too, as in a restored copy.
+/// Some IDs are unique only within a cluster. Two Machines with such an ID share a server only if
+/// their names match too, as in a restored copy.
 fn claim(machine: &Resource) -> Option<(Option<String>, Server)> {
     let server = Server::from_id(&machine.provider_ids().pop()?)?;
-    Some((server.is_unique_within_its_cluster_only.then(|| machine.key.name.clone()), server))
+    Some((
+        server
+            .is_unique_within_its_cluster_only
+            .then(|| machine.key.name.clone()),
+        server,
+    ))
 }

@@ -32,10 +32,13 @@ impl FieldPattern {
 
     /// Whether one of the two fields is the other, or lies within it.
     fn overlaps(&self, field: &FieldPath) -> bool {
-        self.0.iter().zip(field.steps()).all(|(pattern, step)| match step {
-            Step::Key(key) => pattern.is_key(key),
-            Step::Index(_) => *pattern == PatternStep::AnyItem,
-        })
+        self.0
+            .iter()
+            .zip(field.steps())
+            .all(|(pattern, step)| match step {
+                Step::Key(key) => pattern.is_key(key),
+                Step::Index(_) => *pattern == PatternStep::AnyItem,
+            })
     }
 }
 
@@ -51,11 +54,16 @@ impl PatchedFields {
         if fields.iter().any(|field| field.overlaps(&name)) {
             self.renamed_kinds.insert(object.kind.clone());
         }
-        self.by_object.entry(object.clone()).or_default().extend_from_slice(fields);
+        self.by_object
+            .entry(object.clone())
+            .or_default()
+            .extend_from_slice(fields);
     }
 
     pub fn has(&self, object: &Key, field: &FieldPath) -> bool {
-        self.by_object.get(object).is_some_and(|patterns| patterns.iter().any(|pattern| pattern.overlaps(field)))
+        self.by_object
+            .get(object)
+            .is_some_and(|patterns| patterns.iter().any(|pattern| pattern.overlaps(field)))
     }
 
     pub fn renames_any(&self, kind: &str) -> bool {

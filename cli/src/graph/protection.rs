@@ -21,12 +21,20 @@ impl<'a> Protection<'a> {
 
     /// The Cluster first.
     pub fn own_parts(cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
-        cluster.members.iter().copied().filter(|member| is_protectable(member.kind()))
+        cluster
+            .members
+            .iter()
+            .copied()
+            .filter(|member| is_protectable(member.kind()))
     }
 
     /// Its class and its Namespace.
     pub fn shared_parts(self, cluster: &Cluster<'a>) -> impl Iterator<Item = &'a Resource> {
-        let class = cluster.shared.iter().copied().filter(|shared| shared.is(CLUSTER_CLASS));
+        let class = cluster
+            .shared
+            .iter()
+            .copied()
+            .filter(|shared| shared.is(CLUSTER_CLASS));
         class.chain(self.graph.namespace(&cluster.key().namespace))
     }
 }

@@ -8,7 +8,9 @@ use capi_guard::internal::contract::kinds::{self, CLUSTER, MACHINE_SET};
 use capi_guard::internal::contract::machines;
 use capi_guard::internal::contract::refs::{self, Purpose, Target};
 use capi_guard::internal::contract::topology::Topology;
-use capi_guard::internal::kubernetes::{Edit, FieldPath, GroupKind, NotAnObject, Object, Type, View, group_of};
+use capi_guard::internal::kubernetes::{
+    Edit, FieldPath, GroupKind, NotAnObject, Object, Type, View, group_of,
+};
 use capi_guard::internal::policy::markers::Markers;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kube_core::{Selector, SelectorExt};
@@ -88,12 +90,31 @@ impl Resource {
         let object = content.object();
         let key = Key::from_object(object);
         let provider_refs = refs::provider_refs(object);
-        let key_of = |Target { reference, namespace }: Target| {
-            Key::new(reference.group_kind(), namespace.as_ref().unwrap_or(&key.namespace), &reference.name)
+        let key_of = |Target {
+                          reference,
+                          namespace,
+                      }: Target| {
+            Key::new(
+                reference.group_kind(),
+                namespace.as_ref().unwrap_or(&key.namespace),
+                &reference.name,
+            )
         };
-        let link = |refs::Ref { purpose, path, target }| Link { purpose, path, target: key_of(target) };
+        let link = |refs::Ref {
+                        purpose,
+                        path,
+                        target,
+                    }| Link {
+            purpose,
+            path,
+            target: key_of(target),
+        };
         let is_shared = kinds::is_shared(key.kind()) || kinds::is_add_on(key.kind());
-        let cluster_name = if is_shared { None } else { object.cluster_name() };
+        let cluster_name = if is_shared {
+            None
+        } else {
+            object.cluster_name()
+        };
         Resource {
             number: 0,
             markers: Markers::of(object),
@@ -118,17 +139,25 @@ impl Resource {
 
     /// What a deployment, a set, a pool or a control plane asks of its Machines.
     pub fn group(&self) -> &MachineGroup {
-        self.group.get_or_init(|| Box::new(MachineGroup::from_object(self.object())))
+        self.group
+            .get_or_init(|| Box::new(MachineGroup::from_object(self.object())))
     }
 
     /// The topology of a Cluster that has one.
     pub fn topology(&self) -> Option<&Topology> {
-        self.topology.get_or_init(|| Topology::from_cluster(self.object()).map(Box::new)).as_deref()
+        self.topology
+            .get_or_init(|| Topology::from_cluster(self.object()).map(Box::new))
+            .as_deref()
     }
 
     /// Empty if a manifest has a field of the wrong type there.
     pub fn metadata(&self) -> &ObjectMeta {
-        self.metadata.get_or_init(|| self.object().peek(&["metadata"]).typed().unwrap_or_default())
+        self.metadata.get_or_init(|| {
+            self.object()
+                .peek(&["metadata"])
+                .typed()
+                .unwrap_or_default()
+        })
     }
 
     /// A copy of one field. Digits stand for an item of a list.
@@ -136,9 +165,10 @@ impl Resource {
         let mut field = self.object().peek(&[]);
         for step in path {
             field = match step.as_ref().parse::<usize>() {
-                Ok(index) if field.type_of() == Type::List => {
-                    field.items().and_then(|mut items| items.nth(index)).unwrap_or(View::NULL)
-                }
+                Ok(index) if field.type_of() == Type::List => field
+                    .items()
+                    .and_then(|mut items| items.nth(index))
+                    .unwrap_or(View::NULL),
                 _ => field.get(step.as_ref()),
             };
         }
@@ -159,7 +189,10 @@ impl Resource {
     }
 
     pub fn api_version(&self) -> String {
-        self.object().peek(&["apiVersion"]).typed().unwrap_or_default()
+        self.object()
+            .peek(&["apiVersion"])
+            .typed()
+            .unwrap_or_default()
     }
 
     pub fn uid(&self) -> &str {
@@ -167,24 +200,42 @@ impl Resource {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.metadata().labels.as_ref()?.get(key).map(String::as_str)
+        self.metadata()
+            .labels
+            .as_ref()?
+            .get(key)
+            .map(String::as_str)
     }
 
     pub fn owners(&self) -> &[OwnerReference] {
-        self.metadata().owner_references.as_deref().unwrap_or_default()
+        self.metadata()
+            .owner_references
+            .as_deref()
+            .unwrap_or_default()
     }
 
     pub fn owner_key(&self, owner: &OwnerReference) -> Key {
-        self.key.beside(GroupKind { group: group_of(&owner.api_version), kind: &owner.kind }, &owner.name)
+        self.key.beside(
+            GroupKind {
+                group: group_of(&owner.api_version),
+                kind: &owner.kind,
+            },
+            &owner.name,
+        )
     }
 
     /// The owner that manages it.
     pub fn controller(&self) -> Option<&OwnerReference> {
-        self.owners().iter().find(|owner| owner.controller == Some(true))
+        self.owners()
+            .iter()
+            .find(|owner| owner.controller == Some(true))
     }
 
     pub fn link(&self, purpose: Purpose) -> Option<&Key> {
-        self.links.iter().find(|link| link.purpose == purpose).map(|link| &link.target)
+        self.links
+            .iter()
+            .find(|link| link.purpose == purpose)
+            .map(|link| &link.target)
     }
 
     /// Whether one of its links leads to this object.
@@ -216,9 +267,9 @@ impl Resource {
     /// An empty selector selects everything here. Callers know the kinds for which it does not.
     pub fn selects(&self, other: &Resource) -> bool {
         let no_labels = BTreeMap::new();
-        self.selector
-            .as_ref()
-            .is_none_or(|selector| selector.matches(other.metadata().labels.as_ref().unwrap_or(&no_labels)))
+        self.selector.as_ref().is_none_or(|selector| {
+            selector.matches(other.metadata().labels.as_ref().unwrap_or(&no_labels))
+        })
     }
 
     /// Whether the selector of a deployment, set or health check needs this label.
@@ -226,8 +277,12 @@ impl Resource {
         use kube_core::Expression::{Equal, Exists, In};
         let mut expressions = self.selector.clone().into_iter().flatten();
         self.key.group == CLUSTER.group
-            && expressions
-                .any(|expression| matches!(expression, Equal(key, _) | In(key, _) | Exists(key) if key == label))
+            && expressions.any(|expression| {
+                matches!(
+                    expression,
+                    Equal(key, _) | In(key, _) | Exists(key) if key == label,
+                )
+            })
     }
 
     /// Managed and hosted control planes have no machine template.

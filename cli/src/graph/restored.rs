@@ -49,7 +49,9 @@ pub fn graph(backup: &[Saved], keeps_status: impl Fn(&Key) -> bool) -> Result<Gr
 pub fn workload(graph: &Graph, cluster: &Cluster<'_>) -> Workload {
     let secrets = cluster.certificate_secrets(graph).into_iter();
     Workload {
-        key_pairs: secrets.map(|secret| (secret.key.clone(), key_pair(secret))).collect(),
+        key_pairs: secrets
+            .map(|secret| (secret.key.clone(), key_pair(secret)))
+            .collect(),
         ..Workload::default()
     }
 }
@@ -63,5 +65,8 @@ fn key_pair(secret: &Resource) -> Option<KeyPair> {
             .or_else(|| BASE64_STANDARD.decode(encoded?).ok())
             .filter(|bytes| !bytes.is_empty())
     };
-    Some(KeyPair { certificate: part("tls.crt")?, key: part("tls.key") })
+    Some(KeyPair {
+        certificate: part("tls.crt")?,
+        key: part("tls.key"),
+    })
 }

@@ -55,14 +55,23 @@ impl<'a> Rollout<'a> {
     fn for_deployment(group: &Group<'a>, wanted: &Resource, now: Timestamp) -> Self {
         // Of the sets that match, the largest is kept, and then the oldest.
         let mut sets: Vec<&Set<'a>> = group.sets.iter().collect();
-        sets.sort_by_key(|set| (Reverse(set.resource.replicas()), set.resource.metadata().creation_timestamp.clone()));
+        sets.sort_by_key(|set| {
+            (
+                Reverse(set.resource.replicas()),
+                set.resource.metadata().creation_timestamp.clone(),
+            )
+        });
 
         let mut rollout = Rollout::default();
         for set in sets {
             let cause = outdating::why_set_is_outdated(wanted, set.resource, now);
             if cause.is_none() && rollout.new_set.is_none() {
                 rollout.new_set = Some(set.resource);
-                rollout.current = set.machines.iter().filter(|machine| !machine.is_being_deleted()).count();
+                rollout.current = set
+                    .machines
+                    .iter()
+                    .filter(|machine| !machine.is_being_deleted())
+                    .count();
                 continue;
             }
             let size = set.resource.replicas().unwrap_or(1).max(set.machines.len());

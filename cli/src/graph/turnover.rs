@@ -1,4 +1,5 @@
-//! The Machines that are on their way in or out. Counts may stray for these, and nothing has been lost.
+//! The Machines that are on their way in or out. Counts may stray for these, and nothing has been
+//! lost.
 
 use std::collections::{HashMap, HashSet};
 
@@ -29,7 +30,10 @@ impl<'a> Turnover<'a> {
         let mut turnover = Turnover::default();
         for group in &cluster.groups {
             if group.is_control_plane() || group.resource.is(MACHINE_DEPLOYMENT) {
-                turnover.add_rollout(group.resource, Rollout::towards(graph, group, group.resource, now));
+                turnover.add_rollout(
+                    group.resource,
+                    Rollout::towards(graph, group, group.resource, now),
+                );
             }
             if group.is_control_plane() {
                 turnover.add_departures(group.resource, &group.machines);
@@ -46,21 +50,25 @@ impl<'a> Turnover<'a> {
             return;
         }
         if !group.group().defers_rollouts() {
-            self.growing_sets.extend(rollout.new_set.map(|set| &set.key));
-            self.shrinking_sets.extend(rollout.old_sets.iter().map(|set| &set.key));
+            self.growing_sets
+                .extend(rollout.new_set.map(|set| &set.key));
+            self.shrinking_sets
+                .extend(rollout.old_sets.iter().map(|set| &set.key));
         }
         self.rollouts.insert(&group.key, rollout);
     }
 
     /// `parent` is a set or the control plane.
     fn add_departures(&mut self, parent: &'a Resource, machines: &[&'a Resource]) {
-        let (deleted, staying): (Vec<&Resource>, Vec<&Resource>) =
-            machines.iter().partition(|machine| machine.is_being_deleted());
+        let (deleted, staying): (Vec<&Resource>, Vec<&Resource>) = machines
+            .iter()
+            .partition(|machine| machine.is_being_deleted());
         if staying.len() >= self.fewest_machines(parent) {
             for machine in deleted {
                 self.leaving_machines.push(machine);
                 self.leaving.insert(&machine.key);
-                self.leaving.extend(machine.links.iter().map(|link| &link.target));
+                self.leaving
+                    .extend(machine.links.iter().map(|link| &link.target));
             }
         }
         if parent.is_retired_set() && parent.is_being_deleted() && staying.is_empty() {
@@ -88,7 +96,12 @@ impl<'a> Turnover<'a> {
     /// same count could be a hole, so its own status has to confirm it.
     pub fn fewest_machines(&self, parent: &Resource) -> usize {
         let wanted = parent.replicas().unwrap_or(1);
-        let shrinks_first = self.rollout_of(parent).is_some() && parent.group().rollout.strategy.max_surge(wanted) == 0;
-        if shrinks_first && status::is_current(parent.object()) { wanted.saturating_sub(1) } else { wanted }
+        let shrinks_first = self.rollout_of(parent).is_some()
+            && parent.group().rollout.strategy.max_surge(wanted) == 0;
+        if shrinks_first && status::is_current(parent.object()) {
+            wanted.saturating_sub(1)
+        } else {
+            wanted
+        }
     }
 }

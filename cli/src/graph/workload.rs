@@ -24,16 +24,24 @@ pub enum Unreachable {
 impl fmt::Display for Unreachable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Unreachable::NoWayIn => "it has no kubeconfig Secret, and no CA and endpoint from which to make one",
+            Unreachable::NoWayIn => {
+                "it has no kubeconfig Secret, and no CA and endpoint from which to make one"
+            }
             Unreachable::SecretNotFetched => "its kubeconfig Secret could not be fetched",
-            Unreachable::NoKubeconfig => "its kubeconfig Secret holds no kubeconfig that can be read",
+            Unreachable::NoKubeconfig => {
+                "its kubeconfig Secret holds no kubeconfig that can be read"
+            }
             Unreachable::NeedsPluginOrFile => {
                 "its kubeconfig needs a plugin or a local file, which is never used from a Secret"
             }
             Unreachable::UnusableCredentials => "its kubeconfig's credentials cannot be used",
             Unreachable::CredentialsRefused => "the workload cluster refused the credentials",
-            Unreachable::AnotherAuthority => "the workload cluster's certificate is from another CA",
-            Unreachable::NoListOfNodes => "the workload cluster did not answer with a list of Nodes",
+            Unreachable::AnotherAuthority => {
+                "the workload cluster's certificate is from another CA"
+            }
+            Unreachable::NoListOfNodes => {
+                "the workload cluster did not answer with a list of Nodes"
+            }
             Unreachable::NoAnswer => "the workload cluster is unreachable",
         })
     }
@@ -48,7 +56,8 @@ pub struct Workload {
     pub key_pairs: BTreeMap<Key, Option<KeyPair>>,
     /// For a certificate Secret, the bundle in which the API server says that it has that CA.
     pub trusted: BTreeMap<Key, Vec<u8>>,
-    /// The server at the cluster's endpoint has a certificate that the CA in the Secret did not sign.
+    /// The server at the cluster's endpoint has a certificate that the CA in the Secret did not
+    /// sign.
     pub has_another_authority: bool,
 }
 

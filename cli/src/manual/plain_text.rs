@@ -2,9 +2,13 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-/// `file` is the page that the Markdown is from, which a link to one of its own headings leaves out.
+/// `file` is the page that the Markdown is from, which a link to one of its own headings leaves
+/// out.
 pub fn from_markdown(markdown: &str, file: &str) -> String {
-    let mut writer = Writer { file, ..Writer::default() };
+    let mut writer = Writer {
+        file,
+        ..Writer::default()
+    };
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES) {
         writer.write(event);
     }
@@ -35,7 +39,9 @@ impl Writer<'_> {
                 }
             }
             Event::Text(words) | Event::Code(words) => self.text += &words,
-            Event::SoftBreak | Event::HardBreak => self.text += if self.is_in_item { "\n  " } else { "\n" },
+            Event::SoftBreak | Event::HardBreak => {
+                self.text += if self.is_in_item { "\n  " } else { "\n" }
+            }
             Event::Start(tag) => self.open(tag),
             Event::End(tag) => self.close(tag),
             _ => {}
@@ -52,9 +58,13 @@ impl Writer<'_> {
             Tag::Link { dest_url, .. } if dest_url.starts_with('#') => {
                 self.link = format!("docs/{}{dest_url}", self.file)
             }
-            Tag::Link { dest_url, .. } if dest_url.contains("://") => self.link = dest_url.to_string(),
+            Tag::Link { dest_url, .. } if dest_url.contains("://") => {
+                self.link = dest_url.to_string()
+            }
             Tag::Link { dest_url, .. } => {
-                self.link = dest_url.strip_prefix("../").map_or_else(|| format!("docs/{dest_url}"), str::to_owned);
+                self.link = dest_url
+                    .strip_prefix("../")
+                    .map_or_else(|| format!("docs/{dest_url}"), str::to_owned);
             }
             Tag::TableCell => self.cell_start = self.text.len(),
             _ => {}
@@ -81,12 +91,15 @@ impl Writer<'_> {
         }
     }
 
-    /// A table is too wide for a terminal, so each row becomes an item, with its further cells below the first.
+    /// A table is too wide for a terminal, so each row becomes an item, with its further cells
+    /// below the first.
     fn write_row(&mut self) {
         for (column, cell) in std::mem::take(&mut self.cells).into_iter().enumerate() {
             match self.column_names.get(column) {
                 _ if cell.is_empty() => {}
-                Some(name) if column > 0 && !name.is_empty() => self.text += &format!("  {name}: {cell}\n"),
+                Some(name) if column > 0 && !name.is_empty() => {
+                    self.text += &format!("  {name}: {cell}\n")
+                }
                 _ if column > 0 => self.text += &format!("  {cell}\n"),
                 _ => self.text += &format!("- {cell}\n"),
             }

@@ -17,19 +17,40 @@ pub fn table(rows: &[Row]) -> Vec<String> {
             Action::Keep => "keep",
             Action::Drop => "drop",
         };
-        let or_dash = |text: Option<&str>| escaped(text.filter(|text| !text.is_empty()).unwrap_or("-"));
-        [row.node.as_deref(), Some(&row.group), row.version.as_deref(), Some(&row.machine), Some(action)].map(or_dash)
+        let or_dash =
+            |text: Option<&str>| escaped(text.filter(|text| !text.is_empty()).unwrap_or("-"));
+        [
+            row.node.as_deref(),
+            Some(&row.group),
+            row.version.as_deref(),
+            Some(&row.machine),
+            Some(action),
+        ]
+        .map(or_dash)
     };
-    let lines: Vec<[String; 5]> = [["NODE", "GROUP", "VERSION", "MACHINE", "ACTION"].map(str::to_owned)]
-        .into_iter()
-        .chain(rows.iter().map(cells))
-        .collect();
-    let widths: [usize; 5] =
-        std::array::from_fn(|column| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0));
+    let lines: Vec<[String; 5]> =
+        [["NODE", "GROUP", "VERSION", "MACHINE", "ACTION"].map(str::to_owned)]
+            .into_iter()
+            .chain(rows.iter().map(cells))
+            .collect();
+    let widths: [usize; 5] = std::array::from_fn(|column| {
+        lines
+            .iter()
+            .map(|line| line[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    });
     let padded = |line: &[String; 5]| {
-        line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect::<Vec<_>>().join("  ")
+        line.iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell:width$}"))
+            .collect::<Vec<_>>()
+            .join("  ")
     };
-    lines.iter().map(|line| padded(line).trim_end().to_owned()).collect()
+    lines
+        .iter()
+        .map(|line| padded(line).trim_end().to_owned())
+        .collect()
 }
 
 /// The object without a Secret's data, and with every other secret text hidden.
@@ -50,8 +71,15 @@ fn hide_secrets(part: &mut Value, kind: GroupKind<'_>, path: &mut Vec<String>) {
             *part = json!(HIDDEN);
             return;
         }
-        Value::Array(items) => items.iter_mut().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-        Value::Object(members) => members.iter_mut().map(|(key, member)| (key.clone(), member)).collect(),
+        Value::Array(items) => items
+            .iter_mut()
+            .enumerate()
+            .map(|(index, item)| (index.to_string(), item))
+            .collect(),
+        Value::Object(members) => members
+            .iter_mut()
+            .map(|(key, member)| (key.clone(), member))
+            .collect(),
         _ => return,
     };
     for (step, child) in children {
@@ -62,8 +90,14 @@ fn hide_secrets(part: &mut Value, kind: GroupKind<'_>, path: &mut Vec<String>) {
 }
 
 pub fn yaml(objects: &[Value]) -> String {
-    let documents = objects.iter().map(|object| serde_saphyr::to_string(object).unwrap_or_else(|_| object.to_string()));
-    let text: String = documents.map(|document| format!("---\n{}\n", document.trim_end())).collect();
-    let lines = ["# For reading only: keys and bootstrap data are left out."].into_iter().chain(text.lines());
+    let documents = objects
+        .iter()
+        .map(|object| serde_saphyr::to_string(object).unwrap_or_else(|_| object.to_string()));
+    let text: String = documents
+        .map(|document| format!("---\n{}\n", document.trim_end()))
+        .collect();
+    let lines = ["# For reading only: keys and bootstrap data are left out."]
+        .into_iter()
+        .chain(text.lines());
     lines.map(escaped).collect::<Vec<_>>().join("\n")
 }

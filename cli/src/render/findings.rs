@@ -36,7 +36,13 @@ impl<'a> Located<'a> {
     pub fn locate(documents: &Documents<'a>, Found { resource, finding }: Found<'_>) -> Self {
         let (source, object_offset) = documents.origin(resource);
         let position = documents.position(resource, &finding.mistake.path);
-        Located { key: resource.key.clone(), finding, file: &source.name, object_offset, position }
+        Located {
+            key: resource.key.clone(),
+            finding,
+            file: &source.name,
+            object_offset,
+            position,
+        }
     }
 }
 
@@ -79,7 +85,15 @@ pub fn print(results: &Results<'_>, format: CheckFormat) {
 }
 
 impl<'a> FindingReport<'a> {
-    fn new(Located { key, finding, file, position, .. }: &'a Located<'_>) -> Self {
+    fn new(
+        Located {
+            key,
+            finding,
+            file,
+            position,
+            ..
+        }: &'a Located<'_>,
+    ) -> Self {
         FindingReport {
             rule: finding.rule,
             severity: match finding.severity {

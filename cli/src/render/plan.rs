@@ -91,7 +91,9 @@ impl PlanReport {
         let touched = forecasts.iter().filter(|forecast| !forecast.is_empty());
         PlanReport {
             totals: forecasts.iter().map(Forecast::totals).sum(),
-            clusters: touched.map(|forecast| ClusterPlan::new(forecast, locate)).collect(),
+            clusters: touched
+                .map(|forecast| ClusterPlan::new(forecast, locate))
+                .collect(),
         }
     }
 }
@@ -102,7 +104,11 @@ impl ClusterPlan {
             namespace: forecast.cluster.namespace.clone(),
             name: forecast.cluster.name.clone(),
             totals: forecast.totals(),
-            effects: forecast.effects.iter().map(|effect| EffectReport::new(effect, locate)).collect(),
+            effects: forecast
+                .effects
+                .iter()
+                .map(|effect| EffectReport::new(effect, locate))
+                .collect(),
             notes: forecast.notes.iter().map(NoteReport::new).collect(),
         }
     }
@@ -133,7 +139,11 @@ impl EffectReport {
 impl NoteReport {
     fn new(note: &Note) -> Self {
         NoteReport {
-            severity: if note.check == DENIED { NoteSeverity::Denial } else { NoteSeverity::Warning },
+            severity: if note.check == DENIED {
+                NoteSeverity::Denial
+            } else {
+                NoteSeverity::Warning
+            },
             check: note.check,
             object: note.object.clone(),
             message: note.text.clone(),

@@ -13,7 +13,9 @@ const SHOWN_PER_CHECK: usize = 10;
 /// Problems come sorted, so those of one check are together.
 pub fn lines(problems: &[Problem]) -> Vec<String> {
     let mut lines = Vec::new();
-    for alike in problems.chunk_by(|one, other| (one.level, one.check) == (other.level, other.check)) {
+    for alike in
+        problems.chunk_by(|one, other| (one.level, one.check) == (other.level, other.check))
+    {
         let label = match alike[0].level {
             Level::Warning => styled(NOTABLE, "warning"),
             Level::Risk => styled(NOTABLE, "warning (risk)"),
@@ -21,11 +23,17 @@ pub fn lines(problems: &[Problem]) -> Vec<String> {
             Level::Fatal | Level::NewCluster | Level::Blocker => styled(BAD, "blocker"),
         };
         lines.extend(
-            alike.iter().take(SHOWN_PER_CHECK).map(|problem| format!("{label}: {}", escaped(&problem.to_string()))),
+            alike
+                .iter()
+                .take(SHOWN_PER_CHECK)
+                .map(|problem| format!("{label}: {}", escaped(&problem.to_string()))),
         );
         if alike.len() > SHOWN_PER_CHECK {
             let more = alike.len() - SHOWN_PER_CHECK;
-            lines.push(format!("{label}: and {more} more, which -o json lists [{}]", alike[0].check));
+            lines.push(format!(
+                "{label}: and {more} more, which -o json lists [{}]",
+                alike[0].check
+            ));
         }
     }
     lines
@@ -55,7 +63,11 @@ enum Severity {
 impl ProblemReport {
     pub fn new(problem: &Problem) -> Self {
         ProblemReport {
-            severity: if problem.blocks() { Severity::Blocker } else { Severity::Warning },
+            severity: if problem.blocks() {
+                Severity::Blocker
+            } else {
+                Severity::Warning
+            },
             risk: problem.is_risk(),
             check: problem.check,
             object: problem.subject.clone(),

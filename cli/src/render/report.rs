@@ -63,12 +63,29 @@ struct Done {
 
 impl Report {
     pub fn new(format: Format, dry_run: bool) -> Self {
-        Report { format, prints_yaml: false, progress: RefCell::new(Progress { dry_run, ..Progress::default() }) }
+        Report {
+            format,
+            prints_yaml: false,
+            progress: RefCell::new(Progress {
+                dry_run,
+                ..Progress::default()
+            }),
+        }
     }
 
     pub fn for_adoption(format: AdoptFormat, dry_run: bool) -> Self {
-        let usual = Report::new(if format == AdoptFormat::Json { Format::Json } else { Format::Text }, dry_run);
-        Report { prints_yaml: format == AdoptFormat::Yaml, ..usual }
+        let usual = Report::new(
+            if format == AdoptFormat::Json {
+                Format::Json
+            } else {
+                Format::Text
+            },
+            dry_run,
+        );
+        Report {
+            prints_yaml: format == AdoptFormat::Yaml,
+            ..usual
+        }
     }
 
     pub fn is_of_a_dry_run(&self) -> bool {
@@ -76,7 +93,11 @@ impl Report {
     }
 
     fn print(&self, text: &str) {
-        if self.prints_yaml { terminal::print_aside(text) } else { terminal::print(text) }
+        if self.prints_yaml {
+            terminal::print_aside(text)
+        } else {
+            terminal::print(text)
+        }
     }
 
     pub fn nodes(&self, rows: &[Row]) {
@@ -87,7 +108,11 @@ impl Report {
     }
 
     pub fn objects<'a>(&self, made: impl Iterator<Item = &'a Resource>) {
-        self.progress.borrow_mut().objects.get_or_insert_default().extend(made.map(adoption::without_secrets));
+        self.progress
+            .borrow_mut()
+            .objects
+            .get_or_insert_default()
+            .extend(made.map(adoption::without_secrets));
     }
 
     pub fn say(&self, text: &str) {
@@ -98,7 +123,11 @@ impl Report {
 
     pub fn problems(&self, found: &[Problem]) {
         match self.format {
-            Format::Json => self.progress.borrow_mut().problems.extend(found.iter().map(ProblemReport::new)),
+            Format::Json => self
+                .progress
+                .borrow_mut()
+                .problems
+                .extend(found.iter().map(ProblemReport::new)),
             Format::Text => {
                 for line in problems::lines(found).iter() {
                     self.print(line);
@@ -114,7 +143,11 @@ impl Report {
             self.progress.borrow_mut().forecast = Some(report);
             return;
         }
-        let touched: Vec<_> = report.clusters.iter().filter(|cluster| cluster.has_effects()).collect();
+        let touched: Vec<_> = report
+            .clusters
+            .iter()
+            .filter(|cluster| cluster.has_effects())
+            .collect();
         if touched.is_empty() && !forecasts.is_empty() {
             self.print("Forecast: no machine is created, replaced or deleted.");
         }
@@ -137,10 +170,21 @@ impl Report {
         if steps.is_empty() {
             return;
         }
-        let (mut progress, objects) = (self.progress.borrow_mut(), steps.iter().map(|step| &step.resource.key));
-        progress.steps.push(Done { action: stage.title(), objects: objects.clone().cloned().collect() });
+        let (mut progress, objects) = (
+            self.progress.borrow_mut(),
+            steps.iter().map(|step| &step.resource.key),
+        );
+        progress.steps.push(Done {
+            action: stage.title(),
+            objects: objects.clone().cloned().collect(),
+        });
         let would = if progress.dry_run { "would " } else { "" };
-        self.say(&format!("{}. {would}{}: {}", progress.steps.len(), stage.title(), counted(steps.len(), "object")));
+        self.say(&format!(
+            "{}. {would}{}: {}",
+            progress.steps.len(),
+            stage.title(),
+            counted(steps.len(), "object")
+        ));
         if progress.dry_run {
             for key in objects {
                 self.say(&format!("     {key}"));
@@ -152,10 +196,24 @@ impl Report {
     pub fn machines(&self, watched: &[Aftermath<'_>]) -> String {
         let machines = MachineReport {
             adopted: watched.iter().map(|aftermath| aftermath.adopted).sum(),
-            created: watched.iter().flat_map(|aftermath| &aftermath.created).cloned().collect(),
-            deleted: watched.iter().flat_map(|aftermath| &aftermath.deleted).cloned().collect(),
+            created: watched
+                .iter()
+                .flat_map(|aftermath| &aftermath.created)
+                .cloned()
+                .collect(),
+            deleted: watched
+                .iter()
+                .flat_map(|aftermath| &aftermath.deleted)
+                .cloned()
+                .collect(),
         };
-        let number = |keys: &[Key]| if keys.is_empty() { "none".to_owned() } else { keys.len().to_string() };
+        let number = |keys: &[Key]| {
+            if keys.is_empty() {
+                "none".to_owned()
+            } else {
+                keys.len().to_string()
+            }
+        };
         let sentence = format!(
             " {} adopted, {} created, {} deleted.",
             counted(machines.adopted, "Machine"),
@@ -167,7 +225,11 @@ impl Report {
     }
 
     pub fn finish(self, ok: bool, summary: &str) {
-        self.say(if ok && self.progress.borrow().dry_run { "Dry run: nothing was changed." } else { summary });
+        self.say(if ok && self.progress.borrow().dry_run {
+            "Dry run: nothing was changed."
+        } else {
+            summary
+        });
         self.print_json(|progress| progress.ok = ok);
     }
 

@@ -34,7 +34,9 @@ impl Status<'_> {
         match format {
             Format::Json => terminal::print_json(&json::StatusReport::new(self)),
             Format::Text => match self.to_text().trim_end() {
-                "" => terminal::note("No Cluster, and nothing held, here. Another namespace may have some: try -A."),
+                "" => terminal::note(
+                    "No Cluster, and nothing held, here. Another namespace may have some: try -A.",
+                ),
                 text => terminal::print(text),
             },
         }
@@ -42,7 +44,13 @@ impl Status<'_> {
 
     fn to_text(&self) -> String {
         let mut sections = Vec::new();
-        for Examined { cluster, problems, forecast, is_ready } in &self.clusters {
+        for Examined {
+            cluster,
+            problems,
+            forecast,
+            is_ready,
+        } in &self.clusters
+        {
             let mut text = tree::draw_cluster(self.protection, cluster, *is_ready);
             if !cluster.is_running() || !forecast.effects.is_empty() {
                 text += &plan::text::forecast(&ClusterPlan::new(forecast, &in_no_file));
@@ -56,11 +64,16 @@ impl Status<'_> {
 }
 
 fn problem_lines(found: &[Problem]) -> String {
-    problems::lines(found).into_iter().map(|line| line + "\n").collect()
+    problems::lines(found)
+        .into_iter()
+        .map(|line| line + "\n")
+        .collect()
 }
 
 pub fn print_failure(format: Format, error: &anyhow::Error) {
     if format == Format::Json {
-        terminal::print_json(&json::Failure { error: terminal::describe(error) });
+        terminal::print_json(&json::Failure {
+            error: terminal::describe(error),
+        });
     }
 }

@@ -18,7 +18,10 @@ static FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 /// A command that writes to a cluster is not stopped halfway by this.
 fn note_failure(written: io::Result<()>) {
-    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+    if let Some(error) = written
+        .err()
+        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    {
         FAILURE.get_or_init(|| error);
     }
 }
@@ -26,7 +29,9 @@ fn note_failure(written: io::Result<()>) {
 /// Fails if any output was lost, as on a full disk.
 pub fn finish() -> anyhow::Result<()> {
     note_failure(io::stdout().flush());
-    FAILURE.get().map_or(Ok(()), |error| Err(anyhow::anyhow!("cannot write the output: {error}")))
+    FAILURE.get().map_or(Ok(()), |error| {
+        Err(anyhow::anyhow!("cannot write the output: {error}"))
+    })
 }
 
 /// Users' text in `text` must be escaped already.
@@ -55,7 +60,11 @@ pub fn can_ask() -> bool {
 pub fn ask(question: &str) -> Option<bool> {
     can_ask().then(|| {
         let _ = write!(std::io::stderr(), "{} [y/N] ", escaped(question));
-        let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        let answer = std::io::stdin()
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .unwrap_or_default();
         matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
     })
 }
@@ -73,7 +82,11 @@ pub fn report_error(error: &anyhow::Error) {
 }
 
 pub fn report_problem(problem: &impl Display) {
-    print_aside(&format!("{}: {}", styled(BAD, "error"), escaped(&problem.to_string())));
+    print_aside(&format!(
+        "{}: {}",
+        styled(BAD, "error"),
+        escaped(&problem.to_string())
+    ));
 }
 
 pub fn describe(error: &anyhow::Error) -> String {

@@ -1,8 +1,11 @@
-//! Draws a cluster, as `clusterctl describe` does. Templates and Secrets show only where they are missing.
+//! Draws a cluster, as `clusterctl describe` does. Templates and Secrets show only where they are
+//! missing.
 
 use std::collections::HashSet;
 
-use capi_guard::internal::contract::kinds::{MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
+use capi_guard::internal::contract::kinds::{
+    MACHINE, MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET,
+};
 use capi_guard::text::escaped;
 use termtree::Tree;
 
@@ -15,7 +18,11 @@ use crate::words::counted;
 
 pub fn draw_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready: bool) -> String {
     let graph = protection.graph;
-    let mut drawing = Drawing { graph, cluster, drawn: HashSet::from([&cluster.root.key]) };
+    let mut drawing = Drawing {
+        graph,
+        cluster,
+        drawn: HashSet::from([&cluster.root.key]),
+    };
     let mut tree = Tree::new(heading(cluster, protection.covers(cluster.root), is_ready))
         .with_leaves(drawing.children(cluster.root));
     // Parents before children, so that only what no parent has is left for the root.
@@ -26,8 +33,15 @@ pub fn draw_cluster(protection: Protection<'_>, cluster: &Cluster<'_>, is_ready:
             .position(|kind| resource.is(*kind))
             .unwrap_or(usize::MAX)
     });
-    tree.extend(rest.into_iter().filter_map(|resource| drawing.branch(resource)));
-    tree.extend(missing_secret::missing(graph, cluster).iter().map(|secret| missing(&secret.key)));
+    tree.extend(
+        rest.into_iter()
+            .filter_map(|resource| drawing.branch(resource)),
+    );
+    tree.extend(
+        missing_secret::missing(graph, cluster)
+            .iter()
+            .map(|secret| missing(&secret.key)),
+    );
     tree.to_string()
 }
 
@@ -36,13 +50,23 @@ pub fn draw_unattached(unattached: &[&Resource]) -> String {
         return String::new();
     }
     let leaves = unattached.iter().map(|held| escaped(&held.key.to_string()));
-    Tree::new("Held, and part of no cluster".to_owned()).with_leaves(leaves).to_string()
+    Tree::new("Held, and part of no cluster".to_owned())
+        .with_leaves(leaves)
+        .to_string()
 }
 
 fn heading(cluster: &Cluster<'_>, is_protected: bool, is_ready: bool) -> String {
     let held = cluster.all().filter(|resource| resource.is_held()).count();
-    let stopped = if cluster.root.is_held() { "held" } else { "paused by others" };
-    let state = if cluster.is_running() { "running" } else { stopped };
+    let stopped = if cluster.root.is_held() {
+        "held"
+    } else {
+        "paused by others"
+    };
+    let state = if cluster.is_running() {
+        "running"
+    } else {
+        stopped
+    };
     let verdict = match (held, is_ready) {
         (0, true) => String::new(),
         (_, true) => format!(", {}", styled(GOOD, "ready to resume")),
@@ -57,7 +81,11 @@ fn heading(cluster: &Cluster<'_>, is_protected: bool, is_ready: bool) -> String 
 }
 
 fn missing(key: &Key) -> Tree<String> {
-    Tree::new(format!("{}  {}", escaped(&key.short()), styled(BAD, "MISSING")))
+    Tree::new(format!(
+        "{}  {}",
+        escaped(&key.short()),
+        styled(BAD, "MISSING")
+    ))
 }
 
 /// A tree that is being drawn, and the objects that are in it already.
@@ -84,16 +112,28 @@ impl<'a> Drawing<'a> {
                 None => {}
             }
         }
-        children.extend(self.cluster.children_of(parent).into_iter().filter_map(|child| self.branch(child)));
+        children.extend(
+            self.cluster
+                .children_of(parent)
+                .into_iter()
+                .filter_map(|child| self.branch(child)),
+        );
         children
     }
 
     fn line(&self, resource: &Resource) -> String {
         let is_elsewhere = resource.key.namespace != self.cluster.root.key.namespace;
-        let mut parts = vec![escaped(&if is_elsewhere { resource.key.to_string() } else { resource.key.short() })];
+        let mut parts = vec![escaped(&if is_elsewhere {
+            resource.key.to_string()
+        } else {
+            resource.key.short()
+        })];
         let has_machines = resource.is(MACHINE_SET) || resource.is_control_plane_with_machines();
         if has_machines && let Some(wanted) = resource.replicas() {
-            parts.push(format!("{}/{wanted} Machines", self.cluster.children_of(resource).len()));
+            parts.push(format!(
+                "{}/{wanted} Machines",
+                self.cluster.children_of(resource).len()
+            ));
         }
         if resource.is_held() {
             parts.push(styled(NOTABLE, "held"));

@@ -1,4 +1,5 @@
-//! What can be done to one object, as writes that are safe to repeat. Holds and releases are the policy's own edits.
+//! What can be done to one object, as writes that are safe to repeat. Holds and releases are the
+//! policy's own edits.
 
 use capi_guard::internal::contract::machines::MACHINE_LABELS;
 use capi_guard::internal::kubernetes::{Edit, Keys, NewValue};
@@ -27,7 +28,8 @@ pub enum Change<'a> {
     SetController(OwnerReference),
     /// Writes these fields through the status subresource.
     WriteStatus(Value),
-    /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its finalizers.
+    /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its
+    /// finalizers.
     Discard,
     Create,
     /// A merge patch.
@@ -52,7 +54,10 @@ impl Change<'_> {
                     add(&mut patch, edit);
                 }
             }
-            Change::Release { restore_label, unpause } => {
+            Change::Release {
+                restore_label,
+                unpause,
+            } => {
                 for edit in release(resource, *unpause).iter() {
                     add(&mut patch, edit);
                 }
@@ -64,23 +69,39 @@ impl Change<'_> {
                 *slot(&mut patch, PROTECT) = json!(value)
             }
             Change::DropOwners(uids) => {
-                let kept: Vec<_> = resource.owners().iter().filter(|owner| !uids.contains(&owner.uid)).collect();
+                let kept: Vec<_> = resource
+                    .owners()
+                    .iter()
+                    .filter(|owner| !uids.contains(&owner.uid))
+                    .collect();
                 if kept.len() < resource.owners().len() {
                     patch["metadata"]["ownerReferences"] = json!(kept);
                 }
             }
             Change::SetController(owner) if !resource.owners().contains(owner) => {
-                let others =
-                    resource.owners().iter().filter(|other| other.controller != Some(true) && other.uid != owner.uid);
-                patch["metadata"]["ownerReferences"] = json!(others.chain([owner]).collect::<Vec<_>>());
+                let others = resource
+                    .owners()
+                    .iter()
+                    .filter(|other| other.controller != Some(true) && other.uid != owner.uid);
+                patch["metadata"]["ownerReferences"] =
+                    json!(others.chain([owner]).collect::<Vec<_>>());
             }
-            Change::WriteStatus(status) if !has_status(resource, status) => patch["status"] = status.clone(),
+            Change::WriteStatus(status) if !has_status(resource, status) => {
+                patch["status"] = status.clone()
+            }
             // Someone may have released it since the checks.
             Change::Discard if !resource.is_held() => {}
-            Change::Discard if resource.object().annotation(DELETE_FOR_MOVE_ANNOTATION).is_none() => {
+            Change::Discard
+                if resource
+                    .object()
+                    .annotation(DELETE_FOR_MOVE_ANNOTATION)
+                    .is_none() =>
+            {
                 patch["metadata"]["annotations"][DELETE_FOR_MOVE_ANNOTATION] = json!("");
             }
-            Change::Discard if resource.is_being_deleted() && resource.metadata().finalizers.is_some() => {
+            Change::Discard
+                if resource.is_being_deleted() && resource.metadata().finalizers.is_some() =>
+            {
                 patch["metadata"]["finalizers"] = Value::Null;
             }
             Change::Discard if !resource.is_being_deleted() => return Some(Write::Delete),
@@ -97,7 +118,11 @@ impl Change<'_> {
         }
         // The patch is right only for the version that it was made from.
         patch["metadata"]["resourceVersion"] = json!(resource.metadata().resource_version);
-        Some(if matches!(self, Change::WriteStatus(_)) { Write::PatchStatus(patch) } else { Write::Patch(patch) })
+        Some(if matches!(self, Change::WriteStatus(_)) {
+            Write::PatchStatus(patch)
+        } else {
+            Write::Patch(patch)
+        })
     }
 }
 
@@ -116,28 +141,45 @@ fn release(resource: &Resource, unpause: bool) -> Vec<Edit> {
     edits
 }
 
-/// `on-create` may stay on the object itself, but not among the labels that its new Machines would get.
+/// `on-create` may stay on the object itself, but not among the labels that its new Machines would
+/// get.
 fn triggering_labels(resource: &Resource, label: &str) -> Vec<Keys> {
-    let own =
-        (RestoreMode::from_value(resource.label(label)) == RestoreMode::Always).then_some(&["metadata", "labels"][..]);
+    let own = (RestoreMode::from_value(resource.label(label)) == RestoreMode::Always)
+        .then_some(&["metadata", "labels"][..]);
     // A template's spec cannot be changed, and labels that a selector needs must not be.
     let may_change_spec = !resource.kind().is_template() && !resource.selects_on(label);
     let is_triggering = |path: &Keys| {
-        RestoreMode::from_value(resource.object().peek(path).get(label).text().as_deref()) != RestoreMode::Off
+        RestoreMode::from_value(resource.object().peek(path).get(label).text().as_deref())
+            != RestoreMode::Off
     };
-    own.into_iter().chain(MACHINE_LABELS.into_iter().filter(|path| may_change_spec && is_triggering(path))).collect()
+    own.into_iter()
+        .chain(
+            MACHINE_LABELS
+                .into_iter()
+                .filter(|path| may_change_spec && is_triggering(path)),
+        )
+        .collect()
 }
 
 fn has_fields(object: &Value, wanted: &Value) -> bool {
     match wanted {
-        Value::Object(fields) => fields.iter().all(|(key, inner)| has_fields(&object[key], inner)),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(key, inner)| has_fields(&object[key], inner)),
         _ => object == wanted,
     }
 }
 
 fn has_status(resource: &Resource, wanted: &Value) -> bool {
     let mut fields = wanted.as_object().into_iter().flatten();
-    fields.all(|(key, value)| resource.object().peek(&["status", key]).typed::<Value>().as_ref() == Some(value))
+    fields.all(|(key, value)| {
+        resource
+            .object()
+            .peek(&["status", key])
+            .typed::<Value>()
+            .as_ref()
+            == Some(value)
+    })
 }
 
 fn add(patch: &mut Value, edit: &Edit) {

@@ -9,21 +9,39 @@ use super::{Plan, Stage};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::{Graph, Key, Resource};
 
-/// An object that several clusters share is held only once all the visible clusters that use it are held.
+/// An object that several clusters share is held only once all the visible clusters that use it are
+/// held.
 pub fn plan<'a>(graph: &Graph, clusters: &Clusters<'a>, targets: &[&Cluster<'a>]) -> Plan<'a> {
     let targeted: HashSet<&Key> = targets.iter().map(|cluster| cluster.key()).collect();
     let has_no_other_user = |shared: &&Resource| {
-        let all_are_seen = graph.coverage.scope.as_ref().is_none_or(|scope| *scope == shared.key.namespace);
+        let all_are_seen = graph
+            .coverage
+            .scope
+            .as_ref()
+            .is_none_or(|scope| *scope == shared.key.namespace);
         let stops = |user: &Cluster<'_>| user.root.is_held() || targeted.contains(user.key());
         all_are_seen && !shared.is(EXTENSION_CONFIG) && clusters.users_of(shared).all(stops)
     };
     let (mut plan, mut seen) = (Plan::default(), HashSet::new());
     for cluster in targets {
-        let shared = cluster.shared.iter().chain(&cluster.add_ons).copied().filter(|shared| seen.insert(&shared.key));
-        let all = cluster.members.iter().copied().chain(shared.filter(has_no_other_user));
+        let shared = cluster
+            .shared
+            .iter()
+            .chain(&cluster.add_ons)
+            .copied()
+            .filter(|shared| seen.insert(&shared.key));
+        let all = cluster
+            .members
+            .iter()
+            .copied()
+            .chain(shared.filter(has_no_other_user));
         for resource in all.filter(|resource| resource.kind().is_holdable()) {
             plan.add(
-                if resource.is(CLUSTER) { Stage::HoldClusters } else { Stage::HoldTheRest },
+                if resource.is(CLUSTER) {
+                    Stage::HoldClusters
+                } else {
+                    Stage::HoldTheRest
+                },
                 resource,
                 Change::Hold,
             );

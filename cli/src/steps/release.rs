@@ -42,8 +42,13 @@ pub struct Release<'a> {
 
 /// Whether a restore or a hold has left anything on this cluster that a release takes off.
 pub fn is_needed(cluster: &Cluster<'_>, restore_label: &str) -> bool {
-    let release = Change::Release { restore_label, unpause: false };
-    cluster.all().any(|resource| resource.kind().is_guarded() && release.next(resource).is_some())
+    let release = Change::Release {
+        restore_label,
+        unpause: false,
+    };
+    cluster
+        .all()
+        .any(|resource| resource.kind().is_guarded() && release.next(resource).is_some())
 }
 
 impl<'a> Release<'a> {
@@ -54,14 +59,23 @@ impl<'a> Release<'a> {
         let mut considered = HashSet::new();
         for cluster in self.targets {
             // `--all` may reach a cluster only because it shares something that is held.
-            let is_meant = self.options.are_named || cluster.members.iter().any(|member| member.is_held());
-            for (position, resource) in
-                cluster.all().enumerate().filter(|(_, resource)| considered.insert(&resource.key))
+            let is_meant =
+                self.options.are_named || cluster.members.iter().any(|member| member.is_held());
+            for (position, resource) in cluster
+                .all()
+                .enumerate()
+                .filter(|(_, resource)| considered.insert(&resource.key))
             {
                 let is_member = position < cluster.members.len();
                 match self.reason_to_wait(cluster, resource, &targeted) {
-                    Some(reason) => notes.push(Level::Warning.problem(LEFT_HELD, &resource.key, reason)),
-                    None => self.release(&mut plan, resource, (is_member && is_meant) || resource.is_held()),
+                    Some(reason) => {
+                        notes.push(Level::Warning.problem(LEFT_HELD, &resource.key, reason))
+                    }
+                    None => self.release(
+                        &mut plan,
+                        resource,
+                        (is_member && is_meant) || resource.is_held(),
+                    ),
                 }
                 if resource.is_held() || (is_member && !cluster.is_running()) {
                     repair::repair_object(&mut plan, self.graph, resource);
@@ -82,36 +96,54 @@ impl<'a> Release<'a> {
         (plan, notes)
     }
 
-    /// The objects that should be running after this release, and are still held in a graph that was loaded after it.
+    /// The objects that should be running after this release, and are still held in a graph that
+    /// was loaded after it.
     pub fn still_held(&self, after: &Graph, excused: &HashSet<&Key>) -> Vec<Problem> {
         let targeted: HashSet<&Key> = self.targets.iter().map(|cluster| cluster.key()).collect();
         let clusters = Clusters::find(after);
-        let released = clusters.all.iter().filter(|cluster| targeted.contains(cluster.key())).flat_map(Cluster::all);
-        let others = after
-            .in_scope()
-            .filter(|found| self.options.is_of_everything || self.unattached.iter().any(|own| own.key == found.key));
-        let held = released.chain(others).filter(|resource| resource.is_held() && !excused.contains(&resource.key));
-        let text = "is still held, having come or changed since the checks; let the restore finish, and resume again";
+        let released = clusters
+            .all
+            .iter()
+            .filter(|cluster| targeted.contains(cluster.key()))
+            .flat_map(Cluster::all);
+        let others = after.in_scope().filter(|found| {
+            self.options.is_of_everything || self.unattached.iter().any(|own| own.key == found.key)
+        });
+        let held = released
+            .chain(others)
+            .filter(|resource| resource.is_held() && !excused.contains(&resource.key));
+        let text = "is still held, having come or changed since the checks; let the restore \
+            finish, and resume again";
         problem::sorted(held.map(|resource| Level::Fatal.problem(STILL_HELD, &resource.key, text)))
     }
 
     fn release(&self, plan: &mut Plan<'a>, resource: &'a Resource, may_unpause: bool) {
         if resource.kind().is_guarded() || resource.is(NAMESPACE) {
-            let Options { restore_label, unpause, .. } = self.options;
+            let Options {
+                restore_label,
+                unpause,
+                ..
+            } = self.options;
             plan.add(
                 Stage::that_releases(resource.kind()),
                 resource,
-                Change::Release { restore_label, unpause: unpause && may_unpause },
+                Change::Release {
+                    restore_label,
+                    unpause: unpause && may_unpause,
+                },
             );
         }
     }
 
-    /// While anything else in a namespace is held, more of it may be on its way, and the label has to hold that too.
+    /// While anything else in a namespace is held, more of it may be on its way, and the label has
+    /// to hold that too.
     fn unlabel_namespaces(&self, plan: &mut Plan<'a>, considered: &HashSet<&Key>) -> Vec<Problem> {
         let is_concerned = |resource: &&Resource| {
-            resource.kind().is_guarded() && (self.options.is_of_everything || considered.contains(&resource.key))
+            resource.kind().is_guarded()
+                && (self.options.is_of_everything || considered.contains(&resource.key))
         };
-        let is_own = |resource: &&Resource| self.options.is_of_everything || resource.cluster.is_some();
+        let is_own =
+            |resource: &&Resource| self.options.is_of_everything || resource.cluster.is_some();
         let concerned: BTreeSet<&str> = self
             .graph
             .in_scope()
@@ -120,7 +152,8 @@ impl<'a> Release<'a> {
             .map(|found| found.key.namespace.as_str())
             .collect();
         let holds_creates = |namespace: &&Resource| {
-            RestoreMode::from_value(namespace.label(self.options.restore_label)) == RestoreMode::Always
+            RestoreMode::from_value(namespace.label(self.options.restore_label))
+                == RestoreMode::Always
         };
         let staying: Vec<&Resource> = self
             .graph
@@ -128,13 +161,21 @@ impl<'a> Release<'a> {
             .filter(|resource| resource.is_held() && !considered.contains(&resource.key))
             .collect();
         let mut notes = Vec::new();
-        for namespace in concerned.into_iter().filter_map(|name| self.graph.namespace(name)).filter(holds_creates) {
-            let Some(other) = staying.iter().find(|resource| resource.key.namespace == namespace.key.name) else {
+        for namespace in concerned
+            .into_iter()
+            .filter_map(|name| self.graph.namespace(name))
+            .filter(holds_creates)
+        {
+            let Some(other) = staying
+                .iter()
+                .find(|resource| resource.key.namespace == namespace.key.name)
+            else {
                 self.release(plan, namespace, false);
                 continue;
             };
             let text = format!(
-                "keeps the label {}, since {} is held too; until that is resumed, each new Machine here is held",
+                "keeps the label {}, since {} is held too; until that is resumed, each new \
+                 Machine here is held",
                 self.options.restore_label,
                 other.cluster.as_ref().unwrap_or(&other.key).short()
             );
@@ -145,8 +186,12 @@ impl<'a> Release<'a> {
 
     /// Held objects that no cluster has or uses, in the namespaces of this release or in none.
     fn left_unattached(&self, considered: &HashSet<&Key>) -> Vec<Problem> {
-        let namespaces: HashSet<&str> =
-            self.targets.iter().map(|cluster| cluster.key().namespace.as_str()).chain([""]).collect();
+        let namespaces: HashSet<&str> = self
+            .targets
+            .iter()
+            .map(|cluster| cluster.key().namespace.as_str())
+            .chain([""])
+            .collect();
         let is_left = |resource: &&&Resource| {
             resource.is_held()
                 && resource.cluster.is_none()
@@ -162,30 +207,66 @@ impl<'a> Release<'a> {
             .collect()
     }
 
-    fn reason_to_wait(&self, cluster: &Cluster<'_>, resource: &Resource, targeted: &HashSet<&Key>) -> Option<String> {
+    fn reason_to_wait(
+        &self,
+        cluster: &Cluster<'_>,
+        resource: &Resource,
+        targeted: &HashSet<&Key>,
+    ) -> Option<String> {
         if !resource.is_held() {
             return None;
         }
         let stays_paused = cluster.root.markers.has_foreign_pause() && !self.options.unpause;
         if resource.is(HEALTH_CHECK) && stays_paused && !self.options.force_health_checks {
             return Some(
-                "stays held until the cluster is unpaused and its Machines have Nodes; resume again then".to_owned(),
+                "stays held until the cluster is unpaused and its Machines have Nodes; resume \
+                 again then"
+                    .to_owned(),
             );
         }
-        // An add-on that starts early deletes what it installed for the clusters that it cannot see.
-        let awaited = if is_add_on(resource.kind()) { self.awaited_clusters(resource, targeted) } else { Vec::new() };
-        (!awaited.is_empty()).then(|| format!("stays held until Cluster {} is resumed too", listed(&awaited)))
+        // An add-on that starts early deletes what it installed for the clusters that it cannot
+        // see.
+        let awaited = if is_add_on(resource.kind()) {
+            self.awaited_clusters(resource, targeted)
+        } else {
+            Vec::new()
+        };
+        (!awaited.is_empty()).then(|| {
+            format!(
+                "stays held until Cluster {} is resumed too",
+                listed(&awaited)
+            )
+        })
     }
 
-    /// The clusters that stay held and use this add-on, and those that are yet to arrive in its namespace.
+    /// The clusters that stay held and use this add-on, and those that are yet to arrive in its
+    /// namespace.
     fn awaited_clusters(&self, add_on: &Resource, targeted: &HashSet<&Key>) -> Vec<&'a str> {
-        let held = self.clusters.users_of(add_on).filter(|user| user.root.is_held() && !targeted.contains(user.key()));
-        let released: HashSet<&Key> = self.unattached.iter().map(|resource| &resource.key).collect();
+        let held = self
+            .clusters
+            .users_of(add_on)
+            .filter(|user| user.root.is_held() && !targeted.contains(user.key()));
+        let released: HashSet<&Key> = self
+            .unattached
+            .iter()
+            .map(|resource| &resource.key)
+            .collect();
         let stays = |other: &&&Resource| {
-            other.is_held() && other.key.namespace == add_on.key.namespace && !released.contains(&other.key)
+            other.is_held()
+                && other.key.namespace == add_on.key.namespace
+                && !released.contains(&other.key)
         };
-        let absent = self.clusters.unattached.iter().filter(stays).filter_map(|other| other.cluster.as_ref());
-        let names: BTreeSet<&str> = held.map(Cluster::key).chain(absent).map(|key| key.name.as_str()).collect();
+        let absent = self
+            .clusters
+            .unattached
+            .iter()
+            .filter(stays)
+            .filter_map(|other| other.cluster.as_ref());
+        let names: BTreeSet<&str> = held
+            .map(Cluster::key)
+            .chain(absent)
+            .map(|key| key.name.as_str())
+            .collect();
         names.into_iter().collect()
     }
 }

@@ -11,39 +11,70 @@ use super::{Plan, Stage};
 use crate::graph::cluster::Cluster;
 use crate::graph::{Graph, Resource};
 
-/// Mends an object that has stopped. Elsewhere the garbage collector is right to take what has lost its owner.
+/// Mends an object that has stopped. Elsewhere the garbage collector is right to take what has lost
+/// its owner.
 pub(super) fn repair_object<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &'a Resource) {
     let stale = graph.stale_owners(resource).map(|owner| owner.uid.clone());
-    plan.add(Stage::StaleOwners, resource, Change::DropOwners(stale.collect()));
+    plan.add(
+        Stage::StaleOwners,
+        resource,
+        Change::DropOwners(stale.collect()),
+    );
     repair_status(plan, graph, resource);
 }
 
 pub fn repair_status<'a>(plan: &mut Plan<'a>, graph: &'a Graph, resource: &Resource) {
-    if let Some(Remedy::Write { kind, name, status }) = graph.lost_status(resource).map(|lost| lost.remedy)
+    if let Some(Remedy::Write { kind, name, status }) =
+        graph.lost_status(resource).map(|lost| lost.remedy)
         && let Some(target) = graph.get(&resource.key.beside(kind, &name))
     {
         plan.add(Stage::Status, target, Change::WriteStatus(status));
     }
 }
 
-/// As some control planes adopt a Machine, they take the config's Secrets, but for the one that the config's
-/// status names. A config that has lost that Secret is never ready again.
-pub(super) fn repair_bootstrap_data<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
-    if !cluster.known_control_plane().is_some_and(|known| known.takes_bootstrap_secrets) {
+/// As some control planes adopt a Machine, they take the config's Secrets, but for the one that the
+/// config's status names. A config that has lost that Secret is never ready again.
+pub(super) fn repair_bootstrap_data<'a>(
+    plan: &mut Plan<'a>,
+    graph: &'a Graph,
+    cluster: &Cluster<'a>,
+) {
+    if !cluster
+        .known_control_plane()
+        .is_some_and(|known| known.takes_bootstrap_secrets)
+    {
         return;
     }
     for machine in cluster.ownerless_control_plane_machines(graph) {
-        let Some(config) = machine.link(Purpose::Bootstrap).and_then(|key| graph.get(key)) else { continue };
+        let Some(config) = machine
+            .link(Purpose::Bootstrap)
+            .and_then(|key| graph.get(key))
+        else {
+            continue;
+        };
         let secret = config.key.beside(SECRET, &config.key.name);
-        if machine.value(&["spec", "bootstrap", "dataSecretName"]) == secret.name && !graph.lacks(&secret) {
-            plan.add(Stage::Status, config, Change::WriteStatus(json!({"dataSecretName": secret.name})));
+        if machine.value(&["spec", "bootstrap", "dataSecretName"]) == secret.name
+            && !graph.lacks(&secret)
+        {
+            plan.add(
+                Stage::Status,
+                config,
+                Change::WriteStatus(json!({"dataSecretName": secret.name})),
+            );
         }
     }
 }
 
-/// Makes a control plane that adopts nothing the owner of its Machines, and of its kubeconfig, which it would not renew otherwise.
-pub(super) fn repair_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cluster: &Cluster<'a>) {
-    let Some(control_plane) = cluster.control_plane_that_never_adopts() else { return };
+/// Makes a control plane that adopts nothing the owner of its Machines, and of its kubeconfig,
+/// which it would not renew otherwise.
+pub(super) fn repair_control_plane<'a>(
+    plan: &mut Plan<'a>,
+    graph: &'a Graph,
+    cluster: &Cluster<'a>,
+) {
+    let Some(control_plane) = cluster.control_plane_that_never_adopts() else {
+        return;
+    };
     let owner = OwnerReference {
         api_version: control_plane.api_version(),
         kind: control_plane.key.kind.clone(),
@@ -52,8 +83,14 @@ pub(super) fn repair_control_plane<'a>(plan: &mut Plan<'a>, graph: &'a Graph, cl
         controller: Some(true),
         block_owner_deletion: None,
     };
-    let kubeconfig = graph.get(&cluster.secret("kubeconfig")).filter(|secret| !graph.has_live_controller(secret));
-    for orphan in cluster.ownerless_control_plane_machines(graph).into_iter().chain(kubeconfig) {
+    let kubeconfig = graph
+        .get(&cluster.secret("kubeconfig"))
+        .filter(|secret| !graph.has_live_controller(secret));
+    for orphan in cluster
+        .ownerless_control_plane_machines(graph)
+        .into_iter()
+        .chain(kubeconfig)
+    {
         plan.add(Stage::Owners, orphan, Change::SetController(owner.clone()));
     }
 }

@@ -16,7 +16,8 @@ pub enum Stage {
     Labels,
     Extensions,
     Classes,
-    /// Children go before their parents, since in a running cluster no `spec.paused` holds the parents back.
+    /// Children go before their parents, since in a running cluster no `spec.paused` holds the
+    /// parents back.
     Machines,
     Sets,
     Deployments,
@@ -88,7 +89,9 @@ impl Stage {
             Stage::ProtectShared => "protect their classes and Namespaces",
             Stage::ProtectDefinitions => "protect CRDs",
             Stage::UnprotectDefinitions => "unprotect CRDs",
-            Stage::UnprotectShared => "unprotect classes and Namespaces that no protected cluster needs",
+            Stage::UnprotectShared => {
+                "unprotect classes and Namespaces that no protected cluster needs"
+            }
             Stage::UnprotectClusters => "unprotect Clusters and their parts",
         }
     }

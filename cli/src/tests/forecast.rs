@@ -14,7 +14,10 @@ use crate::graph::{Coverage, Graph, Resource};
 
 /// A Cluster `shop` with one control plane machine and two workers, as Git holds it.
 fn manifests(yaml: &str) -> Backup {
-    Backup { objects: capi_guard_manifests::read_values(yaml.as_bytes()).unwrap(), ..Backup::default() }
+    Backup {
+        objects: capi_guard_manifests::read_values(yaml.as_bytes()).unwrap(),
+        ..Backup::default()
+    }
 }
 
 fn from_files(manifests: &Backup) -> Graph {
@@ -27,17 +30,33 @@ fn from_files(manifests: &Backup) -> Graph {
 
 /// "Action machines Kind name field" for each effect, and "check Kind name" for each note.
 fn lines(before: &Graph, after: &Graph) -> Vec<String> {
-    let forecasts =
-        Forecaster::for_change(BeforeAfter::new(before, after), "2026-06-01T00:00:00Z".parse().unwrap()).all(&|_| true);
+    let forecasts = Forecaster::for_change(
+        BeforeAfter::new(before, after),
+        "2026-06-01T00:00:00Z".parse().unwrap(),
+    )
+    .all(&|_| true);
     let of_cluster = |Forecast { effects, notes, .. }: Forecast| {
         let effects = effects.into_iter().map(|effect| {
-            let machines = effect.machines.map_or("?".to_owned(), |count| count.to_string());
-            format!("{:?} {machines} {} {}", effect.action, effect.object.short(), effect.cause.field())
+            let machines = effect
+                .machines
+                .map_or("?".to_owned(), |count| count.to_string());
+            format!(
+                "{:?} {machines} {} {}",
+                effect.action,
+                effect.object.short(),
+                effect.cause.field()
+            )
         });
-        let notes = notes.into_iter().filter(|note| note.check != "control-plane");
+        let notes = notes
+            .into_iter()
+            .filter(|note| note.check != "control-plane");
         effects.chain(notes.map(|note| format!("{} {}", note.check, note.object.short())))
     };
-    forecasts.into_iter().flat_map(of_cluster).map(|line| line.trim_end().to_owned()).collect()
+    forecasts
+        .into_iter()
+        .flat_map(of_cluster)
+        .map(|line| line.trim_end().to_owned())
+        .collect()
 }
 
 /// `both` prepares the base, and `change` edits a copy of it.

@@ -22,9 +22,24 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
         release::LEFT_HELD,
         release::STILL_HELD,
     ];
-    let lists = [&others[..], &adoption::ids::ACCEPTABLE, &adoption::ids::FINAL, &effect::NOTES];
-    let of_checks = clusters::ids().chain(manifests::ids()).chain(doctor::ids()).chain(lists.concat());
-    assert_eq!(manual::ids(), rules::RULES.iter().map(|rule| rule.id).chain(of_checks).collect::<BTreeSet<_>>());
+    let lists = [
+        &others[..],
+        &adoption::ids::ACCEPTABLE,
+        &adoption::ids::FINAL,
+        &effect::NOTES,
+    ];
+    let of_checks = clusters::ids()
+        .chain(manifests::ids())
+        .chain(doctor::ids())
+        .chain(lists.concat());
+    assert_eq!(
+        manual::ids(),
+        rules::RULES
+            .iter()
+            .map(|rule| rule.id)
+            .chain(of_checks)
+            .collect::<BTreeSet<_>>()
+    );
 }
 
 #[test]
@@ -39,7 +54,14 @@ fn each_command_has_a_section_with_its_flags() {
     };
     let section = |name: &str| {
         page.split("\n## ")
-            .find(|section| section.lines().next().unwrap().split(' ').any(|word| word == name))
+            .find(|section| {
+                section
+                    .lines()
+                    .next()
+                    .unwrap()
+                    .split(' ')
+                    .any(|word| word == name)
+            })
             .expect(name)
     };
     let common = section("Flags");
@@ -49,10 +71,19 @@ fn each_command_has_a_section_with_its_flags() {
     for command in program.get_subcommands() {
         let (text, flags) = (section(command.get_name()), long_flags(command));
         for flag in flags.iter() {
-            assert!(text.contains(flag) || common.contains(flag), "{} {flag}", command.get_name());
+            assert!(
+                text.contains(flag) || common.contains(flag),
+                "{} {flag}",
+                command.get_name()
+            );
         }
         for row in text.lines().filter(|line| line.starts_with("| `--")) {
-            assert!(flags.iter().any(|flag| row[3..].split([' ', '`']).next() == Some(flag)), "{row}");
+            assert!(
+                flags
+                    .iter()
+                    .any(|flag| row[3..].split([' ', '`']).next() == Some(flag)),
+                "{row}"
+            );
         }
     }
 }
@@ -60,19 +91,43 @@ fn each_command_has_a_section_with_its_flags() {
 #[test]
 fn the_providers_page_has_each_kind_that_needs_care() {
     let page = include_str!("../../../docs/providers.md");
-    let control_planes = PROVIDERS.iter().flat_map(|provider| provider.control_planes).map(|known| known.kind);
-    let unpausable = PROVIDERS.iter().flat_map(|provider| provider.ignore_pauses).map(|(kind, _)| *kind);
+    let control_planes = PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.control_planes)
+        .map(|known| known.kind);
+    let unpausable = PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.ignore_pauses)
+        .map(|(kind, _)| *kind);
     let words: BTreeSet<&str> = page.split(|next: char| !next.is_alphanumeric()).collect();
-    let kinds = control_planes.chain(unpausable).chain(providers::adoptions().map(|known| known.machine_kind));
-    assert_eq!(kinds.filter(|kind| !words.contains(kind)).collect::<Vec<_>>(), [""; 0]);
+    let kinds = control_planes
+        .chain(unpausable)
+        .chain(providers::adoptions().map(|known| known.machine_kind));
+    assert_eq!(
+        kinds
+            .filter(|kind| !words.contains(kind))
+            .collect::<Vec<_>>(),
+        [""; 0]
+    );
 }
 
 #[test]
 fn the_providers_page_has_the_forms_of_each_kind() {
     let row = |machines: &Machines| {
-        let forms: Vec<String> = machines.ids.iter().map(|form| format!("`{}`", form.0)).collect();
+        let forms: Vec<String> = machines
+            .ids
+            .iter()
+            .map(|form| format!("`{}`", form.0))
+            .collect();
         format!("| {} | {} |\n", machines.kinds.join(", "), forms.join(", "))
     };
-    let table: String = PROVIDERS.iter().flat_map(|provider| provider.machines).map(row).collect();
-    assert!(include_str!("../../../docs/providers.md").ends_with(&format!("|---|---|\n{table}")), "\n{table}");
+    let table: String = PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.machines)
+        .map(row)
+        .collect();
+    assert!(
+        include_str!("../../../docs/providers.md").ends_with(&format!("|---|---|\n{table}")),
+        "\n{table}"
+    );
 }

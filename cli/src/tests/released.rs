@@ -11,7 +11,9 @@ use crate::arguments::Arguments;
 fn promises(command: &Command) -> Vec<String> {
     let mut lines = vec![command.get_name().to_owned()];
     for argument in command.get_arguments() {
-        let flag = argument.get_long().map_or("ARGUMENT".to_owned(), |long| format!("--{long}"));
+        let flag = argument
+            .get_long()
+            .map_or("ARGUMENT".to_owned(), |long| format!("--{long}"));
         let start = format!("{} {flag}", command.get_name());
         if let Some(short) = argument.get_short() {
             lines.push(format!("{start} is also -{short}"));
@@ -38,6 +40,9 @@ fn every_flag_of_16fcbca_is_still_there() {
     let now = promises(&Arguments::command());
     let released = recorded("16fcbca/flags.txt", &(now.join("\n") + "\n")).unwrap();
     let now: BTreeSet<&str> = now.iter().map(String::as_str).collect();
-    let broken: Vec<&str> = released.lines().filter(|line| !now.contains(line)).collect();
+    let broken: Vec<&str> = released
+        .lines()
+        .filter(|line| !now.contains(line))
+        .collect();
     assert!(broken.is_empty(), "{broken:#?}");
 }

@@ -53,16 +53,36 @@ impl Backup {
     }
 
     pub fn add_cluster(&mut self, namespace: &str, name: &str, version: &str) {
-        self.objects.extend(Fleet { namespace, name, version, workers: 2, kubeconfig: "" }.objects());
+        self.objects.extend(
+            Fleet {
+                namespace,
+                name,
+                version,
+                workers: 2,
+                kubeconfig: "",
+            }
+            .objects(),
+        );
     }
 
     pub fn add(&mut self, api_version: &str, kind: &str, name: &str, spec: Value) -> &mut Value {
-        self.objects.push(json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": "prod", "name": name}, "spec": spec}));
+        self.objects.push(json!({
+            "apiVersion": api_version,
+            "kind": kind,
+            "metadata": {"namespace": "prod", "name": name},
+            "spec": spec,
+        }));
         self.objects.last_mut().unwrap()
     }
 
     /// With the label of `shop`.
-    pub fn add_member(&mut self, api_version: &str, kind: &str, name: &str, spec: Value) -> &mut Value {
+    pub fn add_member(
+        &mut self,
+        api_version: &str,
+        kind: &str,
+        name: &str,
+        spec: Value,
+    ) -> &mut Value {
         let added = self.add(api_version, kind, name, spec);
         added["metadata"]["labels"]["cluster.x-k8s.io/cluster-name"] = json!("shop");
         added
@@ -71,9 +91,17 @@ impl Backup {
     /// The Node of Machine `shop-<number>`, whether or not that is there.
     pub fn add_node(&mut self, number: usize) -> &mut Value {
         let name = format!("shop-{number}");
-        let labels = if number == 0 { json!({"node-role.kubernetes.io/control-plane": ""}) } else { json!({}) };
+        let labels = if number == 0 {
+            json!({"node-role.kubernetes.io/control-plane": ""})
+        } else {
+            json!({})
+        };
         self.nodes.push(json!({
-            "metadata": {"name": name, "labels": labels, "annotations": {"cluster.x-k8s.io/machine": name}},
+            "metadata": {
+                "name": name,
+                "labels": labels,
+                "annotations": {"cluster.x-k8s.io/machine": name},
+            },
             "spec": {"providerID": format!("aws:///prod.shop/i-{number:04x}")},
         }));
         self.nodes.last_mut().unwrap()
@@ -83,26 +111,45 @@ impl Backup {
     pub fn copy_machine(&mut self, from: usize, number: usize) -> &mut Value {
         let [old, new] = [from, number].map(|number| format!("shop-{number}"));
         let renamed = |object: &Value| {
-            let text =
-                object.to_string().replace(&old, &new).replace(&format!("i-{from:04x}"), &format!("i-{number:04x}"));
+            let text = object
+                .to_string()
+                .replace(&old, &new)
+                .replace(&format!("i-{from:04x}"), &format!("i-{number:04x}"));
             serde_json::from_str::<Value>(&text).unwrap()
         };
         let is_original = |object: &&Value| object["metadata"]["name"] == old;
-        self.nodes.extend(self.nodes.iter().filter(is_original).map(renamed).collect::<Vec<_>>());
-        self.objects.extend(self.objects.iter().filter(is_original).map(renamed).collect::<Vec<_>>());
+        self.nodes.extend(
+            self.nodes
+                .iter()
+                .filter(is_original)
+                .map(renamed)
+                .collect::<Vec<_>>(),
+        );
+        self.objects.extend(
+            self.objects
+                .iter()
+                .filter(is_original)
+                .map(renamed)
+                .collect::<Vec<_>>(),
+        );
         self.find("Machine", &new)
     }
 
     pub fn find(&mut self, kind: &str, name: &str) -> &mut Value {
-        self.objects.iter_mut().find(|object| object["kind"] == kind && object["metadata"]["name"] == name).unwrap()
+        self.objects
+            .iter_mut()
+            .find(|object| object["kind"] == kind && object["metadata"]["name"] == name)
+            .unwrap()
     }
 
     /// Sets the field at a path such as `spec/replicas`, of an object such as `Machine shop-1`.
     pub fn set(&mut self, object: &str, path: &str, value: impl Into<Value>) -> &mut Self {
         let (kind, name) = object.split_once(' ').unwrap_or((object, "shop"));
-        *path.split('/').fold(self.find(kind, name), |parent, key| match key.parse::<usize>() {
-            Ok(index) => &mut parent[index],
-            Err(_) => &mut parent[key.replace("~1", "/")],
+        *path.split('/').fold(self.find(kind, name), |parent, key| {
+            match key.parse::<usize>() {
+                Ok(index) => &mut parent[index],
+                Err(_) => &mut parent[key.replace("~1", "/")],
+            }
         }) = value.into();
         self
     }
@@ -115,7 +162,9 @@ impl Backup {
     }
 
     pub fn keep_kinds(&mut self, kinds: &[&str]) -> &mut Self {
-        self.objects.retain(|object| object["kind"] == "Namespace" || kinds.iter().any(|kind| object["kind"] == *kind));
+        self.objects.retain(|object| {
+            object["kind"] == "Namespace" || kinds.iter().any(|kind| object["kind"] == *kind)
+        });
         self
     }
 
@@ -135,7 +184,13 @@ impl Backup {
     /// Gives a child its controller. Every object's UID is its kind and name.
     pub fn own(&mut self, child: &str, kind: &str, name: &str) -> &mut Self {
         let version = self.find(kind, name)["apiVersion"].clone();
-        let owner = json!({"apiVersion": version, "kind": kind, "name": name, "uid": format!("{kind} {name}"), "controller": true});
+        let owner = json!({
+            "apiVersion": version,
+            "kind": kind,
+            "name": name,
+            "uid": format!("{kind} {name}"),
+            "controller": true,
+        });
         self.set(child, "metadata/ownerReferences", json!([owner]))
     }
 
@@ -146,16 +201,35 @@ impl Backup {
         self.set(
             "Cluster",
             "spec/topology",
-            json!({"classRef": {"name": "standard"}, "controlPlane": {"replicas": 1}, "workers": workers}),
+            json!({
+                "classRef": {"name": "standard"},
+                "controlPlane": {"replicas": 1},
+                "workers": workers,
+            }),
         )
-        .set("MachineDeployment", "metadata/labels/topology.cluster.x-k8s.io~1deployment-name", "main")
-        .set("MachineDeployment", "metadata/labels/topology.cluster.x-k8s.io~1owned", "")
+        .set(
+            "MachineDeployment",
+            "metadata/labels/topology.cluster.x-k8s.io~1deployment-name",
+            "main",
+        )
+        .set(
+            "MachineDeployment",
+            "metadata/labels/topology.cluster.x-k8s.io~1owned",
+            "",
+        )
     }
 
-    /// Renames the control plane's kind, and gives the cluster exactly these Secrets and its kubeconfig.
+    /// Renames the control plane's kind, and gives the cluster exactly these Secrets and its
+    /// kubeconfig.
     pub fn use_control_plane(&mut self, kind: &str, secrets: &[&str]) -> &mut Self {
-        self.set("Cluster", "spec/controlPlaneRef/kind", kind).set("KubeadmControlPlane", "kind", kind);
-        self.objects.retain(|object| object["kind"] != "Secret" || object["metadata"]["name"] == "shop-kubeconfig");
+        self.set("Cluster", "spec/controlPlaneRef/kind", kind).set(
+            "KubeadmControlPlane",
+            "kind",
+            kind,
+        );
+        self.objects.retain(|object| {
+            object["kind"] != "Secret" || object["metadata"]["name"] == "shop-kubeconfig"
+        });
         for purpose in secrets.iter() {
             self.add_member("v1", "Secret", &format!("shop-{purpose}"), Value::Null);
         }
@@ -166,23 +240,37 @@ impl Backup {
         let mut graph = Graph::new(Coverage::default());
         for object in &self.objects {
             let mut object = object.clone();
-            let short =
-                format!("{} {}", object["kind"].as_str().unwrap(), object["metadata"]["name"].as_str().unwrap());
+            let short = format!(
+                "{} {}",
+                object["kind"].as_str().unwrap(),
+                object["metadata"]["name"].as_str().unwrap()
+            );
             object["metadata"]["uid"] = json!(short);
             let mut resource = Resource::from_value(object).unwrap();
             let runs = self.running.contains(&short) || self.running.contains("*");
             if resource.kind().is_holdable() && !runs {
-                resource = resource.edited(&Markers::of(resource.object()).hold(false)).unwrap();
+                resource = resource
+                    .edited(&Markers::of(resource.object()).hold(false))
+                    .unwrap();
             }
-            graph.coverage.listed.insert(Key::new(resource.kind(), "", ""));
+            graph
+                .coverage
+                .listed
+                .insert(Key::new(resource.kind(), "", ""));
             graph.add(resource);
         }
         graph
     }
 
     pub fn workload(&self) -> Workload {
-        let nodes = self.nodes.iter().map(|node| serde_json::from_value::<Node>(node.clone()).unwrap());
-        Workload { nodes: Some(Ok(nodes.collect())), ..Workload::default() }
+        let nodes = self
+            .nodes
+            .iter()
+            .map(|node| serde_json::from_value::<Node>(node.clone()).unwrap());
+        Workload {
+            nodes: Some(Ok(nodes.collect())),
+            ..Workload::default()
+        }
     }
 
     pub fn problems(&self) -> Vec<Problem> {
@@ -199,27 +287,50 @@ impl Backup {
             now: "2026-06-01T00:00:00Z".parse().unwrap(),
         };
         let all = Clusters::find(graph);
-        let shop = all.all.iter().filter(|cluster| cluster.key().to_string() == "Cluster prod/shop");
-        let held: Vec<&Resource> = all.unattached.iter().copied().filter(|resource| resource.is_held()).collect();
+        let shop = all
+            .all
+            .iter()
+            .filter(|cluster| cluster.key().to_string() == "Cluster prod/shop");
+        let held: Vec<&Resource> = all
+            .unattached
+            .iter()
+            .copied()
+            .filter(|resource| resource.is_held())
+            .collect();
         let forecaster = Forecaster::for_release(graph, context.now);
-        shop.flat_map(|cluster| clusters::check_cluster(&context, cluster, workload, &forecaster.cluster(cluster)))
-            .chain(clusters::check_unattached(graph, &held))
-            .collect()
+        shop.flat_map(|cluster| {
+            clusters::check_cluster(&context, cluster, workload, &forecaster.cluster(cluster))
+        })
+        .chain(clusters::check_unattached(graph, &held))
+        .collect()
     }
 }
 
 /// Each expected line is "Level check Kind name", and after ": " a part of the message.
 #[track_caller]
 pub fn assert_problems(problems: &[Problem], expected: &[&str]) {
-    let head =
-        |problem: &Problem| format!("{:?} {} {}", problem.level, problem.check, problem.subject.short().trim_end());
-    let expected: Vec<(&str, &str)> = expected.iter().map(|line| line.split_once(": ").unwrap_or((line, ""))).collect();
+    let head = |problem: &Problem| {
+        format!(
+            "{:?} {} {}",
+            problem.level,
+            problem.check,
+            problem.subject.short().trim_end()
+        )
+    };
+    let expected: Vec<(&str, &str)> = expected
+        .iter()
+        .map(|line| line.split_once(": ").unwrap_or((line, "")))
+        .collect();
     assert_eq!(
         problems.iter().map(head).collect::<Vec<_>>(),
         expected.iter().map(|(head, _)| *head).collect::<Vec<_>>(),
         "{problems:#?}"
     );
     for (problem, (_, part)) in problems.iter().zip(expected) {
-        assert!(problem.text.contains(part), "{part:?} is not in {:?}", problem.text);
+        assert!(
+            problem.text.contains(part),
+            "{part:?} is not in {:?}",
+            problem.text
+        );
     }
 }

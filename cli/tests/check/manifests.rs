@@ -6,12 +6,24 @@ use serde_json::{Value, json};
 
 use crate::{Run, capi_guard, project};
 
-const MODULE: &str = concat!("registry://registry.example/capi-guard:v", env!("CARGO_PKG_VERSION"));
+const MODULE: &str = concat!(
+    "registry://registry.example/capi-guard:v",
+    env!("CARGO_PKG_VERSION")
+);
 
 fn manifests(settings: &str) -> Run {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, settings).unwrap();
-    capi_guard(&["manifests", "--module", MODULE, "--settings", file.path().to_str().unwrap()], "")
+    capi_guard(
+        &[
+            "manifests",
+            "--module",
+            MODULE,
+            "--settings",
+            file.path().to_str().unwrap(),
+        ],
+        "",
+    )
 }
 
 fn objects(yaml: &str) -> Vec<Value> {
@@ -20,9 +32,16 @@ fn objects(yaml: &str) -> Vec<Value> {
 
 #[test]
 fn with_no_settings_it_prints_the_shipped_policies_and_can_read_them_again() {
-    let read = |name| objects(&std::fs::read_to_string(project().join(format!("policies/base/{name}.yaml"))).unwrap());
+    let read = |name| {
+        objects(
+            &std::fs::read_to_string(project().join(format!("policies/base/{name}.yaml"))).unwrap(),
+        )
+    };
     let printed = capi_guard(&["manifests", "--module", MODULE], "").stdout;
-    assert_eq!(objects(&printed), ["guard", "protect", "namespaces"].map(read).concat());
+    assert_eq!(
+        objects(&printed),
+        ["guard", "protect", "namespaces"].map(read).concat()
+    );
     assert_eq!(manifests(&printed).stdout, printed);
 }
 
@@ -47,14 +66,20 @@ fn a_users_name_stays_text(
     let printed = manifests(&settings.to_string()).stdout;
     assert!(!printed.contains(['\u{1b}', '\u{202e}']), "{printed}");
     let policies = objects(&printed);
-    assert_eq!((policies.len(), &policies[0]["spec"]["settings"]), (3, &settings));
+    assert_eq!(
+        (policies.len(), &policies[0]["spec"]["settings"]),
+        (3, &settings)
+    );
 }
 
 #[test]
 fn without_holds_no_policy_watches_namespaces_for_them() {
     let policies = objects(&manifests("restore: {enabled: false}").stdout);
     assert_eq!(
-        policies.iter().map(|policy| &policy["metadata"]["name"]).collect::<Vec<_>>(),
+        policies
+            .iter()
+            .map(|policy| &policy["metadata"]["name"])
+            .collect::<Vec<_>>(),
         ["capi-guard", "capi-guard-protect"]
     );
 }
@@ -62,9 +87,19 @@ fn without_holds_no_policy_watches_namespaces_for_them() {
 #[test]
 fn bad_input_prints_no_policy() {
     for (run, cause) in [
-        (manifests("protect: {maxScaleDown: 101}"), "protect.maxScaleDown"),
-        (capi_guard(&["manifests", "--module", "a\nb"], ""), "no white space"),
+        (
+            manifests("protect: {maxScaleDown: 101}"),
+            "protect.maxScaleDown",
+        ),
+        (
+            capi_guard(&["manifests", "--module", "a\nb"], ""),
+            "no white space",
+        ),
     ] {
-        assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{}", run.stderr);
+        assert!(
+            run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause),
+            "{}",
+            run.stderr
+        );
     }
 }

@@ -30,34 +30,66 @@ pub struct Reply {
 impl Api {
     pub(super) fn new(server: String, pki: &Pki, token: String) -> Result<Self> {
         let tls = TlsConfig::builder()
-            .root_certs(RootCerts::new_with_certs(&[Certificate::from_pem(pki.ca.as_bytes())?]))
+            .root_certs(RootCerts::new_with_certs(&[Certificate::from_pem(
+                pki.ca.as_bytes(),
+            )?]))
             .unversioned_rustls_crypto_provider(cryptography());
-        let config = Agent::config_builder().tls_config(tls.build()).proxy(None).http_status_as_error(false);
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(None)
+            .http_status_as_error(false);
         // With fewer, busy callers would spend their time on handshakes.
-        let config = config.max_idle_connections(32).max_idle_connections_per_host(32);
-        let agent = config.timeout_global(Some(Duration::from_secs(60))).build().into();
-        Ok(Api { agent, server, token, impersonated: None })
+        let config = config
+            .max_idle_connections(32)
+            .max_idle_connections_per_host(32);
+        let agent = config
+            .timeout_global(Some(Duration::from_secs(60)))
+            .build()
+            .into();
+        Ok(Api {
+            agent,
+            server,
+            token,
+            impersonated: None,
+        })
     }
 
     /// With full rights, under another name.
     pub fn impersonating(&self, user: &str) -> Self {
-        Api { impersonated: Some(user.to_owned()), ..self.clone() }
+        Api {
+            impersonated: Some(user.to_owned()),
+            ..self.clone()
+        }
     }
 
     pub fn send(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Reply> {
-        let content_type = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
+        let content_type = if method == "PATCH" {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
         let mut request = Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.server))
             .header("Authorization", format!("Bearer {}", self.token))
             .header("Content-Type", content_type);
         if let Some(user) = &self.impersonated {
-            request = request.header("Impersonate-User", user).header("Impersonate-Group", "system:masters");
+            request = request
+                .header("Impersonate-User", user)
+                .header("Impersonate-Group", "system:masters");
         }
-        let mut response = self.agent.run(request.body(body.map(Value::to_string).unwrap_or_default())?)?;
+        let mut response = self
+            .agent
+            .run(request.body(body.map(Value::to_string).unwrap_or_default())?)?;
         let warnings = response.headers().get_all("Warning").iter();
-        let warnings = warnings.map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned()).collect();
-        let body = response.body_mut().with_config().limit(u64::MAX).read_to_vec()?;
+        let warnings = warnings
+            .map(|warning| String::from_utf8_lossy(warning.as_bytes()).into_owned())
+            .collect();
+        let body = response
+            .body_mut()
+            .with_config()
+            .limit(u64::MAX)
+            .read_to_vec()?;
         Ok(Reply {
             status: response.status().as_u16(),
             body: serde_json::from_slice(&body).unwrap_or_default(),
@@ -68,7 +100,12 @@ impl Api {
     /// The body of a reply that has to be a success.
     pub fn call(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value> {
         let reply = self.send(method, path, body)?;
-        ensure!(reply.status < 300, "{method} {path}: {} {}", reply.status, text(&reply.body, "/message"));
+        ensure!(
+            reply.status < 300,
+            "{method} {path}: {} {}",
+            reply.status,
+            text(&reply.body, "/message")
+        );
         Ok(reply.body)
     }
 
@@ -87,7 +124,11 @@ impl Api {
 
     /// In every namespace if `namespace` is empty.
     pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Result<Vec<Value>> {
-        let mut list = self.call("GET", &collection_path(&named(api_version, kind, namespace, "")), None)?;
+        let mut list = self.call(
+            "GET",
+            &collection_path(&named(api_version, kind, namespace, "")),
+            None,
+        )?;
         let mut items: Vec<Value> = serde_json::from_value(list["items"].take())?;
         for item in &mut items {
             (item["apiVersion"], item["kind"]) = (json!(api_version), json!(kind));
@@ -101,7 +142,11 @@ pub use capi_guard_fixtures::named;
 
 pub fn collection_path(object: &Value) -> String {
     let api_version = text(object, "/apiVersion");
-    let root = if api_version.contains('/') { "apis" } else { "api" };
+    let root = if api_version.contains('/') {
+        "apis"
+    } else {
+        "api"
+    };
     let resource = plural(text(object, "/kind"));
     match text(object, "/metadata/namespace") {
         "" => format!("/{root}/{api_version}/{resource}"),
@@ -110,5 +155,9 @@ pub fn collection_path(object: &Value) -> String {
 }
 
 pub fn object_path(object: &Value) -> String {
-    format!("{}/{}", collection_path(object), text(object, "/metadata/name"))
+    format!(
+        "{}/{}",
+        collection_path(object),
+        text(object, "/metadata/name")
+    )
 }

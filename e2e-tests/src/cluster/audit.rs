@@ -61,14 +61,23 @@ impl AuditLog {
     pub fn create(file: &Path) -> Result<Self> {
         File::create(file)?;
         let file = BufReader::new(File::open(file)?);
-        Ok(AuditLog(Mutex::new(Reader { file, unfinished_line: Vec::new(), events: Vec::new() })))
+        Ok(AuditLog(Mutex::new(Reader {
+            file,
+            unfinished_line: Vec::new(),
+            events: Vec::new(),
+        })))
     }
 
     /// The wanted events so far.
     pub fn events(&self, is_wanted: impl Fn(&Event) -> bool) -> Result<Vec<Event>> {
         let mut reader = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         reader.read_new_lines()?;
-        Ok(reader.events.iter().filter(|event| is_wanted(event)).cloned().collect())
+        Ok(reader
+            .events
+            .iter()
+            .filter(|event| is_wanted(event))
+            .cloned()
+            .collect())
     }
 }
 
@@ -79,7 +88,8 @@ impl Reader {
             if !self.unfinished_line.ends_with(b"\n") {
                 return Ok(());
             }
-            self.events.push(serde_json::from_slice(&self.unfinished_line)?);
+            self.events
+                .push(serde_json::from_slice(&self.unfinished_line)?);
             self.unfinished_line.clear();
         }
     }

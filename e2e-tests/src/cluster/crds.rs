@@ -10,7 +10,15 @@ use crate::request::plural;
 pub const COMMON_KINDS: &[(&str, &[&str])] = &[
     (
         "cluster.x-k8s.io",
-        &["Cluster", "ClusterClass", "MachineDeployment", "MachineSet", "Machine", "MachinePool", "MachineHealthCheck"],
+        &[
+            "Cluster",
+            "ClusterClass",
+            "MachineDeployment",
+            "MachineSet",
+            "Machine",
+            "MachinePool",
+            "MachineHealthCheck",
+        ],
     ),
     (
         "infrastructure.cluster.x-k8s.io",
@@ -23,37 +31,71 @@ pub const COMMON_KINDS: &[(&str, &[&str])] = &[
             "HetznerBareMetalMachine",
         ],
     ),
-    ("controlplane.cluster.x-k8s.io", &["KubeadmControlPlane", "AWSManagedControlPlane", "RKE2ControlPlane"]),
-    ("bootstrap.cluster.x-k8s.io", &["KubeadmConfig", "KubeadmConfigTemplate"]),
-    ("addons.cluster.x-k8s.io", &["ClusterResourceSet", "ClusterResourceSetBinding"]),
+    (
+        "controlplane.cluster.x-k8s.io",
+        &[
+            "KubeadmControlPlane",
+            "AWSManagedControlPlane",
+            "RKE2ControlPlane",
+        ],
+    ),
+    (
+        "bootstrap.cluster.x-k8s.io",
+        &["KubeadmConfig", "KubeadmConfigTemplate"],
+    ),
+    (
+        "addons.cluster.x-k8s.io",
+        &["ClusterResourceSet", "ClusterResourceSetBinding"],
+    ),
     ("runtime.cluster.x-k8s.io", &["ExtensionConfig"]),
     ("metal3.io", &["BareMetalHost"]),
 ];
 
-const CLUSTER_SCOPED: [&str; 3] = ["ExtensionConfig", "AWSClusterStaticIdentity", "ClusterAdmissionPolicy"];
+const CLUSTER_SCOPED: [&str; 3] = [
+    "ExtensionConfig",
+    "AWSClusterStaticIdentity",
+    "ClusterAdmissionPolicy",
+];
 
 /// Each entry is a group and its kinds. Every kind is served in all of `versions`.
 pub fn install(api: &Api, versions: &[&str], groups: &[(&str, &[&str])]) -> Result<()> {
-    let kinds = || groups.iter().flat_map(|(group, kinds)| kinds.iter().map(move |kind| (*group, *kind)));
+    let kinds = || {
+        groups
+            .iter()
+            .flat_map(|(group, kinds)| kinds.iter().map(move |kind| (*group, *kind)))
+    };
     for (group, kind) in kinds() {
         api.create(&definition(group, kind, versions))?;
     }
     for (group, kind) in kinds() {
         wait_until(kind, || {
             let served = api.call("GET", &format!("/apis/{group}/{}", versions[0]), None)?;
-            Ok(served["resources"].as_array().is_some_and(|all| all.iter().any(|resource| resource["kind"] == kind)))
+            Ok(served["resources"]
+                .as_array()
+                .is_some_and(|all| all.iter().any(|resource| resource["kind"] == kind)))
         })?;
     }
     Ok(())
 }
 
 fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let schema = json!({
+        "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
+    });
     let mut subresources = json!({"status": {}});
     if kind.ends_with("ControlPlane") {
-        subresources["scale"] = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+        subresources["scale"] =
+            json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
     }
-    let served = |version: &&str| json!({"name": version, "served": true, "storage": *version == versions[0], "schema": schema, "subresources": subresources});
+    let served = |version: &&str| {
+        json!({
+            "name": version,
+            "served": true,
+            "storage": *version == versions[0],
+            "schema": schema,
+            "subresources": subresources,
+        })
+    };
     let mut labels = json!({"clusterctl.cluster.x-k8s.io": ""});
     if kind != "ClusterAdmissionPolicy" {
         labels["cluster.x-k8s.io/v1beta2"] = json!(versions[0]);

@@ -18,7 +18,11 @@ use crate::request::text;
 
 /// What `kubectl apply -k` would send for a folder of the project.
 pub fn build(folder: &str) -> Result<Vec<Value>> {
-    let yaml = output_of(program("kubectl")?.arg("kustomize").arg(project::path(folder)))?;
+    let yaml = output_of(
+        program("kubectl")?
+            .arg("kustomize")
+            .arg(project::path(folder)),
+    )?;
     capi_guard_manifests::read_values(yaml.as_bytes()).map_err(anyhow::Error::msg)
 }
 
@@ -34,25 +38,45 @@ pub struct Registration {
     configurations: Vec<Value>,
 }
 
-/// Serves and registers each ClusterAdmissionPolicy among the manifests, and waits until they apply.
-/// The cluster must serve Cluster API's `Cluster` at v1beta2.
+/// Serves and registers each ClusterAdmissionPolicy among the manifests, and waits until they
+/// apply. The cluster must serve Cluster API's `Cluster` at v1beta2.
 pub fn install(cluster: &Cluster, manifests: &[Value]) -> Result<Installation> {
-    let manifests = || manifests.iter().filter(|manifest| manifest["kind"] == "ClusterAdmissionPolicy");
+    let manifests = || {
+        manifests
+            .iter()
+            .filter(|manifest| manifest["kind"] == "ClusterAdmissionPolicy")
+    };
     let mut policies = HashMap::new();
     for manifest in manifests() {
-        let (settings, mutating) = (manifest["spec"]["settings"].clone(), manifest["spec"]["mutating"] == true);
-        policies.insert(id(manifest), Policy::new(Module::annotated()?, settings, mutating)?);
+        let (settings, mutating) = (
+            manifest["spec"]["settings"].clone(),
+            manifest["spec"]["mutating"] == true,
+        );
+        policies.insert(
+            id(manifest),
+            Policy::new(Module::annotated()?, settings, mutating)?,
+        );
     }
     let server = WebhookServer::start(&cluster.pki, policies)?;
-    let mut configurations: Vec<Value> =
-        manifests().map(|manifest| configuration(manifest, server.port, &cluster.pki.ca)).collect();
+    let mut configurations: Vec<Value> = manifests()
+        .map(|manifest| configuration(manifest, server.port, &cluster.pki.ca))
+        .collect();
     // The API server learns of them in order, so once the main policy applies, all do.
-    configurations.sort_by_key(|configuration| configuration["metadata"]["name"] == "clusterwide-capi-guard");
+    configurations
+        .sort_by_key(|configuration| configuration["metadata"]["name"] == "clusterwide-capi-guard");
     for configuration in &configurations {
         cluster.api.create(configuration)?;
     }
-    wait_until("the webhooks to apply", || probe(&cluster.api).map(|_| !server.arrivals().is_empty()))?;
-    Ok(Installation { server, registration: Registration { api: cluster.api.clone(), configurations } })
+    wait_until("the webhooks to apply", || {
+        probe(&cluster.api).map(|_| !server.arrivals().is_empty())
+    })?;
+    Ok(Installation {
+        server,
+        registration: Registration {
+            api: cluster.api.clone(),
+            configurations,
+        },
+    })
 }
 
 impl Registration {
@@ -69,8 +93,13 @@ impl Registration {
 fn probe(api: &Api) -> Result<bool> {
     let mut cluster = named("cluster.x-k8s.io/v1beta2", "Cluster", "default", "probe");
     cluster["metadata"]["annotations"] = json!({"cluster.x-k8s.io/paused": "false"});
-    cluster["spec"] = json!({"infrastructureRef": {"apiGroup": "example.com", "kind": "Probe", "name": "probe"}});
-    let reply = api.send("POST", &format!("{}?dryRun=All", collection_path(&cluster)), Some(&cluster))?;
+    cluster["spec"] =
+        json!({"infrastructureRef": {"apiGroup": "example.com", "kind": "Probe", "name": "probe"}});
+    let reply = api.send(
+        "POST",
+        &format!("{}?dryRun=All", collection_path(&cluster)),
+        Some(&cluster),
+    )?;
     Ok(reply.status < 300 && reply.warnings.is_empty())
 }
 
@@ -81,20 +110,43 @@ fn id(manifest: &Value) -> String {
 fn configuration(manifest: &Value, port: u16, ca: &str) -> Value {
     let (id, spec) = (id(manifest), &manifest["spec"]);
     // Kubewarden leaves out its own namespace, and keeps only the selector's expressions.
-    let mut namespaces =
-        vec![json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kubewarden"]})];
-    namespaces.extend(spec["namespaceSelector"]["matchExpressions"].as_array().into_iter().flatten().cloned());
+    let mut namespaces = vec![json!({
+        "key": "kubernetes.io/metadata.name",
+        "operator": "NotIn",
+        "values": ["kubewarden"],
+    })];
+    namespaces.extend(
+        spec["namespaceSelector"]["matchExpressions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .cloned(),
+    );
     let mut webhook = json!({
         "name": format!("{id}.kubewarden.admission"),
-        "clientConfig": {"url": format!("https://127.0.0.1:{port}/validate/{id}"), "caBundle": BASE64_STANDARD.encode(ca)},
+        "clientConfig": {
+            "url": format!("https://127.0.0.1:{port}/validate/{id}"),
+            "caBundle": BASE64_STANDARD.encode(ca),
+        },
         "namespaceSelector": {"matchExpressions": namespaces},
         "sideEffects": "None",
         "admissionReviewVersions": ["v1"],
     });
-    for key in ["rules", "failurePolicy", "matchPolicy", "matchConditions", "objectSelector", "timeoutSeconds"] {
+    for key in [
+        "rules",
+        "failurePolicy",
+        "matchPolicy",
+        "matchConditions",
+        "objectSelector",
+        "timeoutSeconds",
+    ] {
         webhook[key] = spec[key].clone();
     }
-    let kind = if spec["mutating"] == true { "MutatingWebhookConfiguration" } else { "ValidatingWebhookConfiguration" };
+    let kind = if spec["mutating"] == true {
+        "MutatingWebhookConfiguration"
+    } else {
+        "ValidatingWebhookConfiguration"
+    };
     let mut configuration = named("admissionregistration.k8s.io/v1", kind, "", &id);
     configuration["webhooks"] = json!([webhook]);
     configuration

@@ -38,18 +38,28 @@ impl Relay {
         let name = format!("{}-relay", terminal.namespace);
         let proxy_port = ReservedPort::new()?;
         let mut proxy = program("kubectl")?;
-        proxy.args(["proxy", "--address=127.0.0.1", &format!("--port={}", proxy_port.number())]);
+        proxy.args([
+            "proxy",
+            "--address=127.0.0.1",
+            &format!("--port={}", proxy_port.number()),
+        ]);
         proxy.arg("--kubeconfig").arg(folder.join("kubeconfig"));
         let mut proxy = Daemon::start(&proxy, &folder.join(format!("{name}.log")))?;
         proxy.wait_until_ready(|| Ok(TcpStream::connect(proxy_port.address).is_ok()))?;
 
         let listener = TcpListener::bind("127.0.0.1:0")?;
         let mut content = terminal.cluster.kubeconfig("nobody");
-        content["clusters"][0]["cluster"] = json!({"server": format!("http://{}", listener.local_addr()?)});
+        content["clusters"][0]["cluster"] =
+            json!({"server": format!("http://{}", listener.local_addr()?)});
         content["users"][0]["user"] = json!({});
         let kubeconfig = folder.join(format!("{name}.kubeconfig"));
         fs::write(&kubeconfig, content.to_string())?;
-        Ok(Relay { kubeconfig, listener, _proxy: proxy, proxy_port })
+        Ok(Relay {
+            kubeconfig,
+            listener,
+            _proxy: proxy,
+            proxy_port,
+        })
     }
 
     /// Relays requests for as long as `client` runs.
@@ -85,7 +95,11 @@ impl Relay {
     }
 }
 
-fn forward_requests(mut client: &TcpStream, mut server: &TcpStream, inject: Inject<'_>) -> io::Result<()> {
+fn forward_requests(
+    mut client: &TcpStream,
+    mut server: &TcpStream,
+    inject: Inject<'_>,
+) -> io::Result<()> {
     let mut buffer = vec![0; 1 << 16];
     loop {
         let length = client.read(&mut buffer)?;
@@ -101,7 +115,8 @@ fn forward_requests(mut client: &TcpStream, mut server: &TcpStream, inject: Inje
 }
 
 fn failure(code: u16) -> String {
-    let body = json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"}).to_string();
+    let body = json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"})
+        .to_string();
     let length = body.len();
     format!("HTTP/1.1 {code} Fault\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n{body}")
 }

@@ -28,7 +28,10 @@ impl<'a> Terminal<'a> {
     /// Creates the namespace.
     pub fn open(cluster: &'a Cluster, namespace: &str) -> Result<Self> {
         cluster.create_namespace(namespace)?;
-        Ok(Terminal { cluster, namespace: namespace.to_owned() })
+        Ok(Terminal {
+            cluster,
+            namespace: namespace.to_owned(),
+        })
     }
 
     /// Arguments are split at spaces.
@@ -39,7 +42,12 @@ impl<'a> Terminal<'a> {
     /// With an object on standard input.
     pub fn kubectl_with(&self, arguments: &str, input: &Value) -> Result<Printed> {
         let mut kubectl = self.command(program("kubectl")?, arguments);
-        Printed::run(kubectl.arg("--cache-dir").arg(self.cluster.folder.join("cache")), input.to_string().as_bytes())
+        Printed::run(
+            kubectl
+                .arg("--cache-dir")
+                .arg(self.cluster.folder.join("cache")),
+            input.to_string().as_bytes(),
+        )
     }
 
     pub fn cli(&self, arguments: &str) -> Result<Printed> {
@@ -51,7 +59,10 @@ impl<'a> Terminal<'a> {
     }
 
     fn command(&self, mut command: Command, arguments: &str) -> Command {
-        command.args(arguments.split(' ')).args(["-n", &self.namespace]).current_dir(project::path(""));
+        command
+            .args(arguments.split(' '))
+            .args(["-n", &self.namespace])
+            .current_dir(project::path(""));
         command.env("KUBECONFIG", self.cluster.folder.join("kubeconfig"));
         for proxy in ["HTTPS_PROXY", "https_proxy"] {
             command.env_remove(proxy);
@@ -62,12 +73,27 @@ impl<'a> Terminal<'a> {
 
 impl Printed {
     pub fn run(command: &mut Command, input: &[u8]) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         // A program that reads no input may be gone already.
-        let _ = child.stdin.take().context("no standard input")?.write_all(input);
+        let _ = child
+            .stdin
+            .take()
+            .context("no standard input")?
+            .write_all(input);
         let output = child.wait_with_output()?;
-        let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
-        Ok(Printed { code: output.status.code(), stdout, stderr })
+        let (stdout, stderr) = (
+            String::from_utf8(output.stdout)?,
+            String::from_utf8(output.stderr)?,
+        );
+        Ok(Printed {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        })
     }
 
     /// Checks the exit code, and that each fragment was printed on either stream.
@@ -76,7 +102,10 @@ impl Printed {
         let printed = self.whole();
         assert_eq!(self.code, Some(code), "{printed}");
         for fragment in fragments {
-            assert!(printed.contains(fragment), "{fragment:?} is not in:\n{printed}");
+            assert!(
+                printed.contains(fragment),
+                "{fragment:?} is not in:\n{printed}"
+            );
         }
         self
     }
@@ -88,6 +117,11 @@ impl Printed {
 
     #[track_caller]
     pub fn assert_silent(&self) {
-        assert_eq!((self.code, self.stderr.as_str()), (Some(0), ""), "{}", self.stdout);
+        assert_eq!(
+            (self.code, self.stderr.as_str()),
+            (Some(0), ""),
+            "{}",
+            self.stdout
+        );
     }
 }

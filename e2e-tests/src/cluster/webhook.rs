@@ -63,13 +63,28 @@ impl WebhookServer {
         let runtime = Runtime::new()?;
         let listener = runtime.block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
         let port = listener.local_addr()?.port();
-        let state = Arc::new(State { policies, arrivals: Mutex::default() });
-        runtime.spawn(serve(listener, TlsAcceptor::from(Arc::new(tls)), state.clone()));
-        Ok(WebhookServer { port, state, _runtime: runtime })
+        let state = Arc::new(State {
+            policies,
+            arrivals: Mutex::default(),
+        });
+        runtime.spawn(serve(
+            listener,
+            TlsAcceptor::from(Arc::new(tls)),
+            state.clone(),
+        ));
+        Ok(WebhookServer {
+            port,
+            state,
+            _runtime: runtime,
+        })
     }
 
     pub fn arrivals(&self) -> Vec<Arrival> {
-        self.state.arrivals.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.state
+            .arrivals
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 }
 
@@ -79,32 +94,52 @@ async fn serve(listener: TcpListener, tls: TlsAcceptor, state: Arc<State>) {
         tokio::spawn(async move {
             socket.set_nodelay(true)?;
             let connection = TokioIo::new(tls.accept(socket).await?);
-            http1::Builder::new().serve_connection(connection, service_fn(|request| respond(request, &state))).await?;
+            http1::Builder::new()
+                .serve_connection(connection, service_fn(|request| respond(request, &state)))
+                .await?;
             anyhow::Ok(())
         });
     }
 }
 
-async fn respond(request: Request<Incoming>, state: &State) -> hyper::http::Result<Response<Full<Bytes>>> {
+async fn respond(
+    request: Request<Incoming>,
+    state: &State,
+) -> hyper::http::Result<Response<Full<Bytes>>> {
     match review(request, state).await {
-        Ok(body) => Response::builder().header("Content-Type", "application/json").body(body.to_string().into()),
+        Ok(body) => Response::builder()
+            .header("Content-Type", "application/json")
+            .body(body.to_string().into()),
         Err(status) => Response::builder().status(status).body(Full::default()),
     }
 }
 
 async fn review(request: Request<Incoming>, state: &State) -> Result<Value, StatusCode> {
     let id = request.uri().path().strip_prefix("/validate/");
-    let (id, policy) = id.and_then(|id| state.policies.get_key_value(id)).ok_or(StatusCode::NOT_FOUND)?;
-    let body = Limited::new(request.into_body(), MAX_BODY_BYTES).collect().await;
+    let (id, policy) = id
+        .and_then(|id| state.policies.get_key_value(id))
+        .ok_or(StatusCode::NOT_FOUND)?;
+    let body = Limited::new(request.into_body(), MAX_BODY_BYTES)
+        .collect()
+        .await;
     let body = body.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)?.to_bytes();
     let review: Value = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let request = &review["request"];
 
-    let [operation, user, kind, namespace, name] =
-        ["/operation", "/userInfo/username", "/kind/kind", "/namespace", "/name"]
-            .map(|at| text(request, at).to_owned());
-    let [old_id, new_id] = ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
-    let (verdict, sets_provider_id) = (policy.review(request), old_id.is_empty() && !new_id.is_empty());
+    let [operation, user, kind, namespace, name] = [
+        "/operation",
+        "/userInfo/username",
+        "/kind/kind",
+        "/namespace",
+        "/name",
+    ]
+    .map(|at| text(request, at).to_owned());
+    let [old_id, new_id] =
+        ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
+    let (verdict, sets_provider_id) = (
+        policy.review(request),
+        old_id.is_empty() && !new_id.is_empty(),
+    );
     let arrival = Arrival {
         policy: id.clone(),
         operation,
@@ -115,8 +150,16 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
         is_denied: !verdict.allowed,
         sets_provider_id,
     };
-    state.arrivals.lock().unwrap_or_else(PoisonError::into_inner).push(arrival);
+    state
+        .arrivals
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(arrival);
 
     let response = verdict.to_admission_response(&request["uid"]);
-    Ok(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
+    Ok(json!({
+        "apiVersion": "admission.k8s.io/v1",
+        "kind": "AdmissionReview",
+        "response": response,
+    }))
 }

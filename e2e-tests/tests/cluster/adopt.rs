@@ -1,5 +1,5 @@
-//! What `adopt` makes for each provider, against the real schemas of Cluster API and of that provider.
-//! One API server is both the management and the workload cluster. No controller runs.
+//! What `adopt` makes for each provider, against the real schemas of Cluster API and of that
+//! provider. One API server is both the management and the workload cluster. No controller runs.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,7 +23,8 @@ struct Provider {
     machine: (&'static str, Value),
     /// Given a Node's name and number.
     id: fn(&str, usize) -> String,
-    /// Of the Machine, the infrastructure machine or its companion: a kind, a pointer and its value.
+    /// Of the Machine, the infrastructure machine or its companion: a kind, a pointer and its
+    /// value.
     expected: Vec<(&'static str, &'static str, Value)>,
 }
 
@@ -34,7 +35,11 @@ fn providers() -> Vec<Provider> {
         module: None,
         cluster: (
             "HetznerCluster",
-            json!({"controlPlaneRegions": ["fsn1"], "sshKeys": {}, "hetznerSecretRef": {"name": "a", "key": {"hcloudToken": "a"}}}),
+            json!({
+                "controlPlaneRegions": ["fsn1"],
+                "sshKeys": {},
+                "hetznerSecretRef": {"name": "a", "key": {"hcloudToken": "a"}},
+            }),
         ),
         machine: ("HCloudMachine", json!({"type": "cx22", image: value})),
         id: |_, number| format!("hcloud://471{number}"),
@@ -52,7 +57,10 @@ fn providers() -> Vec<Provider> {
         Provider {
             name: "gcp",
             module: Some("sigs.k8s.io/cluster-api-provider-gcp@v1.13.1"),
-            cluster: ("GCPCluster", json!({"project": "shop", "region": "europe-west1"})),
+            cluster: (
+                "GCPCluster",
+                json!({"project": "shop", "region": "europe-west1"}),
+            ),
             machine: ("GCPMachine", json!({"instanceType": "n2-standard-2"})),
             id: |name, _| format!("gce://shop/europe-west1-c/{name}"),
             expected: vec![("Machine", "/spec/failureDomain", json!("europe-west1-c"))],
@@ -60,8 +68,14 @@ fn providers() -> Vec<Provider> {
         Provider {
             name: "openstack",
             module: Some("sigs.k8s.io/cluster-api-provider-openstack@v0.13.0"),
-            cluster: ("OpenStackCluster", json!({"identityRef": {"name": "a", "cloudName": "a"}})),
-            machine: ("OpenStackMachine", json!({"flavor": "medium", "image": {"filter": {"name": "ubuntu"}}})),
+            cluster: (
+                "OpenStackCluster",
+                json!({"identityRef": {"name": "a", "cloudName": "a"}}),
+            ),
+            machine: (
+                "OpenStackMachine",
+                json!({"flavor": "medium", "image": {"filter": {"name": "ubuntu"}}}),
+            ),
             id: |_, number| format!("openstack:///4207e5c1-0000-4000-8000-00000000000{number}"),
             expected: vec![("Machine", "/spec/failureDomain", json!("west-2"))],
         },
@@ -71,7 +85,10 @@ fn providers() -> Vec<Provider> {
             cluster: ("VSphereCluster", json!({"server": "vcenter.example"})),
             machine: (
                 "VSphereMachine",
-                json!({"template": "ubuntu", "network": {"devices": [{"networkName": "a", "dhcp4": true}]}}),
+                json!({
+                    "template": "ubuntu",
+                    "network": {"devices": [{"networkName": "a", "dhcp4": true}]},
+                }),
             ),
             id: |_, number| format!("vsphere://4207e5c1-0000-4000-8000-00000000000{number}"),
             expected: vec![
@@ -82,8 +99,14 @@ fn providers() -> Vec<Provider> {
         Provider {
             name: "azure",
             module: None,
-            cluster: ("AzureCluster", json!({"location": "westeurope", "resourceGroup": "shop"})),
-            machine: ("AzureMachine", json!({"vmSize": "Standard_D2s_v3", "osDisk": {"osType": "Linux"}})),
+            cluster: (
+                "AzureCluster",
+                json!({"location": "westeurope", "resourceGroup": "shop"}),
+            ),
+            machine: (
+                "AzureMachine",
+                json!({"vmSize": "Standard_D2s_v3", "osDisk": {"osType": "Linux"}}),
+            ),
             id: |name, _| {
                 format!(
                     "azure:///subscriptions/1/resourceGroups/shop/providers/Microsoft.Compute/virtualMachines/{name}"
@@ -91,39 +114,67 @@ fn providers() -> Vec<Provider> {
             },
             expected: vec![("Machine", "/spec/failureDomain", json!("2"))],
         },
-        hetzner("imageName", "ubuntu", vec![("Machine", "/spec/failureDomain", json!("fsn1"))]),
+        hetzner(
+            "imageName",
+            "ubuntu",
+            vec![("Machine", "/spec/failureDomain", json!("fsn1"))],
+        ),
         hetzner(
             "imageURL",
             "oci://example/ubuntu:1",
-            vec![("HCloudMachine", "/status/bootState", json!("OperatingSystemRunning"))],
+            vec![(
+                "HCloudMachine",
+                "/status/bootState",
+                json!("OperatingSystemRunning"),
+            )],
         ),
     ]
 }
 
 fn go_module(module: &str) -> PathBuf {
     let mut go = program("go").unwrap();
-    let printed =
-        output_of(go.args(["mod", "download", "-json", module]).current_dir(path("e2e-tests/controllers"))).unwrap();
+    let printed = output_of(
+        go.args(["mod", "download", "-json", module])
+            .current_dir(path("e2e-tests/controllers")),
+    )
+    .unwrap();
     text(&serde_json::from_str(&printed).unwrap(), "/Dir").into()
 }
 
-/// Installs the stored version of each CRD below `source` whose kind is wanted. Returns each kind's API version.
+/// Installs the stored version of each CRD below `source` whose kind is wanted. Returns each kind's
+/// API version.
 fn install_crds(cluster: &Cluster, source: &Path, is_wanted: impl Fn(&str) -> bool) -> Value {
     let mut versions = json!({});
-    let folders = ["config/crd/bases", "config/default/crd/bases"].map(|folder| fs::read_dir(source.join(folder)));
-    for mut crd in folders.into_iter().flatten().flatten().flat_map(|file| read_objects(&file.unwrap().path()).unwrap())
+    let folders = ["config/crd/bases", "config/default/crd/bases"]
+        .map(|folder| fs::read_dir(source.join(folder)));
+    for mut crd in folders
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(|file| read_objects(&file.unwrap().path()).unwrap())
     {
         let kind = text(&crd, "/spec/names/kind").to_owned();
         if !is_wanted(&kind) {
             continue;
         }
-        crd["spec"]["versions"].as_array_mut().unwrap().retain(|version| version["storage"] == true);
-        let version = format!("{}/{}", text(&crd, "/spec/group"), text(&crd, "/spec/versions/0/name"));
+        crd["spec"]["versions"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|version| version["storage"] == true);
+        let version = format!(
+            "{}/{}",
+            text(&crd, "/spec/group"),
+            text(&crd, "/spec/versions/0/name")
+        );
         assert!(
             [201, 409].contains(
                 &cluster
                     .api
-                    .send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", Some(&crd))
+                    .send(
+                        "POST",
+                        "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+                        Some(&crd)
+                    )
                     .unwrap()
                     .status
             )
@@ -135,13 +186,15 @@ fn install_crds(cluster: &Cluster, source: &Path, is_wanted: impl Fn(&str) -> bo
 }
 
 fn start(name: &str) -> Option<Cluster> {
-    let cluster = has_programs(&["etcd", "kube-apiserver", "go"]).then(|| Cluster::start(name, false).unwrap())?;
+    let cluster = has_programs(&["etcd", "kube-apiserver", "go"])
+        .then(|| Cluster::start(name, false).unwrap())?;
     let source = go_module("sigs.k8s.io/cluster-api");
     for part in ["core", "controlplane/kubeadm", "bootstrap/kubeadm"] {
         install_crds(&cluster, &source.join(part), |kind| kind != "ClusterClass");
     }
     let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
-    config["data"]["ClusterConfiguration"] = json!(format!("controlPlaneEndpoint: 127.0.0.1:{}", cluster.port));
+    config["data"]["ClusterConfiguration"] =
+        json!(format!("controlPlaneEndpoint: 127.0.0.1:{}", cluster.port));
     cluster.api.create(&config).unwrap();
 
     // As PowerShell's redirection would save it.
@@ -156,9 +209,15 @@ fn start(name: &str) -> Option<Cluster> {
         ("sa", &public_key, &own.key),
     ];
     for (name, certificate, key) in pairs {
-        for (extension, pem) in [(if name == "sa" { "pub" } else { "crt" }, certificate), ("key", key)] {
-            fs::write(folder.join(format!("{name}.{extension}")), format!("\u{feff}{}", pem.replace('\n', "\r\n")))
-                .unwrap();
+        for (extension, pem) in [
+            (if name == "sa" { "pub" } else { "crt" }, certificate),
+            ("key", key),
+        ] {
+            fs::write(
+                folder.join(format!("{name}.{extension}")),
+                format!("\u{feff}{}", pem.replace('\n', "\r\n")),
+            )
+            .unwrap();
         }
     }
     Some(cluster)
@@ -167,16 +226,42 @@ fn start(name: &str) -> Option<Cluster> {
 fn sync_git(terminal: &Terminal<'_>, provider: &Provider, versions: &Value) {
     let template_kind = format!("{}Template", provider.machine.0);
     let machines = json!({"apiGroup": GROUP, "kind": template_kind, "name": "shop"});
-    let external = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "cloud-provider", "value": "external"}]}});
-    let control_plane = json!({
-        "replicas": 1, "version": "v1.34.1", "machineTemplate": {"spec": {"infrastructureRef": machines}},
-        "kubeadmConfigSpec": {"initConfiguration": external, "joinConfiguration": external, "files": [{"path": "/key", "content": "hunter2"}]},
+    let external = json!({
+        "nodeRegistration": {"kubeletExtraArgs": [{"name": "cloud-provider", "value": "external"}]},
     });
-    let bootstrap = json!({"configRef": {"apiGroup": "bootstrap.cluster.x-k8s.io", "kind": "KubeadmConfigTemplate", "name": "shop"}});
-    let template = json!({"metadata": {"labels": {"pool": "a"}}, "spec": {"clusterName": "shop", "version": "v1.34.1", "bootstrap": bootstrap, "infrastructureRef": machines}});
+    let control_plane = json!({
+        "replicas": 1, "version": "v1.34.1", "machineTemplate": {
+            "spec": {"infrastructureRef": machines},
+        },
+        "kubeadmConfigSpec": {
+            "initConfiguration": external,
+            "joinConfiguration": external,
+            "files": [{"path": "/key", "content": "hunter2"}],
+        },
+    });
+    let bootstrap = json!({
+        "configRef": {
+            "apiGroup": "bootstrap.cluster.x-k8s.io",
+            "kind": "KubeadmConfigTemplate",
+            "name": "shop",
+        },
+    });
+    let template = json!({
+        "metadata": {"labels": {"pool": "a"}},
+        "spec": {
+            "clusterName": "shop",
+            "version": "v1.34.1",
+            "bootstrap": bootstrap,
+            "infrastructureRef": machines,
+        },
+    });
     let cluster = json!({
         "infrastructureRef": {"apiGroup": GROUP, "kind": provider.cluster.0, "name": "shop"},
-        "controlPlaneRef": {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "shop"},
+        "controlPlaneRef": {
+            "apiGroup": "controlplane.cluster.x-k8s.io",
+            "kind": "KubeadmControlPlane",
+            "name": "shop",
+        },
     });
     let version = |kind: &str| versions[kind].as_str().unwrap();
     let mut machine = provider.machine.1.clone();
@@ -185,8 +270,18 @@ fn sync_git(terminal: &Terminal<'_>, provider: &Provider, versions: &Value) {
     }
     let objects = [
         (CORE, "Cluster", "shop", cluster),
-        (version(provider.cluster.0), provider.cluster.0, "shop", provider.cluster.1.clone()),
-        (version(&template_kind), &template_kind, "shop", json!({"template": {"spec": machine}})),
+        (
+            version(provider.cluster.0),
+            provider.cluster.0,
+            "shop",
+            provider.cluster.1.clone(),
+        ),
+        (
+            version(&template_kind),
+            &template_kind,
+            "shop",
+            json!({"template": {"spec": machine}}),
+        ),
         (CONTROL_PLANE, "KubeadmControlPlane", "shop", control_plane),
         (
             "bootstrap.cluster.x-k8s.io/v1beta2",
@@ -198,11 +293,20 @@ fn sync_git(terminal: &Terminal<'_>, provider: &Provider, versions: &Value) {
             CORE,
             "MachineDeployment",
             "shop-workers",
-            json!({"clusterName": "shop", "replicas": 2, "selector": {"matchLabels": {"pool": "a"}}, "template": template}),
+            json!({
+                "clusterName": "shop",
+                "replicas": 2,
+                "selector": {"matchLabels": {"pool": "a"}},
+                "template": template,
+            }),
         ),
     ];
     for (api_version, kind, name, spec) in objects {
-        terminal.cluster.api.create(&object(terminal, api_version, kind, name, spec)).unwrap();
+        terminal
+            .cluster
+            .api
+            .create(&object(terminal, api_version, kind, name, spec))
+            .unwrap();
     }
     terminal.cli("hold shop").unwrap().assert(0, &[]);
 }
@@ -214,21 +318,45 @@ fn add_node(terminal: &Terminal<'_>, provider: &Provider, number: usize, name: &
         json!({"topology.kubernetes.io/region": "fsn1", "topology.kubernetes.io/zone": "west-2"});
     node["metadata"]["annotations"] = json!({
         "cluster.x-k8s.io/cluster-name": "shop", "cluster.x-k8s.io/cluster-namespace": terminal.namespace, "cluster.x-k8s.io/machine": name,
-        "cluster.x-k8s.io/owner-kind": if number == 0 { "KubeadmControlPlane" } else { "MachineSet" }, "cluster.x-k8s.io/owner-name": owner,
+        "cluster.x-k8s.io/owner-kind": if number == 0 {
+            "KubeadmControlPlane"
+        } else { "MachineSet" }, "cluster.x-k8s.io/owner-name": owner,
     });
-    (node["spec"]["providerID"], node["status"]["nodeInfo"]["kubeletVersion"]) =
-        (json!((provider.id)(name, number)), json!("v1.34.1"));
-    let node = if number == 0 { with(node, "labels", "node-role.kubernetes.io/control-plane", "") } else { node };
+    (
+        node["spec"]["providerID"],
+        node["status"]["nodeInfo"]["kubeletVersion"],
+    ) = (json!((provider.id)(name, number)), json!("v1.34.1"));
+    let node = if number == 0 {
+        with(node, "labels", "node-role.kubernetes.io/control-plane", "")
+    } else {
+        node
+    };
     terminal.cluster.api.create(&node).unwrap();
 }
 
-fn prepare<'a>(cluster: &'a Cluster, namespace: &str, provider: &Provider, source: &Path) -> (Terminal<'a>, Value) {
-    let kinds = [provider.cluster.0, provider.machine.0, &format!("{}Template", provider.machine.0), "VSphereVM"];
+fn prepare<'a>(
+    cluster: &'a Cluster,
+    namespace: &str,
+    provider: &Provider,
+    source: &Path,
+) -> (Terminal<'a>, Value) {
+    let kinds = [
+        provider.cluster.0,
+        provider.machine.0,
+        &format!("{}Template", provider.machine.0),
+        "VSphereVM",
+    ];
     let versions = install_crds(cluster, source, |kind| kinds.contains(&kind));
     let terminal = Terminal::open(cluster, namespace).unwrap();
     sync_git(&terminal, provider, &versions);
     cluster.api.call("DELETE", "/api/v1/nodes", None).unwrap();
-    for (number, name) in ["shop-b7xkq", "shop-workers-c4mzt-d9wnr", "shop-workers-c4mzt-f2hvs"].into_iter().enumerate()
+    for (number, name) in [
+        "shop-b7xkq",
+        "shop-workers-c4mzt-d9wnr",
+        "shop-workers-c4mzt-f2hvs",
+    ]
+    .into_iter()
+    .enumerate()
     {
         add_node(&terminal, provider, number, name);
     }
@@ -243,50 +371,83 @@ fn flags(cluster: &Cluster) -> String {
 /// The API server drops in silence a field that the schema does not have.
 fn has_all(stored: &Value, made: &Value) -> bool {
     match made {
-        Value::Object(fields) => fields.iter().all(|(key, inner)| has_all(&stored[key], inner)),
-        Value::Array(items) => items.iter().enumerate().all(|(index, inner)| has_all(&stored[index], inner)),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(key, inner)| has_all(&stored[key], inner)),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .all(|(index, inner)| has_all(&stored[index], inner)),
         _ => stored == made || made == "(not shown)",
     }
 }
 
 fn assert_adopts(cluster: &Cluster, namespace: &str, provider: &Provider, source: &Path) {
     let (terminal, versions) = prepare(cluster, namespace, provider, source);
-    let printed = terminal.cli(&format!("adopt shop {} -o json", flags(cluster))).unwrap();
+    let printed = terminal
+        .cli(&format!("adopt shop {} -o json", flags(cluster)))
+        .unwrap();
     let report: Value = serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap();
     assert!(!printed.stdout.contains("hunter2") && !printed.stdout.contains("tls.key"));
-    assert_eq!((&report["problems"], &report["forecast"]["clusters"]), (&json!([]), &json!([])), "{namespace}");
+    assert_eq!(
+        (&report["problems"], &report["forecast"]["clusters"]),
+        (&json!([]), &json!([])),
+        "{namespace}"
+    );
     for made in report["objects"].as_array().unwrap() {
         let stored = cluster.api.get(made).unwrap();
         assert!(has_all(&stored, made), "{made}\n{stored}");
     }
     for (kind, pointer, value) in &provider.expected {
-        let stored =
-            cluster.api.get(&named(versions[kind].as_str().unwrap_or(CORE), kind, namespace, "shop-b7xkq")).unwrap();
+        let stored = cluster
+            .api
+            .get(&named(
+                versions[kind].as_str().unwrap_or(CORE),
+                kind,
+                namespace,
+                "shop-b7xkq",
+            ))
+            .unwrap();
         assert_eq!(stored.pointer(pointer), Some(value), "{stored}");
     }
     let needs_secret = ["gcp", "azure"].contains(&provider.name);
-    assert_eq!(cluster.api.get(&named("v1", "Secret", namespace, "shop-adopted")).is_ok(), needs_secret);
-    terminal.cli(&format!("adopt shop {}", flags(cluster))).unwrap().assert(0, &["Adopted 0 Nodes, kept 3 Machines"]);
-    terminal.cli("resume shop --strict --dry-run").unwrap().assert(0, &["Forecast: no machine"]);
+    assert_eq!(
+        cluster
+            .api
+            .get(&named("v1", "Secret", namespace, "shop-adopted"))
+            .is_ok(),
+        needs_secret
+    );
+    terminal
+        .cli(&format!("adopt shop {}", flags(cluster)))
+        .unwrap()
+        .assert(0, &["Adopted 0 Nodes, kept 3 Machines"]);
+    terminal
+        .cli("resume shop --strict --dry-run")
+        .unwrap()
+        .assert(0, &["Forecast: no machine"]);
 
     let copy = prepare(cluster, &format!("{namespace}-copy"), provider, source).0;
     let node = |node: &Value| {
-        drop(
-            cluster
-                .api
-                .patch(node, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/cluster-namespace": null}}})),
-        )
+        drop(cluster.api.patch(
+            node,
+            &json!({"metadata": {"annotations": {"cluster.x-k8s.io/cluster-namespace": null}}}),
+        ))
     };
     for found in cluster.api.list("v1", "Node", "").unwrap().iter() {
         node(found);
     }
-    copy.cli(&format!("adopt shop {}", flags(cluster))).unwrap().assert(1, &["[second-owner]"]);
+    copy.cli(&format!("adopt shop {}", flags(cluster)))
+        .unwrap()
+        .assert(1, &["[second-owner]"]);
     terminal.cli("discard shop --yes").unwrap().assert(0, &[]);
 }
 
 #[test]
 fn what_is_made_fits_each_providers_schema() {
-    let Some(cluster) = start("adopt") else { return };
+    let Some(cluster) = start("adopt") else {
+        return;
+    };
     for provider in providers() {
         if let Some(module) = provider.module {
             assert_adopts(&cluster, provider.name, &provider, &go_module(module));
@@ -298,7 +459,10 @@ fn what_is_made_fits_each_providers_schema() {
 #[test]
 #[ignore = "needs checkouts of the providers"]
 fn what_is_made_fits_the_schemas_in_checkouts() {
-    let (cluster, sources) = (start("adopt-checkouts").unwrap(), std::env::var("PROVIDER_SOURCES").unwrap());
+    let (cluster, sources) = (
+        start("adopt-checkouts").unwrap(),
+        std::env::var("PROVIDER_SOURCES").unwrap(),
+    );
     for (number, provider) in providers().iter().enumerate() {
         assert_adopts(
             &cluster,
@@ -311,7 +475,9 @@ fn what_is_made_fits_the_schemas_in_checkouts() {
 
 #[test]
 fn the_manual_shows_what_adopt_prints() {
-    let Some(cluster) = start("adopt-manual") else { return };
+    let Some(cluster) = start("adopt-manual") else {
+        return;
+    };
     let aws = &providers()[0];
     let (terminal, _) = prepare(&cluster, "prod", aws, &go_module(aws.module.unwrap()));
     let all = flags(&cluster);
@@ -319,7 +485,10 @@ fn the_manual_shows_what_adopt_prints() {
     let show = |name: &str, arguments: &str, code| {
         let printed = terminal.cli(arguments).unwrap();
         let mut transcript = Transcript::default();
-        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).whole());
+        transcript.add(
+            &format!("kubectl capi-guard {arguments} -n prod"),
+            printed.assert(code, &[]).whole(),
+        );
         let renamed = transcript
             .rename("target/e2e/adopt-manual/kubeconfig", "admin.conf")
             .rename("target/e2e/adopt-manual/", "");
@@ -328,7 +497,10 @@ fn the_manual_shows_what_adopt_prints() {
     show("git-alone", "resume shop --strict", 1);
     show("adopt", &format!("adopt shop {all}"), 0);
 
-    cluster.api.call("DELETE", "/api/v1/nodes/shop-workers-c4mzt-f2hvs", None).unwrap();
+    cluster
+        .api
+        .call("DELETE", "/api/v1/nodes/shop-workers-c4mzt-f2hvs", None)
+        .unwrap();
     add_node(&terminal, aws, 3, "shop-workers-c4mzt-g8plj");
     show("adopt-stale", &format!("adopt shop {kubeconfig}"), 0);
     let mut stray = named("v1", "Node", "", "gpu-1");

@@ -15,13 +15,21 @@ use crate::*;
 fn assert_found(backup: &Backup<'_>, flags: &str, code: i32, checks: &[&str]) {
     let printed = backup.cli(&format!("doctor -o json{flags}"));
     let report: Value = serde_json::from_str(&printed.assert(code, &[]).stdout).unwrap();
-    let found: Vec<&str> = report["problems"].as_array().unwrap().iter().map(|found| text(found, "/check")).collect();
+    let found: Vec<&str> = report["problems"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|found| text(found, "/check"))
+        .collect();
     assert_eq!(found, checks, "{}", printed.stdout);
 }
 
 /// Stores the policies too, which is where `doctor` reads the settings.
 fn install(terminal: &Terminal<'_>, manifests: &[Value]) -> Installation {
-    terminal.kubectl("delete clusteradmissionpolicies --all").unwrap().assert(0, &[]);
+    terminal
+        .kubectl("delete clusteradmissionpolicies --all")
+        .unwrap()
+        .assert(0, &[]);
     for manifest in manifests.iter() {
         terminal.cluster.api.create(manifest).unwrap();
     }
@@ -32,41 +40,69 @@ fn deployment(namespace: &str, name: &str, account: &str) -> Value {
     let mut deployment = named("apps/v1", "Deployment", namespace, name);
     let pod = json!({"serviceAccountName": account, "containers": [{"name": "a", "image": "a"}]});
     let labels = json!({"app": name});
-    deployment["spec"] =
-        json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+    deployment["spec"] = json!({
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    });
     deployment
 }
 
 #[test]
 fn doctor_finds_each_gap_and_writes_nothing() {
-    let Some(cluster) = bare_cluster("doctor") else { return };
-    crds::install(&cluster.api, &["v1"], &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])]).unwrap();
+    let Some(cluster) = bare_cluster("doctor") else {
+        return;
+    };
+    crds::install(
+        &cluster.api,
+        &["v1"],
+        &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])],
+    )
+    .unwrap();
     let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     let terminal = &backup.terminal;
     backup.create_as(ADMIN);
-    backup.cli("doctor").assert(1, &["nothing is guarded", "[policy-answers]"]);
+    backup
+        .cli("doctor")
+        .assert(1, &["nothing is guarded", "[policy-answers]"]);
     backup.cli("protect shop").assert(0, &[]);
 
     let released = read_objects(&path("tests/released/policies.yaml")).unwrap();
     for (manifests, checks) in [
         (released, &["stale-manifests", "stale-manifests"][..]),
-        (policies::build("policies/overlays/validating-only").unwrap(), &["policy-holds"]),
-        (policies::build("policies/overlays/warn-only").unwrap(), &["policy-denies", "policy-holds", "fails-open"]),
+        (
+            policies::build("policies/overlays/validating-only").unwrap(),
+            &["policy-holds"],
+        ),
+        (
+            policies::build("policies/overlays/warn-only").unwrap(),
+            &["policy-denies", "policy-holds", "fails-open"],
+        ),
     ] {
         let installation = install(terminal, &manifests);
         assert_found(&backup, "", 1, checks);
         installation.registration.remove().unwrap();
     }
     for overlay in ["protect-all", "hetzner-hrobot", "hold-all"] {
-        let installation = install(terminal, &policies::build(&format!("policies/overlays/{overlay}")).unwrap());
+        let installation = install(
+            terminal,
+            &policies::build(&format!("policies/overlays/{overlay}")).unwrap(),
+        );
         assert_found(&backup, "", 0, &[]);
         installation.registration.remove().unwrap();
     }
 
     let Installation { server, .. } = install(terminal, &policies::build("policies").unwrap());
     let before = backup.stored();
-    backup.cli("doctor --strict").assert(0, &["Guarded: the policy answers, holds and denies"]);
-    assert_eq!((backup.stored(), cluster.api.list(CORE, "Machine", "prod").unwrap().len()), (before, 3));
+    backup
+        .cli("doctor --strict")
+        .assert(0, &["Guarded: the policy answers, holds and denies"]);
+    assert_eq!(
+        (
+            backup.stored(),
+            cluster.api.list(CORE, "Machine", "prod").unwrap().len()
+        ),
+        (before, 3)
+    );
     its_roles_are_enough(&backup);
 
     backup.cli("unprotect shop").assert(0, &[]);
@@ -77,33 +113,77 @@ fn doctor_finds_each_gap_and_writes_nothing() {
     assert_found(&backup, "", 0, &[]);
     assert_found(&backup, " --max-hold 0s", 1, &["long-hold"]);
 
-    cluster.api.create(&deployment("prod", "velero", "velero")).unwrap();
-    cluster.api.create(&deployment("prod", "capi-controller-manager", "capi-manager")).unwrap();
-    backup.cli("doctor").assert(1, &["runs as system:serviceaccount:prod:velero", "add that to restore.users"]);
-    crds::install(&cluster.api, &["v1"], &[("machines.example.io", &["RackMachine"])]).unwrap();
-    assert_found(&backup, " --accept restore-user", 1, &["uncovered-group", "restore-user"]);
+    cluster
+        .api
+        .create(&deployment("prod", "velero", "velero"))
+        .unwrap();
+    cluster
+        .api
+        .create(&deployment(
+            "prod",
+            "capi-controller-manager",
+            "capi-manager",
+        ))
+        .unwrap();
+    backup.cli("doctor").assert(
+        1,
+        &[
+            "runs as system:serviceaccount:prod:velero",
+            "add that to restore.users",
+        ],
+    );
+    crds::install(
+        &cluster.api,
+        &["v1"],
+        &[("machines.example.io", &["RackMachine"])],
+    )
+    .unwrap();
+    assert_found(
+        &backup,
+        " --accept restore-user",
+        1,
+        &["uncovered-group", "restore-user"],
+    );
 
     drop(server);
-    backup.cli("doctor").assert(1, &["bring policy-server back"]);
+    backup
+        .cli("doctor")
+        .assert(1, &["bring policy-server back"]);
 }
 
 fn its_roles_are_enough(backup @ Backup { terminal, .. }: &Backup<'_>) {
-    terminal.kubectl("apply -f policies/rbac.yaml").unwrap().assert(0, &[]);
+    terminal
+        .kubectl("apply -f policies/rbac.yaml")
+        .unwrap()
+        .assert(0, &[]);
     terminal
         .kubectl("create clusterrolebinding read --clusterrole capi-guard-read --user cron")
         .unwrap()
         .assert(0, &[]);
-    wait_until("the role", || Ok(terminal.kubectl("auth can-i list secrets --as cron")?.code == Some(0))).unwrap();
-    for (binding, role, access) in
-        [("clusterrolebinding", "doctor", "list deployments"), ("rolebinding", "probe", "create machines")]
-    {
-        backup.cli("doctor --as cron").assert(1, &[&format!("ask for the role capi-guard-{role}")]);
+    wait_until("the role", || {
+        Ok(terminal.kubectl("auth can-i list secrets --as cron")?.code == Some(0))
+    })
+    .unwrap();
+    for (binding, role, access) in [
+        ("clusterrolebinding", "doctor", "list deployments"),
+        ("rolebinding", "probe", "create machines"),
+    ] {
+        backup
+            .cli("doctor --as cron")
+            .assert(1, &[&format!("ask for the role capi-guard-{role}")]);
         terminal
-            .kubectl(&format!("create {binding} {role} --clusterrole capi-guard-{role} --user cron"))
+            .kubectl(&format!(
+                "create {binding} {role} --clusterrole capi-guard-{role} --user cron"
+            ))
             .unwrap()
             .assert(0, &[]);
-        wait_until("the role", || Ok(terminal.kubectl(&format!("auth can-i {access} --as cron"))?.code == Some(0)))
-            .unwrap();
+        wait_until("the role", || {
+            Ok(terminal
+                .kubectl(&format!("auth can-i {access} --as cron"))?
+                .code
+                == Some(0))
+        })
+        .unwrap();
     }
     assert_found(backup, " --strict --as cron", 0, &[]);
 }

@@ -1,4 +1,5 @@
-//! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has those.
+//! The policy and the CLI behind a real kube-apiserver. No controller runs here; the drill has
+//! those.
 
 mod access;
 mod adopt;
@@ -47,7 +48,8 @@ fn bare_cluster(name: &str) -> Option<Cluster> {
     })
 }
 
-/// With `policies/` installed. For a test that holds cluster-scoped objects, which every namespace would see.
+/// With `policies/` installed. For a test that holds cluster-scoped objects, which every namespace
+/// would see.
 fn own_guarded_cluster(name: &str) -> Option<(Cluster, Installation)> {
     let cluster = bare_cluster(name)?;
     let installation = policies::install(&cluster, &policies::build("policies").unwrap()).unwrap();
@@ -65,7 +67,13 @@ fn terminal(namespace: &str) -> Option<Terminal<'static>> {
     Some(Terminal::open(&guarded()?.0, namespace).unwrap())
 }
 
-fn object(terminal: &Terminal<'_>, api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+fn object(
+    terminal: &Terminal<'_>,
+    api_version: &str,
+    kind: &str,
+    name: &str,
+    spec: Value,
+) -> Value {
     let mut object = named(api_version, kind, &terminal.namespace, name);
     object["spec"] = spec;
     object

@@ -8,8 +8,15 @@ use crate::*;
 
 #[test]
 fn the_manual_shows_what_guarding_prints() {
-    let Some(cluster) = bare_cluster("manual") else { return };
-    crds::install(&cluster.api, &["v1"], &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])]).unwrap();
+    let Some(cluster) = bare_cluster("manual") else {
+        return;
+    };
+    crds::install(
+        &cluster.api,
+        &["v1"],
+        &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])],
+    )
+    .unwrap();
     let manifests = policies::build("policies").unwrap();
     for manifest in manifests.iter() {
         cluster.api.create(manifest).unwrap();
@@ -24,13 +31,25 @@ fn the_manual_shows_what_guarding_prints() {
                 Some(arguments) => backup.cli(arguments),
                 None => backup.terminal.kubectl(command).unwrap(),
             };
-            transcript.add(&format!("kubectl {command} -n prod"), printed.assert(*code, &[]).whole());
+            transcript.add(
+                &format!("kubectl {command} -n prod"),
+                printed.assert(*code, &[]).whole(),
+            );
         }
         transcript.compare(name).unwrap();
     };
     show("doctor", &[("capi-guard doctor --strict", 1)]);
-    show("guard", &[("capi-guard protect shop", 0), ("delete cluster shop", 1)]);
+    show(
+        "guard",
+        &[("capi-guard protect shop", 0), ("delete cluster shop", 1)],
+    );
     show("denial", &[("apply -f examples/provider-id.yaml", 1)]);
     show("unprotect", &[("capi-guard unprotect shop", 0)]);
-    show("discard", &[("capi-guard hold shop", 0), ("capi-guard discard shop --yes", 0)]);
+    show(
+        "discard",
+        &[
+            ("capi-guard hold shop", 0),
+            ("capi-guard discard shop --yes", 0),
+        ],
+    );
 }

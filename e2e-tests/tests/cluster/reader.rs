@@ -31,8 +31,20 @@ fn scalars_anchors_and_merges_are_read_as_kubectl_reads_them() {
         return;
     }
     let mut kubectl = program("kubectl").unwrap();
-    kubectl.args(["label", "--local", "--overwrite", "-f", "-", "a=b", "-o", "json"]);
+    kubectl.args([
+        "label",
+        "--local",
+        "--overwrite",
+        "-f",
+        "-",
+        "a=b",
+        "-o",
+        "json",
+    ]);
     let printed = Printed::run(&mut kubectl, MANIFEST.as_bytes()).unwrap();
     let theirs: Value = serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap();
-    assert_eq!(capi_guard_manifests::read_values(MANIFEST.as_bytes()).unwrap(), [theirs]);
+    assert_eq!(
+        capi_guard_manifests::read_values(MANIFEST.as_bytes()).unwrap(),
+        [theirs]
+    );
 }

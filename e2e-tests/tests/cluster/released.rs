@@ -13,11 +13,14 @@ use crate::*;
 fn keeps(released: &Value, now: &Value) -> bool {
     match (released, now) {
         (Value::Object(released), Value::Object(now)) => released.iter().all(|(key, released)| {
-            now.get(key).is_some_and(|now| (key == "message" && now.is_string()) || keeps(released, now))
+            now.get(key)
+                .is_some_and(|now| (key == "message" && now.is_string()) || keeps(released, now))
         }),
         (Value::Array(released), Value::Array(now)) => {
             let mut now = now.iter();
-            released.iter().all(|released| now.any(|now| keeps(released, now)))
+            released
+                .iter()
+                .all(|released| now.any(|now| keeps(released, now)))
         }
         // It printed nothing.
         (Value::Null, Value::Object(_)) => true,
@@ -31,16 +34,25 @@ fn answer(printed: &Printed) -> Value {
 
 #[track_caller]
 fn assert_kept(file: &str, now: &Map<String, Value>) {
-    let lines: String = now.iter().map(|entry| format!("{}\n", json!(entry))).collect();
+    let lines: String = now
+        .iter()
+        .map(|entry| format!("{}\n", json!(entry)))
+        .collect();
     for line in recorded(file, &lines).unwrap().lines() {
         let (command, released): (String, Value) = serde_json::from_str(line).unwrap();
-        assert!(keeps(&released, &now[&command]), "{command}\nreleased: {released}\nnow: {}", now[&command]);
+        assert!(
+            keeps(&released, &now[&command]),
+            "{command}\nreleased: {released}\nnow: {}",
+            now[&command]
+        );
     }
 }
 
 #[test]
 fn hold_status_and_resume_answer_as_released() {
-    let Some((cluster, _installation)) = own_guarded_cluster("released") else { return };
+    let Some((cluster, _installation)) = own_guarded_cluster("released") else {
+        return;
+    };
     let mut backup = Backup::take(Terminal::open(&cluster, "released").unwrap());
     backup.add_class();
     backup.add_cluster("mail", "v1beta1", 2);
@@ -61,16 +73,27 @@ fn hold_status_and_resume_answer_as_released() {
         "hold --all",
         "resume shop --unpause --timeout 0s",
     ];
-    let run = |(turn, command)| (format!("{turn}: {command}"), answer(&backup.cli(&format!("{command} -o json"))));
-    assert_kept("d0bef02/cluster-commands.jsonl", &commands.into_iter().enumerate().map(run).collect());
+    let run = |(turn, command)| {
+        (
+            format!("{turn}: {command}"),
+            answer(&backup.cli(&format!("{command} -o json"))),
+        )
+    };
+    assert_kept(
+        "d0bef02/cluster-commands.jsonl",
+        &commands.into_iter().enumerate().map(run).collect(),
+    );
 }
 
 #[test]
 fn the_commands_of_16fcbca_answer_as_released() {
-    let Some((cluster, _installation)) = own_guarded_cluster("released-16fcbca") else { return };
+    let Some((cluster, _installation)) = own_guarded_cluster("released-16fcbca") else {
+        return;
+    };
     let mut backup = Backup::take(Terminal::open(&cluster, "released").unwrap());
     backup.add_cluster("mail", "v1beta1", 2);
-    backup.find("MachineDeployment", "mail")["spec"]["template"]["spec"]["version"] = json!("v1.35.0");
+    backup.find("MachineDeployment", "mail")["spec"]["template"]["spec"]["version"] =
+        json!("v1.35.0");
     backup.restore();
     let mut scaled = backup.find("MachineDeployment", "shop").clone();
     scaled["spec"]["replicas"] = json!(5);
@@ -93,18 +116,34 @@ fn the_commands_of_16fcbca_answer_as_released() {
         "discard mail --dry-run",
         "discard mail --yes",
     ];
-    let run = |(turn, command)| (format!("{turn}: {command}"), answer(&backup.cli(&format!("{command} -o json"))));
-    assert_kept("16fcbca/cluster-commands.jsonl", &commands.into_iter().enumerate().map(run).collect());
+    let run = |(turn, command)| {
+        (
+            format!("{turn}: {command}"),
+            answer(&backup.cli(&format!("{command} -o json"))),
+        )
+    };
+    assert_kept(
+        "16fcbca/cluster-commands.jsonl",
+        &commands.into_iter().enumerate().map(run).collect(),
+    );
 }
 
 #[test]
 fn the_offline_commands_of_16fcbca_answer_as_released() {
-    let Some(backup) = terminal("released-offline").map(Backup::take) else { return };
+    let Some(backup) = terminal("released-offline").map(Backup::take) else {
+        return;
+    };
     let folder = capi_guard_e2e::project::scratch("released-offline").unwrap();
     std::fs::write(folder.join("dump.json"), json!(backup.objects).to_string()).unwrap();
-    std::fs::write(folder.join("keyless.json"), json!(backup.objects[1..]).to_string()).unwrap();
+    std::fs::write(
+        folder.join("keyless.json"),
+        json!(backup.objects[1..]).to_string(),
+    )
+    .unwrap();
     let old = std::fs::read_to_string(path("e2e-tests/tests/drill/patched.yaml")).unwrap();
-    let new = old.replace("image: first", "image: second").replace("replicas: 2}", "replicas: 3}");
+    let new = old
+        .replace("image: first", "image: second")
+        .replace("replicas: 2}", "replicas: 3}");
     std::fs::write(folder.join("old.yaml"), old).unwrap();
     std::fs::write(folder.join("new.yaml"), new).unwrap();
     let commands = [
@@ -119,14 +158,22 @@ fn the_offline_commands_of_16fcbca_answer_as_released() {
     ];
     let run = |command: &str| {
         let arguments = format!("{command} -o json").replace("HERE", "target/e2e/released-offline");
-        (command.to_owned(), answer(&backup.terminal.cli(&arguments).unwrap()))
+        (
+            command.to_owned(),
+            answer(&backup.terminal.cli(&arguments).unwrap()),
+        )
     };
-    assert_kept("16fcbca/offline-commands.jsonl", &commands.into_iter().map(run).collect());
+    assert_kept(
+        "16fcbca/offline-commands.jsonl",
+        &commands.into_iter().map(run).collect(),
+    );
 }
 
 #[test]
 fn check_answers_as_released() {
-    let Some(terminal) = terminal("released-check") else { return };
+    let Some(terminal) = terminal("released-check") else {
+        return;
+    };
     let commands = [
         "check tests/manifests -o json",
         "check tests/manifests/stored.yaml --restore -o json",
@@ -144,8 +191,11 @@ fn check_answers_as_released() {
 
 #[rstest]
 fn the_released_manifests_work_with_this_module(#[values("d0bef02", "16fcbca")] release: &str) {
-    let Some(cluster) = bare_cluster(&format!("manifests-of-{release}")) else { return };
-    let manifests = read_objects(&path(&format!("tests/released/{release}/policies.yaml"))).unwrap();
+    let Some(cluster) = bare_cluster(&format!("manifests-of-{release}")) else {
+        return;
+    };
+    let manifests =
+        read_objects(&path(&format!("tests/released/{release}/policies.yaml"))).unwrap();
     let _installation = policies::install(&cluster, &manifests).unwrap();
     let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     let kubectl = |arguments: &str| backup.terminal.kubectl(arguments).unwrap();
@@ -157,14 +207,22 @@ fn the_released_manifests_work_with_this_module(#[values("d0bef02", "16fcbca")] 
 
     kubectl("label namespace prod capi-guard/restore-mode=true").assert_silent();
     let set = object(&backup.terminal, CORE, "MachineSet", "late", json!({}));
-    let is_held = || Ok(backup.terminal.kubectl_with("create -f - --dry-run=server", &set)?.stderr.contains("held"));
+    let is_held = || {
+        Ok(backup
+            .terminal
+            .kubectl_with("create -f - --dry-run=server", &set)?
+            .stderr
+            .contains("held"))
+    };
     capi_guard_e2e::daemon::wait_until("the Namespace's label to hold", is_held).unwrap();
 }
 
 /// The markers are written out here, as they stand in backups made under the released policy.
 #[test]
 fn a_backup_with_markers_of_version_1_is_released_whole() {
-    let Some(mut backup) = terminal("markers-v1").map(Backup::take) else { return };
+    let Some(mut backup) = terminal("markers-v1").map(Backup::take) else {
+        return;
+    };
     backup.add("metal3.io/v1beta1", "BareMetalHost", "spare", json!({}));
     let unmarked = backup.objects.clone();
     for object in &mut backup.objects {
@@ -181,7 +239,9 @@ fn a_backup_with_markers_of_version_1_is_released_whole() {
     cluster["spec"]["paused"] = json!(true);
     backup.create_as("operator");
     backup.assert_as_backed_up();
-    backup.cli("resume --all").assert(0, &["Resumed 1 cluster."]);
+    backup
+        .cli("resume --all")
+        .assert(0, &["Resumed 1 cluster."]);
     backup.objects = unmarked;
     backup.assert_as_backed_up();
 }

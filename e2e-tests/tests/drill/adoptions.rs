@@ -25,7 +25,8 @@ fn control_plane_size() -> usize {
     size_from_environment("DRILL_CONTROL_PLANE", 1)
 }
 
-/// Wrong keys, a stray Node and a running Cluster are refused. The adopted cluster scales and upgrades.
+/// Wrong keys, a stray Node and a running Cluster are refused. The adopted cluster scales and
+/// upgrades.
 #[test]
 fn adopt_plain() {
     let mut estate = Estate::built(&LAB, Style::Plain, "adopt-plain", control_plane_size());
@@ -33,7 +34,9 @@ fn adopt_plain() {
     assert_writes_nothing(&estate.site, &command, 1, &["is not held"]);
     let before = Before::losing(&estate);
     estate.sync();
-    estate.site.assert_refused(RESUME, &["adopt shop --workload-kubeconfig"]);
+    estate
+        .site
+        .assert_refused(RESUME, &["adopt shop --workload-kubeconfig"]);
     assert_refusals(&estate, &command);
 
     let shown = assert_writes_nothing(
@@ -42,8 +45,14 @@ fn adopt_plain() {
         0,
         &["kind: MachineSet", "NODE ", NOTHING],
     );
-    assert!(!shown.contains("tls.key") && !shown.contains("LS0t"), "{shown}");
-    adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
+    assert!(
+        !shown.contains("tls.key") && !shown.contains("LS0t"),
+        "{shown}"
+    );
+    adopt_despite_kills(
+        &estate.site,
+        &format!("{command} --as {}", adopter(&estate.site)),
+    );
     before.assert_resumes(&estate);
     assert_lives_on(&mut estate);
 }
@@ -54,15 +63,27 @@ fn adopt_classy() {
     let mut estate = Estate::built(&LAB, Style::Classy, "adopt-classy", control_plane_size());
     let before = Before::losing(&estate);
     estate.sync();
-    assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["pass --infrastructure-name"]);
-    let command = format!("{} --infrastructure-name {}", estate.adopt_command(), before.networks[0]);
+    assert_writes_nothing(
+        &estate.site,
+        &estate.adopt_command(),
+        1,
+        &["pass --infrastructure-name"],
+    );
+    let command = format!(
+        "{} --infrastructure-name {}",
+        estate.adopt_command(),
+        before.networks[0]
+    );
     assert_writes_nothing(
         &estate.site,
         &format!("{command} --dry-run"),
         0,
         &["would let the topology render", "workers-burst", NOTHING],
     );
-    adopt_despite_kills(&estate.site, &format!("{command} --as {}", adopter(&estate.site)));
+    adopt_despite_kills(
+        &estate.site,
+        &format!("{command} --as {}", adopter(&estate.site)),
+    );
     before.assert_resumes(&estate);
     assert_lives_on(&mut estate);
 }
@@ -85,15 +106,26 @@ fn from_a_stale_backup(style: Style, name: &str) {
     (estate.git.version, estate.git.size, estate.git.workers) = ("v1.34.1", "large", 2);
     estate.sync();
     estate.settle();
-    estate.site.wait("the rollout", || estate.site.servers().iter().all(|server| !old.contains(server)));
+    estate.site.wait("the rollout", || {
+        estate
+            .site
+            .servers()
+            .iter()
+            .all(|server| !old.contains(server))
+    });
     estate.autoscale(1);
     estate.settle();
     let failed = estate.machine_of("workers");
     LAB.cluster
         .api
-        .patch(&failed, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/remediate-machine": ""}}}))
+        .patch(
+            &failed,
+            &json!({"metadata": {"annotations": {"cluster.x-k8s.io/remediate-machine": ""}}}),
+        )
         .unwrap();
-    estate.site.wait("the remediation", || LAB.cluster.api.get(&failed).is_err());
+    estate
+        .site
+        .wait("the remediation", || LAB.cluster.api.get(&failed).is_err());
     estate.settle();
 
     let before = Before::losing(&estate);
@@ -101,14 +133,32 @@ fn from_a_stale_backup(style: Style, name: &str) {
     fs::remove_dir_all(estate.pki()).unwrap();
     VELERO_SERVER.restore(&backup);
     if style == Style::Classy {
-        let refusal = assert_writes_nothing(&estate.site, &estate.adopt_command(), 1, &["is older than the cluster"]);
-        let advised = refusal.split_once("first run: kubectl ").unwrap().1.split_once(" [version-skew]").unwrap().0;
+        let refusal = assert_writes_nothing(
+            &estate.site,
+            &estate.adopt_command(),
+            1,
+            &["is older than the cluster"],
+        );
+        let advised = refusal
+            .split_once("first run: kubectl ")
+            .unwrap()
+            .1
+            .split_once(" [version-skew]")
+            .unwrap()
+            .0;
         estate.site.kubectl(advised).assert(0, &["annotated"]);
     }
     estate.sync();
-    estate.site.assert_refused(RESUME, &["[stale-backup]", "adopt shop --workload-kubeconfig"]);
+    estate.site.assert_refused(
+        RESUME,
+        &["[stale-backup]", "adopt shop --workload-kubeconfig"],
+    );
     adopt_despite_kills(&estate.site, &estate.adopt_command());
-    assert!(!estate.site.list("Cluster")[0]["metadata"]["annotations"].to_string().contains("unsafe"));
+    assert!(
+        !estate.site.list("Cluster")[0]["metadata"]["annotations"]
+            .to_string()
+            .contains("unsafe")
+    );
     before.assert_resumes(&estate);
 }
 
@@ -126,8 +176,14 @@ fn made_by_hand() {
     copy["spec"] = json!({"providerID": format!("{}-mistyped", text(&server, "/spec/providerID"))});
     let mut machine = named(CORE, "Machine", site.name(), "by-hand");
     machine["spec"] = json!({
-        "clusterName": "shop", "version": machines[0]["spec"]["version"], "bootstrap": {"dataSecretName": "none"},
-        "infrastructureRef": {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillMachine", "name": "by-hand"},
+        "clusterName": "shop", "version": machines[0]["spec"]["version"], "bootstrap": {
+            "dataSecretName": "none",
+        },
+        "infrastructureRef": {
+            "apiGroup": "infrastructure.cluster.x-k8s.io",
+            "kind": "DrillMachine",
+            "name": "by-hand",
+        },
     });
     LAB.cluster.api.create(&copy).unwrap();
     LAB.cluster.api.create(&machine).unwrap();
@@ -140,26 +196,48 @@ fn made_by_hand() {
 fn held_infrastructure() {
     let site = Site::empty(&LAB, Style::Classy, "held-infrastructure");
     let mut infrastructure = named(INFRASTRUCTURE, "DrillCluster", site.name(), "shop");
-    infrastructure["metadata"]["labels"] = json!({"capi-guard/held": "true", "topology.cluster.x-k8s.io/owned": "", "cluster.x-k8s.io/cluster-name": "shop"});
+    infrastructure["metadata"]["labels"] = json!({
+        "capi-guard/held": "true",
+        "topology.cluster.x-k8s.io/owned": "",
+        "cluster.x-k8s.io/cluster-name": "shop",
+    });
     infrastructure["spec"] = json!({"region": "loopback"});
     LAB.cluster.api.create(&infrastructure).unwrap();
     for mut manifest in site.git() {
         if manifest["kind"] == "Cluster" {
-            manifest["spec"]["infrastructureRef"] =
-                json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DrillCluster", "name": "shop"});
+            manifest["spec"]["infrastructureRef"] = json!({
+                "apiGroup": "infrastructure.cluster.x-k8s.io",
+                "kind": "DrillCluster",
+                "name": "shop",
+            });
         }
         LAB.cluster.api.create(&manifest).unwrap();
     }
     let groups = || [site.list("KubeadmControlPlane"), site.list("MachineSet")].concat();
-    let both_want_to_grow = || groups().iter().filter(|group| has_condition(group, "ScalingUp")).count() == 2;
+    let both_want_to_grow = || {
+        groups()
+            .iter()
+            .filter(|group| has_condition(group, "ScalingUp"))
+            .count()
+            == 2
+    };
     site.wait("the groups' controllers", both_want_to_grow);
     for group in groups() {
         nudge(&site, &group);
     }
     site.wait("another pass of the groups' controllers", both_want_to_grow);
-    assert_eq!((site.changes(), site.servers(), site.networks()), (Changes::NONE, Vec::new(), Vec::new()));
+    assert_eq!(
+        (site.changes(), site.servers(), site.networks()),
+        (Changes::NONE, Vec::new(), Vec::new())
+    );
 
-    LAB.cluster.api.patch(&infrastructure, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
+    LAB.cluster
+        .api
+        .patch(
+            &infrastructure,
+            &json!({"metadata": {"labels": {"capi-guard/held": "false"}}}),
+        )
+        .unwrap();
     site.wait("a server", || !site.servers().is_empty());
 }
 
@@ -174,7 +252,12 @@ impl Before {
     fn losing(estate: &Estate<'_>) -> Self {
         let (site, workload) = (&estate.site, &estate.site.workload.api);
         // Git knows nothing of this label and this taint.
-        let taints = json!([{"key": "rack", "value": "7", "effect": "PreferNoSchedule", "propagation": "Always"}]);
+        let taints = json!([{
+            "key": "rack",
+            "value": "7",
+            "effect": "PreferNoSchedule",
+            "propagation": "Always",
+        }]);
         site.lab
             .cluster
             .api
@@ -185,11 +268,19 @@ impl Before {
             .unwrap();
         site.wait("the label and the taint", || {
             let nodes = json!(estate.nodes()).to_string();
-            nodes.contains(RACK) && nodes.contains(r#""key":"rack""#) && !nodes.contains("outdated-revision")
+            nodes.contains(RACK)
+                && nodes.contains(r#""key":"rack""#)
+                && !nodes.contains("outdated-revision")
         });
         site.wait("the add-on", || workload.get(&Estate::installed()).is_ok());
-        workload.call("DELETE", &object_path(&Estate::installed()), None).unwrap();
-        let before = Before { servers: site.servers(), networks: site.networks(), nodes: estate.nodes() };
+        workload
+            .call("DELETE", &object_path(&Estate::installed()), None)
+            .unwrap();
+        let before = Before {
+            servers: site.servers(),
+            networks: site.networks(),
+            nodes: estate.nodes(),
+        };
         site.lose();
         before
     }
@@ -199,12 +290,29 @@ impl Before {
         site.assert_resumes(estate.size());
         estate.sync();
         site.assert_untouched(estate.size(), &self.servers);
-        assert_eq!((&site.networks(), &estate.nodes()), (&self.networks, &self.nodes));
-        let is_applied = |set: &Value| set["status"]["conditions"].to_string().contains(r#""reason":"Applied""#);
+        assert_eq!(
+            (&site.networks(), &estate.nodes()),
+            (&self.networks, &self.nodes)
+        );
+        let is_applied = |set: &Value| {
+            set["status"]["conditions"]
+                .to_string()
+                .contains(r#""reason":"Applied""#)
+        };
         site.wait("the add-on's controller", || {
-            site.lab.list("addons.cluster.x-k8s.io/v1beta2", "ClusterResourceSet", site.name()).iter().all(is_applied)
+            site.lab
+                .list(
+                    "addons.cluster.x-k8s.io/v1beta2",
+                    "ClusterResourceSet",
+                    site.name(),
+                )
+                .iter()
+                .all(is_applied)
         });
-        assert!(site.workload.api.get(&Estate::installed()).is_err(), "the add-on was applied again");
+        assert!(
+            site.workload.api.get(&Estate::installed()).is_err(),
+            "the add-on was applied again"
+        );
     }
 }
 
@@ -221,7 +329,10 @@ fn assert_writes_nothing(site: &Site<'_>, command: &str, code: i32, fragments: &
 fn assert_refusals(estate: &Estate<'_>, command: &str) {
     let (site, pki) = (&estate.site, estate.pki());
     let with_files = |copies: &[(&str, &str)], fragment: &str| {
-        let saved: Vec<_> = copies.iter().map(|(_, to)| (pki.join(to), fs::read(pki.join(to)).unwrap())).collect();
+        let saved: Vec<_> = copies
+            .iter()
+            .map(|(_, to)| (pki.join(to), fs::read(pki.join(to)).unwrap()))
+            .collect();
         for (from, to) in copies.iter() {
             fs::copy(pki.join(from), pki.join(to)).unwrap();
         }
@@ -230,7 +341,10 @@ fn assert_refusals(estate: &Estate<'_>, command: &str) {
             fs::write(file, content).unwrap();
         }
     };
-    with_files(&[("etcd/ca.key", "ca.key")], "ca.crt and ca.key do not fit each other");
+    with_files(
+        &[("etcd/ca.key", "ca.key")],
+        "ca.crt and ca.key do not fit each other",
+    );
     with_files(
         &[("etcd/ca.key", "ca.key"), ("etcd/ca.crt", "ca.crt")],
         "ca.crt and ca.key are not this workload cluster's",
@@ -239,8 +353,18 @@ fn assert_refusals(estate: &Estate<'_>, command: &str) {
         &[("etcd/ca.key", "sa.key"), ("etcd/ca.crt", "sa.pub")],
         "sa.pub and sa.key are not this workload cluster's",
     );
-    assert_writes_nothing(site, &command.replace("/pki", "/absent"), 2, &["absent/ca.crt", "ssh HOST"]);
-    assert_writes_nothing(site, &command.replace(" --accept unknown-provider", ""), 1, &["--accept unknown-provider"]);
+    assert_writes_nothing(
+        site,
+        &command.replace("/pki", "/absent"),
+        2,
+        &["absent/ca.crt", "ssh HOST"],
+    );
+    assert_writes_nothing(
+        site,
+        &command.replace(" --accept unknown-provider", ""),
+        1,
+        &["--accept unknown-provider"],
+    );
 
     let mut stray = named("v1", "Node", "", "stray");
     stray["spec"]["providerID"] = json!("drill://stray");
@@ -252,20 +376,39 @@ fn assert_refusals(estate: &Estate<'_>, command: &str) {
         0,
         &["wants 1 and has 2 Nodes, so it would delete 1 server"],
     );
-    site.workload.api.call("DELETE", &object_path(&stray), None).unwrap();
+    site.workload
+        .api
+        .call("DELETE", &object_path(&stray), None)
+        .unwrap();
 }
 
 /// A user who has the shipped role for `adopt`, and no other.
 fn adopter(site: &Site<'_>) -> String {
-    let (name, roles) = (site.name(), read_objects(&path("policies/rbac.yaml")).unwrap());
-    let mut role = roles.into_iter().find(|role| role["metadata"]["name"] == "capi-guard-adopt").unwrap();
+    let (name, roles) = (
+        site.name(),
+        read_objects(&path("policies/rbac.yaml")).unwrap(),
+    );
+    let mut role = roles
+        .into_iter()
+        .find(|role| role["metadata"]["name"] == "capi-guard-adopt")
+        .unwrap();
     role["metadata"]["name"] = json!(name);
-    let mut binding = named("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "", name);
-    binding["roleRef"] = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name});
+    let mut binding = named(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRoleBinding",
+        "",
+        name,
+    );
+    binding["roleRef"] =
+        json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": name});
     binding["subjects"] = json!([{"kind": "User", "name": name}]);
     site.lab.cluster.api.create(&role).unwrap();
     site.lab.cluster.api.create(&binding).unwrap();
-    site.wait("the role", || site.kubectl(&format!("auth can-i create secrets --as {name}")).code == Some(0));
+    site.wait("the role", || {
+        site.kubectl(&format!("auth can-i create secrets --as {name}"))
+            .code
+            == Some(0)
+    });
     name.to_owned()
 }
 
@@ -280,14 +423,19 @@ fn adopt_despite_kills(site: &Site<'_>, command: &str) {
             && last_step(&printed.stdout) == Some("hold Clusters")
             && !has_left_the_topology_running
         {
-            // It died before it could hold the Cluster again, which now runs for as long as its controllers like.
+            // It died before it could hold the Cluster again, which now runs for as long as its
+            // controllers like.
             has_left_the_topology_running = true;
             assert_eq!(site.list("MachineDeployment").len(), 2);
             assert_ne!(site.list("Cluster")[0]["spec"]["paused"], true);
             site.assert_refused(RESUME, &["[half-adopted]"]);
         }
         assert_eq!(site.changes(), Changes::NONE, "{printed:?}");
-        assert_eq!((&site.servers(), &site.networks()), (&servers, &networks), "{printed:?}");
+        assert_eq!(
+            (&site.servers(), &site.networks()),
+            (&servers, &networks),
+            "{printed:?}"
+        );
         if printed.code.is_some() {
             printed.assert(0, &[NOTHING]);
             break;
@@ -306,12 +454,24 @@ fn assert_lives_on(estate: &mut Estate<'_>) {
     estate.git.workers = 2;
     estate.sync();
     estate.settle();
-    assert_eq!(estate.site.changes(), Changes { created: 1, deleted: 0 });
+    assert_eq!(
+        estate.site.changes(),
+        Changes {
+            created: 1,
+            deleted: 0
+        }
+    );
     estate.autoscale(1);
     estate.settle();
     assert_eq!(
         (estate.site.changes(), estate.site.servers().len()),
-        (Changes { created: 1, deleted: 1 }, estate.size())
+        (
+            Changes {
+                created: 1,
+                deleted: 1
+            },
+            estate.size()
+        )
     );
 
     let adopted = estate.site.servers();
@@ -320,9 +480,21 @@ fn assert_lives_on(estate: &mut Estate<'_>) {
     // A rollout of three control plane servers may outlast one wait.
     for left in (0..adopted.len()).rev() {
         estate.site.wait("the upgrade", || {
-            estate.site.servers().iter().filter(|server| adopted.contains(server)).count() <= left
+            estate
+                .site
+                .servers()
+                .iter()
+                .filter(|server| adopted.contains(server))
+                .count()
+                <= left
         });
     }
     estate.settle();
-    assert_eq!(estate.site.changes(), Changes { created: 1 + estate.size(), deleted: 1 + estate.size() });
+    assert_eq!(
+        estate.site.changes(),
+        Changes {
+            created: 1 + estate.size(),
+            deleted: 1 + estate.size()
+        }
+    );
 }

@@ -15,7 +15,10 @@ pub struct Changes {
 }
 
 impl Changes {
-    pub const NONE: Changes = Changes { created: 0, deleted: 0 };
+    pub const NONE: Changes = Changes {
+        created: 0,
+        deleted: 0,
+    };
 }
 
 pub fn machine_changes(lab: &Lab, namespace: &str) -> Changes {
@@ -35,7 +38,10 @@ pub fn machine_changes(lab: &Lab, namespace: &str) -> Changes {
             deleted.insert(event.object_ref.name);
         }
     }
-    Changes { created: created.len(), deleted: deleted.len() }
+    Changes {
+        created: created.len(),
+        deleted: deleted.len(),
+    }
 }
 
 /// How often the controllers have updated a Cluster API object or its status.
@@ -53,7 +59,8 @@ pub fn controller_updates(lab: &Lab, namespace: &str) -> usize {
 /// How often the CLI has written to an object.
 pub fn writes_of_the_cli(lab: &Lab, namespace: &str) -> usize {
     let is_ours = |event: &Event| {
-        event.object_ref.namespace == namespace && event.request_uri.contains("fieldManager=capi-guard")
+        event.object_ref.namespace == namespace
+            && event.request_uri.contains("fieldManager=capi-guard")
     };
     lab.cluster.audit.events(is_ours).unwrap().len()
 }

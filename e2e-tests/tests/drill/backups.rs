@@ -1,4 +1,5 @@
-//! `status --from` on what Velero and clusterctl really write, and the manual's restore from start to end.
+//! `status --from` on what Velero and clusterctl really write, and the manual's restore from start
+//! to end.
 
 use std::path::Path;
 
@@ -18,23 +19,55 @@ fn verified_and_restored() {
     let relative = |file: &Path| file.strip_prefix(path("")).unwrap().display().to_string();
     let show = |name: &str, arguments: &str, code, file: &str| {
         let (mut transcript, printed) = (Transcript::default(), site.cli(arguments));
-        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed.assert(code, &[]).whole());
-        transcript.rename(file, "nightly-data.tar.gz").rename("verified", "prod").compare(name).unwrap();
+        transcript.add(
+            &format!("kubectl capi-guard {arguments} -n prod"),
+            printed.assert(code, &[]).whole(),
+        );
+        transcript
+            .rename(file, "nightly-data.tar.gz")
+            .rename("verified", "prod")
+            .compare(name)
+            .unwrap();
     };
-    let (whole, keyless) =
-        (VELERO_SERVER.back_up(&site), VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]})));
-    let [whole_file, keyless_file] = [&whole, &keyless].map(|backup| relative(&VELERO_SERVER.tarball(backup)));
-    show("verify", &format!("status --from {whole_file} --strict"), 0, &whole_file);
-    show("verify-refused", &format!("status --from {keyless_file} --strict"), 1, &keyless_file);
+    let (whole, keyless) = (
+        VELERO_SERVER.back_up(&site),
+        VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]})),
+    );
+    let [whole_file, keyless_file] =
+        [&whole, &keyless].map(|backup| relative(&VELERO_SERVER.tarball(backup)));
+    show(
+        "verify",
+        &format!("status --from {whole_file} --strict"),
+        0,
+        &whole_file,
+    );
+    show(
+        "verify-refused",
+        &format!("status --from {keyless_file} --strict"),
+        1,
+        &keyless_file,
+    );
 
     let moved = site.workload.folder.join("moved");
     std::fs::create_dir(&moved).unwrap();
     let mut clusterctl = built("clients");
-    clusterctl.arg("save").arg(LAB.cluster.folder.join("kubeconfig")).arg(&moved).arg(site.name());
+    clusterctl
+        .arg("save")
+        .arg(LAB.cluster.folder.join("kubeconfig"))
+        .arg(&moved)
+        .arg(site.name());
     Printed::run(&mut clusterctl, b"").unwrap().assert(0, &[]);
     let printed = site.cli(&format!("status --from {} --strict", relative(&moved)));
-    assert!(!printed.assert(0, &["would restore 1 cluster"]).stdout.contains("warning"), "{}", printed.stdout);
-    site.cli(&format!("check --restore {}", relative(&moved))).assert(0, &["0 denials, 0 warnings"]);
+    assert!(
+        !printed
+            .assert(0, &["would restore 1 cluster"])
+            .stdout
+            .contains("warning"),
+        "{}",
+        printed.stdout
+    );
+    site.cli(&format!("check --restore {}", relative(&moved)))
+        .assert(0, &["0 denials, 0 warnings"]);
 
     // Each verdict is what the restore then brings.
     let servers = site.servers();

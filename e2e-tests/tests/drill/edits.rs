@@ -24,8 +24,15 @@ struct Edit {
 impl Git {
     /// Makes one edit, or a few, and names them.
     pub fn edit(&mut self, style: Style) -> Vec<&'static str> {
-        let edits = if style == Style::Plain { PLAIN } else { PATCHED };
-        let weighted: Vec<&Edit> = edits.iter().flat_map(|edit| std::iter::repeat_n(edit, edit.weight)).collect();
+        let edits = if style == Style::Plain {
+            PLAIN
+        } else {
+            PATCHED
+        };
+        let weighted: Vec<&Edit> = edits
+            .iter()
+            .flat_map(|edit| std::iter::repeat_n(edit, edit.weight))
+            .collect();
         let count = self.random.choice([1, 1, 1, 1, 2, 2, 3]).unwrap();
         let mut names = Vec::new();
         for _ in 0..count {
@@ -42,7 +49,9 @@ impl Git {
     }
 
     fn positions(&self, kind: &str) -> Vec<usize> {
-        (0..self.manifests.len()).filter(|position| self.manifests[*position]["kind"] == kind).collect()
+        (0..self.manifests.len())
+            .filter(|position| self.manifests[*position]["kind"] == kind)
+            .collect()
     }
 
     fn any(&mut self, kind: &str) -> &mut Value {
@@ -72,11 +81,16 @@ impl Git {
     }
 
     fn choose(&mut self, kind: &str, path: &str, values: Value) {
-        let value = self.random.choice(values.as_array().unwrap()).unwrap().clone();
+        let value = self
+            .random
+            .choice(values.as_array().unwrap())
+            .unwrap()
+            .clone();
         self.set(kind, path, value);
     }
 
-    /// Adds a copy of the newest template of a kind, with this merged into its spec, and returns its name.
+    /// Adds a copy of the newest template of a kind, with this merged into its spec, and returns
+    /// its name.
     fn copy(&mut self, kind: &str, spec: Value) -> Value {
         let mut copy = self.manifests[*self.positions(kind).last().unwrap()].clone();
         json_patch::merge(
@@ -94,7 +108,10 @@ impl Git {
     fn kubelet_flag(&mut self, sections: &[&str]) {
         let flags = json!([{"name": "v", "value": self.serial.to_string()}]);
         for section in sections.iter() {
-            self.config(&format!("{section}/nodeRegistration/kubeletExtraArgs"), flags.clone());
+            self.config(
+                &format!("{section}/nodeRegistration/kubeletExtraArgs"),
+                flags.clone(),
+            );
         }
     }
 
@@ -103,14 +120,24 @@ impl Git {
     }
 
     fn variable(&mut self, name: &str, values: Value) {
-        let value = self.random.choice(values.as_array().unwrap()).unwrap().clone();
-        let variables = self.any("Cluster")["spec"]["topology"]["variables"].as_array_mut().unwrap();
+        let value = self
+            .random
+            .choice(values.as_array().unwrap())
+            .unwrap()
+            .clone();
+        let variables = self.any("Cluster")["spec"]["topology"]["variables"]
+            .as_array_mut()
+            .unwrap();
         variables.retain(|variable| variable["name"] != name);
         variables.push(json!({"name": name, "value": value}));
     }
 
     fn entry(&mut self, path: &str, values: Value) {
-        self.choose("Cluster", &format!("spec/topology/workers/machineDeployments/*/{path}"), values);
+        self.choose(
+            "Cluster",
+            &format!("spec/topology/workers/machineDeployments/*/{path}"),
+            values,
+        );
     }
 
     fn rotate_in_class(&mut self, slot: &str, kind: &str, spec: Value) {
@@ -143,12 +170,26 @@ const SERVERS: &str = "DrillMachineTemplate";
 const CONFIGS: &str = "KubeadmConfigTemplate";
 
 const PLAIN: &[Edit] = &[
-    Edit { name: "scale workers", weight: 8, make: |git| git.choose(WORKERS, "spec/replicas", json!([0, 1, 2, 3])) },
-    Edit { name: "drop replicas", weight: 1, make: |git| git.set(WORKERS, "spec/replicas", Value::Null) },
+    Edit {
+        name: "scale workers",
+        weight: 8,
+        make: |git| git.choose(WORKERS, "spec/replicas", json!([0, 1, 2, 3])),
+    },
+    Edit {
+        name: "drop replicas",
+        weight: 1,
+        make: |git| git.set(WORKERS, "spec/replicas", Value::Null),
+    },
     Edit {
         name: "failure domain",
         weight: 3,
-        make: |git| git.choose(WORKERS, "spec/template/spec/failureDomain", json!(["a", "b", null])),
+        make: |git| {
+            git.choose(
+                WORKERS,
+                "spec/template/spec/failureDomain",
+                json!(["a", "b", null]),
+            )
+        },
     },
     Edit {
         name: "workers' version",
@@ -174,11 +215,21 @@ const PLAIN: &[Edit] = &[
             git.set(WORKERS, "spec/template/spec/bootstrap/configRef/name", name)
         },
     },
-    Edit { name: "workers' label", weight: 3, make: |git| git.renew(WORKERS, "spec/template/metadata/labels/team") },
+    Edit {
+        name: "workers' label",
+        weight: 3,
+        make: |git| git.renew(WORKERS, "spec/template/metadata/labels/team"),
+    },
     Edit {
         name: "drain timeout",
         weight: 2,
-        make: |git| git.choose(WORKERS, "spec/template/spec/deletion/nodeDrainTimeoutSeconds", json!([30, 60])),
+        make: |git| {
+            git.choose(
+                WORKERS,
+                "spec/template/spec/deletion/nodeDrainTimeoutSeconds",
+                json!([30, 60]),
+            )
+        },
     },
     Edit {
         name: "surge",
@@ -187,11 +238,17 @@ const PLAIN: &[Edit] = &[
             git.choose(
                 WORKERS,
                 "spec/rollout/strategy",
-                json!([1, 2].map(|surge| json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge}}))),
+                json!([1, 2].map(
+                    |surge| json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": surge}})
+                )),
             )
         },
     },
-    Edit { name: "template's content", weight: 3, make: |git| git.renew(SERVERS, "spec/template/spec/size") },
+    Edit {
+        name: "template's content",
+        weight: 3,
+        make: |git| git.renew(SERVERS, "spec/template/spec/size"),
+    },
     Edit {
         name: "add, remove or rename a deployment",
         weight: 4,
@@ -204,7 +261,14 @@ const PLAIN: &[Edit] = &[
             let labels = json!({"pool": name});
             json_patch::merge(
                 &mut copy,
-                &json!({"metadata": {"name": name}, "spec": {"replicas": 1, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}}}),
+                &json!({
+                    "metadata": {"name": name},
+                    "spec": {
+                        "replicas": 1,
+                        "selector": {"matchLabels": labels},
+                        "template": {"metadata": {"labels": labels}},
+                    },
+                }),
             );
             if all.len() == 1 {
                 git.manifests.push(copy);
@@ -216,13 +280,21 @@ const PLAIN: &[Edit] = &[
         weight: 1,
         make: |git| git.choose(KUBEADM, "spec/replicas", json!([1, 1, 3])),
     },
-    Edit { name: "control plane's version", weight: 2, make: |git| git.upgrade(KUBEADM, "spec/version") },
+    Edit {
+        name: "control plane's version",
+        weight: 2,
+        make: |git| git.upgrade(KUBEADM, "spec/version"),
+    },
     Edit {
         name: "control plane's servers",
         weight: 1,
         make: |git| {
             let name = git.copy(SERVERS, json!({}));
-            git.set(KUBEADM, "spec/machineTemplate/spec/infrastructureRef/name", name)
+            git.set(
+                KUBEADM,
+                "spec/machineTemplate/spec/infrastructureRef/name",
+                name,
+            )
         },
     },
     Edit {
@@ -239,7 +311,10 @@ const PLAIN: &[Edit] = &[
         name: "one kubelet's flags",
         weight: 1,
         make: |git| {
-            let section = git.random.choice(["initConfiguration", "joinConfiguration"]).unwrap();
+            let section = git
+                .random
+                .choice(["initConfiguration", "joinConfiguration"])
+                .unwrap();
             git.kubelet_flag(&[section])
         },
     },
@@ -252,12 +327,19 @@ const PLAIN: &[Edit] = &[
             git.config("clusterConfiguration/apiServer/extraArgs", json!(flags))
         },
     },
-    Edit { name: "a default, spelled out", weight: 1, make: |git| git.config("format", json!("cloud-config")) },
+    Edit {
+        name: "a default, spelled out",
+        weight: 1,
+        make: |git| git.config("format", json!("cloud-config")),
+    },
     Edit {
         name: "DNS",
         weight: 1,
         make: |git| {
-            git.config("clusterConfiguration/dns/imageRepository", json!(format!("registry.example/{}", git.serial)))
+            git.config(
+                "clusterConfiguration/dns/imageRepository",
+                json!(format!("registry.example/{}", git.serial)),
+            )
         },
     },
     Edit {
@@ -268,30 +350,59 @@ const PLAIN: &[Edit] = &[
 ];
 
 const PATCHED: &[Edit] = &[
-    Edit { name: "scale workers", weight: 8, make: |git| git.entry("replicas", json!([1, 2, 3])) },
-    Edit { name: "failure domain", weight: 2, make: |git| git.entry("failureDomain", json!(["a", "b", null])) },
+    Edit {
+        name: "scale workers",
+        weight: 8,
+        make: |git| git.entry("replicas", json!([1, 2, 3])),
+    },
+    Edit {
+        name: "failure domain",
+        weight: 2,
+        make: |git| git.entry("failureDomain", json!(["a", "b", null])),
+    },
     Edit {
         name: "class's failure domain",
         weight: 2,
-        make: |git| git.choose(CLASS, "spec/workers/machineDeployments/*/failureDomain", json!(["a", "b", null])),
+        make: |git| {
+            git.choose(
+                CLASS,
+                "spec/workers/machineDeployments/*/failureDomain",
+                json!(["a", "b", null]),
+            )
+        },
     },
-    Edit { name: "entry's class", weight: 3, make: |git| git.entry("class", json!(["worker", "gpu-worker"])) },
-    Edit { name: "entry's label", weight: 2, make: |git| git.entry("metadata/labels/team", json!([git.fresh()])) },
+    Edit {
+        name: "entry's class",
+        weight: 3,
+        make: |git| git.entry("class", json!(["worker", "gpu-worker"])),
+    },
+    Edit {
+        name: "entry's label",
+        weight: 2,
+        make: |git| git.entry("metadata/labels/team", json!([git.fresh()])),
+    },
     Edit {
         name: "class's timeout",
         weight: 1,
         make: |git| {
-            git.choose(CLASS, "spec/workers/machineDeployments/*/deletion/nodeDrainTimeoutSeconds", json!([30, 60]))
+            git.choose(
+                CLASS,
+                "spec/workers/machineDeployments/*/deletion/nodeDrainTimeoutSeconds",
+                json!([30, 60]),
+            )
         },
     },
     Edit {
         name: "add, remove or rename an entry",
         weight: 4,
         make: |git| {
-            let (entry, renames) =
-                (json!({"class": "worker", "name": git.fresh(), "replicas": 1}), git.random.u8(..3) == 0);
-            let entries =
-                git.any("Cluster")["spec"]["topology"]["workers"]["machineDeployments"].as_array_mut().unwrap();
+            let (entry, renames) = (
+                json!({"class": "worker", "name": git.fresh(), "replicas": 1}),
+                git.random.u8(..3) == 0,
+            );
+            let entries = git.any("Cluster")["spec"]["topology"]["workers"]["machineDeployments"]
+                .as_array_mut()
+                .unwrap();
             if entries.len() == 1 {
                 entries.push(entry.clone());
             }
@@ -300,22 +411,50 @@ const PATCHED: &[Edit] = &[
             }
         },
     },
-    Edit { name: "size", weight: 3, make: |git| git.variable("size", json!(["small", "large"])) },
+    Edit {
+        name: "size",
+        weight: 3,
+        make: |git| git.variable("size", json!(["small", "large"])),
+    },
     Edit {
         name: "override",
         weight: 3,
         make: |git| {
-            git.entry("variables", json!([null, {"overrides": [{"name": "size", "value": "large"}]}, {"overrides": [{"name": "disk", "value": {"encrypted": true}}]}]))
+            git.entry(
+                "variables",
+                json!([
+                    null,
+                    {"overrides": [{"name": "size", "value": "large"}]},
+                    {"overrides": [{"name": "disk", "value": {"encrypted": true}}]},
+                ]),
+            )
         },
     },
     Edit {
         name: "disk",
         weight: 2,
-        make: |git| git.variable("disk", json!([{"gigabytes": 20}, {"encrypted": false}, {"gigabytes": 40}])),
+        make: |git| {
+            git.variable(
+                "disk",
+                json!([{"gigabytes": 20}, {"encrypted": false}, {"gigabytes": 40}]),
+            )
+        },
     },
-    Edit { name: "greeting", weight: 3, make: |git| git.variable("greeting", json!(["hello", "HELLO there", "ahoy"])) },
-    Edit { name: "audit", weight: 1, make: |git| git.variable("audit", json!([true, false])) },
-    Edit { name: "unused variable", weight: 2, make: |git| git.variable("owner", json!([git.fresh()])) },
+    Edit {
+        name: "greeting",
+        weight: 3,
+        make: |git| git.variable("greeting", json!(["hello", "HELLO there", "ahoy"])),
+    },
+    Edit {
+        name: "audit",
+        weight: 1,
+        make: |git| git.variable("audit", json!([true, false])),
+    },
+    Edit {
+        name: "unused variable",
+        weight: 2,
+        make: |git| git.variable("owner", json!([git.fresh()])),
+    },
     Edit {
         name: "a variable's default",
         weight: 1,
@@ -333,12 +472,24 @@ const PATCHED: &[Edit] = &[
             git.choose(
                 CLASS,
                 "spec/patches/3/enabledIf",
-                json!([null, "false", "{{ semverCompare \">= 1.34\" .builtin.cluster.topology.version }}"]),
+                json!([
+                    null,
+                    "false",
+                    "{{ semverCompare \">= 1.34\" .builtin.cluster.topology.version }}"
+                ]),
             )
         },
     },
-    Edit { name: "template's content", weight: 2, make: |git| git.renew(SERVERS, "spec/template/spec/image") },
-    Edit { name: "a field that is patched over", weight: 1, make: |git| git.renew(SERVERS, "spec/template/spec/size") },
+    Edit {
+        name: "template's content",
+        weight: 2,
+        make: |git| git.renew(SERVERS, "spec/template/spec/image"),
+    },
+    Edit {
+        name: "a field that is patched over",
+        weight: 1,
+        make: |git| git.renew(SERVERS, "spec/template/spec/size"),
+    },
     Edit {
         name: "a field that comes and goes",
         weight: 2,
@@ -352,7 +503,13 @@ const PATCHED: &[Edit] = &[
     Edit {
         name: "rotate to a copy",
         weight: 2,
-        make: |git| git.rotate_in_class("workers/machineDeployments/*/infrastructure", SERVERS, json!({})),
+        make: |git| {
+            git.rotate_in_class(
+                "workers/machineDeployments/*/infrastructure",
+                SERVERS,
+                json!({}),
+            )
+        },
     },
     Edit {
         name: "rotate workers' config",
@@ -376,10 +533,20 @@ const PATCHED: &[Edit] = &[
             )
         },
     },
-    Edit { name: "upgrade", weight: 2, make: |git| git.upgrade("Cluster", "spec/topology/version") },
+    Edit {
+        name: "upgrade",
+        weight: 2,
+        make: |git| git.upgrade("Cluster", "spec/topology/version"),
+    },
     Edit {
         name: "scale the control plane",
         weight: 1,
-        make: |git| git.choose("Cluster", "spec/topology/controlPlane/replicas", json!([1, 1, 3])),
+        make: |git| {
+            git.choose(
+                "Cluster",
+                "spec/topology/controlPlane/replicas",
+                json!([1, 1, 3]),
+            )
+        },
     },
 ];

@@ -1,4 +1,5 @@
-//! A site large enough to adopt: three control plane servers, two deployments and an add-on, all from Git.
+//! A site large enough to adopt: three control plane servers, two deployments and an add-on, all
+//! from Git.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -40,27 +41,59 @@ struct PkiFiles {
 }
 
 const PKI: [PkiFiles; 4] = [
-    PkiFiles { purpose: "ca", certificate: "ca.crt", key: "ca.key" },
-    PkiFiles { purpose: "etcd", certificate: "etcd/ca.crt", key: "etcd/ca.key" },
-    PkiFiles { purpose: "sa", certificate: "sa.pub", key: "sa.key" },
-    PkiFiles { purpose: "proxy", certificate: "front-proxy-ca.crt", key: "front-proxy-ca.key" },
+    PkiFiles {
+        purpose: "ca",
+        certificate: "ca.crt",
+        key: "ca.key",
+    },
+    PkiFiles {
+        purpose: "etcd",
+        certificate: "etcd/ca.crt",
+        key: "etcd/ca.key",
+    },
+    PkiFiles {
+        purpose: "sa",
+        certificate: "sa.pub",
+        key: "sa.key",
+    },
+    PkiFiles {
+        purpose: "proxy",
+        certificate: "front-proxy-ca.crt",
+        key: "front-proxy-ca.key",
+    },
 ];
 
 impl<'a> Estate<'a> {
     pub fn built(lab: &'a Lab, style: Style, name: &str, control_plane: usize) -> Self {
-        let git = Revision { control_plane, workers: 1, version: "v1.34.0", size: "small" };
-        let mut estate = Estate { site: Site::empty(lab, style, name), git, burst: 1 };
+        let git = Revision {
+            control_plane,
+            workers: 1,
+            version: "v1.34.0",
+            size: "small",
+        };
+        let mut estate = Estate {
+            site: Site::empty(lab, style, name),
+            git,
+            burst: 1,
+        };
         let site = &estate.site;
-        // As with the CA, the workload cluster's API server has its key before any controller could make one.
+        // As with the CA, the workload cluster's API server has its key before any controller could
+        // make one.
         let mut signer = named("v1", "Secret", name, "shop-sa");
-        let file = |name| BASE64_STANDARD.encode(fs::read(site.workload.folder.join(name)).unwrap());
+        let file =
+            |name| BASE64_STANDARD.encode(fs::read(site.workload.folder.join(name)).unwrap());
         signer["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
         signer["data"] = json!({"tls.crt": file("tls.pub"), "tls.key": file("tls.key")});
         lab.cluster.api.create(&signer).unwrap();
         site.flux("sync", estate.manifests()).assert(0, &[]);
         // The provider's own address leads nowhere, so the real one is written as a provider would.
-        site.edit("Cluster", json!({"controlPlaneEndpoint": site.workload.endpoint()}));
-        site.wait("the deployments", || site.list("MachineDeployment").len() == 2);
+        site.edit(
+            "Cluster",
+            json!({"controlPlaneEndpoint": site.workload.endpoint()}),
+        );
+        site.wait("the deployments", || {
+            site.list("MachineDeployment").len() == 2
+        });
         estate.autoscale(2);
         estate.settle();
         estate.copy_pki();
@@ -74,19 +107,28 @@ impl<'a> Estate<'a> {
 
     pub fn settle(&self) {
         let is_upgraded = |machine: &Value| machine["spec"]["version"] == self.git.version;
-        self.site.wait("the version", || self.site.list("Machine").iter().all(is_upgraded));
+        self.site.wait("the version", || {
+            self.site.list("Machine").iter().all(is_upgraded)
+        });
         self.site.wait_for_machines(self.size());
     }
 
     pub fn autoscale(&mut self, size: usize) {
         let deployments = self.site.list("MachineDeployment");
-        let mut names = deployments.iter().map(|found| text(found, "/metadata/name"));
+        let mut names = deployments
+            .iter()
+            .map(|found| text(found, "/metadata/name"));
         let burst = names.find(|name| name.contains("burst")).unwrap();
         let scale = format!(
             "/apis/{CORE}/namespaces/{}/machinedeployments/{burst}/scale?fieldManager=autoscaler",
             self.site.name()
         );
-        self.site.lab.cluster.api.call("PATCH", &scale, Some(&json!({"spec": {"replicas": size}}))).unwrap();
+        self.site
+            .lab
+            .cluster
+            .api
+            .call("PATCH", &scale, Some(&json!({"spec": {"replicas": size}})))
+            .unwrap();
         self.burst = size;
     }
 
@@ -96,32 +138,52 @@ impl<'a> Estate<'a> {
             manifest["metadata"]["labels"]["capi-guard/restore-mode"] = json!("on-create");
             manifest
         };
-        self.site.flux("sync", self.manifests().into_iter().map(label)).assert(0, &[]);
+        self.site
+            .flux("sync", self.manifests().into_iter().map(label))
+            .assert(0, &[]);
     }
 
     fn manifests(&self) -> Vec<Value> {
-        let Revision { control_plane, workers, version, size } = self.git;
+        let Revision {
+            control_plane,
+            workers,
+            version,
+            size,
+        } = self.git;
         let range = json!({
             "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size": "1",
             "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "5",
         });
         let (mut manifests, mut added) = (self.site.git(), self.add_on());
-        let mut template = manifests.iter().find(|found| found["kind"] == "DrillMachineTemplate").unwrap().clone();
-        (template["metadata"]["name"], template["spec"]["template"]["spec"]["size"]) = (json!(size), json!(size));
+        let mut template = manifests
+            .iter()
+            .find(|found| found["kind"] == "DrillMachineTemplate")
+            .unwrap()
+            .clone();
+        (
+            template["metadata"]["name"],
+            template["spec"]["template"]["spec"]["size"],
+        ) = (json!(size), json!(size));
         for manifest in &mut manifests {
             let kind = text(manifest, "/kind").to_owned();
             let spec = &mut manifest["spec"];
             match kind.as_str() {
-                "KubeadmControlPlane" => (spec["replicas"], spec["version"]) = (json!(control_plane), json!(version)),
+                "KubeadmControlPlane" => {
+                    (spec["replicas"], spec["version"]) = (json!(control_plane), json!(version))
+                }
                 "ClusterClass" => {
-                    spec["workers"]["machineDeployments"][0]["infrastructure"]["templateRef"]["name"] = json!(size)
+                    spec["workers"]["machineDeployments"][0]["infrastructure"]["templateRef"]["name"] =
+                        json!(size)
                 }
                 "MachineDeployment" => {
-                    (spec["replicas"], spec["template"]["spec"]["version"]) = (json!(workers), json!(version));
+                    (spec["replicas"], spec["template"]["spec"]["version"]) =
+                        (json!(workers), json!(version));
                     spec["template"]["spec"]["infrastructureRef"]["name"] = json!(size);
-                    spec["template"]["metadata"]["labels"]["node-role.kubernetes.io/worker"] = json!("");
+                    spec["template"]["metadata"]["labels"]["node-role.kubernetes.io/worker"] =
+                        json!("");
                     let mut burst: Value =
-                        serde_json::from_str(&manifest.to_string().replace("workers", "burst")).unwrap();
+                        serde_json::from_str(&manifest.to_string().replace("workers", "burst"))
+                            .unwrap();
                     burst["spec"].as_object_mut().unwrap().remove("replicas");
                     burst["metadata"]["annotations"] = range.clone();
                     added.push(burst);
@@ -132,8 +194,17 @@ impl<'a> Estate<'a> {
                         (topology["version"], topology["controlPlane"]["replicas"]) =
                             (json!(version), json!(control_plane));
                         topology["workers"]["machineDeployments"] = json!([
-                            {"class": "worker", "name": "workers", "replicas": workers, "metadata": {"labels": {"node-role.kubernetes.io/worker": ""}}},
-                            {"class": "worker", "name": "workers-burst", "metadata": {"annotations": range}},
+                            {
+                                "class": "worker",
+                                "name": "workers",
+                                "replicas": workers,
+                                "metadata": {"labels": {"node-role.kubernetes.io/worker": ""}},
+                            },
+                            {
+                                "class": "worker",
+                                "name": "workers-burst",
+                                "metadata": {"annotations": range},
+                            },
                         ]);
                     }
                     manifest["metadata"]["labels"]["welcome"] = json!("yes");
@@ -147,8 +218,16 @@ impl<'a> Estate<'a> {
     fn add_on(&self) -> Vec<Value> {
         let mut content = named("v1", "ConfigMap", self.site.name(), "welcome");
         content["data"]["manifest"] = json!(Self::installed().to_string());
-        let mut set = named("addons.cluster.x-k8s.io/v1beta2", "ClusterResourceSet", self.site.name(), "welcome");
-        set["spec"] = json!({"clusterSelector": {"matchLabels": {"welcome": "yes"}}, "resources": [{"kind": "ConfigMap", "name": "welcome"}]});
+        let mut set = named(
+            "addons.cluster.x-k8s.io/v1beta2",
+            "ClusterResourceSet",
+            self.site.name(),
+            "welcome",
+        );
+        set["spec"] = json!({
+            "clusterSelector": {"matchLabels": {"welcome": "yes"}},
+            "resources": [{"kind": "ConfigMap", "name": "welcome"}],
+        });
         vec![content, set]
     }
 
@@ -164,9 +243,18 @@ impl<'a> Estate<'a> {
     /// As each control plane host has it.
     fn copy_pki(&self) {
         fs::create_dir_all(self.pki().join("etcd")).unwrap();
-        for PkiFiles { purpose, certificate, key } in PKI {
-            let secret =
-                self.site.lab.cluster.api.get(&named("v1", "Secret", self.site.name(), &format!("shop-{purpose}")));
+        for PkiFiles {
+            purpose,
+            certificate,
+            key,
+        } in PKI
+        {
+            let secret = self.site.lab.cluster.api.get(&named(
+                "v1",
+                "Secret",
+                self.site.name(),
+                &format!("shop-{purpose}"),
+            ));
             let data = &secret.unwrap()["data"];
             fs::write(self.pki().join(certificate), decoded(&data["tls.crt"])).unwrap();
             fs::write(self.pki().join(key), decoded(&data["tls.key"])).unwrap();
@@ -175,9 +263,16 @@ impl<'a> Estate<'a> {
 
     /// The drill's provider is none that `adopt` knows.
     pub fn adopt_command(&self) -> String {
-        let folder = self.site.workload.folder.strip_prefix(path("")).unwrap().display();
+        let folder = self
+            .site
+            .workload
+            .folder
+            .strip_prefix(path(""))
+            .unwrap()
+            .display();
         format!(
-            "adopt shop --workload-kubeconfig {folder}/kubeconfig --pki {folder}/pki --accept unknown-provider --timeout 4m"
+            "adopt shop --workload-kubeconfig {folder}/kubeconfig --pki {folder}/pki --accept \
+             unknown-provider --timeout 4m"
         )
     }
 
@@ -194,7 +289,14 @@ impl<'a> Estate<'a> {
                 ]),
             )
         };
-        self.site.workload.api.list("v1", "Node", "").unwrap().into_iter().map(traits).collect()
+        self.site
+            .workload
+            .api
+            .list("v1", "Node", "")
+            .unwrap()
+            .into_iter()
+            .map(traits)
+            .collect()
     }
 
     pub fn machine_of(&self, group: &str) -> Value {

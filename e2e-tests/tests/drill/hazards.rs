@@ -43,22 +43,34 @@ fn newer_control_plane() {
 
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut kubeconfig = site.workload.kubeconfig(ADMIN);
-    kubeconfig["clusters"][0]["cluster"]["server"] = json!(format!("https://{}", silent.local_addr().unwrap()));
+    kubeconfig["clusters"][0]["cluster"]["server"] =
+        json!(format!("https://{}", silent.local_addr().unwrap()));
     std::fs::write(site.workload.folder.join("silent"), kubeconfig.to_string()).unwrap();
     let unreachable = "--workload-kubeconfig target/e2e/drill-newer-etcd/silent";
-    site.assert_refused(&format!("{RESUME} {unreachable}"), &["blocker (risk)", "[unreachable]"]);
+    site.assert_refused(
+        &format!("{RESUME} {unreachable}"),
+        &["blocker (risk)", "[unreachable]"],
+    );
     site.delete("v1", "Secret", "shop-kubeconfig");
-    site.assert_refused("resume shop", &["[stale-backup]", "its etcd member would be removed"]);
+    site.assert_refused(
+        "resume shop",
+        &["[stale-backup]", "its etcd member would be removed"],
+    );
 
     site.cli(FORCE).assert(0, &[]);
-    site.wait("a live etcd member to be removed", || !site.removed_etcd_members().is_empty());
+    site.wait("a live etcd member to be removed", || {
+        !site.removed_etcd_members().is_empty()
+    });
 }
 
 /// Forced, a server is left with no Machine, and Git's count then builds another.
 #[test]
 fn newer_worker() {
     let site = restored(Style::Plain, "newer-worker", |site| site.assert_scales_up());
-    site.assert_refused("resume shop", &["the backup is older than the cluster", "[stale-backup]"]);
+    site.assert_refused(
+        "resume shop",
+        &["the backup is older than the cluster", "[stale-backup]"],
+    );
     site.cli(FORCE).assert(0, &[]);
     site.wait_for_machines(3);
     site.assert_scales_up();
@@ -70,7 +82,13 @@ fn newer_worker() {
 fn topology_replicas() {
     let site = restored(Style::Classy, "topology", |_| {});
     site.scale_workers(1);
-    site.assert_refused("resume shop", &["topology says 1, so it would delete 1 server", "[topology-replicas]"]);
+    site.assert_refused(
+        "resume shop",
+        &[
+            "topology says 1, so it would delete 1 server",
+            "[topology-replicas]",
+        ],
+    );
     site.cli(FORCE).assert(0, &[]);
     site.wait("a server to be destroyed", || site.servers().len() == 2);
 }
@@ -78,14 +96,31 @@ fn topology_replicas() {
 /// Forced, the controllers lose the cluster.
 #[test]
 fn wrong_certificates() {
-    let (site, api) = (restored(Style::Plain, "certificates", |_| {}), &LAB.cluster.api);
+    let (site, api) = (
+        restored(Style::Plain, "certificates", |_| {}),
+        &LAB.cluster.api,
+    );
     let other = LAB.cluster.pki.secret_data();
-    api.patch(&secret(&site, "ca"), &json!({"data": {"tls.key": other["tls.key"]}})).unwrap();
-    site.assert_refused("resume shop", &["shop-ca: its tls.key does not fit", "[wrong-certificate]"]);
-    api.patch(&secret(&site, "ca"), &json!({"data": other})).unwrap();
-    site.assert_refused("resume shop", &["shop-ca: is not the CA that the workload cluster uses"]);
+    api.patch(
+        &secret(&site, "ca"),
+        &json!({"data": {"tls.key": other["tls.key"]}}),
+    )
+    .unwrap();
+    site.assert_refused(
+        "resume shop",
+        &["shop-ca: its tls.key does not fit", "[wrong-certificate]"],
+    );
+    api.patch(&secret(&site, "ca"), &json!({"data": other}))
+        .unwrap();
+    site.assert_refused(
+        "resume shop",
+        &["shop-ca: is not the CA that the workload cluster uses"],
+    );
     site.delete("v1", "Secret", "shop-kubeconfig");
-    site.assert_refused("resume shop", &["shop-ca: is not the CA that the workload cluster uses"]);
+    site.assert_refused(
+        "resume shop",
+        &["shop-ca: is not the CA that the workload cluster uses"],
+    );
 
     site.cli(FORCE).assert(0, &[]);
     wait_for_lockout(&site);
@@ -94,10 +129,15 @@ fn wrong_certificates() {
 /// The control plane has made a kubeconfig that the workload cluster's API server does not accept.
 fn wait_for_lockout(site: &Site<'_>) {
     site.wait("a kubeconfig that does not work", || {
-        let Ok(made) = site.lab.cluster.api.get(&secret(site, "kubeconfig")) else { return false };
+        let Ok(made) = site.lab.cluster.api.get(&secret(site, "kubeconfig")) else {
+            return false;
+        };
         let file = site.workload.folder.join("made-by-the-control-plane");
         std::fs::write(&file, crate::decoded(&made["data"]["value"])).unwrap();
-        let tried = site.terminal.kubectl(&format!("get nodes --kubeconfig {}", file.display())).unwrap();
+        let tried = site
+            .terminal
+            .kubectl(&format!("get nodes --kubeconfig {}", file.display()))
+            .unwrap();
         tried.stderr.contains("unknown authority")
     });
 }
@@ -107,20 +147,42 @@ fn wait_for_lockout(site: &Site<'_>) {
 fn second_namespace() {
     let site = Site::built(&LAB, Style::Plain, "first");
     let copy = Terminal::open(&LAB.cluster, "second").unwrap();
-    VELERO_SERVER.restore_with(&VELERO_SERVER.back_up(&site), json!({"namespaceMapping": {"first": "second"}}));
-    copy.cli("resume shop").unwrap().assert(1, &["shares 3 servers with Cluster first/shop", "[second-owner]"]);
-    site.cli("status").assert(0, &["shares 3 servers with Cluster second/shop"]);
+    VELERO_SERVER.restore_with(
+        &VELERO_SERVER.back_up(&site),
+        json!({"namespaceMapping": {"first": "second"}}),
+    );
+    copy.cli("resume shop").unwrap().assert(
+        1,
+        &["shares 3 servers with Cluster first/shop", "[second-owner]"],
+    );
+    site.cli("status")
+        .assert(0, &["shares 3 servers with Cluster second/shop"]);
 
     copy.cli(FORCE).unwrap().assert(0, &[]);
     LAB.cluster
         .api
-        .patch(&named(CORE, "MachineDeployment", "second", "shop-workers"), &json!({"spec": {"replicas": 1}}))
+        .patch(
+            &named(CORE, "MachineDeployment", "second", "shop-workers"),
+            &json!({"spec": {"replicas": 1}}),
+        )
         .unwrap();
-    let has_lost_its_server =
-        |machine: &Value| !site.servers().iter().any(|server| server == text(machine, "/metadata/name"));
+    let has_lost_its_server = |machine: &Value| {
+        !site
+            .servers()
+            .iter()
+            .any(|server| server == text(machine, "/metadata/name"))
+    };
     let before = site.list("Machine");
-    site.wait("a server to be destroyed", || before.iter().any(has_lost_its_server));
-    LAB.cluster.api.patch(&named(CORE, "Cluster", "second", "shop"), &json!({"spec": {"paused": true}})).unwrap();
+    site.wait("a server to be destroyed", || {
+        before.iter().any(has_lost_its_server)
+    });
+    LAB.cluster
+        .api
+        .patch(
+            &named(CORE, "Cluster", "second", "shop"),
+            &json!({"spec": {"paused": true}}),
+        )
+        .unwrap();
     assert_eq!(audit::machine_changes(&LAB, "second").deleted, 1);
 }
 
@@ -129,7 +191,13 @@ fn second_namespace() {
 fn no_endpoint() {
     let site = restored(Style::Plain, "endpoint", |_| {});
     site.edit("Cluster", json!({"controlPlaneEndpoint": null}));
-    site.assert_refused("resume shop", &["has Machines and no spec.controlPlaneEndpoint", "[endpoint]"]);
+    site.assert_refused(
+        "resume shop",
+        &[
+            "has Machines and no spec.controlPlaneEndpoint",
+            "[endpoint]",
+        ],
+    );
     site.cli(FORCE).assert(0, &[]);
     let endpoint = || site.list("Cluster")[0]["spec"]["controlPlaneEndpoint"].take();
     site.wait("a new endpoint", || !endpoint().is_null());
@@ -143,7 +211,10 @@ fn control_plane_without_its_ca() {
     site.delete("v1", "Secret", "shop-ca");
     site.delete("v1", "Secret", "shop-kubeconfig");
     site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
-    site.terminal.kubectl("label cluster shop capi-guard/held=false --overwrite").unwrap().assert(0, &[]);
+    site.terminal
+        .kubectl("label cluster shop capi-guard/held=false --overwrite")
+        .unwrap()
+        .assert(0, &[]);
     site.assert_refused("resume shop", &["shop-ca: missing", "[missing-secret]"]);
     site.cli(FORCE).assert(0, &[]);
     wait_for_lockout(&site);
@@ -152,34 +223,65 @@ fn control_plane_without_its_ca() {
 /// Forced, a server is built beside the running one.
 #[test]
 fn missing_machine() {
-    let (site, api) = (restored(Style::Plain, "no-machine", |_| {}), &LAB.cluster.api);
-    let worker =
-        site.list("Machine").into_iter().find(|machine| machine["metadata"]["labels"]["pool"] == "workers").unwrap();
-    let name = text(&worker, "/metadata/name");
-    api.patch(&worker, &json!({"metadata": {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}}))
+    let (site, api) = (
+        restored(Style::Plain, "no-machine", |_| {}),
+        &LAB.cluster.api,
+    );
+    let worker = site
+        .list("Machine")
+        .into_iter()
+        .find(|machine| machine["metadata"]["labels"]["pool"] == "workers")
         .unwrap();
+    let name = text(&worker, "/metadata/name");
+    api.patch(
+        &worker,
+        &json!({"metadata": {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}}),
+    )
+    .unwrap();
     site.delete(CORE, "Machine", name);
-    api.patch(&worker, &json!({"metadata": {"finalizers": null}})).unwrap();
-    api.get(&named(INFRASTRUCTURE, "DrillMachine", site.name(), name)).unwrap();
-    site.assert_refused("resume shop", &["has 1 of 2 Machines", &format!("restore Machine {name}")]);
+    api.patch(&worker, &json!({"metadata": {"finalizers": null}}))
+        .unwrap();
+    api.get(&named(INFRASTRUCTURE, "DrillMachine", site.name(), name))
+        .unwrap();
+    site.assert_refused(
+        "resume shop",
+        &["has 1 of 2 Machines", &format!("restore Machine {name}")],
+    );
     site.cli(FORCE).assert(0, &[]);
     site.wait("a second server in its place", || site.servers().len() == 4);
 }
 
-/// The cluster is held again when a health check removes a Machine. Forced, every worker is replaced.
+/// The cluster is held again when a health check removes a Machine. Forced, every worker is
+/// replaced.
 #[test]
 fn unforeseen_remediation() {
     let site = restored(Style::Plain, "surprise", |_| {});
     let old = site.servers();
     // No check reads a Node's conditions.
     let unhealthy = json!([{"type": "DiskPressure", "status": "False", "timeoutSeconds": 0}]);
-    site.edit("MachineHealthCheck", json!({"checks": {"unhealthyNodeConditions": unhealthy}}));
-    site.cli(RESUME).assert(1, &["after the release", "[unexpected-change]", "Cluster shop is held again."]);
-    assert!(site.markers().contains(&"KubeadmControlPlane shop".to_owned()));
+    site.edit(
+        "MachineHealthCheck",
+        json!({"checks": {"unhealthyNodeConditions": unhealthy}}),
+    );
+    site.cli(RESUME).assert(
+        1,
+        &[
+            "after the release",
+            "[unexpected-change]",
+            "Cluster shop is held again.",
+        ],
+    );
+    assert!(
+        site.markers()
+            .contains(&"KubeadmControlPlane shop".to_owned())
+    );
 
     site.cli(FORCE).assert(0, &[]);
     site.wait("both workers to be destroyed", || {
-        old.iter().filter(|server| site.servers().contains(server)).count() == 1
+        old.iter()
+            .filter(|server| site.servers().contains(server))
+            .count()
+            == 1
     });
 }
 
@@ -188,18 +290,42 @@ fn unforeseen_remediation() {
 fn class_edited_while_held() {
     let site = restored(Style::Patched, "edited", |_| {});
     let old = site.servers();
-    site.cli("status --strict").assert(0, &["0 to create, 0 to replace, 0 to delete, 0 unknown"]);
+    site.cli("status --strict")
+        .assert(0, &["0 to create, 0 to replace, 0 to delete, 0 unknown"]);
     // Only the managed fields tell a field that the class has dropped from a default.
-    let template = named(INFRASTRUCTURE, "DrillMachineTemplate", site.name(), "workers");
-    LAB.cluster.api.patch(&template, &json!({"spec": {"template": {"spec": {"image": null}}}})).unwrap();
+    let template = named(
+        INFRASTRUCTURE,
+        "DrillMachineTemplate",
+        site.name(),
+        "workers",
+    );
+    LAB.cluster
+        .api
+        .patch(
+            &template,
+            &json!({"spec": {"template": {"spec": {"image": null}}}}),
+        )
+        .unwrap();
     let flags = json!({"nodeRegistration": {"kubeletExtraArgs": [{"name": "v", "value": "4"}]}});
     site.edit(
         "KubeadmControlPlane",
         json!({"kubeadmConfigSpec": {"initConfiguration": flags, "joinConfiguration": flags}}),
     );
-    site.cli("plan --fail-on replace").assert(1, &["Machines: 0 to create, 3 to replace, 0 to delete, 0 unknown."]);
-    site.assert_refused(RESUME, &["3 to replace", "its topology would replace 2 Machines", "--accept rollout "]);
+    site.cli("plan --fail-on replace").assert(
+        1,
+        &["Machines: 0 to create, 3 to replace, 0 to delete, 0 unknown."],
+    );
+    site.assert_refused(
+        RESUME,
+        &[
+            "3 to replace",
+            "its topology would replace 2 Machines",
+            "--accept rollout ",
+        ],
+    );
 
     site.cli(FORCE).assert(0, &[]);
-    site.wait("every server to be destroyed", || site.servers().iter().all(|server| !old.contains(server)));
+    site.wait("every server to be destroyed", || {
+        site.servers().iter().all(|server| !old.contains(server))
+    });
 }

@@ -1,4 +1,5 @@
-//! Kills a command in each of its steps. A relay holds back the request at which it dies, so timing plays no part.
+//! Kills a command in each of its steps. A relay holds back the request at which it dies, so timing
+//! plays no part.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -40,18 +41,34 @@ struct Run {
 impl<'a> Killer<'a> {
     pub fn new(site: &'a Site<'a>, command: &str) -> Self {
         let relay = Relay::start(&site.terminal).unwrap();
-        Killer { site, relay, command: command.to_owned(), deaths: BTreeSet::new() }
+        Killer {
+            site,
+            relay,
+            command: command.to_owned(),
+            deaths: BTreeSet::new(),
+        }
     }
 
     /// The exit code is `None` if the run was killed.
     pub fn run_once(&mut self) -> Printed {
-        let output = self.site.workload.folder.join("output-of-the-killed-command");
+        let output = self
+            .site
+            .workload
+            .folder
+            .join("output-of-the-killed-command");
         let mut command = self.site.terminal.cli_command(&self.command).unwrap();
         command.env("KUBECONFIG", &self.relay.kubeconfig);
-        command.stdin(Stdio::null()).stdout(File::create(&output).unwrap()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(File::create(&output).unwrap())
+            .stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
         let mut errors = process.stderr.take().unwrap();
-        let run = Mutex::new(Run { process, reached: Point::default(), is_killed: false });
+        let run = Mutex::new(Run {
+            process,
+            reached: Point::default(),
+            is_killed: false,
+        });
 
         let inject = |request: &str| {
             let mut run = run.lock().unwrap();
@@ -65,21 +82,31 @@ impl<'a> Killer<'a> {
             run.is_killed.then_some(Fault::Reset)
         };
         let mut stderr = String::new();
-        self.relay.serve(&inject, || Ok(errors.read_to_string(&mut stderr)?)).unwrap();
+        self.relay
+            .serve(&inject, || Ok(errors.read_to_string(&mut stderr)?))
+            .unwrap();
 
         let mut run = run.into_inner().unwrap();
         if run.is_killed {
             self.deaths.insert(run.reached);
         }
         let code = run.process.wait().unwrap().code();
-        Printed { code, stdout: fs::read_to_string(&output).unwrap(), stderr }
+        Printed {
+            code,
+            stdout: fs::read_to_string(&output).unwrap(),
+            stderr,
+        }
     }
 
     #[track_caller]
     pub fn assert_died_in(&self, steps: &[&str]) {
         for step in steps {
             let has_died = self.deaths.iter().any(|point| point.step == *step);
-            assert!(has_died, "no run died in {step:?}, only at {:?}", self.deaths);
+            assert!(
+                has_died,
+                "no run died in {step:?}, only at {:?}",
+                self.deaths
+            );
         }
     }
 }
@@ -89,7 +116,10 @@ impl Run {
         if self.reached.step == step {
             self.reached.writes += 1;
         } else {
-            self.reached = Point { step: step.to_owned(), writes: 0 };
+            self.reached = Point {
+                step: step.to_owned(),
+                writes: 0,
+            };
         }
         if self.reached.writes < KILLS_IN_A_STEP && !earlier_deaths.contains(&self.reached) {
             self.process.kill().unwrap();

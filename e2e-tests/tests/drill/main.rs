@@ -1,6 +1,7 @@
 //! The drill: real controllers, real tools, the real module, and a count of what comes and goes.
 //!
-//! Each test has a workload cluster and a namespace of its own, and shares a management cluster with the others.
+//! Each test has a workload cluster and a namespace of its own, and shares a management cluster
+//! with the others.
 
 mod accidents;
 mod adoptions;
@@ -34,7 +35,9 @@ static LAB_PROTECTING_ALL: LazyLock<Lab> =
 static VELERO_SERVER: LazyLock<Velero> = LazyLock::new(|| Velero::start(&LAB));
 
 fn decoded(data: &serde_json::Value) -> Vec<u8> {
-    base64::prelude::BASE64_STANDARD.decode(data.as_str().unwrap()).unwrap()
+    base64::prelude::BASE64_STANDARD
+        .decode(data.as_str().unwrap())
+        .unwrap()
 }
 
 /// A number that `make` passes in the environment, to make a test larger.

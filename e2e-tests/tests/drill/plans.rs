@@ -87,22 +87,48 @@ fn plan_and_make_changes(style: Style, name: &str) {
                 run_trials(&site, seed as u64, changes.div_ceil(sites))
             }));
         }
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
 
     let touched = trials.iter().filter(|trial| trial.is_touched).count();
-    println!("{name}: {} changes, of which {touched} touched a machine", trials.len());
-    assert_good_enough("offline", trials.iter().map(|trial| trial.verdict(trial.forecasts.offline)).collect());
-    assert_good_enough("live", trials.iter().map(|trial| trial.verdict(trial.forecasts.live)).collect());
+    println!(
+        "{name}: {} changes, of which {touched} touched a machine",
+        trials.len()
+    );
+    assert_good_enough(
+        "offline",
+        trials
+            .iter()
+            .map(|trial| trial.verdict(trial.forecasts.offline))
+            .collect(),
+    );
+    assert_good_enough(
+        "live",
+        trials
+            .iter()
+            .map(|trial| trial.verdict(trial.forecasts.live))
+            .collect(),
+    );
 }
 
 fn assert_good_enough(mode: &str, verdicts: Vec<Verdict>) {
-    let count = |wanted: Verdict| verdicts.iter().filter(|verdict| **verdict == wanted).count();
+    let count = |wanted: Verdict| {
+        verdicts
+            .iter()
+            .filter(|verdict| **verdict == wanted)
+            .count()
+    };
     let exact = count(Verdict::Exact);
     let unknown = count(Verdict::Unknown);
     let wrong = count(Verdict::Wrong);
     let missed = count(Verdict::Missed);
-    println!("  {mode}: {exact} exact, {unknown} unknown, {wrong} with wrong counts, {missed} wrongly harmless");
+    println!(
+        "  {mode}: {exact} exact, {unknown} unknown, {wrong} with wrong counts, {missed} wrongly \
+         harmless"
+    );
 
     assert_eq!(missed, 0);
     // Shares are bounded only where there are enough changes to speak of shares.
@@ -114,7 +140,11 @@ fn assert_good_enough(mode: &str, verdicts: Vec<Verdict>) {
 }
 
 fn run_trials(site: &Site<'_>, seed: u64, count: usize) -> Vec<Trial> {
-    let mut git = Git { manifests: site.git(), random: Rng::with_seed(seed), serial: 0 };
+    let mut git = Git {
+        manifests: site.git(),
+        random: Rng::with_seed(seed),
+        serial: 0,
+    };
     site.flux("sync", git.manifests.clone()).assert(0, &[]);
     site.wait_for_machines(3);
     wait_for_rest(site);
@@ -131,7 +161,11 @@ fn run_trials(site: &Site<'_>, seed: u64, count: usize) -> Vec<Trial> {
         trials.push(trial);
     }
     let at_rest = site.cli("plan -o json");
-    assert!(!at_rest.assert(0, &[]).stdout.contains("\"action\""), "{}", at_rest.stdout);
+    assert!(
+        !at_rest.assert(0, &[]).stdout.contains("\"action\""),
+        "{}",
+        at_rest.stdout
+    );
     trials
 }
 
@@ -146,7 +180,11 @@ fn plan_and_make(site: &Site<'_>, old: &[Value], new: &[Value]) -> Trial {
     site.flux("prune", pruned).assert(0, &[]);
     wait_for_rest(site);
     let happened = what_happened(&before, &machines_by_group(site));
-    Trial { forecasts, happened, is_touched: site.changes() != Changes::NONE }
+    Trial {
+        forecasts,
+        happened,
+        is_touched: site.changes() != Changes::NONE,
+    }
 }
 
 fn is_same_object(one: &Value, other: &Value) -> bool {
@@ -155,7 +193,11 @@ fn is_same_object(one: &Value, other: &Value) -> bool {
 
 fn forecasts(site: &Site<'_>, old: &[Value], new: &[Value], kept: &[Value]) -> Forecasts {
     let save = |name: &str, manifests: &[Value]| {
-        std::fs::write(site.workload.folder.join(name), json!(manifests).to_string()).unwrap();
+        std::fs::write(
+            site.workload.folder.join(name),
+            json!(manifests).to_string(),
+        )
+        .unwrap();
         format!("target/e2e/drill-{}/{name}", site.name())
     };
     let plan = |arguments: &str| -> Counts {
@@ -171,22 +213,33 @@ fn forecasts(site: &Site<'_>, old: &[Value], new: &[Value], kept: &[Value]) -> F
     let mut live = plan(&new);
     live.delete += pruned.delete;
     live.unknown += pruned.unknown;
-    Forecasts { offline: plan(&format!("--base {old} {new}")), live }
+    Forecasts {
+        offline: plan(&format!("--base {old} {new}")),
+        live,
+    }
 }
 
-/// The names of the Machines under the name of their deployment, which is empty for the control plane.
+/// The names of the Machines under the name of their deployment, which is empty for the control
+/// plane.
 type MachinesByGroup = BTreeMap<String, BTreeSet<String>>;
 
 fn machines_by_group(site: &Site<'_>) -> MachinesByGroup {
     let mut groups = MachinesByGroup::new();
     for machine in site.list("Machine") {
-        let group = text(&machine, "/metadata/labels/cluster.x-k8s.io~1deployment-name");
-        groups.entry(group.to_owned()).or_default().insert(text(&machine, "/metadata/name").to_owned());
+        let group = text(
+            &machine,
+            "/metadata/labels/cluster.x-k8s.io~1deployment-name",
+        );
+        groups
+            .entry(group.to_owned())
+            .or_default()
+            .insert(text(&machine, "/metadata/name").to_owned());
     }
     groups
 }
 
-/// A Machine was replaced if it went and another came in the same group. The rest were created or deleted.
+/// A Machine was replaced if it went and another came in the same group. The rest were created or
+/// deleted.
 fn what_happened(before: &MachinesByGroup, after: &MachinesByGroup) -> Counts {
     let none = BTreeSet::new();
     let groups: BTreeSet<&String> = before.keys().chain(after.keys()).collect();

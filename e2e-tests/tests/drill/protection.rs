@@ -34,12 +34,18 @@ fn deletions_all_classy() {
 
 #[test]
 fn routine_labelled_plain() {
-    routine(&labelled(Style::Plain, "routine-labelled-plain"), &LAB_PROTECTING_ALL);
+    routine(
+        &labelled(Style::Plain, "routine-labelled-plain"),
+        &LAB_PROTECTING_ALL,
+    );
 }
 
 #[test]
 fn routine_labelled_classy() {
-    routine(&labelled(Style::Classy, "routine-labelled-classy"), &LAB_PROTECTING_ALL);
+    routine(
+        &labelled(Style::Classy, "routine-labelled-classy"),
+        &LAB_PROTECTING_ALL,
+    );
 }
 
 #[test]
@@ -49,12 +55,16 @@ fn routine_all_plain() {
 
 #[test]
 fn routine_all_classy() {
-    routine(&under_protect_all(Style::Classy, "routine-all-classy"), &LAB);
+    routine(
+        &under_protect_all(Style::Classy, "routine-all-classy"),
+        &LAB,
+    );
 }
 
 fn labelled(style: Style, name: &str) -> Site<'static> {
     let site = Site::built(&LAB, style, name);
-    site.cli("protect shop --crds").assert(0, &["Protected 1 cluster and "]);
+    site.cli("protect shop --crds")
+        .assert(0, &["Protected 1 cluster and "]);
     site
 }
 
@@ -62,12 +72,16 @@ fn labelled(style: Style, name: &str) -> Site<'static> {
 fn under_protect_all(style: Style, name: &str) -> Site<'static> {
     let site = Site::built(&LAB_PROTECTING_ALL, style, name);
     for container in [&format!("namespace {name}"), DEFINITION] {
-        site.kubectl(&format!("label {container} capi-guard/protect=true --overwrite")).assert(0, &[]);
+        site.kubectl(&format!(
+            "label {container} capi-guard/protect=true --overwrite"
+        ))
+        .assert(0, &[]);
     }
     site
 }
 
-/// `delete -f`, a prune, and foreground, Namespace and CRD deletion are refused. Unprotected, it all goes.
+/// `delete -f`, a prune, and foreground, Namespace and CRD deletion are refused. Unprotected, it
+/// all goes.
 fn deletions(site: &Site<'_>) {
     let (api, git) = (&site.lab.cluster.api, site.git());
     // Templates and health checks are never protected, and come back with the next sync.
@@ -77,7 +91,10 @@ fn deletions(site: &Site<'_>) {
         }
     };
     let whole = json!({"apiVersion": "v1", "kind": "List", "items": git});
-    site.terminal.kubectl_with("delete -f - --wait=false", &whole).unwrap().assert(1, &[REFUSED]);
+    site.terminal
+        .kubectl_with("delete -f - --wait=false", &whole)
+        .unwrap()
+        .assert(1, &[REFUSED]);
     put_back();
     site.flux("prune", git.clone()).assert(1, &[REFUSED]);
     put_back();
@@ -89,16 +106,26 @@ fn deletions(site: &Site<'_>) {
         &namespace,
         DEFINITION,
     ] {
-        site.kubectl(&format!("delete {target} --wait=false")).assert(1, &[REFUSED]);
+        site.kubectl(&format!("delete {target} --wait=false"))
+            .assert(1, &[REFUSED]);
     }
     site.assert_scales_up();
     assert_eq!(site.terminating(), [""; 0]);
 
-    site.cli("unprotect shop").assert(0, &["Unprotected 1 cluster."]);
-    site.kubectl("delete cluster shop --wait=false").assert_silent();
-    site.wait("the cluster to go", || site.list("Cluster").is_empty() && site.servers().is_empty());
-    site.kubectl(&format!("delete {namespace} --wait=false")).assert(0, &["deleted"]);
-    site.wait("the Namespace to go", || site.kubectl(&format!("get {namespace}")).stderr.contains("NotFound"));
+    site.cli("unprotect shop")
+        .assert(0, &["Unprotected 1 cluster."]);
+    site.kubectl("delete cluster shop --wait=false")
+        .assert_silent();
+    site.wait("the cluster to go", || {
+        site.list("Cluster").is_empty() && site.servers().is_empty()
+    });
+    site.kubectl(&format!("delete {namespace} --wait=false"))
+        .assert(0, &["deleted"]);
+    site.wait("the Namespace to go", || {
+        site.kubectl(&format!("get {namespace}"))
+            .stderr
+            .contains("NotFound")
+    });
     assert_no_controller_was_denied(site.lab, site);
 }
 
@@ -125,14 +152,22 @@ fn replacing(site: &Site<'_>, count: usize, change: impl FnOnce()) {
     let old = site.servers();
     change();
     site.wait("servers to be replaced", || {
-        site.servers().iter().filter(|server| old.contains(server)).count() == 3 - count
+        site.servers()
+            .iter()
+            .filter(|server| old.contains(server))
+            .count()
+            == 3 - count
     });
     site.wait_for_machines(3);
 }
 
 /// Without an approval, so that the warning is seen to come, and to be true.
 fn warned_patch(site: &Site<'_>, target: &str, spec: Value) {
-    site.kubectl(&format!("patch {target} --type merge -p {}", json!({"spec": spec}))).assert(0, &["[rollout]"]);
+    site.kubectl(&format!(
+        "patch {target} --type merge -p {}",
+        json!({"spec": spec})
+    ))
+    .assert(0, &["[rollout]"]);
 }
 
 fn upgrade(site: &Site<'_>) {
@@ -140,14 +175,22 @@ fn upgrade(site: &Site<'_>) {
     replacing(site, 3, || match site.style {
         Style::Plain => {
             warned_patch(site, "kubeadmcontrolplane shop", version.clone());
-            warned_patch(site, "machinedeployment shop-workers", json!({"template": {"spec": version}}));
+            warned_patch(
+                site,
+                "machinedeployment shop-workers",
+                json!({"template": {"spec": version}}),
+            );
         }
         _ => warned_patch(site, "cluster shop", json!({"topology": version})),
     });
 }
 
 fn rotate_the_workers_template(site: &Site<'_>) {
-    let mut template = site.git().into_iter().find(|manifest| manifest["kind"] == "DrillMachineTemplate").unwrap();
+    let mut template = site
+        .git()
+        .into_iter()
+        .find(|manifest| manifest["kind"] == "DrillMachineTemplate")
+        .unwrap();
     template["metadata"]["name"] = json!("large");
     template["spec"]["template"]["spec"]["size"] = json!("large");
     site.lab.cluster.api.create(&template).unwrap();
@@ -158,34 +201,52 @@ fn rotate_the_workers_template(site: &Site<'_>) {
         }
         _ => {
             let mut workers = site.list("ClusterClass")[0]["spec"]["workers"].take();
-            workers["machineDeployments"][0]["infrastructure"]["templateRef"] =
-                json!({"apiVersion": INFRASTRUCTURE, "kind": "DrillMachineTemplate", "name": "large"});
+            workers["machineDeployments"][0]["infrastructure"]["templateRef"] = json!({
+                "apiVersion": INFRASTRUCTURE,
+                "kind": "DrillMachineTemplate",
+                "name": "large",
+            });
             site.edit("ClusterClass", json!({"workers": workers}));
         }
     });
 }
 
 fn remediate(site: &Site<'_>) {
-    let is_worker = |machine: &Value| machine["metadata"]["ownerReferences"][0]["kind"] == "MachineSet";
+    let is_worker =
+        |machine: &Value| machine["metadata"]["ownerReferences"][0]["kind"] == "MachineSet";
     let worker = site.list("Machine").into_iter().find(is_worker).unwrap();
-    let unhealthy = json!({"metadata": {"annotations": {"cluster.x-k8s.io/remediate-machine": ""}}});
-    replacing(site, 1, || drop(site.lab.cluster.api.patch(&worker, &unhealthy).unwrap()));
+    let unhealthy =
+        json!({"metadata": {"annotations": {"cluster.x-k8s.io/remediate-machine": ""}}});
+    replacing(site, 1, || {
+        drop(site.lab.cluster.api.patch(&worker, &unhealthy).unwrap())
+    });
 }
 
 /// Up by two and down again, as the autoscaler does it.
 fn scale(site: &Site<'_>, deployment: &str, machines: usize) {
-    let size = site.kubectl(&format!("get machinedeployment {deployment} -o jsonpath={{.spec.replicas}}")).stdout;
+    let size = site
+        .kubectl(&format!(
+            "get machinedeployment {deployment} -o jsonpath={{.spec.replicas}}"
+        ))
+        .stdout;
     for more in [2, 0] {
         let replicas = size.parse::<usize>().unwrap() + more;
-        site.kubectl(&format!("scale machinedeployment {deployment} --replicas={replicas}")).assert_silent();
+        site.kubectl(&format!(
+            "scale machinedeployment {deployment} --replicas={replicas}"
+        ))
+        .assert_silent();
         site.wait_for_machines(machines + more);
     }
 }
 
 fn add_scale_and_remove_an_entry(site: &Site<'_>) {
     let workers = json!({"class": "worker", "name": "workers", "replicas": 2});
-    let entries = |entries: Value| json!({"topology": {"workers": {"machineDeployments": entries}}});
-    site.edit("Cluster", entries(json!([workers, {"class": "worker", "name": "extra"}])));
+    let entries =
+        |entries: Value| json!({"topology": {"workers": {"machineDeployments": entries}}});
+    site.edit(
+        "Cluster",
+        entries(json!([workers, {"class": "worker", "name": "extra"}])),
+    );
     site.wait_for_machines(4);
     // The new deployment has no label yet.
     if site.list("Cluster")[0]["metadata"]["labels"]["capi-guard/protect"] == "true" {
@@ -193,14 +254,21 @@ fn add_scale_and_remove_an_entry(site: &Site<'_>) {
         site.cli("protect shop").assert(0, &[]);
     }
     let deployments = site.list("MachineDeployment");
-    let extra = deployments.iter().map(|found| text(found, "/metadata/name")).find(|name| name.contains("extra"));
+    let extra = deployments
+        .iter()
+        .map(|found| text(found, "/metadata/name"))
+        .find(|name| name.contains("extra"));
     scale(site, extra.unwrap(), 4);
 
     let mut removal = json!({"spec": entries(json!([workers]))});
-    site.kubectl(&format!("patch cluster shop --type merge -p {removal}")).assert(1, &["[scale-down]"]);
+    site.kubectl(&format!("patch cluster shop --type merge -p {removal}"))
+        .assert(1, &["[scale-down]"]);
     removal["metadata"] = json!({"annotations": {"capi-guard/approved": "OPS-1"}});
-    site.kubectl(&format!("patch cluster shop --type merge -p {removal}")).assert_silent();
-    site.wait("the deployment to go", || site.list("MachineDeployment").len() == 1);
+    site.kubectl(&format!("patch cluster shop --type merge -p {removal}"))
+        .assert_silent();
+    site.wait("the deployment to go", || {
+        site.list("MachineDeployment").len() == 1
+    });
     site.wait_for_machines(3);
 }
 
@@ -211,12 +279,19 @@ fn assert_no_controller_was_denied(lab: &Lab, site: &Site<'_>) {
     assert!(arrivals.is_empty(), "{arrivals:?}");
 }
 
-/// The update that gives a new machine its ID has to be judged. Nearly all others must stay in the API server.
+/// The update that gives a new machine its ID has to be judged. Nearly all others must stay in the
+/// API server.
 fn assert_few_updates_reached_the_policy(site: &Site<'_>) {
     let mut sent = site.lab.policy.server.arrivals();
-    sent.retain(|sent| sent.namespace == site.name() && sent.user == CONTROLLERS && sent.operation == "UPDATE");
+    sent.retain(|sent| {
+        sent.namespace == site.name() && sent.user == CONTROLLERS && sent.operation == "UPDATE"
+    });
     let new_ids = sent.iter().filter(|sent| sent.sets_provider_id).count();
     let all = audit::controller_updates(site.lab, site.name());
-    println!("{}: {} of {all} updates reached the policy, {new_ids} of them with a new ID", site.name(), sent.len());
+    println!(
+        "{}: {} of {all} updates reached the policy, {new_ids} of them with a new ID",
+        site.name(),
+        sent.len()
+    );
     assert!((sent.len() - new_ids) * 100 <= (all - new_ids) * 2);
 }

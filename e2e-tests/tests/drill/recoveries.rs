@@ -28,9 +28,17 @@ fn with_velero(style: Style, name: &str) {
     let site = Site::built(&LAB, style, name);
     let running = VELERO_SERVER.back_up(&site);
     site.cli("hold shop").assert(0, &["Held 1 cluster."]);
-    for object in site.list("Machine").iter().chain(&site.list("KubeadmControlPlane")) {
+    for object in site
+        .list("Machine")
+        .iter()
+        .chain(&site.list("KubeadmControlPlane"))
+    {
         let mut conditions = object["status"]["conditions"].as_array().unwrap().iter();
-        assert!(conditions.any(|condition| condition["type"] == "Paused" && condition["status"] == "True"), "{object}");
+        assert!(
+            conditions
+                .any(|condition| condition["type"] == "Paused" && condition["status"] == "True"),
+            "{object}"
+        );
     }
     let held = VELERO_SERVER.back_up(&site);
     site.assert_resumes(3);
@@ -42,11 +50,16 @@ fn with_velero(style: Style, name: &str) {
     site.assert_scales_up();
 }
 
-/// The garbage collector is refused over old owners, and `resume` is killed in each step: nothing is touched.
+/// The garbage collector is refused over old owners, and `resume` is killed in each step: nothing
+/// is touched.
 #[test]
 fn killed_and_stale_owners() {
     let site = Site::built(&LAB, Style::Classy, "killed");
-    let (backup, mut replay, servers) = (VELERO_SERVER.back_up(&site), Replay::record(&site), site.servers());
+    let (backup, mut replay, servers) = (
+        VELERO_SERVER.back_up(&site),
+        Replay::record(&site),
+        site.servers(),
+    );
     site.lose();
     replay.keeps_owners = true;
     replay.run(&site, VELERO);
@@ -80,10 +93,14 @@ fn killed_and_stale_owners() {
     site.assert_untouched(3, &servers);
 }
 
-/// The bootstrap controller has claimed its Secret, and gets no further until the control plane has adopted the Machine.
+/// The bootstrap controller has claimed its Secret, and gets no further until the control plane has
+/// adopted the Machine.
 #[test]
 fn slow_bootstrap() {
-    let (site, api) = (Site::built(&LAB, Style::Plain, "slow-bootstrap"), &LAB.cluster.api);
+    let (site, api) = (
+        Site::built(&LAB, Style::Plain, "slow-bootstrap"),
+        &LAB.cluster.api,
+    );
     let (backup, servers) = (VELERO_SERVER.back_up(&site), site.servers());
     let machine = site
         .list("Machine")
@@ -91,41 +108,70 @@ fn slow_bootstrap() {
         .find(|found| found["metadata"]["ownerReferences"][0]["kind"] == "KubeadmControlPlane")
         .unwrap();
     let name = text(&machine, "/spec/bootstrap/configRef/name");
-    let (config, secret) =
-        (named(BOOTSTRAP, "KubeadmConfig", site.name(), name), named("v1", "Secret", site.name(), name));
+    let (config, secret) = (
+        named(BOOTSTRAP, "KubeadmConfig", site.name(), name),
+        named("v1", "Secret", site.name(), name),
+    );
     let pause = |value: Value| {
-        api.patch(&config, &json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": value}}})).unwrap()
+        api.patch(
+            &config,
+            &json!({"metadata": {"annotations": {"cluster.x-k8s.io/paused": value}}}),
+        )
+        .unwrap()
     };
-    let owner_of = |object: &Value| api.get(object).unwrap()["metadata"]["ownerReferences"][0]["kind"].clone();
+    let owner_of =
+        |object: &Value| api.get(object).unwrap()["metadata"]["ownerReferences"][0]["kind"].clone();
     let owner_after = |release: &dyn Fn()| {
         site.lose();
         VELERO_SERVER.restore(&backup);
         let uid = pause(json!("true"))["metadata"]["uid"].clone();
-        let owner =
-            json!({"apiVersion": BOOTSTRAP, "kind": "KubeadmConfig", "name": name, "uid": uid, "controller": true});
-        api.patch(&secret, &json!({"metadata": {"ownerReferences": [owner]}})).unwrap();
+        let owner = json!({
+            "apiVersion": BOOTSTRAP,
+            "kind": "KubeadmConfig",
+            "name": name,
+            "uid": uid,
+            "controller": true,
+        });
+        api.patch(&secret, &json!({"metadata": {"ownerReferences": [owner]}}))
+            .unwrap();
         release();
-        site.wait("the Machine's adoption", || owner_of(&machine) == "KubeadmControlPlane");
+        site.wait("the Machine's adoption", || {
+            owner_of(&machine) == "KubeadmControlPlane"
+        });
         pause(Value::Null);
         owner_of(&secret)
     };
 
-    assert_eq!(owner_after(&|| _ = site.cli(FORCE).assert(0, &["write back lost status"])), "KubeadmConfig");
+    assert_eq!(
+        owner_after(&|| _ = site.cli(FORCE).assert(0, &["write back lost status"])),
+        "KubeadmConfig"
+    );
     site.assert_untouched(3, &servers);
     let by_hand = || {
-        for object in
-            LAB.everything(site.name()).iter().filter(|found| found["metadata"]["labels"]["capi-guard/held"] == "true")
+        for object in LAB
+            .everything(site.name())
+            .iter()
+            .filter(|found| found["metadata"]["labels"]["capi-guard/held"] == "true")
         {
-            api.patch(object, &json!({"metadata": {"labels": {"capi-guard/held": "false"}}})).unwrap();
+            api.patch(
+                object,
+                &json!({"metadata": {"labels": {"capi-guard/held": "false"}}}),
+            )
+            .unwrap();
         }
     };
     assert_eq!(owner_after(&by_hand), "KubeadmControlPlane");
     site.wait("the bootstrap controller's error", || {
         let log = std::fs::read_to_string(LAB.cluster.folder.join("controllers.log")).unwrap();
-        log.contains(&format!("bootstrap Secret {name}, it is already controlled by"))
+        log.contains(&format!(
+            "bootstrap Secret {name}, it is already controlled by"
+        ))
     });
-    api.patch(&secret, &json!({"metadata": {"ownerReferences": null}})).unwrap();
-    site.wait("the config to have its Secret again", || owner_of(&secret) == "KubeadmConfig");
+    api.patch(&secret, &json!({"metadata": {"ownerReferences": null}}))
+        .unwrap();
+    site.wait("the config to have its Secret again", || {
+        owner_of(&secret) == "KubeadmConfig"
+    });
 }
 
 /// Flux alone, with a supplied CA, is refused until `--new-cluster`. A later sync holds nothing.
@@ -136,13 +182,24 @@ fn git_alone() {
         site.sync();
         site.assert_refused(RESUME, &["pass --new-cluster"]);
     }
-    site.cli(&format!("{RESUME} --new-cluster")).assert(0, &["a new cluster will be built", "Resumed 1 cluster."]);
+    site.cli(&format!("{RESUME} --new-cluster"))
+        .assert(0, &["a new cluster will be built", "Resumed 1 cluster."]);
     site.wait_for_machines(3);
     site.sync();
-    assert_eq!((site.markers(), site.changes()), (Vec::new(), Changes { created: 3, deleted: 0 }));
+    assert_eq!(
+        (site.markers(), site.changes()),
+        (
+            Vec::new(),
+            Changes {
+                created: 3,
+                deleted: 0
+            }
+        )
+    );
 }
 
-/// Flux syncs before the restore. The printed patch and Velero's update both last; a plain patch breaks the sync.
+/// Flux syncs before the restore. The printed patch and Velero's update both last; a plain patch
+/// breaks the sync.
 #[test]
 fn git_first() {
     let site = Site::built(&LAB, Style::Classy, "git-first");
@@ -152,14 +209,21 @@ fn git_first() {
     site.sync();
     site.assert_refused("resume shop --force", &["would build a new cluster"]);
     VELERO_SERVER.restore(&backup);
-    let refusal = site
-        .assert_refused("resume shop --force --new-cluster", &["no spec.controlPlaneRef", "no spec.infrastructureRef"]);
-    let commands = refusal.stdout.lines().filter_map(|line| line.split_once("mend the ref: kubectl "));
-    let commands: Vec<String> =
-        commands.map(|(_, command)| command.replace(" [unreferenced]", "").replace('\'', "")).collect();
+    let refusal = site.assert_refused(
+        "resume shop --force --new-cluster",
+        &["no spec.controlPlaneRef", "no spec.infrastructureRef"],
+    );
+    let commands = refusal
+        .stdout
+        .lines()
+        .filter_map(|line| line.split_once("mend the ref: kubectl "));
+    let commands: Vec<String> = commands
+        .map(|(_, command)| command.replace(" [unreferenced]", "").replace('\'', ""))
+        .collect();
     let mend = |without: &str| {
         for command in &commands {
-            site.kubectl(&command.replace(without, "")).assert(0, &["patched"]);
+            site.kubectl(&command.replace(without, ""))
+                .assert(0, &["patched"]);
         }
     };
 
@@ -175,11 +239,13 @@ fn git_first() {
     assert!(has_refs());
     site.assert_untouched(3, &servers);
 
-    // Flux tries to take off what kubectl set under its own name, and Cluster API's webhook then fails the sync.
+    // Flux tries to take off what kubectl set under its own name, and Cluster API's webhook then
+    // fails the sync.
     site.lose();
     site.sync();
     mend(" --field-manager capi-guard");
-    site.try_to_sync().assert(1, &["spec.controlPlaneRef: Forbidden: cannot be removed"]);
+    site.try_to_sync()
+        .assert(1, &["spec.controlPlaneRef: Forbidden: cannot be removed"]);
 }
 
 /// Two rollouts that are held halfway are a risk and no blocker, and both finish.
@@ -189,18 +255,31 @@ fn in_a_rollout() {
     let old = site.servers();
     // An old Machine with this hook stays until it is taken off, so the rollouts stop halfway.
     let hook = |value: Value| {
-        let annotation =
-            json!({"metadata": {"annotations": {"pre-drain.delete.hook.machine.cluster.x-k8s.io/drill": value}}});
+        let annotation = json!({
+            "metadata": {
+                "annotations": {"pre-drain.delete.hook.machine.cluster.x-k8s.io/drill": value},
+            },
+        });
         for machine in site.list("Machine") {
             // It may be gone by now.
             LAB.cluster.api.patch(&machine, &annotation).ok();
         }
     };
     hook(json!(""));
-    site.edit("KubeadmControlPlane", json!({"kubeadmConfigSpec": {"preKubeadmCommands": ["true"]}}));
-    site.edit("MachineDeployment", json!({"template": {"spec": {"failureDomain": "b"}}}));
-    let deleted =
-        || site.list("Machine").iter().filter(|machine| !machine["metadata"]["deletionTimestamp"].is_null()).count();
+    site.edit(
+        "KubeadmControlPlane",
+        json!({"kubeadmConfigSpec": {"preKubeadmCommands": ["true"]}}),
+    );
+    site.edit(
+        "MachineDeployment",
+        json!({"template": {"spec": {"failureDomain": "b"}}}),
+    );
+    let deleted = || {
+        site.list("Machine")
+            .iter()
+            .filter(|machine| !machine["metadata"]["deletionTimestamp"].is_null())
+            .count()
+    };
     site.wait("both rollouts to remove a Machine", || deleted() == 2);
 
     site.cli("hold shop").assert(0, &["Held 1 cluster."]);
@@ -209,21 +288,34 @@ fn in_a_rollout() {
     let refusal = site.assert_refused(RESUME, &["would replace", "--accept rollout "]);
     assert!(!refusal.stdout.contains("restore"), "{}", refusal.stdout);
     hook(Value::Null);
-    site.cli(&format!("{RESUME} --accept rollout")).assert(0, &["Resumed 1 cluster."]);
+    site.cli(&format!("{RESUME} --accept rollout"))
+        .assert(0, &["Resumed 1 cluster."]);
     site.wait_for_machines(3);
-    assert!(site.servers().iter().all(|server| !old.contains(server)) && site.removed_etcd_members().is_empty());
+    assert!(
+        site.servers().iter().all(|server| !old.contains(server))
+            && site.removed_etcd_members().is_empty()
+    );
 }
 
 /// `clusterctl move` into a labelled namespace, then `resume`.
 #[test]
 fn clusterctl_move() {
-    let (site, target) = (Site::built(&LAB, Style::Classy, "moved"), &LAB_PROTECTING_ALL);
+    let (site, target) = (
+        Site::built(&LAB, Style::Classy, "moved"),
+        &LAB_PROTECTING_ALL,
+    );
     let servers = site.servers();
     let terminal = Terminal::open(&target.cluster, "moved").unwrap();
-    terminal.kubectl("label namespace moved capi-guard/restore-mode=true").unwrap().assert(0, &[]);
+    terminal
+        .kubectl("label namespace moved capi-guard/restore-mode=true")
+        .unwrap()
+        .assert(0, &[]);
     site.move_to(target);
 
     // clusterctl paused the Cluster and its class before they were held, and has lifted that since.
-    terminal.cli(RESUME).unwrap().assert(0, &["3 Machines adopted, none created, none deleted."]);
+    terminal
+        .cli(RESUME)
+        .unwrap()
+        .assert(0, &["3 Machines adopted, none created, none deleted."]);
     site.assert_runs_in(target, &servers);
 }

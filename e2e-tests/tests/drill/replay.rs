@@ -24,7 +24,11 @@ pub struct Replay {
 
 impl Replay {
     pub fn record(site: &Site<'_>) -> Self {
-        Replay { objects: site.lab.everything(site.name()), keeps_owners: false, waits_for_controllers: false }
+        Replay {
+            objects: site.lab.everything(site.name()),
+            keeps_owners: false,
+            waits_for_controllers: false,
+        }
     }
 
     pub fn shuffled(&self, seed: u64) -> Self {
@@ -35,8 +39,13 @@ impl Replay {
 
     /// The worst order: the controllers see each group with none of its Machines.
     pub fn with_machines_last(&self) -> Self {
-        let mut replay = Replay { waits_for_controllers: true, ..self.clone() };
-        replay.objects.sort_by_key(|object| object["kind"] == "Machine");
+        let mut replay = Replay {
+            waits_for_controllers: true,
+            ..self.clone()
+        };
+        replay
+            .objects
+            .sort_by_key(|object| object["kind"] == "Machine");
         replay
     }
 
@@ -46,7 +55,10 @@ impl Replay {
         for saved in &self.objects {
             if self.waits_for_controllers && saved["kind"] == "Machine" {
                 site.wait("the controllers to stop at the hold, or to build", || {
-                    let is_stopped = site.list("MachineSet").iter().all(|set| has_condition(set, "Paused"));
+                    let is_stopped = site
+                        .list("MachineSet")
+                        .iter()
+                        .all(|set| has_condition(set, "Paused"));
                     is_stopped || site.changes().created > 0
                 });
             }
@@ -58,13 +70,26 @@ impl Replay {
     fn as_restored(&self, saved: &Value) -> Value {
         let mut object = saved.clone();
         object.as_object_mut().unwrap().remove("status");
-        // No policy can protect a Secret or a template from the garbage collector; `check --restore` is for those.
-        let keeps_owners =
-            self.keeps_owners && saved["kind"] != "Secret" && !text(saved, "/kind").ends_with("Template");
-        object["metadata"].as_object_mut().unwrap().retain(|key, _| {
-            ["name", "namespace", "labels", "annotations", "finalizers", "managedFields"].contains(&key.as_str())
-                || (keeps_owners && key == "ownerReferences")
-        });
+        // No policy can protect a Secret or a template from the garbage collector;
+        // `check --restore` is for those.
+        let keeps_owners = self.keeps_owners
+            && saved["kind"] != "Secret"
+            && !text(saved, "/kind").ends_with("Template");
+        object["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| {
+                [
+                    "name",
+                    "namespace",
+                    "labels",
+                    "annotations",
+                    "finalizers",
+                    "managedFields",
+                ]
+                .contains(&key.as_str())
+                    || (keeps_owners && key == "ownerReferences")
+            });
         object
     }
 }

@@ -1,4 +1,5 @@
-//! Signs that the controllers have done all that they are going to do. None of them is a span of time.
+//! Signs that the controllers have done all that they are going to do. None of them is a span of
+//! time.
 
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
@@ -7,7 +8,10 @@ use crate::site::{Site, Style};
 
 /// Whether a controller has set this condition, having seen the object's present spec.
 pub fn has_condition(object: &Value, name: &str) -> bool {
-    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    let mut conditions = object["status"]["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten();
     conditions.any(|condition| {
         condition["type"] == name
             && condition["status"] == "True"
@@ -32,26 +36,40 @@ pub fn nudge(site: &Site<'_>, object: &Value) {
         "MachineSet" => json!({"template": {"spec": deletion}}),
         other => panic!("cannot nudge a {other}"),
     };
-    site.lab.cluster.api.patch(object, &json!({"spec": spec})).unwrap();
+    site.lab
+        .cluster
+        .api
+        .patch(object, &json!({"spec": spec}))
+        .unwrap();
 }
 
 /// Until every controller has seen the last change, and has nothing left to do.
 pub fn wait_for_rest(site: &Site<'_>) {
     if site.style == Style::Patched {
-        // An edit of the class leaves no trace on the Cluster, so only a nudge shows that it was applied.
-        site.wait("the class", || site.list("ClusterClass").iter().all(is_observed));
+        // An edit of the class leaves no trace on the Cluster, so only a nudge shows that it was
+        // applied.
+        site.wait("the class", || {
+            site.list("ClusterClass").iter().all(is_observed)
+        });
         nudge(site, &site.list("Cluster")[0]);
     }
-    // The pass that notices a change may report counts from before it, so a later pass has to agree.
+    // The pass that notices a change may report counts from before it, so a later pass has to
+    // agree.
     site.wait("the controllers to finish", || is_at_rest(site));
     for group in groups(site) {
         nudge(site, &group);
     }
-    site.wait("the controllers to find nothing more to do", || is_at_rest(site));
+    site.wait("the controllers to find nothing more to do", || {
+        is_at_rest(site)
+    });
 }
 
 fn groups(site: &Site<'_>) -> Vec<Value> {
-    [site.list("KubeadmControlPlane"), site.list("MachineDeployment")].concat()
+    [
+        site.list("KubeadmControlPlane"),
+        site.list("MachineDeployment"),
+    ]
+    .concat()
 }
 
 fn replicas(group: &Value) -> u64 {
@@ -59,7 +77,8 @@ fn replicas(group: &Value) -> u64 {
 }
 
 fn is_at_rest(site: &Site<'_>) -> bool {
-    if site.style != Style::Plain && !has_condition(&site.list("Cluster")[0], "TopologyReconciled") {
+    if site.style != Style::Plain && !has_condition(&site.list("Cluster")[0], "TopologyReconciled")
+    {
         return false;
     }
     let groups = groups(site);
@@ -71,7 +90,9 @@ fn is_at_rest(site: &Site<'_>) -> bool {
     let machines = site.list("Machine");
     machine_owners.iter().map(replicas).sum::<u64>() == wanted
         && machines.len() as u64 == wanted
-        && machines.iter().all(|machine| has_condition(machine, "UpToDate"))
+        && machines
+            .iter()
+            .all(|machine| has_condition(machine, "UpToDate"))
 }
 
 fn is_done(group: &Value) -> bool {

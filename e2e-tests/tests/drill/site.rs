@@ -38,13 +38,15 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    /// With nothing in its namespace but the CA, which has to be that of the workload cluster's API server.
+    /// With nothing in its namespace but the CA, which has to be that of the workload cluster's API
+    /// server.
     pub fn empty(lab: &'a Lab, style: Style, name: &str) -> Self {
         let workload = Cluster::start(&format!("drill-{name}"), false).unwrap();
         // kubeadm writes this, and the control plane controller edits it in a rollout.
         let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
         config["data"]["ClusterConfiguration"] = json!(format!(
-            "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\ncontrolPlaneEndpoint: 127.0.0.1:{}\n",
+            "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n\
+             controlPlaneEndpoint: 127.0.0.1:{}\n",
             workload.port
         ));
         workload.api.create(&config).unwrap();
@@ -53,7 +55,13 @@ impl<'a> Site<'a> {
         ca["data"] = workload.pki.secret_data();
         let terminal = Terminal::open(&lab.cluster, name).unwrap();
         lab.cluster.api.create(&ca).unwrap();
-        Site { lab, terminal, workload, style, counted: Cell::default() }
+        Site {
+            lab,
+            terminal,
+            workload,
+            style,
+            counted: Cell::default(),
+        }
     }
 
     /// Has the controllers build one control plane server and two workers.
@@ -102,23 +110,41 @@ impl<'a> Site<'a> {
     }
 
     pub fn flux(&self, action: &str, manifests: impl IntoIterator<Item = Value>) -> Printed {
-        let manifests: String = manifests.into_iter().map(|manifest| format!("{manifest}\n")).collect();
+        let manifests: String = manifests
+            .into_iter()
+            .map(|manifest| format!("{manifest}\n"))
+            .collect();
         let mut flux = built("clients");
-        Printed::run(flux.arg(action).arg(self.lab.cluster.folder.join("kubeconfig")), manifests.as_bytes()).unwrap()
+        Printed::run(
+            flux.arg(action)
+                .arg(self.lab.cluster.folder.join("kubeconfig")),
+            manifests.as_bytes(),
+        )
+        .unwrap()
     }
 
     /// Moves the namespace with clusterctl's library.
     pub fn move_to(&self, target: &Lab) {
         let mut clusterctl = built("clients");
-        clusterctl.arg("move").args([self.lab, target].map(|lab| lab.cluster.folder.join("kubeconfig")));
-        Printed::run(clusterctl.arg(self.name()), b"").unwrap().assert(0, &[]);
+        clusterctl
+            .arg("move")
+            .args([self.lab, target].map(|lab| lab.cluster.folder.join("kubeconfig")));
+        Printed::run(clusterctl.arg(self.name()), b"")
+            .unwrap()
+            .assert(0, &[]);
         assert_eq!(self.list("Machine"), Vec::<Value>::new());
     }
 
     /// Until the moved Machines run, none having been created or deleted on either side.
     pub fn assert_runs_in(&self, target: &Lab, servers: &[String]) {
         let is_running = |machine: &Value| text(machine, "/status/phase") == "Running";
-        let running = || target.list(CORE, "Machine", self.name()).into_iter().filter(is_running).count();
+        let running = || {
+            target
+                .list(CORE, "Machine", self.name())
+                .into_iter()
+                .filter(is_running)
+                .count()
+        };
         self.wait("the moved Machines", || running() == servers.len());
         assert_eq!(audit::machine_changes(target, self.name()), Changes::NONE);
         assert_eq!(self.changes(), Changes::NONE);
@@ -135,43 +161,76 @@ impl<'a> Site<'a> {
     }
 
     pub fn list(&self, kind: &str) -> Vec<Value> {
-        self.lab.list(if kind == "KubeadmControlPlane" { CONTROL_PLANE } else { CORE }, kind, self.name())
+        self.lab.list(
+            if kind == "KubeadmControlPlane" {
+                CONTROL_PLANE
+            } else {
+                CORE
+            },
+            kind,
+            self.name(),
+        )
     }
 
     /// A merge patch of the spec of the first object of this kind.
     pub fn edit(&self, kind: &str, spec: Value) {
-        self.lab.cluster.api.patch(&self.list(kind)[0], &json!({"spec": spec})).unwrap();
+        self.lab
+            .cluster
+            .api
+            .patch(&self.list(kind)[0], &json!({"spec": spec}))
+            .unwrap();
     }
 
     pub fn scale_workers(&self, replicas: usize) {
         let entry = json!({"class": "worker", "name": "workers", "replicas": replicas});
         match self.style {
             Style::Plain => self.edit("MachineDeployment", json!({"replicas": replicas})),
-            _ => self.edit("Cluster", json!({"topology": {"workers": {"machineDeployments": [entry]}}})),
+            _ => self.edit(
+                "Cluster",
+                json!({"topology": {"workers": {"machineDeployments": [entry]}}}),
+            ),
         }
     }
 
     pub fn delete(&self, api_version: &str, kind: &str, name: &str) {
-        self.lab.cluster.api.call("DELETE", &object_path(&named(api_version, kind, self.name(), name)), None).unwrap();
+        self.lab
+            .cluster
+            .api
+            .call(
+                "DELETE",
+                &object_path(&named(api_version, kind, self.name(), name)),
+                None,
+            )
+            .unwrap();
     }
 
     /// Leaves the namespace as a new management cluster would have it, and the servers running.
     pub fn lose(&self) {
         let servers = self.servers();
         self.cli("hold shop").assert(0, &[]);
-        self.cli("discard shop --yes").assert(0, &["No server was touched"]);
+        self.cli("discard shop --yes")
+            .assert(0, &["No server was touched"]);
         for object in self.lab.everything(self.name()) {
             // The controller of a held add-on would never take its finalizer off.
             let annotations = json!({"clusterctl.cluster.x-k8s.io/delete-for-move": ""});
             let annotation = json!({"metadata": {"annotations": annotations, "finalizers": null}});
             self.lab.cluster.api.patch(&object, &annotation).ok();
-            self.lab.cluster.api.send("DELETE", &object_path(&object), None).unwrap();
+            self.lab
+                .cluster
+                .api
+                .send("DELETE", &object_path(&object), None)
+                .unwrap();
         }
         // A class cannot be deleted until its webhook has seen the Cluster go.
         let is_empty = || {
             let left = self.lab.everything(self.name());
-            left.iter()
-                .try_for_each(|object| self.lab.cluster.api.send("DELETE", &object_path(object), None).map(drop))?;
+            left.iter().try_for_each(|object| {
+                self.lab
+                    .cluster
+                    .api
+                    .send("DELETE", &object_path(object), None)
+                    .map(drop)
+            })?;
             Ok(left.is_empty())
         };
         wait_until("an empty namespace", is_empty).unwrap();
@@ -189,8 +248,12 @@ impl<'a> Site<'a> {
     }
 
     fn at_the_cloud(&self, what: &str) -> Vec<String> {
-        let folders = fs::read_dir(self.lab.cluster.folder.join(what).join(self.name())).into_iter().flatten();
-        let mut names: Vec<String> = folders.map(|folder| folder.unwrap().file_name().into_string().unwrap()).collect();
+        let folders = fs::read_dir(self.lab.cluster.folder.join(what).join(self.name()))
+            .into_iter()
+            .flatten();
+        let mut names: Vec<String> = folders
+            .map(|folder| folder.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names
     }
@@ -198,34 +261,59 @@ impl<'a> Site<'a> {
     /// The servers that run, and whose etcd member has stopped because it was removed.
     pub fn removed_etcd_members(&self) -> Vec<String> {
         let folder = self.lab.cluster.folder.join("servers").join(self.name());
-        self.servers().into_iter().filter(|server| folder.join(server).join("etcd-stopped").exists()).collect()
+        self.servers()
+            .into_iter()
+            .filter(|server| folder.join(server).join("etcd-stopped").exists())
+            .collect()
     }
 
     /// Machines created and deleted by controllers since the last reset.
     pub fn changes(&self) -> Changes {
         let now = audit::machine_changes(self.lab, self.name());
         let before = self.counted.get();
-        Changes { created: now.created - before.created, deleted: now.deleted - before.deleted }
+        Changes {
+            created: now.created - before.created,
+            deleted: now.deleted - before.deleted,
+        }
     }
 
     pub fn reset_count(&self) {
-        self.counted.set(audit::machine_changes(self.lab, self.name()));
+        self.counted
+            .set(audit::machine_changes(self.lab, self.name()));
     }
 
     pub fn wait(&self, what: &str, is_so: impl Fn() -> bool) {
         if let Err(error) = wait_until(&format!("{what} in {}", self.name()), || Ok(is_so())) {
-            panic!("{error:#}; Machines: {:?}\n{}", self.changes(), self.complaints());
+            panic!(
+                "{error:#}; Machines: {:?}\n{}",
+                self.changes(),
+                self.complaints()
+            );
         }
     }
 
     /// What the controllers say is wrong, since their logs do not outlive a CI run.
     fn complaints(&self) -> String {
         let mut lines = String::new();
-        for object in
-            ["Cluster", "KubeadmControlPlane", "MachineDeployment", "Machine"].map(|kind| self.list(kind)).concat()
+        for object in [
+            "Cluster",
+            "KubeadmControlPlane",
+            "MachineDeployment",
+            "Machine",
+        ]
+        .map(|kind| self.list(kind))
+        .concat()
         {
-            lines += &format!("{} {}\n", text(&object, "/kind"), text(&object, "/metadata/name"));
-            for condition in object["status"]["conditions"].as_array().into_iter().flatten() {
+            lines += &format!(
+                "{} {}\n",
+                text(&object, "/kind"),
+                text(&object, "/metadata/name")
+            );
+            for condition in object["status"]["conditions"]
+                .as_array()
+                .into_iter()
+                .flatten()
+            {
                 if !text(condition, "/message").is_empty() {
                     lines += &format!("  {}: {}\n", text(condition, "/type"), condition["message"]);
                 }
@@ -237,11 +325,18 @@ impl<'a> Site<'a> {
     /// Until there are this many, each ready, up to date and with an owner.
     pub fn wait_for_machines(&self, count: usize) {
         let is_settled = |machine: &Value| {
-            let conditions = machine["status"]["conditions"].as_array().cloned().unwrap_or_default();
+            let conditions = machine["status"]["conditions"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default();
             let is_true = |name: &str| {
-                conditions.iter().any(|condition| condition["type"] == name && condition["status"] == "True")
+                conditions
+                    .iter()
+                    .any(|condition| condition["type"] == name && condition["status"] == "True")
             };
-            is_true("Ready") && is_true("UpToDate") && machine["metadata"]["ownerReferences"][0]["controller"] == true
+            is_true("Ready")
+                && is_true("UpToDate")
+                && machine["metadata"]["ownerReferences"][0]["controller"] == true
         };
         self.wait(&format!("{count} settled Machines"), || {
             let machines = self.list("Machine");
@@ -253,8 +348,9 @@ impl<'a> Site<'a> {
     pub fn markers(&self) -> Vec<String> {
         let is_marked = |object: &Value| {
             let metadata = &object["metadata"];
-            let has_label =
-                ["capi-guard/held", "capi-guard/paused-spec"].iter().any(|label| !metadata["labels"][label].is_null());
+            let has_label = ["capi-guard/held", "capi-guard/paused-spec"]
+                .iter()
+                .any(|label| !metadata["labels"][label].is_null());
             has_label
                 || !metadata["annotations"]["cluster.x-k8s.io/paused"].is_null()
                 || object["spec"]["paused"] == true
@@ -267,15 +363,29 @@ impl<'a> Site<'a> {
     }
 
     fn names_of(&self, is_wanted: impl Fn(&Value) -> bool) -> Vec<String> {
-        let wanted = self.lab.everything(self.name()).into_iter().filter(is_wanted);
-        wanted.map(|object| format!("{} {}", text(&object, "/kind"), text(&object, "/metadata/name"))).collect()
+        let wanted = self
+            .lab
+            .everything(self.name())
+            .into_iter()
+            .filter(is_wanted);
+        wanted
+            .map(|object| {
+                format!(
+                    "{} {}",
+                    text(&object, "/kind"),
+                    text(&object, "/metadata/name")
+                )
+            })
+            .collect()
     }
 
     /// `resume` refuses with these words, and neither it nor a controller changes anything.
     #[track_caller]
     pub fn assert_refused(&self, arguments: &str, fragments: &[&str]) -> Printed {
         let (held, printed) = (self.markers(), self.cli(arguments));
-        printed.assert(1, fragments).assert(1, &["Nothing was changed"]);
+        printed
+            .assert(1, fragments)
+            .assert(1, &["Nothing was changed"]);
         assert_eq!((self.markers(), self.changes()), (held, Changes::NONE));
         printed
     }
@@ -284,8 +394,12 @@ impl<'a> Site<'a> {
     #[track_caller]
     pub fn assert_resumes(&self, machines: usize) {
         let servers = self.servers();
-        self.cli(RESUME)
-            .assert(0, &[&format!("Resumed 1 cluster. {machines} Machines adopted, none created, none deleted.")]);
+        self.cli(RESUME).assert(
+            0,
+            &[&format!(
+                "Resumed 1 cluster. {machines} Machines adopted, none created, none deleted."
+            )],
+        );
         self.assert_untouched(machines, &servers);
     }
 
@@ -306,7 +420,15 @@ impl<'a> Site<'a> {
     pub fn assert_scales_up(&self) {
         self.scale_workers(3);
         self.wait_for_machines(4);
-        assert_eq!(self.changes(), Changes { created: 1, deleted: 0 }, "{}", self.name());
+        assert_eq!(
+            self.changes(),
+            Changes {
+                created: 1,
+                deleted: 0
+            },
+            "{}",
+            self.name()
+        );
     }
 }
 
@@ -318,5 +440,11 @@ impl Drop for Site<'_> {
 
 /// Lets the controllers rest from a cluster whose scenario is over.
 fn rest(lab: &Lab, namespace: &str) {
-    lab.cluster.api.patch(&named(CORE, "Cluster", namespace, "shop"), &json!({"spec": {"paused": true}})).ok();
+    lab.cluster
+        .api
+        .patch(
+            &named(CORE, "Cluster", namespace, "shop"),
+            &json!({"spec": {"paused": true}}),
+        )
+        .ok();
 }

@@ -25,7 +25,9 @@ impl Velero {
         let folder = &lab.cluster.folder;
         let velero = |command: &str| {
             let mut velero = built("velero");
-            velero.args([command, "--namespace", "velero", "--kubeconfig"]).arg(folder.join("velero.kubeconfig"));
+            velero
+                .args([command, "--namespace", "velero", "--kubeconfig"])
+                .arg(folder.join("velero.kubeconfig"));
             velero
         };
         output_of(&mut velero("install-crds")).unwrap();
@@ -41,12 +43,19 @@ impl Velero {
         let labels = json!({"component": "velero"});
         deployment["spec"] = json!({
             "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "velero", "image": "velero"}]}},
+            "template": {
+                "metadata": {"labels": labels},
+                "spec": {"containers": [{"name": "velero", "image": "velero"}]},
+            },
         });
         lab.cluster.api.create(&deployment).unwrap();
 
         std::fs::create_dir(folder.join("plugins")).unwrap();
-        std::os::unix::fs::symlink(built("velero").get_program(), folder.join("plugins/folder-store")).unwrap();
+        std::os::unix::fs::symlink(
+            built("velero").get_program(),
+            folder.join("plugins/folder-store"),
+        )
+        .unwrap();
         let mut server = velero("server");
         server.args([
             "--metrics-address=127.0.0.1:0",
@@ -54,9 +63,16 @@ impl Velero {
             "--store-validation-frequency=1h",
             "--backup-sync-period=0",
         ]);
-        let mut server =
-            Daemon::start(server.arg("--plugin-dir").arg(folder.join("plugins")), &folder.join("velero.log")).unwrap();
-        server.wait_until_ready(|| Ok(lab.cluster.api.get(&location)?["status"]["phase"] == "Available")).unwrap();
+        let mut server = Daemon::start(
+            server.arg("--plugin-dir").arg(folder.join("plugins")),
+            &folder.join("velero.log"),
+        )
+        .unwrap();
+        server
+            .wait_until_ready(|| {
+                Ok(lab.cluster.api.get(&location)?["status"]["phase"] == "Available")
+            })
+            .unwrap();
         Velero {
             api: lab.cluster.api.clone(),
             requests: AtomicUsize::new(0),
@@ -79,7 +95,8 @@ impl Velero {
 
     /// What `velero backup download` would save.
     pub fn tarball(&self, backup: &str) -> PathBuf {
-        self.store.join(format!("backups/backups/{backup}/{backup}.tar.gz"))
+        self.store
+            .join(format!("backups/backups/{backup}/{backup}.tar.gz"))
     }
 
     pub fn restore(&self, backup: &str) {
@@ -97,10 +114,22 @@ impl Velero {
         let mut request = named("velero.io/v1", kind, "velero", &name);
         request["spec"] = spec;
         self.api.create(&request).unwrap();
-        let has_ended = |phase: &str| matches!(phase, "Completed" | "PartiallyFailed" | "Failed" | "FailedValidation");
-        wait_until("Velero", || Ok(has_ended(text(&self.api.get(&request)?, "/status/phase")))).unwrap();
+        let has_ended = |phase: &str| {
+            matches!(
+                phase,
+                "Completed" | "PartiallyFailed" | "Failed" | "FailedValidation"
+            )
+        };
+        wait_until("Velero", || {
+            Ok(has_ended(text(&self.api.get(&request)?, "/status/phase")))
+        })
+        .unwrap();
         let ended = self.api.get(&request).unwrap();
-        assert_eq!(ended["status"]["phase"], "Completed", "{name}: {}", ended["status"]);
+        assert_eq!(
+            ended["status"]["phase"], "Completed",
+            "{name}: {}",
+            ended["status"]
+        );
         name
     }
 }

@@ -12,12 +12,25 @@ use crate::policy;
 
 fn found_by_check(objects: &Value) -> Vec<String> {
     let mut check = Command::new(project::cli().unwrap());
-    let printed = Printed::run(check.args(["check", "-", "-o", "json"]), objects.to_string().as_bytes()).unwrap();
+    let printed = Printed::run(
+        check.args(["check", "-", "-o", "json"]),
+        objects.to_string().as_bytes(),
+    )
+    .unwrap();
     let report: Value = serde_json::from_str(&printed.stdout).unwrap();
-    report["findings"].as_array().unwrap().iter().map(|finding| text(finding, "/rule").to_owned()).collect()
+    report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| text(finding, "/rule").to_owned())
+        .collect()
 }
 
-fn found_by_policy(Verdict { message, warnings, .. }: Verdict) -> Vec<String> {
+fn found_by_policy(
+    Verdict {
+        message, warnings, ..
+    }: Verdict,
+) -> Vec<String> {
     let rule = |message: &String| Some(message.strip_suffix(']')?.rsplit_once('[')?.1.to_owned());
     warnings.iter().chain([&message]).filter_map(rule).collect()
 }
@@ -50,23 +63,44 @@ fn each_shared_case_is_found_by_its_rule_and_no_other() {
 #[test]
 #[ignore = "needs ../shared"]
 fn shared_folders_are_checked_as_labelled() {
-    let folders: Vec<_> =
-        std::fs::read_dir(project::path("../shared/cases/check")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let folders: Vec<_> = std::fs::read_dir(project::path("../shared/cases/check"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(!folders.is_empty());
     for folder in folders {
-        let want = project::read_objects(&folder.join("want.json")).unwrap().remove(0);
+        let want = project::read_objects(&folder.join("want.json"))
+            .unwrap()
+            .remove(0);
         let run = |format| {
             let mut check = Command::new(project::cli().unwrap());
-            check
-                .args(["check", ".", "-o", format])
-                .args(want["args"].as_array().unwrap().iter().filter_map(Value::as_str));
+            check.args(["check", ".", "-o", format]).args(
+                want["args"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .filter_map(Value::as_str),
+            );
             Printed::run(check.current_dir(&folder), b"").unwrap()
         };
         let printed = run("json");
         let report: Value = serde_json::from_str(&printed.stdout).unwrap();
-        let rules: std::collections::BTreeSet<&str> =
-            report["findings"].as_array().unwrap().iter().map(|found| text(found, "/rule")).collect();
-        assert_eq!(json!([printed.code, rules]), json!([want["exit"], want["rules"]]), "{}", folder.display());
-        assert!(want["absent_from_text"].as_str().is_none_or(|secret| !run("text").stdout.contains(secret)));
+        let rules: std::collections::BTreeSet<&str> = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|found| text(found, "/rule"))
+            .collect();
+        assert_eq!(
+            json!([printed.code, rules]),
+            json!([want["exit"], want["rules"]]),
+            "{}",
+            folder.display()
+        );
+        assert!(
+            want["absent_from_text"]
+                .as_str()
+                .is_none_or(|secret| !run("text").stdout.contains(secret))
+        );
     }
 }

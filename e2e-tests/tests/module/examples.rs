@@ -14,7 +14,11 @@ use crate::policy;
 
 /// Each example's last request and its verdict.
 fn applied() -> Vec<(&'static str, Value, Verdict)> {
-    let policy = policy(read_objects(&path("examples/settings.yaml")).unwrap().remove(0));
+    let policy = policy(
+        read_objects(&path("examples/settings.yaml"))
+            .unwrap()
+            .remove(0),
+    );
     let mut store = Store::default();
     let mut all = Vec::new();
     for name in EXAMPLES {
@@ -28,7 +32,11 @@ fn applied() -> Vec<(&'static str, Value, Verdict)> {
 
 fn demo(arguments: &[&str]) -> Printed {
     let demo = project::cli().unwrap().with_file_name("examples/demo");
-    Printed::run(Command::new(demo).args(arguments).current_dir(path("")), b"").unwrap()
+    Printed::run(
+        Command::new(demo).args(arguments).current_dir(path("")),
+        b"",
+    )
+    .unwrap()
 }
 
 #[test]
@@ -38,25 +46,43 @@ fn the_examples_get_the_verdicts_that_their_comments_promise() {
         let (_, request, verdict) = all.iter().find(|(name, ..)| *name == example).unwrap();
         (verdict, verdict.patched(&request["object"]).unwrap())
     };
-    for (example, ending) in [("duplicate-refs.yaml", "[duplicate-refs]"), ("provider-id.yaml", "[provider-id]")] {
+    for (example, ending) in [
+        ("duplicate-refs.yaml", "[duplicate-refs]"),
+        ("provider-id.yaml", "[provider-id]"),
+    ] {
         let (verdict, _) = outcome(example);
-        assert!(!verdict.allowed && verdict.code == Some(400) && verdict.message.ends_with(ending), "{verdict:?}");
+        assert!(
+            !verdict.allowed && verdict.code == Some(400) && verdict.message.ends_with(ending),
+            "{verdict:?}"
+        );
     }
-    assert_eq!(outcome("hetzner/2-provisioned.yaml").1["spec"]["providerID"], "hrobot://4711");
+    assert_eq!(
+        outcome("hetzner/2-provisioned.yaml").1["spec"]["providerID"],
+        "hrobot://4711"
+    );
     assert_eq!(outcome("hold/1-restored.yaml").1["spec"]["paused"], true);
-    assert_eq!(outcome("hold/2-released.yaml").1, read_objects(&path("examples/hold/1-restored.yaml")).unwrap()[0]);
+    assert_eq!(
+        outcome("hold/2-released.yaml").1,
+        read_objects(&path("examples/hold/1-restored.yaml")).unwrap()[0]
+    );
 }
 
 #[test]
 fn the_manual_shows_what_the_demo_prints() {
     let printed = demo(&[]);
-    Transcript::default().add("make demo", printed.assert(0, &[]).whole()).compare("demo").unwrap();
+    Transcript::default()
+        .add("make demo", printed.assert(0, &[]).whole())
+        .compare("demo")
+        .unwrap();
 }
 
 #[test]
 fn the_demo_takes_a_users_file_and_names_what_it_cannot_read() {
     demo(&["examples/provider-id.yaml"]).assert(0, &["CREATE AWSMachine worker-1: DENIED"]);
-    demo(&["examples/settings.yaml"]).assert(2, &["examples/settings.yaml: object 1 has no apiVersion and kind"]);
+    demo(&["examples/settings.yaml"]).assert(
+        2,
+        &["examples/settings.yaml: object 1 has no apiVersion and kind"],
+    );
     demo(&["absent.yaml"]).assert(2, &["absent.yaml: No such file"]);
 }
 
@@ -73,12 +99,20 @@ fn the_request_files_are_those_of_the_examples() {
     let all = applied();
     for (example, name) in REQUEST_FILES {
         let (_, request, _) = all.iter().find(|(name, ..)| *name == example).unwrap();
-        let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+        let review = json!({
+            "apiVersion": "admission.k8s.io/v1",
+            "kind": "AdmissionReview",
+            "request": request,
+        });
         let file = path(&format!("examples/requests/{name}.json"));
         if std::env::var_os("REWRITE").is_some() {
             fs::write(&file, format!("{review:#}\n")).unwrap();
         }
-        assert_eq!(read_objects(&file).unwrap(), [review], "to update it, run this test with REWRITE=1");
+        assert_eq!(
+            read_objects(&file).unwrap(),
+            [review],
+            "to update it, run this test with REWRITE=1"
+        );
     }
 }
 
@@ -99,15 +133,42 @@ fn kwctl_annotates_the_module_and_agrees_with_our_host() {
     };
     let (theirs, request_file) = (folder.join("annotated.wasm"), folder.join("request.json"));
     let (theirs, request_file) = (theirs.to_str().unwrap(), request_file.to_str().unwrap());
-    kwctl(&["annotate", "-m", "metadata.yml", "-o", theirs, "policy.wasm"]);
+    kwctl(&[
+        "annotate",
+        "-m",
+        "metadata.yml",
+        "-o",
+        theirs,
+        "policy.wasm",
+    ]);
     // Given no trust config, `run` downloads Sigstore's. Given a missing one, it only warns.
-    let offline =
-        kwctl(&["run", "--help"]).contains("--sigstore-trust-config").then_some("--sigstore-trust-config=absent");
+    let offline = kwctl(&["run", "--help"])
+        .contains("--sigstore-trust-config")
+        .then_some("--sigstore-trust-config=absent");
     for (example, request, ours) in applied() {
         fs::write(request_file, request.to_string()).unwrap();
-        let module = if example == EXAMPLES[0] { theirs } else { "annotated-policy.wasm" };
-        let printed =
-            kwctl(&[&["run", "-r", request_file, "-s", "examples/settings.yaml", module], offline.as_slice()].concat());
-        assert_eq!(Verdict::from_admission_response(&serde_json::from_str(&printed).unwrap()).unwrap(), ours);
+        let module = if example == EXAMPLES[0] {
+            theirs
+        } else {
+            "annotated-policy.wasm"
+        };
+        let printed = kwctl(
+            &[
+                &[
+                    "run",
+                    "-r",
+                    request_file,
+                    "-s",
+                    "examples/settings.yaml",
+                    module,
+                ],
+                offline.as_slice(),
+            ]
+            .concat(),
+        );
+        assert_eq!(
+            Verdict::from_admission_response(&serde_json::from_str(&printed).unwrap()).unwrap(),
+            ours
+        );
     }
 }

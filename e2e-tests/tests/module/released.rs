@@ -26,7 +26,12 @@ fn requests(policy: &Policy, object: &Value) -> [(&'static str, Value); 9] {
     let mistaken = merged(
         object,
         json!({
-            "metadata": {"annotations": {"cluster.x-k8s.io/paused": "false", "cluster.x-k8s.io/managed-by": "x"}},
+            "metadata": {
+                "annotations": {
+                    "cluster.x-k8s.io/paused": "false",
+                    "cluster.x-k8s.io/managed-by": "x",
+                },
+            },
             "spec": {
                 "providerID": "aws://eu-west-1a/i-0a1b",
                 "infrastructure": object["spec"]["controlPlane"],
@@ -35,13 +40,24 @@ fn requests(policy: &Policy, object: &Value) -> [(&'static str, Value); 9] {
             },
         }),
     );
-    let unreadable = json!({"spec": {"providerIDList": 7, "selector": [], "workers": "a", "machineTemplate": true}});
+    let unreadable = json!({
+        "spec": {"providerIDList": 7, "selector": [], "workers": "a", "machineTemplate": true},
+    });
     [
         ("create", create(object)),
-        ("label", create(&labelled(object, json!({"capi-guard/restore-mode": "on-create"})))),
+        (
+            "label",
+            create(&labelled(
+                object,
+                json!({"capi-guard/restore-mode": "on-create"}),
+            )),
+        ),
         ("restore", restore),
         ("overwrite", update(&held, object)),
-        ("release", update(&held, &labelled(&held, json!({"capi-guard/held": "false"})))),
+        (
+            "release",
+            update(&held, &labelled(&held, json!({"capi-guard/held": "false"}))),
+        ),
         ("delete", delete(&held)),
         ("mistake", update(object, &mistaken)),
         ("old mistake", update(&mistaken, &mistaken)),
@@ -52,9 +68,11 @@ fn requests(policy: &Policy, object: &Value) -> [(&'static str, Value); 9] {
 /// The released module wrongly denied these an ID that their Node may have.
 fn carries_any_id(object: &Value) -> bool {
     let kinds = ["/kind", "/spec/infrastructureRef/kind"].map(|at| text(object, at));
-    kinds
-        .iter()
-        .any(|kind| ["Remote", "Custom", "Metal3", "Kubevirt", "Harvester"].iter().any(|start| kind.starts_with(start)))
+    kinds.iter().any(|kind| {
+        ["Remote", "Custom", "Metal3", "Kubevirt", "Harvester"]
+            .iter()
+            .any(|start| kind.starts_with(start))
+    })
 }
 
 /// One line for each answer that is not a silent yes.
@@ -68,9 +86,20 @@ fn transcript(
         for (action, request) in requests_for(object) {
             let verdict = policy.review(&request);
             if verdict != Verdict::silent() {
-                let Verdict { code, message, warnings, patch, .. } = verdict;
+                let Verdict {
+                    code,
+                    message,
+                    warnings,
+                    patch,
+                    ..
+                } = verdict;
                 let (kind, name) = (text(object, "/kind"), text(object, "/metadata/name"));
-                writeln!(lines, "{kind} {name}, {action}: {}", json!([code, message, warnings, patch])).unwrap();
+                writeln!(
+                    lines,
+                    "{kind} {name}, {action}: {}",
+                    json!([code, message, warnings, patch])
+                )
+                .unwrap();
             }
         }
     }
@@ -91,14 +120,22 @@ fn answers_like_d0bef02(samples: &[samples::Sample]) -> String {
 /// With the settings that it shipped, and with the requests that its new rules judge.
 fn answers_like_16fcbca(samples: &[samples::Sample]) -> String {
     let manifests = read_objects(&path("tests/released/16fcbca/policies.yaml")).unwrap();
-    let main = manifests.iter().find(|found| found["metadata"]["name"] == "capi-guard").unwrap();
+    let main = manifests
+        .iter()
+        .find(|found| found["metadata"]["name"] == "capi-guard")
+        .unwrap();
     let policy = policy(main["spec"]["settings"].clone());
-    transcript(&policy, samples, |object| [requests(&policy, object).to_vec(), accidents(object)].concat())
+    transcript(&policy, samples, |object| {
+        [requests(&policy, object).to_vec(), accidents(object)].concat()
+    })
 }
 
 /// What can go wrong with an object that is protected.
 fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
-    let mut protected = merged(object, json!({"metadata": {"labels": {"capi-guard/protect": "true"}}}));
+    let mut protected = merged(
+        object,
+        json!({"metadata": {"labels": {"capi-guard/protect": "true"}}}),
+    );
     protected["spec"]["replicas"] = json!(6);
     let with_spec = |spec: Value| update(&protected, &merged(&protected, json!({"spec": spec})));
     let in_topology = |topology: Value| {
@@ -108,29 +145,59 @@ fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
             with_spec(json!({"topology": topology}))
         }
     };
-    let approved = json!({"metadata": {"annotations": {"capi-guard/approved": "1"}}, "spec": {"replicas": 0}});
-    let flags = json!({"nodeRegistration": {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}}});
+    let approved =
+        json!({"metadata": {"annotations": {"capi-guard/approved": "1"}}, "spec": {"replicas": 0}});
+    let flags = json!({
+        "nodeRegistration": {"kubeletExtraArgs": {"cloud-config": "a", "register-node": "false"}},
+    });
     let same_range = json!({"cidrBlocks": ["10.0.0.0/16"]});
     vec![
         ("protected delete", delete(&protected)),
         ("scale to 2", with_spec(json!({"replicas": 2}))),
         ("drop replicas", with_spec(json!({"replicas": null}))),
         ("approve", update(&protected, &merged(&protected, approved))),
-        ("upgrade", with_spec(json!({"version": "v1.40.0", "template": {"spec": {"version": "v1.40.0"}}}))),
-        ("deadline", with_spec(json!({"rolloutAfter": "2030-01-01T00:00:00Z"}))),
-        ("topology upgrade", in_topology(json!({"version": "v1.40.0"}))),
-        ("topology without workers", in_topology(json!({"workers": null}))),
-        ("flags", with_spec(json!({"kubeadmConfigSpec": {"joinConfiguration": flags}}))),
-        ("no template", with_spec(json!({"template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}}}))),
-        ("selector", with_spec(json!({"selector": {"matchLabels": {"new": "label"}}}))),
-        ("ranges", with_spec(json!({"clusterNetwork": {"pods": same_range, "services": same_range}}))),
+        (
+            "upgrade",
+            with_spec(json!({"version": "v1.40.0", "template": {"spec": {"version": "v1.40.0"}}})),
+        ),
+        (
+            "deadline",
+            with_spec(json!({"rolloutAfter": "2030-01-01T00:00:00Z"})),
+        ),
+        (
+            "topology upgrade",
+            in_topology(json!({"version": "v1.40.0"})),
+        ),
+        (
+            "topology without workers",
+            in_topology(json!({"workers": null})),
+        ),
+        (
+            "flags",
+            with_spec(json!({"kubeadmConfigSpec": {"joinConfiguration": flags}})),
+        ),
+        (
+            "no template",
+            with_spec(json!({"template": {"spec": {"infrastructureRef": {"kind": "AWSMachine"}}}})),
+        ),
+        (
+            "selector",
+            with_spec(json!({"selector": {"matchLabels": {"new": "label"}}})),
+        ),
+        (
+            "ranges",
+            with_spec(json!({"clusterNetwork": {"pods": same_range, "services": same_range}})),
+        ),
     ]
 }
 
 /// Gives the module's answers in the form in which one release's were recorded.
 type Answers = fn(&[samples::Sample]) -> String;
 
-const RELEASES: [(&str, Answers); 2] = [("d0bef02", answers_like_d0bef02), ("16fcbca", answers_like_16fcbca)];
+const RELEASES: [(&str, Answers); 2] = [
+    ("d0bef02", answers_like_d0bef02),
+    ("16fcbca", answers_like_16fcbca),
+];
 
 #[test]
 fn the_projects_manifests_get_the_released_answers() {
@@ -152,6 +219,10 @@ fn the_shared_corpus_gets_the_released_answers() {
         let now = answers(&samples::corpus().unwrap());
         let digest = ring::digest::digest(&ring::digest::SHA256, now.as_bytes());
         let now = format!("{} answers, {digest:?}\n", now.lines().count());
-        assert_eq!(now, recorded(&format!("{release}/corpus.txt"), &now).unwrap(), "{release}");
+        assert_eq!(
+            now,
+            recorded(&format!("{release}/corpus.txt"), &now).unwrap(),
+            "{release}"
+        );
     }
 }

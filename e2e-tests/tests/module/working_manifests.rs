@@ -15,29 +15,58 @@ use crate::policy;
 #[ignore = "needs ../shared"]
 #[case::shared(samples::corpus())]
 fn every_object_is_accepted_unchanged(#[case] samples: Result<Vec<Sample>>) {
-    let policy = policy(project::read_objects(&project::path("policies/settings.yaml")).unwrap().remove(0));
+    let policy = policy(
+        project::read_objects(&project::path("policies/settings.yaml"))
+            .unwrap()
+            .remove(0),
+    );
     for Sample { source, object } in samples.unwrap() {
         let verdict = policy.review(&create(&object));
-        assert!(verdict.allowed && verdict.patch.is_empty(), "{source}: {verdict:?}");
-        assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
-        let Verdict { allowed, warnings, .. } = policy.review(&delete(&object));
-        assert!(allowed && warnings.iter().all(|warning| warning.ends_with("[deletion-order]")), "{source}");
+        assert!(
+            verdict.allowed && verdict.patch.is_empty(),
+            "{source}: {verdict:?}"
+        );
+        assert_eq!(
+            policy.review(&update(&object, &object)),
+            Verdict::silent(),
+            "{source}"
+        );
+        let Verdict {
+            allowed, warnings, ..
+        } = policy.review(&delete(&object));
+        assert!(
+            allowed
+                && warnings
+                    .iter()
+                    .all(|warning| warning.ends_with("[deletion-order]")),
+            "{source}"
+        );
     }
 }
 
 /// The design's markers, spelled out here so that the policy's own code is not the oracle.
 fn held(mut object: Value) -> Value {
-    let (group, kind) = (group_and_version(&object).0.to_owned(), text(&object, "/kind").to_owned());
-    let is_ours = group.ends_with("cluster.x-k8s.io") || group == "rke.cattle.io" || kind == "BareMetalHost";
+    let (group, kind) = (
+        group_and_version(&object).0.to_owned(),
+        text(&object, "/kind").to_owned(),
+    );
+    let is_ours =
+        group.ends_with("cluster.x-k8s.io") || group == "rke.cattle.io" || kind == "BareMetalHost";
     if kind.ends_with("Template") || kind == "PooledRemoteMachine" || !is_ours {
         return object;
     }
     object["metadata"]["labels"]["capi-guard/held"] = json!("true");
-    let pause = if kind == "BareMetalHost" { "baremetalhost.metal3.io/paused" } else { "cluster.x-k8s.io/paused" };
+    let pause = if kind == "BareMetalHost" {
+        "baremetalhost.metal3.io/paused"
+    } else {
+        "cluster.x-k8s.io/paused"
+    };
     if object["metadata"]["annotations"][pause].is_null() {
         object["metadata"]["annotations"][pause] = json!("capi-guard");
     }
-    if (group.as_str(), kind.as_str()) == ("cluster.x-k8s.io", "Cluster") && object["spec"]["paused"] != true {
+    if (group.as_str(), kind.as_str()) == ("cluster.x-k8s.io", "Cluster")
+        && object["spec"]["paused"] != true
+    {
         object["spec"]["paused"] = json!(true);
         object["metadata"]["labels"]["capi-guard/paused-spec"] = json!("true");
     }
@@ -58,20 +87,35 @@ fn as_stored(mut object: Value) -> Value {
 fn every_object_is_held_once_and_released_to_what_it_was(#[case] samples: Result<Vec<Sample>>) {
     let policy = policy(json!({}));
     let stored = |request: Value| policy.review(&request).patched(&request["object"]).unwrap();
-    for Sample { source, object: original } in samples.unwrap() {
+    for Sample {
+        source,
+        object: original,
+    } in samples.unwrap()
+    {
         let mut labelled = original.clone();
         labelled["metadata"]["labels"]["capi-guard/restore-mode"] = json!("true");
         let object = stored(create(&labelled));
         assert_eq!(object, held(labelled.clone()), "{source}");
         assert!(policy.review(&create(&object)).patch.is_empty(), "{source}");
-        assert_eq!(policy.review(&update(&object, &object)), Verdict::silent(), "{source}");
+        assert_eq!(
+            policy.review(&update(&object, &object)),
+            Verdict::silent(),
+            "{source}"
+        );
         if object == labelled {
             continue;
         }
 
         let mut release = object.clone();
         release["metadata"]["labels"]["capi-guard/held"] = json!("false");
-        release["metadata"]["labels"].as_object_mut().unwrap().remove("capi-guard/restore-mode");
-        assert_eq!(as_stored(stored(update(&object, &release))), as_stored(original), "{source}");
+        release["metadata"]["labels"]
+            .as_object_mut()
+            .unwrap()
+            .remove("capi-guard/restore-mode");
+        assert_eq!(
+            as_stored(stored(update(&object, &release))),
+            as_stored(original),
+            "{source}"
+        );
     }
 }

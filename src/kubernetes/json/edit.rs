@@ -21,11 +21,17 @@ pub enum NewValue {
 
 impl Edit {
     pub fn set_text(path: &'static [&'static str], text: impl Into<String>) -> Self {
-        Edit { path, value: Some(NewValue::Text(text.into())) }
+        Edit {
+            path,
+            value: Some(NewValue::Text(text.into())),
+        }
     }
 
     pub fn set_true(path: &'static [&'static str]) -> Self {
-        Edit { path, value: Some(NewValue::True) }
+        Edit {
+            path,
+            value: Some(NewValue::True),
+        }
     }
 
     pub fn remove(path: &'static [&'static str]) -> Self {
@@ -66,15 +72,25 @@ impl<'a> Json<'a> {
         if !members.iter().any(|(name, _)| **name == *key.as_bytes()) {
             members.push((Cow::Borrowed(key.as_bytes()), Json::NULL));
         }
-        if let Some((_, child)) = members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()) {
+        if let Some((_, child)) = members
+            .iter_mut()
+            .rfind(|(name, _)| **name == *key.as_bytes())
+        {
             child.set(rest, value);
         }
     }
 
     /// Also removes the mappings that this empties, so that it undoes [`Json::set`].
     fn remove(&mut self, path: &[&str]) {
-        let (Some((key, rest)), Some(members)) = (path.split_first(), self.open()) else { return };
-        let Some((_, child)) = members.iter_mut().rfind(|(name, _)| **name == *key.as_bytes()) else { return };
+        let (Some((key, rest)), Some(members)) = (path.split_first(), self.open()) else {
+            return;
+        };
+        let Some((_, child)) = members
+            .iter_mut()
+            .rfind(|(name, _)| **name == *key.as_bytes())
+        else {
+            return;
+        };
         if !rest.is_empty() {
             let was_empty = child.open().is_none_or(|members| members.is_empty());
             child.remove(rest);

@@ -27,7 +27,9 @@ impl fmt::Display for NotJson {
             NotJson::Encoding => f.write_str("not JSON: the text is not UTF-8"),
             NotJson::Truncated => f.write_str("not JSON: the text ends too early"),
             NotJson::TooDeep => write!(f, "nested more than {MAX_DEPTH} deep"),
-            NotJson::Syntax { line, column } => write!(f, "not JSON: syntax error at line {line}, column {column}"),
+            NotJson::Syntax { line, column } => {
+                write!(f, "not JSON: syntax error at line {line}, column {column}")
+            }
         }
     }
 }
@@ -54,7 +56,9 @@ impl<'a> Json<'a> {
                 }
                 Ok(())
             }
-            Json::Mapping(members) => members.iter().try_for_each(|(_, value)| value.check_depth()),
+            Json::Mapping(members) => members
+                .iter()
+                .try_for_each(|(_, value)| value.check_depth()),
             Json::Text(_) => Ok(()),
         }
     }
@@ -65,7 +69,10 @@ pub fn unopened(text: &str) -> Result<Raw<'_>, NotJson> {
     match serde_json::from_str(text) {
         Ok(value) => Ok(Raw::from_text(value)),
         Err(error) if error.is_eof() => Err(NotJson::Truncated),
-        Err(error) => Err(NotJson::Syntax { line: error.line(), column: error.column() }),
+        Err(error) => Err(NotJson::Syntax {
+            line: error.line(),
+            column: error.column(),
+        }),
     }
 }
 
@@ -93,7 +100,9 @@ impl Mapping {
     fn inner(self, key: &str) -> Option<Mapping> {
         match (self, key) {
             (Mapping::Object, "metadata") => Some(Mapping::Metadata),
-            (Mapping::Object, "spec") | (Mapping::Metadata, "labels" | "annotations") => Some(Mapping::Innermost),
+            (Mapping::Object, "spec") | (Mapping::Metadata, "labels" | "annotations") => {
+                Some(Mapping::Innermost)
+            }
             _ => None,
         }
     }

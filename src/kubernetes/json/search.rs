@@ -10,16 +10,30 @@ use serde_json::Value;
 pub const MAX_DEPTH: usize = 256;
 
 pub fn in_text(json: &str, test: &dyn Fn(&str) -> bool) -> bool {
-    Search { test, levels_left: MAX_DEPTH, finds_deeper_values: false }.run(json)
+    Search {
+        test,
+        levels_left: MAX_DEPTH,
+        finds_deeper_values: false,
+    }
+    .run(json)
 }
 
 pub fn in_value(value: &Value, test: &dyn Fn(&str) -> bool) -> bool {
-    let search = Search { test, levels_left: MAX_DEPTH, finds_deeper_values: false };
+    let search = Search {
+        test,
+        levels_left: MAX_DEPTH,
+        finds_deeper_values: false,
+    };
     search.deserialize(value).unwrap_or(false)
 }
 
 pub fn is_too_deep(json: &str) -> bool {
-    Search { test: &|_| false, levels_left: MAX_DEPTH, finds_deeper_values: true }.run(json)
+    Search {
+        test: &|_| false,
+        levels_left: MAX_DEPTH,
+        finds_deeper_values: true,
+    }
+    .run(json)
 }
 
 /// The serde visitor that says whether any key or string passes a test.
@@ -47,7 +61,10 @@ impl<'de> DeserializeSeed<'de> for Search<'_> {
             IgnoredAny::deserialize(deserializer)?;
             return Ok(self.finds_deeper_values);
         }
-        deserializer.deserialize_any(Search { levels_left: self.levels_left - 1, ..self })
+        deserializer.deserialize_any(Search {
+            levels_left: self.levels_left - 1,
+            ..self
+        })
     }
 }
 
@@ -92,7 +109,10 @@ impl<'de> Visitor<'de> for Search<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<bool, A::Error> {
         // A key is no deeper than its mapping.
-        let of_keys = Search { levels_left: 1, ..self };
+        let of_keys = Search {
+            levels_left: 1,
+            ..self
+        };
         let mut found = false;
         while let Some((in_key, in_value)) = map.next_entry_seed(of_keys, self)? {
             found |= in_key || in_value;

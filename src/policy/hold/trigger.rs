@@ -40,7 +40,11 @@ pub(super) enum Trigger {
 
 impl Trigger {
     pub(super) fn find(review: &Review<'_>) -> Option<Self> {
-        let (object, is_create, settings) = (review.object, review.old.is_none(), &review.settings.restore);
+        let (object, is_create, settings) = (
+            review.object,
+            review.old.is_none(),
+            &review.settings.restore,
+        );
         match RestoreMode::read(object, &settings.label) {
             RestoreMode::Always => Some(Trigger::Label),
             RestoreMode::OnCreate if is_create => Some(Trigger::Label),
@@ -62,7 +66,10 @@ impl Trigger {
     /// Why a release did not go through. Only the label and the user apply to an UPDATE.
     pub(super) fn obstacle(self, settings: &RestoreSettings) -> String {
         match self {
-            Trigger::Label => format!("the label {} holds it again; take that off in the same update", settings.label),
+            Trigger::Label => format!(
+                "the label {} holds it again; take that off in the same update",
+                settings.label
+            ),
             _ => "every write by one of restore.users holds; release it as another user".to_owned(),
         }
     }

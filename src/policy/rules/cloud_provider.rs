@@ -2,7 +2,9 @@
 //! controller, or is given the ID. At admission only a KubeadmControlPlane is judged, since
 //! it shows both its machine kind and its kubelet's flags. `check` follows refs for the rest.
 
-use crate::contract::refs::{CONTROL_PLANE_TEMPLATE, CONTROL_PLANE_TEMPLATE_IN_V1BETA1, first_reference};
+use crate::contract::refs::{
+    CONTROL_PLANE_TEMPLATE, CONTROL_PLANE_TEMPLATE_IN_V1BETA1, first_reference,
+};
 use crate::kubernetes::{FieldPath, GroupKind, WrongType};
 use crate::names::CONTROL_PLANE_GROUP;
 use crate::policy::finding::{Mistake, Report, Severity};
@@ -16,16 +18,29 @@ pub const RULE: Rule = Rule {
     summary: "A KubeadmControlPlane whose Nodes would get no providerID.",
     on: &[On::CreateAndUpdate],
     reads: &[Reads(
-        Kinds::Only(GroupKind { group: CONTROL_PLANE_GROUP, kind: kubeadm::CONTROL_PLANE }),
-        &[&["spec", "version"], &["spec", "machineTemplate"], &["spec", "kubeadmConfigSpec"]],
+        Kinds::Only(GroupKind {
+            group: CONTROL_PLANE_GROUP,
+            kind: kubeadm::CONTROL_PLANE,
+        }),
+        &[
+            &["spec", "version"],
+            &["spec", "machineTemplate"],
+            &["spec", "kubeadmConfigSpec"],
+        ],
     )],
     check,
 };
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let machines = first_reference(object, &[CONTROL_PLANE_TEMPLATE_IN_V1BETA1, CONTROL_PLANE_TEMPLATE])?;
-    let machines = machines.filter(|machines| providers::needs_cloud_controller(machines.group_kind()));
-    let Some((machines, control_plane)) = machines.zip(providers::control_plane(object.kind().kind)) else {
+    let machines = first_reference(
+        object,
+        &[CONTROL_PLANE_TEMPLATE_IN_V1BETA1, CONTROL_PLANE_TEMPLATE],
+    )?;
+    let machines =
+        machines.filter(|machines| providers::needs_cloud_controller(machines.group_kind()));
+    let Some((machines, control_plane)) =
+        machines.zip(providers::control_plane(object.kind().kind))
+    else {
         return Ok(());
     };
     let config = NodeConfig {
@@ -44,7 +59,10 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
 pub fn mistake(path: FieldPath, machines: GroupKind<'_>, fix: &str) -> Mistake {
     Mistake {
         path,
-        problem: format!("no cloud provider is set for {}", providers::without_template(machines.kind)),
+        problem: format!(
+            "no cloud provider is set for {}",
+            providers::without_template(machines.kind)
+        ),
         consequence: "Nodes get no providerID and never pair",
         fix: fix.to_owned(),
     }

@@ -1,4 +1,5 @@
-//! Address ranges with which a cluster is built and then cannot route. `check` adds the machines' subnets.
+//! Address ranges with which a cluster is built and then cannot route. `check` adds the machines'
+//! subnets.
 
 use std::net::IpAddr;
 
@@ -27,18 +28,31 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
     {
         report.add("family", || Mistake {
             path: second.field.clone(),
-            problem: format!("{} is of the same family as {}", second.addresses, first.addresses),
+            problem: format!(
+                "{} is of the same family as {}",
+                second.addresses, first.addresses
+            ),
             consequence: "the API server will not start",
             fix: "keep one range, or one IPv4 and one IPv6".to_owned(),
         });
     }
-    let endpoint = object.peek(HOST).text().and_then(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().ok());
+    let endpoint = object
+        .peek(HOST)
+        .text()
+        .and_then(|host| host.trim_matches(['[', ']']).parse::<IpAddr>().ok());
     for pods in pods {
-        // A Service range inside the Pod range works, since Services are translated before Pods are routed.
-        if let Some(services) = services.iter().find(|services| services.addresses.contains(&pods.addresses)) {
+        // A Service range inside the Pod range works, since Services are translated before Pods are
+        // routed.
+        if let Some(services) = services
+            .iter()
+            .find(|services| services.addresses.contains(&pods.addresses))
+        {
             report.add((pods.addresses, services.addresses), || Mistake {
                 path: pods.field.clone(),
-                problem: format!("{} lies within the service range {}", pods.addresses, services.addresses),
+                problem: format!(
+                    "{} lies within the service range {}",
+                    pods.addresses, services.addresses
+                ),
                 consequence: "Pods and Services get the same addresses",
                 fix: "give each a range of its own".to_owned(),
             });

@@ -14,7 +14,10 @@ pub const RULE: Rule = Rule {
     default: Severity::Warn,
     summary: "Deleting a Cluster's control plane or infrastructure before the Cluster.",
     on: &[On::DeleteOfOwned],
-    reads: &[Reads(Kinds::ControlPlanes, &[OWNERS]), Reads(Kinds::InfrastructureClusters, &[OWNERS])],
+    reads: &[
+        Reads(Kinds::ControlPlanes, &[OWNERS]),
+        Reads(Kinds::InfrastructureClusters, &[OWNERS]),
+    ],
     check,
 };
 
@@ -31,7 +34,8 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
             consequence: if object.kind().is_control_plane() {
                 "deleting it first takes etcd and the CA from under its workers"
             } else {
-                "deleting it first takes the network from under its servers, which may never be cleaned up"
+                "deleting it first takes the network from under its servers, which may never be \
+                 cleaned up"
             },
             fix: "delete the Cluster alone, which removes its parts in order".to_owned(),
         });

@@ -17,12 +17,21 @@ pub const RULE: Rule = Rule {
     on: &[On::CreateAndUpdate],
     reads: &[Reads(
         Kinds::Only(CLUSTER_CLASS),
-        &[&["spec", "infrastructure"], &["spec", "controlPlane"], &["spec", "workers"]],
+        &[
+            &["spec", "infrastructure"],
+            &["spec", "controlPlane"],
+            &["spec", "workers"],
+        ],
     )],
     check,
 };
 
-fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check(
+    Review {
+        object, settings, ..
+    }: &Review<'_>,
+    report: &mut Report,
+) -> Result<(), WrongType> {
     let spec = object.at(&["spec"])?;
     spec.members()?;
     let mut unreadable = Vec::new();
@@ -30,7 +39,9 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
     let slots = template_slots(&spec, &workers, &mut unreadable);
 
     let doubled = doubled_control_plane(&slots, report);
-    let others = slots.iter().filter(|slot| !(doubled && slot.role == Role::ClusterInfrastructure));
+    let others = slots
+        .iter()
+        .filter(|slot| !(doubled && slot.role == Role::ClusterInfrastructure));
     reused_templates(others, settings.strict_duplicate_refs, report);
 
     let mut first_use = HashMap::new();
@@ -55,7 +66,8 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
 /// Each slot gets its own object, so the names and versions do not matter.
 fn doubled_control_plane(slots: &[Slot], report: &mut Report) -> bool {
     let in_role = |role| slots.iter().find(|slot| slot.role == role);
-    let Some((control_plane, infrastructure)) = in_role(Role::ControlPlane).zip(in_role(Role::ClusterInfrastructure))
+    let Some((control_plane, infrastructure)) =
+        in_role(Role::ControlPlane).zip(in_role(Role::ClusterInfrastructure))
     else {
         return false;
     };
@@ -64,7 +76,11 @@ fn doubled_control_plane(slots: &[Slot], report: &mut Report) -> bool {
     if doubled {
         report.add(kind, || Mistake {
             path: infrastructure.path.clone(),
-            problem: format!("{} is also the control plane ({})", plain(kind.kind), control_plane.path),
+            problem: format!(
+                "{} is also the control plane ({})",
+                plain(kind.kind),
+                control_plane.path
+            ),
             consequence: "each cluster would get two",
             fix: "use an infrastructure cluster template here".to_owned(),
         });
@@ -82,17 +98,33 @@ fn reused_templates<'s>(slots: impl Iterator<Item = &'s Slot>, strict: bool, rep
             continue;
         }
         report.add((&slot.template, slot.role), || {
-            let template = format!("{} {}", plain(&slot.template.kind), quoted(&slot.template.name));
+            let template = format!(
+                "{} {}",
+                plain(&slot.template.kind),
+                quoted(&slot.template.name)
+            );
             let (consequence, fix) = if same_role {
-                ("duplicateRefs.strict refuses it", "give each use its own template".to_owned())
+                (
+                    "duplicateRefs.strict refuses it",
+                    "give each use its own template".to_owned(),
+                )
             } else {
                 (
                     "one of its two roles would get the wrong kind of object",
                     format!("use {} template here", slot.role.template()),
                 )
             };
-            let problem = format!("{template} is also the {} ({})", first.role.name(), first.path);
-            Mistake { path: slot.path.clone(), problem, consequence, fix }
+            let problem = format!(
+                "{template} is also the {} ({})",
+                first.role.name(),
+                first.path
+            );
+            Mistake {
+                path: slot.path.clone(),
+                problem,
+                consequence,
+                fix,
+            }
         });
     }
 }

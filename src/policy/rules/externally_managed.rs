@@ -20,7 +20,9 @@ pub const RULE: Rule = Rule {
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let annotation = object.at(MANAGED_BY)?;
-    let Some(manager) = annotation.text()? else { return Ok(()) };
+    let Some(manager) = annotation.text()? else {
+        return Ok(());
+    };
     // Any value has the same effect, so changing it brings in nothing new.
     report.add((), || {
         let (consequence, fix) = if manager == k0smotron::AS_MANAGER {

@@ -11,7 +11,10 @@ pub const RULE: Rule = Rule {
     default: Severity::Warn,
     summary: "A paused annotation that does not do what it seems to say.",
     on: &[On::CreateAndUpdate],
-    reads: &[Reads(Kinds::ClusterApi, &[PAUSED]), Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED])],
+    reads: &[
+        Reads(Kinds::ClusterApi, &[PAUSED]),
+        Reads(Kinds::Only(CLUSTER), &[SPEC_PAUSED]),
+    ],
     check,
 };
 
@@ -20,7 +23,9 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         return Ok(());
     }
     let annotation = object.at(PAUSED)?;
-    let says_false = annotation.text()?.is_some_and(|value| value.eq_ignore_ascii_case("false"));
+    let says_false = annotation
+        .text()?
+        .is_some_and(|value| value.eq_ignore_ascii_case("false"));
     let mistake = |problem: &str, consequence, fix: &str| Mistake {
         path: annotation.path.clone(),
         problem: problem.to_owned(),

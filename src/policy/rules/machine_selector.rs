@@ -14,12 +14,19 @@ pub const RULE: Rule = Rule {
     default: Severity::Warn,
     summary: "A selector that claims another deployment's or set's objects.",
     on: &[On::CreateAndUpdate],
-    reads: &[Reads(Kinds::Only(MACHINE_DEPLOYMENT), &[SELECTOR]), Reads(Kinds::Only(MACHINE_SET), &[SELECTOR])],
+    reads: &[
+        Reads(Kinds::Only(MACHINE_DEPLOYMENT), &[SELECTOR]),
+        Reads(Kinds::Only(MACHINE_SET), &[SELECTOR]),
+    ],
     check,
 };
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    if object.kind() == MACHINE_SET { check_set(object, report) } else { check_deployment(object, report) }
+    if object.kind() == MACHINE_SET {
+        check_set(object, report)
+    } else {
+        check_deployment(object, report)
+    }
 }
 
 /// An empty selector is safe: Cluster API adds the deployment's name to that one alone.
@@ -29,7 +36,12 @@ fn check_deployment(object: &Object<'_>, report: &mut Report) -> Result<(), Wron
     if keys.is_empty() || keys.iter().any(|(key, _)| key != CLUSTER_NAME_LABEL) {
         return Ok(());
     }
-    if object.at(&["spec", "selector", "matchExpressions"])?.items()?.next().is_none() {
+    if object
+        .at(&["spec", "selector", "matchExpressions"])?
+        .items()?
+        .next()
+        .is_none()
+    {
         report.add((), || Mistake {
             path: labels.path,
             problem: "selects on the cluster name alone".to_owned(),
@@ -42,7 +54,9 @@ fn check_deployment(object: &Object<'_>, report: &mut Report) -> Result<(), Wron
 
 fn check_set(object: &Object<'_>, report: &mut Report) -> Result<(), WrongType> {
     let label = object.at(&["spec", "selector", "matchLabels", SET_NAME_LABEL])?;
-    let name = object.name().filter(|name| (1..=MAX_LABEL_LENGTH).contains(&name.len()));
+    let name = object
+        .name()
+        .filter(|name| (1..=MAX_LABEL_LENGTH).contains(&name.len()));
     if let Some((selected, name)) = label.text()?.zip(name)
         && selected != name
     {

@@ -33,9 +33,17 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    for list in flag_lists(object.kind()).iter().filter(|list| list.component == Component::Kubelet) {
+    for list in flag_lists(object.kind())
+        .iter()
+        .filter(|list| list.component == Component::Kubelet)
+    {
         flags::each(object, list, &mut |flag| match flag.name {
-            "register-node" if matches!(flag.value().as_ref(), "0" | "f" | "F" | "false" | "False" | "FALSE") => {
+            "register-node"
+                if matches!(
+                    flag.value().as_ref(),
+                    "0" | "f" | "F" | "false" | "False" | "FALSE"
+                ) =>
+            {
                 report.add((list.keys, flag.name), || Mistake {
                     path: flag.path("register-node"),
                     problem: "register-node is false".to_owned(),
@@ -45,13 +53,17 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
             }
             "node-labels" => {
                 let labels = flag.value();
-                let keys = labels.split(',').filter_map(|label| label.split('=').next()).map(str::trim);
+                let keys = labels
+                    .split(',')
+                    .filter_map(|label| label.split('=').next())
+                    .map(str::trim);
                 for key in keys.filter(|key| is_forbidden(key)) {
                     report.add((list.keys, key), || Mistake {
                         path: flag.path("node-labels"),
                         problem: format!("a kubelet may not set {}", quoted(key)),
                         consequence: "it will not start",
-                        fix: "use a domain of your own, or label the Machine, from which Cluster API copies roles"
+                        fix: "use a domain of your own, or label the Machine, from which Cluster \
+                            API copies roles"
                             .to_owned(),
                     });
                 }
@@ -63,7 +75,9 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
 }
 
 fn is_forbidden(key: &str) -> bool {
-    let Some((domain, _)) = key.split_once('/') else { return false };
+    let Some((domain, _)) = key.split_once('/') else {
+        return false;
+    };
     let is_in = |parents: [&str; 2]| parents.iter().any(|parent| is_within(domain, parent));
     is_in(["kubernetes.io", "k8s.io"]) && !is_in(OPEN_DOMAINS) && !ALLOWED.contains(&key)
 }

@@ -1,6 +1,8 @@
 //! A protected object is deleted only after a write of its own has lifted the protection.
 
-use crate::contract::kinds::{CLUSTER, CLUSTER_CLASS, MACHINE_DEPLOYMENT, MACHINE_POOL, is_being_moved};
+use crate::contract::kinds::{
+    CLUSTER, CLUSTER_CLASS, MACHINE_DEPLOYMENT, MACHINE_POOL, is_being_moved,
+};
 use crate::kubernetes::{DEFINITION, FieldPath, GroupKind, NAMESPACE, WrongType};
 use crate::policy::finding::{Mistake, Report, Severity};
 use crate::policy::protection::{PROTECT, PROTECT_LABEL, is_container};
@@ -28,7 +30,10 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
         let is_labelled = object.label(PROTECT_LABEL).as_deref() == Some("true");
         let mut fix = format!("if that is meant, first label it {PROTECT_LABEL}=false");
         if let (CLUSTER, Some(name), Some(namespace)) = (kind, object.name(), object.namespace()) {
-            let (name, namespace) = (argument(&name, "CLUSTER"), argument(&namespace, "NAMESPACE"));
+            let (name, namespace) = (
+                argument(&name, "CLUSTER"),
+                argument(&namespace, "NAMESPACE"),
+            );
             fix += &format!(", or run: kubectl capi-guard unprotect {name} -n {namespace}");
         }
         Mistake {
@@ -60,11 +65,20 @@ fn carries_out_a_permitted_change(review: &Review<'_>) -> bool {
 fn loss(kind: GroupKind<'_>) -> &'static str {
     match kind {
         CLUSTER => "it cannot be deleted: that would destroy all its servers",
-        CLUSTER_CLASS => "it cannot be deleted: its clusters could no longer be changed or restored",
-        MACHINE_DEPLOYMENT | MACHINE_POOL => "it cannot be deleted: that would destroy all its workers",
+        CLUSTER_CLASS => {
+            "it cannot be deleted: its clusters could no longer be changed or restored"
+        }
+        MACHINE_DEPLOYMENT | MACHINE_POOL => {
+            "it cannot be deleted: that would destroy all its workers"
+        }
         NAMESPACE => "it cannot be deleted: that would erase the clusters in it, and their CAs",
-        DEFINITION => "it cannot be deleted: that would delete every object of its kind, and destroy their servers",
-        _ if kind.is_control_plane() => "it cannot be deleted: that would destroy the control plane, etcd and the CA",
+        DEFINITION => {
+            "it cannot be deleted: that would delete every object of its kind, and destroy their \
+             servers"
+        }
+        _ if kind.is_control_plane() => {
+            "it cannot be deleted: that would destroy the control plane, etcd and the CA"
+        }
         _ => "it cannot be deleted: that would destroy the cluster's network and load balancer",
     }
 }

@@ -21,13 +21,24 @@ pub const RULE: Rule = Rule {
     on: &[On::CreateAndUpdate],
     reads: &[
         Reads(Kinds::Infrastructure, &[PROVIDER_ID, PROVIDER_ID_LIST]),
-        Reads(Kinds::Only(MACHINE), &[PROVIDER_ID, PROVIDER_ID_LIST, MACHINE_INFRASTRUCTURE]),
-        Reads(Kinds::Only(MACHINE_POOL), &[PROVIDER_ID, PROVIDER_ID_LIST, GROUP_INFRASTRUCTURE]),
+        Reads(
+            Kinds::Only(MACHINE),
+            &[PROVIDER_ID, PROVIDER_ID_LIST, MACHINE_INFRASTRUCTURE],
+        ),
+        Reads(
+            Kinds::Only(MACHINE_POOL),
+            &[PROVIDER_ID, PROVIDER_ID_LIST, GROUP_INFRASTRUCTURE],
+        ),
     ],
     check,
 };
 
-fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check(
+    Review {
+        object, settings, ..
+    }: &Review<'_>,
+    report: &mut Report,
+) -> Result<(), WrongType> {
     let kind = object.kind();
     if settings.provider_id.is_exempt(kind.kind) {
         return Ok(());
@@ -43,7 +54,9 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
         MACHINE_POOL => &[GROUP_INFRASTRUCTURE],
         _ => &[],
     };
-    let reference = report.readable(first_reference(object, infrastructure)).flatten();
+    let reference = report
+        .readable(first_reference(object, infrastructure))
+        .flatten();
     let judged_as = reference.as_ref().map_or(kind, Reference::group_kind);
     if settings.provider_id.is_exempt(judged_as.kind) {
         return Ok(());
@@ -51,7 +64,12 @@ fn check(Review { object, settings, .. }: &Review<'_>, report: &mut Report) -> R
     let provider = providers::machines(judged_as);
     let members = provider.map_or(&[][..], |provider| provider.ids);
     let takes_any_form = provider.is_none() && providers::takes_any_id(judged_as);
-    let judge = |forms| Judge { kind: judged_as.kind, forms, takes_any_form, schemes: &settings.provider_id.schemes };
+    let judge = |forms| Judge {
+        kind: judged_as.kind,
+        forms,
+        takes_any_form,
+        schemes: &settings.provider_id.schemes,
+    };
 
     // A pool's own ID names the pool, and is never copied to a Machine.
     let own = match provider {
@@ -108,7 +126,10 @@ impl Judge<'_> {
         } else if !self.has_right_form(id) {
             Some(Fault::WrongForm)
         } else if !self.schemes.is_empty()
-            && !self.schemes.iter().any(|allowed| Some(allowed.as_str()) == scheme_of(id))
+            && !self
+                .schemes
+                .iter()
+                .any(|allowed| Some(allowed.as_str()) == scheme_of(id))
         {
             Some(Fault::SchemeNotAllowed)
         } else if self.forms.is_empty() && !self.takes_any_form && scheme_of(id).is_none() {
@@ -125,7 +146,9 @@ impl Judge<'_> {
         if self.takes_any_form {
             return true;
         }
-        let Some(scheme) = scheme_of(id) else { return true };
+        let Some(scheme) = scheme_of(id) else {
+            return true;
+        };
         let mut known = providers::forms_of_scheme(scheme).peekable();
         match known.peek() {
             Some(_) => known.any(|form| form.matches(id)),
@@ -135,15 +158,27 @@ impl Judge<'_> {
 
     fn describe(&self, field: &Field<'_>, id: &str, fault: &Fault) -> Mistake {
         let (problem, consequence, mut fix) = match fault {
-            Fault::TooLong => (format!("is longer than {MAX_LENGTH} characters"), NEVER_PAIRS, self.form_advice(id)),
-            Fault::WhiteSpace => {
-                (format!("{} has white space or a control character", quoted(id)), NEVER_PAIRS, self.form_advice(id))
-            }
-            Fault::WrongForm if self.forms.is_empty() => {
-                (format!("{} is not in a known form", quoted(id)), NEVER_PAIRS, self.form_advice(id))
-            }
+            Fault::TooLong => (
+                format!("is longer than {MAX_LENGTH} characters"),
+                NEVER_PAIRS,
+                self.form_advice(id),
+            ),
+            Fault::WhiteSpace => (
+                format!("{} has white space or a control character", quoted(id)),
+                NEVER_PAIRS,
+                self.form_advice(id),
+            ),
+            Fault::WrongForm if self.forms.is_empty() => (
+                format!("{} is not in a known form", quoted(id)),
+                NEVER_PAIRS,
+                self.form_advice(id),
+            ),
             Fault::WrongForm => (
-                format!("{} is not a form that {} writes", quoted(id), plain(self.kind)),
+                format!(
+                    "{} is not a form that {} writes",
+                    quoted(id),
+                    plain(self.kind)
+                ),
                 NEVER_PAIRS,
                 self.form_advice(id),
             ),
@@ -153,7 +188,10 @@ impl Judge<'_> {
                 self.form_advice(id),
             ),
             Fault::SchemeNotAllowed => (
-                format!("{} has a scheme that providerID.schemes does not list", quoted(id)),
+                format!(
+                    "{} has a scheme that providerID.schemes does not list",
+                    quoted(id)
+                ),
                 "it is not allowed in this cluster",
                 format!("use one of {}", plain(&self.schemes.join(", "))),
             ),
@@ -161,23 +199,42 @@ impl Judge<'_> {
         if self.forms.is_empty() {
             fix += &format!(", or add {} to providerID.exemptKinds", plain(self.kind));
         }
-        Mistake { path: field.path.clone(), problem, consequence, fix }
+        Mistake {
+            path: field.path.clone(),
+            problem,
+            consequence,
+            fix,
+        }
     }
 
     fn form_advice(&self, id: &str) -> String {
         let mut expected = self.forms.clone();
         if expected.is_empty() {
-            for form in scheme_of(id.trim()).into_iter().flat_map(providers::forms_of_scheme) {
+            for form in scheme_of(id.trim())
+                .into_iter()
+                .flat_map(providers::forms_of_scheme)
+            {
                 if !expected.contains(&form) {
                     expected.push(form);
                 }
             }
         }
-        let corrected = expected.iter().find_map(|form| Some((form.correct(id)?, form)));
+        let corrected = expected
+            .iter()
+            .find_map(|form| Some((form.correct(id)?, form)));
         match corrected.filter(|(corrected, _)| self.fault(corrected).is_none()) {
-            Some((corrected, form)) => format!("use \"{}\" (the form is {})", escaped(&corrected), form.0),
+            Some((corrected, form)) => {
+                format!("use \"{}\" (the form is {})", escaped(&corrected), form.0)
+            }
             None if expected.is_empty() => "use the form <scheme>://<id>".to_owned(),
-            None => format!("use the form {}", expected.iter().map(|form| form.0).collect::<Vec<_>>().join(" or ")),
+            None => format!(
+                "use the form {}",
+                expected
+                    .iter()
+                    .map(|form| form.0)
+                    .collect::<Vec<_>>()
+                    .join(" or ")
+            ),
         }
     }
 }

@@ -1,5 +1,5 @@
-//! A component that is given a flag that it no longer has does not start. Only an object
-//! with a version can be judged, so a class's template is judged when a control plane is made from it.
+//! A component that is given a flag that it no longer has does not start. Only an object with a
+//! version can be judged, so a class's template is judged when a control plane is made from it.
 
 use crate::kubernetes::WrongType;
 use crate::policy::finding::{Mistake, Report, Severity};
@@ -38,7 +38,17 @@ const LOGGING: &[&str] = &[
 fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
     match component {
         ApiServer => &[
-            (24, &["address", "enable-swagger-ui", "insecure-bind-address", "insecure-port", "port", "target-ram-mb"]),
+            (
+                24,
+                &[
+                    "address",
+                    "enable-swagger-ui",
+                    "insecure-bind-address",
+                    "insecure-port",
+                    "port",
+                    "target-ram-mb",
+                ],
+            ),
             (26, LOGGING),
             (
                 29,
@@ -53,21 +63,58 @@ fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
         ],
         ControllerManager => &[
             (24, &["address", "port"]),
-            (25, &["deleting-pods-qps", "experimental-cluster-signing-duration"]),
+            (
+                25,
+                &["deleting-pods-qps", "experimental-cluster-signing-duration"],
+            ),
             (26, LOGGING),
             (27, &["enable-taint-manager", "pod-eviction-timeout"]),
-            (31, &["volume-host-allow-local-loopback", "volume-host-cidr-denylist"]),
+            (
+                31,
+                &[
+                    "volume-host-allow-local-loopback",
+                    "volume-host-cidr-denylist",
+                ],
+            ),
         ],
-        Scheduler => &[(24, &["address", "port"]), (26, LOGGING), (29, &["lock-object-name", "lock-object-namespace"])],
+        Scheduler => &[
+            (24, &["address", "port"]),
+            (26, LOGGING),
+            (29, &["lock-object-name", "lock-object-namespace"]),
+        ],
         Kubelet => &[
-            (24, &["cni-bin-dir", "cni-cache-dir", "cni-conf-dir", "docker-endpoint", "dynamic-config-dir"]),
-            (24, &["image-pull-progress-deadline", "network-plugin", "network-plugin-mtu", "non-masquerade-cidr"]),
+            (
+                24,
+                &[
+                    "cni-bin-dir",
+                    "cni-cache-dir",
+                    "cni-conf-dir",
+                    "docker-endpoint",
+                    "dynamic-config-dir",
+                ],
+            ),
+            (
+                24,
+                &[
+                    "image-pull-progress-deadline",
+                    "network-plugin",
+                    "network-plugin-mtu",
+                    "non-masquerade-cidr",
+                ],
+            ),
             (25, &["experimental-kernel-memcg-notification"]),
             (26, LOGGING),
             (27, &["container-runtime"]),
             (29, &["master-service-namespace"]),
             (30, &["azure-container-registry-config"]),
-            (31, &["iptables-drop-bit", "iptables-masquerade-bit", "keep-terminated-pod-volumes"]),
+            (
+                31,
+                &[
+                    "iptables-drop-bit",
+                    "iptables-masquerade-bit",
+                    "keep-terminated-pod-volumes",
+                ],
+            ),
             (34, &["cloud-config", "register-schedulable"]),
             (35, &["pod-infra-container-image"]),
         ],
@@ -75,17 +122,29 @@ fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
 }
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let Some(minor) = object.peek(object.spec_keys()).get("version").text().and_then(|text| minor_of(&text)) else {
+    let Some(minor) = object
+        .peek(object.spec_keys())
+        .get("version")
+        .text()
+        .and_then(|text| minor_of(&text))
+    else {
         return Ok(());
     };
     for list in flag_lists(object.kind()) {
         flags::each(object, list, &mut |flag| {
-            let mut gone = removals(list.component).iter().filter(|(since, _)| *since <= minor);
-            let found = gone.find_map(|(since, names)| Some((since, *names.iter().find(|name| **name == flag.name)?)));
+            let mut gone = removals(list.component)
+                .iter()
+                .filter(|(since, _)| *since <= minor);
+            let found = gone.find_map(|(since, names)| {
+                Some((since, *names.iter().find(|name| **name == flag.name)?))
+            });
             let Some((since, name)) = found else { return };
             report.add((list.keys, name), || Mistake {
                 path: flag.path(name),
-                problem: format!("{} has no --{name} in Kubernetes 1.{since} and later", list.component.program()),
+                problem: format!(
+                    "{} has no --{name} in Kubernetes 1.{since} and later",
+                    list.component.program()
+                ),
                 consequence: "it will not start",
                 fix: "take the flag out".to_owned(),
             });

@@ -25,7 +25,12 @@ pub const RULE: Rule = Rule {
 
 fn check(Review { object, old, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let Some(old) = old else { return Ok(()) };
-    for Replacement { field, part, machines } in replacements(BeforeAfter::new(old, object)) {
+    for Replacement {
+        field,
+        part,
+        machines,
+    } in replacements(BeforeAfter::new(old, object))
+    {
         report.add(&field, || {
             let machines = match machines {
                 Some(1) => "up to 1 machine".to_owned(),
@@ -34,7 +39,10 @@ fn check(Review { object, old, .. }: &Review<'_>, report: &mut Report) -> Result
             };
             Mistake {
                 path: field.clone(),
-                problem: format!("changing {} replaces {machines}", part.map_or("it".to_owned(), |part| plain(&part))),
+                problem: format!(
+                    "changing {} replaces {machines}",
+                    part.map_or("it".to_owned(), |part| plain(&part))
+                ),
                 consequence: "running servers are destroyed",
                 fix: HOW_TO_APPROVE.to_owned(),
             }

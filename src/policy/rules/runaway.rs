@@ -30,11 +30,16 @@ pub const RULE: Rule = Rule {
 fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     let (object, wanted) = (review.object, requirements(review.object));
     for requirement in &wanted {
-        let Some((label, stamp)) = stamp(object, &requirement.key) else { continue };
+        let Some((label, stamp)) = stamp(object, &requirement.key) else {
+            continue;
+        };
         if stamp.as_ref() != Some(&requirement.value) {
             report.add((label, &requirement.value), || Mistake {
                 path: requirement.path(label),
-                problem: format!("{} is not what Cluster API puts on its Machines", quoted(&requirement.value)),
+                problem: format!(
+                    "{} is not what Cluster API puts on its Machines",
+                    quoted(&requirement.value)
+                ),
                 consequence: "they would never be counted, and be made without end",
                 fix: match stamp {
                     Some(name) => format!("use {}, here and in the template", quoted(&name)),
@@ -43,7 +48,8 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
             });
         }
     }
-    // A deployment's controller copies its selector to its sets, and that was judged on the deployment.
+    // A deployment's controller copies its selector to its sets, and that was judged on the
+    // deployment.
     if let Some(old) = review.old
         && report.is_empty()
         && !review.is_by_controller()
@@ -56,10 +62,17 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
 /// A label that Cluster API sets on the group's Machines whatever the template says, and its value.
 /// The value is `None` if it will be the name of a set that does not exist yet.
 fn stamp<'a>(group: &'a Object<'_>, key: &str) -> Option<(&'static str, Option<Cow<'a, str>>)> {
-    let name = || group.name().filter(|name| (1..=MAX_LABEL_LENGTH).contains(&name.len()));
+    let name = || {
+        group
+            .name()
+            .filter(|name| (1..=MAX_LABEL_LENGTH).contains(&name.len()))
+    };
     match (key, group.kind() == MACHINE_SET) {
         (DEPLOYMENT_NAME_LABEL, false) => Some((DEPLOYMENT_NAME_LABEL, Some(name()?))),
-        (DEPLOYMENT_NAME_LABEL, true) => Some((DEPLOYMENT_NAME_LABEL, Some(group.peek(DEPLOYMENT_NAME).text()?))),
+        (DEPLOYMENT_NAME_LABEL, true) => Some((
+            DEPLOYMENT_NAME_LABEL,
+            Some(group.peek(DEPLOYMENT_NAME).text()?),
+        )),
         (SET_NAME_LABEL, false) => Some((SET_NAME_LABEL, None)),
         (SET_NAME_LABEL, true) => Some((SET_NAME_LABEL, Some(name()?))),
         _ => None,
@@ -69,20 +82,31 @@ fn stamp<'a>(group: &'a Object<'_>, key: &str) -> Option<(&'static str, Option<C
 fn check_change(old: &Object<'_>, wanted: &[Requirement<'_>], report: &mut Report) {
     // Of the labels that Cluster API stamps, a wrong value has been reported already.
     let is_stamped = |key: &str| stamp(old, key).is_some();
-    let mut unmet: Vec<_> = wanted.iter().filter(|wanted| !is_stamped(&wanted.key)).collect();
+    let mut unmet: Vec<_> = wanted
+        .iter()
+        .filter(|wanted| !is_stamped(&wanted.key))
+        .collect();
     if unmet.is_empty() || replicas(old) == Some(0) || old.peek(&["spec"]).is_null() {
         return;
     }
-    let mut had: HashSet<_> = requirements(old).into_iter().map(|had| (had.key, had.value)).collect();
+    let mut had: HashSet<_> = requirements(old)
+        .into_iter()
+        .map(|had| (had.key, had.value))
+        .collect();
     old.peek(&["spec", "template", "metadata", "labels"])
         .each_member(|key, value| had.extend(value.text().map(|value| (key, value))));
     unmet.retain(|wanted| !had.contains(&(wanted.key.clone(), wanted.value.clone())));
     if let Some(Requirement { key, value, .. }) = unmet.first() {
         report.add((), || Mistake {
             path: FieldPath::of(SELECTOR),
-            problem: format!("its Machines do not have the label {}={}", plain(key), plain(value)),
+            problem: format!(
+                "its Machines do not have the label {}={}",
+                plain(key),
+                plain(value)
+            ),
             consequence: "they would be abandoned and as many built again",
-            fix: "add the label to the template first, and to the selector once they have it".to_owned(),
+            fix: "add the label to the template first, and to the selector once they have it"
+                .to_owned(),
         });
     }
 }

@@ -25,7 +25,16 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-fn check(&Review { verb, object, old, settings, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check(
+    &Review {
+        verb,
+        object,
+        old,
+        settings,
+        ..
+    }: &Review<'_>,
+    report: &mut Report,
+) -> Result<(), WrongType> {
     let Some(old) = old else { return Ok(()) };
     let objects = BeforeAfter::new(old, object);
     let resizes = match verb {
@@ -33,7 +42,11 @@ fn check(&Review { verb, object, old, settings, .. }: &Review<'_>, report: &mut 
         _ => resize::resizes(objects),
     };
     for resize in resizes {
-        if let Some(consequence) = harm(&resize, settings.protect.max_scale_down, object.kind() == CLUSTER) {
+        if let Some(consequence) = harm(
+            &resize,
+            settings.protect.max_scale_down,
+            object.kind() == CLUSTER,
+        ) {
             report.add(&resize.field, || describe(&resize, consequence, verb));
         }
     }
@@ -55,7 +68,8 @@ fn harm(resize: &Resize, max_percent: u8, is_in_topology: bool) -> Option<&'stat
     } else if removed > 1 && is_over_the_limit {
         Some("more machines would be destroyed than protect.maxScaleDown allows")
     } else if is_in_topology && resize.cause == Cause::Dropped {
-        // People drop `replicas` to mean "keep the size", and the Cluster does not show them the default that follows.
+        // People drop `replicas` to mean "keep the size", and the Cluster does not show them the
+        // default that follows.
         Some("machines would be destroyed")
     } else {
         None
@@ -63,23 +77,42 @@ fn harm(resize: &Resize, max_percent: u8, is_in_topology: bool) -> Option<&'stat
 }
 
 fn describe(
-    Resize { field, from, to, cause, is_control_plane }: &Resize,
+    Resize {
+        field,
+        from,
+        to,
+        cause,
+        is_control_plane,
+    }: &Resize,
     consequence: &'static str,
     verb: Verb,
 ) -> Mistake {
     let from = from.map(|from| format!("from {from} ")).unwrap_or_default();
     let (problem, remedy) = match cause {
         Cause::Set => (format!("goes {from}to {to}"), ""),
-        Cause::Dropped if *is_control_plane => (format!("is left out, which takes it {from}to {to}"), "put it back; "),
+        Cause::Dropped if *is_control_plane => (
+            format!("is left out, which takes it {from}to {to}"),
+            "put it back; ",
+        ),
         Cause::Dropped => (
             format!("is left out, which takes it {from}to {to}"),
             "put it back, or set the autoscaler's min-size and max-size annotations; ",
         ),
-        Cause::EntryRemoved(name) => (format!("the entry {} is removed or renamed", quoted(name)), "put it back; "),
+        Cause::EntryRemoved(name) => (
+            format!("the entry {} is removed or renamed", quoted(name)),
+            "put it back; ",
+        ),
     };
     let fix = match verb {
-        Verb::ScaleControlPlane => "a scale cannot be approved, so patch the control plane itself, with a new value in the annotation capi-guard/approved".to_owned(),
+        Verb::ScaleControlPlane => "a scale cannot be approved, so patch the control plane \
+            itself, with a new value in the annotation capi-guard/approved"
+            .to_owned(),
         _ => format!("{remedy}{HOW_TO_APPROVE}"),
     };
-    Mistake { path: field.clone(), problem, consequence, fix }
+    Mistake {
+        path: field.clone(),
+        problem,
+        consequence,
+        fix,
+    }
 }

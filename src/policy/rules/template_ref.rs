@@ -1,4 +1,5 @@
-//! What makes many Machines needs templates, of which each Machine gets a copy. A pool names plain kinds.
+//! What makes many Machines needs templates, of which each Machine gets a copy. A pool names plain
+//! kinds.
 
 use crate::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
 use crate::contract::refs::{GROUP_BOOTSTRAP, GROUP_INFRASTRUCTURE, machine_template};
@@ -20,7 +21,11 @@ pub const RULE: Rule = Rule {
         Reads(Kinds::Only(MACHINE_SET), IN_GROUPS),
         Reads(
             Kinds::ControlPlanes,
-            &[&["spec", "machineTemplate"], &["spec", "infrastructureTemplate"], &["spec", "infrastructureRef"]],
+            &[
+                &["spec", "machineTemplate"],
+                &["spec", "infrastructureTemplate"],
+                &["spec", "infrastructureRef"],
+            ],
         ),
     ],
     check,
@@ -43,9 +48,13 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         }
         return Ok(());
     }
-    let [infrastructure, bootstrap] =
-        object.peek(&["spec", "template", "spec"]).get_all(["infrastructureRef", "bootstrap"]);
-    for (place, reference) in [(GROUP_INFRASTRUCTURE, infrastructure), (GROUP_BOOTSTRAP, bootstrap.get("configRef"))] {
+    let [infrastructure, bootstrap] = object
+        .peek(&["spec", "template", "spec"])
+        .get_all(["infrastructureRef", "bootstrap"]);
+    for (place, reference) in [
+        (GROUP_INFRASTRUCTURE, infrastructure),
+        (GROUP_BOOTSTRAP, bootstrap.get("configRef")),
+    ] {
         judge(place, &reference.get("kind").text().unwrap_or_default());
     }
     Ok(())

@@ -55,7 +55,10 @@ const ACTION: Expected = Expected::OneOf(&["deny", "warn", "ignore"]);
 
 const SETTINGS: Expected = Expected::Section(&[
     ("rules", Expected::Rules),
-    ("duplicateRefs", Expected::Section(&[("strict", Expected::Boolean)])),
+    (
+        "duplicateRefs",
+        Expected::Section(&[("strict", Expected::Boolean)]),
+    ),
     ("providerID", PROVIDER_ID),
     ("restore", RESTORE),
     ("maxSeverity", ACTION),
@@ -65,7 +68,10 @@ const SETTINGS: Expected = Expected::Section(&[
 const PROVIDER_ID: Expected = Expected::Section(&[
     ("schemes", Expected::ListOf(SCHEME)),
     ("exemptKinds", Expected::ListOf(KIND)),
-    ("hetznerBareMetal", Expected::OneOf(&["keep", "hrobot", "hcloud-bm"])),
+    (
+        "hetznerBareMetal",
+        Expected::OneOf(&["keep", "hrobot", "hcloud-bm"]),
+    ),
 ]);
 
 const RESTORE: Expected = Expected::Section(&[
@@ -81,9 +87,18 @@ const PROTECT: Expected = Expected::Section(&[
     ("controllers", Expected::ListOf(CONTROLLER)),
 ]);
 
-const SCHEME: TextRule = TextRule { description: "a scheme without ://, such as aws", is_valid: is_scheme };
-const KIND: TextRule = TextRule { description: "a kind, such as AWSMachine", is_valid: is_kind };
-const USER: TextRule = TextRule { description: "an exact user name, without wildcards", is_valid: is_user };
+const SCHEME: TextRule = TextRule {
+    description: "a scheme without ://, such as aws",
+    is_valid: is_scheme,
+};
+const KIND: TextRule = TextRule {
+    description: "a kind, such as AWSMachine",
+    is_valid: is_kind,
+};
+const USER: TextRule = TextRule {
+    description: "an exact user name, without wildcards",
+    is_valid: is_user,
+};
 const CONTROLLER: TextRule = TextRule {
     description: "an exact user name, or system:serviceaccount:*:NAME for an account in any namespace",
     is_valid: |user| is_user(user.strip_prefix(IN_ANY_NAMESPACE).unwrap_or(user)),
@@ -99,9 +114,17 @@ fn is_user(name: &str) -> bool {
 }
 
 pub fn validate(settings: &Value, rule_ids: &[&str]) -> Result<(), InvalidSettings> {
-    let mut validation = Validation { rule_ids, path: Vec::new(), problems: Vec::new() };
+    let mut validation = Validation {
+        rule_ids,
+        path: Vec::new(),
+        problems: Vec::new(),
+    };
     validation.check(settings, SETTINGS);
-    if validation.problems.is_empty() { Ok(()) } else { Err(InvalidSettings(validation.problems)) }
+    if validation.problems.is_empty() {
+        Ok(())
+    } else {
+        Err(InvalidSettings(validation.problems))
+    }
 }
 
 /// A walk through the settings, and the problems that it has found so far.
@@ -127,7 +150,8 @@ impl<'a> Validation<'a> {
             }
             (Expected::Boolean, Value::Bool(_)) => {}
             (Expected::Percentage, _) if value.as_u64().is_some_and(|number| number <= 100) => {}
-            (Expected::OneOf(choices), Value::String(text)) if choices.contains(&text.as_str()) => {}
+            (Expected::OneOf(choices), Value::String(text)) if choices.contains(&text.as_str()) => {
+            }
             (Expected::Text(rule), Value::String(text)) if (rule.is_valid)(text) => {}
             _ => self.refuse(value, expected),
         }
@@ -135,14 +159,21 @@ impl<'a> Validation<'a> {
 
     fn check_member(&mut self, key: &'a str, value: &'a Value, section: Expected) {
         let expected = match section {
-            Expected::Section(settings) => settings.iter().find(|(name, _)| *name == key).map(|(_, inner)| *inner),
+            Expected::Section(settings) => settings
+                .iter()
+                .find(|(name, _)| *name == key)
+                .map(|(_, inner)| *inner),
             _ if self.rule_ids.contains(&key) => Some(ACTION),
             _ => None,
         };
         self.path.push(key);
         match expected {
             None => {
-                let problem = format!("{}: unknown key, use one of {}", self.name(), self.keys_of(section));
+                let problem = format!(
+                    "{}: unknown key, use one of {}",
+                    self.name(),
+                    self.keys_of(section)
+                );
                 self.problems.push(problem);
             }
             Some(_) if value.is_null() => {}
@@ -157,19 +188,28 @@ impl<'a> Validation<'a> {
             _ => View::from_value(value).type_of().name().to_owned(),
         };
         let advice = match expected {
-            Expected::Section(_) | Expected::Rules => format!("a mapping with the keys {}", self.keys_of(expected)),
+            Expected::Section(_) | Expected::Rules => {
+                format!("a mapping with the keys {}", self.keys_of(expected))
+            }
             Expected::Boolean => "true or false".to_owned(),
             Expected::Percentage => "a whole number from 0 to 100".to_owned(),
             Expected::OneOf(choices) => format!("one of {}", choices.join(", ")),
             Expected::Text(rule) => rule.description.to_owned(),
             Expected::ListOf(rule) => format!("a list, each entry {}", rule.description),
         };
-        self.problems.push(format!("{}: {found} is not valid, use {advice}", self.name()));
+        self.problems.push(format!(
+            "{}: {found} is not valid, use {advice}",
+            self.name()
+        ));
     }
 
     fn keys_of(&self, section: Expected) -> String {
         match section {
-            Expected::Section(settings) => settings.iter().map(|(key, _)| *key).collect::<Vec<_>>().join(", "),
+            Expected::Section(settings) => settings
+                .iter()
+                .map(|(key, _)| *key)
+                .collect::<Vec<_>>()
+                .join(", "),
             _ => self.rule_ids.join(", "),
         }
     }
@@ -179,6 +219,10 @@ impl<'a> Validation<'a> {
         if self.path.is_empty() {
             return "settings".to_owned();
         }
-        self.path.iter().map(|key| plain(key)).collect::<Vec<_>>().join(".")
+        self.path
+            .iter()
+            .map(|key| plain(key))
+            .collect::<Vec<_>>()
+            .join(".")
     }
 }

@@ -7,7 +7,10 @@ use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 
 pub const ID: &str = "kubeconfig";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID],
+    run: Run::BuiltClusters(run),
+};
 
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let (name, key) = (&cluster.key().name, cluster.secret("kubeconfig"));
@@ -25,7 +28,8 @@ fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
         _ => Level::Warning.problem(
             ID,
             &key,
-            "missing, so controllers cannot reach the cluster until the control plane makes it again",
+            "missing, so controllers cannot reach the cluster until the control plane makes it \
+             again",
         ),
     };
     vec![problem]

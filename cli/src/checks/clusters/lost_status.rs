@@ -7,14 +7,20 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Graph, Resource};
 
 pub const ID: &str = "lost-status";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::StoppedObjects(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID],
+    run: Run::StoppedObjects(run),
+};
 
 fn run(graph: &Graph, resource: &Resource) -> Vec<Problem> {
-    let Some(LostStatus { harm, remedy }) = graph.lost_status(resource) else { return Vec::new() };
+    let Some(LostStatus { harm, remedy }) = graph.lost_status(resource) else {
+        return Vec::new();
+    };
     let (level, advice) = match remedy {
-        Remedy::RestoreIt => {
-            (Level::Blocker, "; restore it with its status, as Velero's --status-include-resources does")
-        }
+        Remedy::RestoreIt => (
+            Level::Blocker,
+            "; restore it with its status, as Velero's --status-include-resources does",
+        ),
         Remedy::Write { .. } => (Level::Warning, "; resume writes that status first"),
         Remedy::NoneNeeded => (Level::Warning, ""),
     };

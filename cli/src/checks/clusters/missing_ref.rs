@@ -10,25 +10,55 @@ use crate::checks::problem::{Level, Problem};
 use crate::graph::{Key, Link, Resource};
 
 pub const ID: &str = "missing-ref";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::EveryCluster(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID],
+    run: Run::EveryCluster(run),
+};
 
-fn run(Subject { graph, cluster, turnover, .. }: &Subject<'_>) -> Vec<Problem> {
+fn run(
+    Subject {
+        graph,
+        cluster,
+        turnover,
+        ..
+    }: &Subject<'_>,
+) -> Vec<Problem> {
     let stopped: HashSet<&Key> = cluster.stopped().map(|resource| &resource.key).collect();
     let mut reported = HashSet::new();
     let mut problems = Vec::new();
-    for user in cluster.all().filter(|user| !user.is_retired_set() && !turnover.is_leaving(user)) {
-        let level = if stopped.contains(&user.key) { Level::Blocker } else { Level::Warning };
-        for Link { purpose, path, target } in &user.links {
+    for user in cluster
+        .all()
+        .filter(|user| !user.is_retired_set() && !turnover.is_leaving(user))
+    {
+        let level = if stopped.contains(&user.key) {
+            Level::Blocker
+        } else {
+            Level::Warning
+        };
+        for Link {
+            purpose,
+            path,
+            target,
+        } in &user.links
+        {
             if graph.lacks(target) && reported.insert((target, level == Level::Blocker)) {
                 let (consequence, user) = (consequence(user, *purpose), user.key.short());
-                let text = format!("missing, though {user} names it at {path}, so {consequence}; restore it");
+                let text = format!(
+                    "missing, though {user} names it at {path}, so {consequence}; restore it"
+                );
                 problems.push(level.problem(ID, target, text));
             }
         }
-        for identity in user.uses.iter().filter(|used| is_identity(used.kind()) && graph.lacks(used)) {
+        for identity in user
+            .uses
+            .iter()
+            .filter(|used| is_identity(used.kind()) && graph.lacks(used))
+        {
             if reported.insert((identity, false)) {
-                let text =
-                    format!("missing, though {} names it, so its provider may have no credentials", user.key.short());
+                let text = format!(
+                    "missing, though {} names it, so its provider may have no credentials",
+                    user.key.short()
+                );
                 problems.push(Level::Warning.problem(ID, identity, text));
             }
         }
@@ -39,7 +69,9 @@ fn run(Subject { graph, cluster, turnover, .. }: &Subject<'_>) -> Vec<Problem> {
 fn consequence(user: &Resource, purpose: Purpose) -> &'static str {
     match (user.kind(), purpose) {
         (_, Purpose::Class) => "the Cluster can be neither updated nor reconciled",
-        (CLUSTER, _) => "the cluster would stall, and a new one of that name would start from nothing",
+        (CLUSTER, _) => {
+            "the cluster would stall, and a new one of that name would start from nothing"
+        }
         (MACHINE, _) => "the Machine would count as failed, and be replaced",
         _ => "no machine could be created from it",
     }

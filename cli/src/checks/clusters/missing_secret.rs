@@ -10,7 +10,10 @@ use crate::graph::cluster::Cluster;
 use crate::graph::{Graph, Key};
 
 pub const ID: &str = "missing-secret";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID],
+    run: Run::BuiltClusters(run),
+};
 
 /// How much of a name that is too long is left before its hash.
 const SHORTENED_LENGTH: usize = 56;
@@ -25,8 +28,16 @@ pub struct Missing {
 
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let problem = |missing: Missing| {
-        let level = if missing.is_needed_on_release { Level::Blocker } else { Level::Warning };
-        level.problem(ID, &missing.key, format!("missing, so {}; restore it", missing.secret.if_missing))
+        let level = if missing.is_needed_on_release {
+            Level::Blocker
+        } else {
+            Level::Warning
+        };
+        level.problem(
+            ID,
+            &missing.key,
+            format!("missing, so {}; restore it", missing.secret.if_missing),
+        )
     };
     missing(graph, cluster).into_iter().map(problem).collect()
 }
@@ -36,18 +47,26 @@ pub fn missing(graph: &Graph, cluster: &Cluster<'_>) -> Vec<Missing> {
     let mut require = |secret: Secret, is_needed_on_release: bool| {
         let key = cluster.key().beside(SECRET, &secret.name);
         if graph.lacks(&key) && !is_there_under_a_shortened_name(graph, &key, &secret) {
-            missing.push(Missing { key, secret, is_needed_on_release });
+            missing.push(Missing {
+                key,
+                secret,
+                is_needed_on_release,
+            });
         }
     };
     // A running cluster that is still being built has yet to generate them.
-    let has_had_them =
-        !cluster.is_running() || cluster.has_built_machines() || graph.get(&cluster.secret("kubeconfig")).is_some();
+    let has_had_them = !cluster.is_running()
+        || cluster.has_built_machines()
+        || graph.get(&cluster.secret("kubeconfig")).is_some();
     if has_had_them {
         for secret in cluster.control_plane_secrets() {
             require(secret, cluster.has_stopped_control_plane());
         }
     }
-    for secret in cluster.stopped().filter_map(|member| providers::state_secret(member.object())) {
+    for secret in cluster
+        .stopped()
+        .filter_map(|member| providers::state_secret(member.object()))
+    {
         require(secret, true);
     }
     missing
@@ -57,6 +76,10 @@ fn is_there_under_a_shortened_name(graph: &Graph, key: &Key, secret: &Secret) ->
     if secret.content != Content::OtherWithShortenedName || key.name.len() <= 63 {
         return false;
     }
-    let Some(start) = key.name.get(..SHORTENED_LENGTH) else { return false };
-    graph.beside(SECRET, &key.namespace).any(|found| found.key.name.starts_with(start))
+    let Some(start) = key.name.get(..SHORTENED_LENGTH) else {
+        return false;
+    };
+    graph
+        .beside(SECRET, &key.namespace)
+        .any(|found| found.key.name.starts_with(start))
 }

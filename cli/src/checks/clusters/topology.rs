@@ -6,7 +6,10 @@ use super::{Check, Run, Subject};
 use crate::checks::problem::{Level, Problem};
 
 pub const ID: &str = "topology";
-pub const CHECK: Check = Check { ids: &[ID], run: Run::BuiltClusters(run) };
+pub const CHECK: Check = Check {
+    ids: &[ID],
+    run: Run::BuiltClusters(run),
+};
 
 fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
     let root = cluster.root;
@@ -19,11 +22,21 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
         problems.push(Level::Blocker.problem(ID, &root.key, text));
     }
     for entry in cluster.entries_without_a_group() {
-        let kind = entry.kind.worker_list().map_or("group", |list| list.kind.kind);
-        let text = format!("topology entry {} has no {kind}, so a new one would be built; restore it", entry.name);
+        let kind = entry
+            .kind
+            .worker_list()
+            .map_or("group", |list| list.kind.kind);
+        let text = format!(
+            "topology entry {} has no {kind}, so a new one would be built; restore it",
+            entry.name
+        );
         problems.push(Level::Blocker.problem(ID, &root.key, text));
     }
-    for group in cluster.groups.iter().filter(|group| group.has_lost_its_entry()) {
+    for group in cluster
+        .groups
+        .iter()
+        .filter(|group| group.has_lost_its_entry())
+    {
         let text = "is not in the Cluster's topology, so it would be deleted with its servers; add its entry";
         problems.push(Level::Blocker.problem(ID, group.key(), text));
     }

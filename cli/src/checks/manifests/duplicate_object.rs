@@ -8,7 +8,11 @@ use serde_json::Value;
 use super::{Check, Input, Mistakes};
 use crate::graph::Resource;
 
-pub const CHECK: Check = Check { id: "duplicate-object", severity: |_| Some(Severity::Warn), run };
+pub const CHECK: Check = Check {
+    id: "duplicate-object",
+    severity: |_| Some(Severity::Warn),
+    run,
+};
 
 const NAME: Keys = &["metadata", "name"];
 
@@ -30,5 +34,9 @@ fn run<'a>(Input { graph, place, .. }: &Input<'a>) -> Mistakes<'a> {
             (resource, mistake)
         })
     };
-    graph.guarded().filter(|resource| !resource.key.name.is_empty()).filter_map(conflict).collect()
+    graph
+        .guarded()
+        .filter(|resource| !resource.key.name.is_empty())
+        .filter_map(conflict)
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! Warnings that the rest of the input shows to be not worth acting on. A denial is never among them.
+//! Warnings that the rest of the input shows to be not worth acting on. A denial is never among
+//! them.
 
 use std::collections::HashMap;
 
@@ -21,7 +22,9 @@ pub fn leave_out(found: &mut Vec<Found<'_>>, input: &Input<'_>) {
     }
     leave_out_warnings(found, needs_no_network);
     // The hint stays for a cluster that has another reason to stall.
-    let may_stall = found.iter().any(|found| found.finding.rule == externally_managed::RULE.id);
+    let may_stall = found
+        .iter()
+        .any(|found| found.finding.rule == externally_managed::RULE.id);
     if !may_stall {
         leave_out_warnings(found, gets_its_id_anyway);
     }
@@ -45,25 +48,38 @@ fn deployments_by_cluster(graph: &Graph) -> HashMap<&Key, usize> {
 }
 
 /// A weak selector does no harm in a cluster's only deployment.
-fn has_no_sibling(Found { resource, finding }: &Found<'_>, deployments: &HashMap<&Key, usize>) -> bool {
+fn has_no_sibling(
+    Found { resource, finding }: &Found<'_>,
+    deployments: &HashMap<&Key, usize>,
+) -> bool {
     finding.rule == machine_selector::RULE.id
         && resource.is(MACHINE_DEPLOYMENT)
-        && resource.cluster.as_ref().is_some_and(|cluster| deployments.get(cluster) == Some(&1))
+        && resource
+            .cluster
+            .as_ref()
+            .is_some_and(|cluster| deployments.get(cluster) == Some(&1))
 }
 
 /// k0smotron marks the infrastructure as ready, and its provider has no network to build.
 fn needs_no_network(Found { resource, finding }: &Found<'_>) -> bool {
     let kind = resource.key.kind.as_str();
     finding.rule == externally_managed::RULE.id
-        && PROVIDERS.iter().any(|provider| provider.clusters_without_a_network.contains(&kind))
-        && resource.object().annotation(MANAGED_BY_ANNOTATION).as_deref() == Some(k0smotron::AS_MANAGER)
+        && PROVIDERS
+            .iter()
+            .any(|provider| provider.clusters_without_a_network.contains(&kind))
+        && resource
+            .object()
+            .annotation(MANAGED_BY_ANNOTATION)
+            .as_deref()
+            == Some(k0smotron::AS_MANAGER)
 }
 
 fn gets_its_id_anyway(Found { resource, finding }: &Found<'_>) -> bool {
     finding.rule == cloud_provider::RULE.id && providers::sets_node_ids(&resource.key.kind)
 }
 
-/// A patch of this object's field may mend it, and so may one that renames what the field refers to. `-k` can tell.
+/// A patch of this object's field may mend it, and so may one that renames what the field refers
+/// to. `-k` can tell.
 fn may_be_patched(Found { resource, finding }: &Found<'_>, patched: &PatchedFields) -> bool {
     let field = &finding.mistake.path;
     if patched.has(&resource.key, field) {

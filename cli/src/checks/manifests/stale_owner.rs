@@ -1,4 +1,5 @@
-//! ownerReferences in a dump. The garbage collector ignores pauses, so only a check before the restore is early enough.
+//! ownerReferences in a dump. The garbage collector ignores pauses, so only a check before the
+//! restore is early enough.
 
 use capi_guard::finding::{FieldPath, Mistake, Severity};
 use capi_guard::internal::kubernetes::Keys;
@@ -6,15 +7,24 @@ use capi_guard::internal::kubernetes::Keys;
 use super::{Check, Input, Mistakes};
 use crate::graph::Resource;
 
-pub const CHECK: Check = Check { id: "stale-owner", severity: |input| input.is_dump.then_some(Severity::Deny), run };
+pub const CHECK: Check = Check {
+    id: "stale-owner",
+    severity: |input| input.is_dump.then_some(Severity::Deny),
+    run,
+};
 
 const OWNERS: Keys = &["metadata", "ownerReferences"];
 
 pub fn has_owner(resource: &Resource) -> bool {
-    resource.object().peek(OWNERS).items().is_some_and(|mut all| all.next().is_some())
+    resource
+        .object()
+        .peek(OWNERS)
+        .items()
+        .is_some_and(|mut all| all.next().is_some())
 }
 
-/// Every kind is checked, since certificate Secrets have owners too. Files from `clusterctl move` are exempt, because it needs the references and rewrites them.
+/// Every kind is checked, since certificate Secrets have owners too. Files from `clusterctl move`
+/// are exempt, because it needs the references and rewrites them.
 fn run<'a>(input: &Input<'a>) -> Mistakes<'a> {
     let mistake = || Mistake {
         path: FieldPath::of(OWNERS),

@@ -20,17 +20,29 @@ use crate::render::terminal;
 pub fn read(options: &Plan) -> Result<BeforeAfter<Vec<Source>>> {
     let read = |paths: &[PathBuf]| written::read(paths, options.kustomize);
     let (Some(name), Some(first)) = (&options.since, options.paths.first()) else {
-        let from_input = options.base.iter().chain(&options.paths).filter(|path| path.as_os_str() == "-");
-        ensure!(from_input.count() <= 1, "standard input can be read only once");
+        let from_input = options
+            .base
+            .iter()
+            .chain(&options.paths)
+            .filter(|path| path.as_os_str() == "-");
+        ensure!(
+            from_input.count() <= 1,
+            "standard input can be read only once"
+        );
         let (base, new) = rayon::join(|| read(&options.base), || read(&options.paths));
         return Ok(BeforeAfter::new(base?, new?));
     };
-    let revision = Revision::check_out(name, first).with_context(|| format!("cannot read the revision {name}"))?;
+    let revision = Revision::check_out(name, first)
+        .with_context(|| format!("cannot read the revision {name}"))?;
     // A path may have been added or removed since.
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for path in &options.paths {
         let then = revision.locate(path)?;
-        ensure!(then.exists() || path.exists(), "{} is neither here nor in {name}", path.display());
+        ensure!(
+            then.exists() || path.exists(),
+            "{} is neither here nor in {name}",
+            path.display()
+        );
         if then.exists() {
             old.push(then);
         }
@@ -51,8 +63,16 @@ pub fn forecast(base: &Written<'_>, new: &Written<'_>) -> Vec<Forecast> {
     if graphs.both().all(|graph| graph.guarded().next().is_none()) {
         terminal::note("Found no Cluster API object on either side.");
     }
-    let mut changed: HashSet<&Key> =
-        graphs.both().flat_map(|graph| graph.all()).map(|resource| &resource.key).collect();
-    changed.retain(|key| graphs.map(|graph| graph.first_with_key(key).map(Resource::whole)).differs());
-    Forecaster::for_change(graphs, Timestamp::now()).all(&|resource| changed.contains(&resource.key))
+    let mut changed: HashSet<&Key> = graphs
+        .both()
+        .flat_map(|graph| graph.all())
+        .map(|resource| &resource.key)
+        .collect();
+    changed.retain(|key| {
+        graphs
+            .map(|graph| graph.first_with_key(key).map(Resource::whole))
+            .differs()
+    });
+    Forecaster::for_change(graphs, Timestamp::now())
+        .all(&|resource| changed.contains(&resource.key))
 }

@@ -1,4 +1,5 @@
-//! The manifests of one side of a plan. What cannot be read stops it, since a part of a change can look harmless.
+//! The manifests of one side of a plan. What cannot be read stops it, since a part of a change can
+//! look harmless.
 
 use std::path::PathBuf;
 
@@ -23,7 +24,10 @@ pub struct Written<'a> {
 
 pub fn read(paths: &[PathBuf], renders: bool) -> Result<Vec<Source>> {
     if renders {
-        return paths.iter().map(|folder| kustomize::render(folder)).collect();
+        return paths
+            .iter()
+            .map(|folder| kustomize::render(folder))
+            .collect();
     }
     let (sources, errors) = input::read(paths);
     stop_at(errors).map(|()| sources)
@@ -34,7 +38,10 @@ fn stop_at(errors: Vec<InputError>) -> Result<()> {
         terminal::report_problem(error);
     }
     if !errors.is_empty() {
-        bail!("no plan was made, because of {} in the input", counted(errors.len(), "error"));
+        bail!(
+            "no plan was made, because of {} in the input",
+            counted(errors.len(), "error")
+        );
     }
     Ok(())
 }
@@ -47,17 +54,30 @@ impl<'a> Written<'a> {
             documents.add(source, &Naming::default(), |_| true, &mut errors);
         }
         for resource in documents.graph.guarded() {
-            let first = documents.graph.first_with_key(&resource.key).unwrap_or(resource);
+            let first = documents
+                .graph
+                .first_with_key(&resource.key)
+                .unwrap_or(resource);
             if first.number != resource.number && first.whole() != resource.whole() {
-                let place = |found: &Resource| format!("{}:{}", documents.file(found), documents.line(found, &[]));
-                let text =
-                    format!("{} is also defined at {}; for a kustomization, pass -k", resource.key, place(first));
+                let place = |found: &Resource| {
+                    format!("{}:{}", documents.file(found), documents.line(found, &[]))
+                };
+                let text = format!(
+                    "{} is also defined at {}; for a kustomization, pass -k",
+                    resource.key,
+                    place(first)
+                );
                 errors.push(InputError::in_file(place(resource), text));
             }
         }
         stop_at(errors)?;
-        let in_namespace = namespace.map(|namespace| filled(&documents.graph, namespace)).transpose()?;
-        Ok(Written { documents, in_namespace })
+        let in_namespace = namespace
+            .map(|namespace| filled(&documents.graph, namespace))
+            .transpose()?;
+        Ok(Written {
+            documents,
+            in_namespace,
+        })
     }
 
     pub fn graph(&self) -> &Graph {
@@ -67,8 +87,13 @@ impl<'a> Written<'a> {
     /// The file and the line at which a field is written.
     pub fn locate(&self, Place { object, path }: &Place) -> Option<(String, usize)> {
         let graph = &self.documents.graph;
-        let resource = graph.first_with_key(object).or_else(|| graph.first_with_key(&object.in_no_namespace()))?;
-        Some((self.documents.file(resource).to_owned(), self.documents.line(resource, path)))
+        let resource = graph
+            .first_with_key(object)
+            .or_else(|| graph.first_with_key(&object.in_no_namespace()))?;
+        Some((
+            self.documents.file(resource).to_owned(),
+            self.documents.line(resource, path),
+        ))
     }
 }
 

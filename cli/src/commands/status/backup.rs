@@ -24,10 +24,22 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let harmed = harmed_by_their_status(&restored::graph(&backup, |_| false)?);
     let graph = restored::graph(&backup, |key| harmed.contains(key))?;
     let all = Clusters::find(&graph);
-    let wanted = if options.clusters.is_empty() { Wanted::Everything } else { Wanted::Named(options.clusters.clone()) };
-    let Selection { mut clusters, mut unattached } = Selection::select(&graph, &all, &wanted)?;
-    let namespace = if connection.all_namespaces { None } else { connection.namespace.as_ref() };
-    let is_asked_for = |own: &String| namespace.is_none_or(|namespace| own.is_empty() || own == namespace);
+    let wanted = if options.clusters.is_empty() {
+        Wanted::Everything
+    } else {
+        Wanted::Named(options.clusters.clone())
+    };
+    let Selection {
+        mut clusters,
+        mut unattached,
+    } = Selection::select(&graph, &all, &wanted)?;
+    let namespace = if connection.all_namespaces {
+        None
+    } else {
+        connection.namespace.as_ref()
+    };
+    let is_asked_for =
+        |own: &String| namespace.is_none_or(|namespace| own.is_empty() || own == namespace);
     clusters.retain(|cluster| is_asked_for(&cluster.key().namespace));
     unattached.retain(|resource| is_asked_for(&resource.key.namespace));
     let has_parts = unattached.iter().any(|resource| resource.cluster.is_some());
@@ -48,28 +60,59 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let forecaster = Forecaster::for_release(&graph, context.now);
     let examined = clusters.iter().map(|cluster| {
         let forecast = forecaster.cluster(cluster);
-        let mut problems = checks::check_cluster(&context, cluster, &restored::workload(&graph, cluster), &forecast);
+        let mut problems = checks::check_cluster(
+            &context,
+            cluster,
+            &restored::workload(&graph, cluster),
+            &forecast,
+        );
         // No Node is asked for here, and the last line says so.
         problems.retain(|problem| problem.check != unreachable::ID);
         let problems = waivers.apply(problems);
-        Examined { cluster, is_ready: !problems.iter().any(Problem::blocks), problems, forecast }
+        Examined {
+            cluster,
+            is_ready: !problems.iter().any(Problem::blocks),
+            problems,
+            forecast,
+        }
     });
     let still_harmed = harmed_by_their_status(&graph);
-    let saved_by_status = harmed.difference(&still_harmed).filter(|key| is_asked_for(&key.namespace));
-    let general =
-        waivers.apply(checks::check_unattached(&graph, &unattached).into_iter().chain(needing_status(saved_by_status)));
-    let protection = Protection { graph: &graph, covers_all: false };
-    let status = Status { protection, clusters: examined.collect(), unattached: &unattached, problems: &general };
+    let saved_by_status = harmed
+        .difference(&still_harmed)
+        .filter(|key| is_asked_for(&key.namespace));
+    let general = waivers.apply(
+        checks::check_unattached(&graph, &unattached)
+            .into_iter()
+            .chain(needing_status(saved_by_status)),
+    );
+    let protection = Protection {
+        graph: &graph,
+        covers_all: false,
+    };
+    let status = Status {
+        protection,
+        clusters: examined.collect(),
+        unattached: &unattached,
+        problems: &general,
+    };
     status.print(options.output);
 
-    let blockers =
-        status.clusters.iter().flat_map(|of| &of.problems).chain(&general).filter(|problem| problem.blocks()).count();
+    let blockers = status
+        .clusters
+        .iter()
+        .flat_map(|of| &of.problems)
+        .chain(&general)
+        .filter(|problem| problem.blocks())
+        .count();
     terminal::note(&match blockers {
         0 => format!(
             "This backup would restore {}, if no Node has come or gone since it was taken.",
             counted(clusters.len(), "cluster")
         ),
-        _ => format!("This backup would not restore: {}.", counted(blockers, "blocker")),
+        _ => format!(
+            "This backup would not restore: {}.",
+            counted(blockers, "blocker")
+        ),
     });
     Ok(Outcome::fine_if(blockers == 0))
 }

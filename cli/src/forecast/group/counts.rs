@@ -39,10 +39,14 @@ pub struct Doubt {
 
 impl MachineCounts {
     pub fn new(change: &ClusterChange<'_>, objects: BeforeAfter<&Resource>) -> Self {
-        let built = change.built_cluster().and_then(|cluster| cluster.group(&objects.before.key));
+        let built = change
+            .built_cluster()
+            .and_then(|cluster| cluster.group(&objects.before.key));
         match built {
             Some(group) if !group.is_pool() => MachineCounts::counted(change, group, objects),
-            _ if objects.after.kind().is_control_plane() => MachineCounts::assumed_for_control_plane(objects),
+            _ if objects.after.kind().is_control_plane() => {
+                MachineCounts::assumed_for_control_plane(objects)
+            }
             _ => MachineCounts::assumed_for_workers(objects),
         }
     }
@@ -58,13 +62,21 @@ impl MachineCounts {
         self.current = self.size.unwrap_or(0).saturating_sub(self.leaving);
     }
 
-    fn counted(change: &ClusterChange<'_>, group: &Group<'_>, objects: BeforeAfter<&Resource>) -> Self {
+    fn counted(
+        change: &ClusterChange<'_>,
+        group: &Group<'_>,
+        objects: BeforeAfter<&Resource>,
+    ) -> Self {
         let now = time_of_rollout(change.now, objects);
         let rollout = Rollout::towards(change.sides.before.graph, group, objects.after, now);
         MachineCounts {
             size: Some(group.machines.len()),
             current: rollout.current,
-            leaving: group.machines.iter().filter(|machine| machine.is_being_deleted()).count(),
+            leaving: group
+                .machines
+                .iter()
+                .filter(|machine| machine.is_being_deleted())
+                .count(),
             outdated: Some(rollout.outdated),
             cause: rollout.cause,
             doubts: Vec::new(),
@@ -75,9 +87,22 @@ impl MachineCounts {
     fn assumed(group: &Resource, cause: Option<Outdating>) -> Self {
         let spec = group.group();
         let has_default_size = spec.replicas.is_unset() && !spec.scaling.is_left_to_others();
-        let size = if has_default_size { Some(1) } else { spec.replicas.count() };
-        let current = if cause.is_some() { 0 } else { size.unwrap_or(0) };
-        MachineCounts { size, current, cause, ..MachineCounts::default() }
+        let size = if has_default_size {
+            Some(1)
+        } else {
+            spec.replicas.count()
+        };
+        let current = if cause.is_some() {
+            0
+        } else {
+            size.unwrap_or(0)
+        };
+        MachineCounts {
+            size,
+            current,
+            cause,
+            ..MachineCounts::default()
+        }
     }
 
     fn assumed_for_workers(objects: BeforeAfter<&Resource>) -> Self {
@@ -92,15 +117,17 @@ impl MachineCounts {
 
     fn assumed_for_control_plane(objects: BeforeAfter<&Resource>) -> Self {
         let groups = objects.map(Resource::group);
-        let outside_config = rollout::version_or_template_difference(objects.after.object(), groups)
-            .map(|keys| Outdating::by_spec(outdating::in_field(keys, objects)))
-            .or_else(|| new_deadline(objects));
+        let outside_config =
+            rollout::version_or_template_difference(objects.after.object(), groups)
+                .map(|keys| Outdating::by_spec(outdating::in_field(keys, objects)))
+                .or_else(|| new_deadline(objects));
         if outside_config.is_some() {
             return MachineCounts::assumed(objects.before, outside_config);
         }
 
         let MachineConfigs { first, later } = config_differences(objects);
-        let mut counts = MachineCounts::assumed(objects.before, later.clone().map(Outdating::by_spec));
+        let mut counts =
+            MachineCounts::assumed(objects.before, later.clone().map(Outdating::by_spec));
         match (first, later) {
             (Some(_), Some(_)) => return counts,
             (None, None) => {}
@@ -140,14 +167,27 @@ fn time_of_rollout(now: Timestamp, objects: BeforeAfter<&Resource>) -> Timestamp
 
 /// What outdates the first Machine that the old spec made, and what outdates the later ones.
 fn config_differences(objects: BeforeAfter<&Resource>) -> MachineConfigs<Option<Difference>> {
-    let for_all = |difference: Option<Difference>| MachineConfigs { first: difference.clone(), later: difference };
-    let Some(known) = providers::control_plane(&objects.after.key.kind) else { return for_all(None) };
+    let for_all = |difference: Option<Difference>| MachineConfigs {
+        first: difference.clone(),
+        later: difference,
+    };
+    let Some(known) = providers::control_plane(&objects.after.key.kind) else {
+        return for_all(None);
+    };
     let specs = objects.map(|object| object.value(&["spec"]));
-    let Some(difference) = outdating::in_config(known, specs.as_ref()) else { return for_all(None) };
-    let Some(configs) = (known.first_and_later_config)(&specs.before) else { return for_all(Some(difference)) };
+    let Some(difference) = outdating::in_config(known, specs.as_ref()) else {
+        return for_all(None);
+    };
+    let Some(configs) = (known.first_and_later_config)(&specs.before) else {
+        return for_all(Some(difference));
+    };
     let difference_for = |config: &Value| {
-        let built_from = (known.built_from)(known, &specs.after, View::NULL, View::from_value(config))?;
+        let built_from =
+            (known.built_from)(known, &specs.after, View::NULL, View::from_value(config))?;
         outdating::in_config(known, BeforeAfter::new(&built_from, &specs.after))
     };
-    MachineConfigs { first: difference_for(&configs.first), later: difference_for(&configs.later) }
+    MachineConfigs {
+        first: difference_for(&configs.first),
+        later: difference_for(&configs.later),
+    }
 }

@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use capi_guard::internal::contract::class::ClassPart;
 use capi_guard::internal::contract::entry::GroupSettings;
-use capi_guard::internal::contract::topology::{DEFER_UPGRADE, Entry, HOLD_UPGRADE_SEQUENCE, Topology};
+use capi_guard::internal::contract::topology::{
+    DEFER_UPGRADE, Entry, HOLD_UPGRADE_SEQUENCE, Topology,
+};
 use serde_json::{Map, Value};
 
 use super::class::Class;
@@ -36,7 +38,8 @@ pub struct ResolvedEntry<'a> {
 }
 
 impl<'a> Blueprint<'a> {
-    /// `earlier` is the class whose defaults the Cluster already has. `None` if the Cluster has no topology.
+    /// `earlier` is the class whose defaults the Cluster already has. `None` if the Cluster has no
+    /// topology.
     pub fn new(
         graph: &'a Graph,
         cluster: &'a Resource,
@@ -44,24 +47,40 @@ impl<'a> Blueprint<'a> {
         earlier: Option<&'a Class<'a>>,
     ) -> Option<Self> {
         let defaulting = earlier.into_iter().chain(class).collect();
-        Some(Blueprint { graph, cluster, topology: cluster.topology()?, class, defaulting })
+        Some(Blueprint {
+            graph,
+            cluster,
+            topology: cluster.topology()?,
+            class,
+            defaulting,
+        })
     }
 
     /// The Kubernetes version as the controller writes it, with its `v`.
     pub fn version(&self) -> Option<String> {
-        Some(format!("v{}", self.topology.version.as_ref()?.trim_start_matches('v')))
+        Some(format!(
+            "v{}",
+            self.topology.version.as_ref()?.trim_start_matches('v')
+        ))
     }
 
     pub fn entries(&self) -> Vec<ResolvedEntry<'_>> {
-        let mut entries = vec![self.resolve(&self.topology.control_plane), self.resolve(&INFRASTRUCTURE_ENTRY)];
+        let mut entries = vec![
+            self.resolve(&self.topology.control_plane),
+            self.resolve(&INFRASTRUCTURE_ENTRY),
+        ];
         // The lists in which an entry so far holds the sequence of upgrades.
         let mut held_lists = Vec::new();
         for written in &self.topology.workers {
-            if written.has_annotation(HOLD_UPGRADE_SEQUENCE) && !held_lists.contains(&written.kind) {
+            if written.has_annotation(HOLD_UPGRADE_SEQUENCE) && !held_lists.contains(&written.kind)
+            {
                 held_lists.push(written.kind);
             }
             let defers_upgrade = written.defers_upgrade() || held_lists.contains(&written.kind);
-            entries.push(ResolvedEntry { defers_upgrade, ..self.resolve(written) });
+            entries.push(ResolvedEntry {
+                defers_upgrade,
+                ..self.resolve(written)
+            });
         }
         entries
     }
@@ -73,15 +92,29 @@ impl<'a> Blueprint<'a> {
             settings = settings.over(&part.settings);
         }
         // These steer the topology controller, which does not pass them on.
-        settings.in_place.metadata.annotations.retain(|key, _| key != DEFER_UPGRADE && key != HOLD_UPGRADE_SEQUENCE);
-        ResolvedEntry { blueprint: self, written, part, settings, defers_upgrade: false }
+        settings
+            .in_place
+            .metadata
+            .annotations
+            .retain(|key, _| key != DEFER_UPGRADE && key != HOLD_UPGRADE_SEQUENCE);
+        ResolvedEntry {
+            blueprint: self,
+            written,
+            part,
+            settings,
+            defers_upgrade: false,
+        }
     }
 }
 
 impl ResolvedEntry<'_> {
     /// The Cluster's variables with this entry's overrides, all with their defaults.
     pub fn variables(&self) -> Map<String, Value> {
-        let Blueprint { topology, defaulting, .. } = self.blueprint;
+        let Blueprint {
+            topology,
+            defaulting,
+            ..
+        } = self.blueprint;
         let mut all = variables::cluster_values(&topology.variables, defaulting);
         all.extend(variables::entry_values(&self.written.overrides, defaulting));
         all
@@ -89,6 +122,8 @@ impl ResolvedEntry<'_> {
 
     /// A name for its group that never changes. The real one has a random ending.
     pub fn stand_in_name(&self) -> String {
-        format!("{}-{}", self.blueprint.cluster.key.name, self.written.name).trim_end_matches('-').to_owned()
+        format!("{}-{}", self.blueprint.cluster.key.name, self.written.name)
+            .trim_end_matches('-')
+            .to_owned()
     }
 }

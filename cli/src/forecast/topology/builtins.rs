@@ -43,9 +43,16 @@ fn for_group(entry: &ResolvedEntry<'_>, existing: Option<&Resource>) -> Value {
     });
     add_topology_labels(&mut group, entry.blueprint);
     match entry.written.kind.worker_list() {
-        None => group["machineTemplate"] = json!({"infrastructureRef": template(Purpose::Infrastructure)}),
+        None => {
+            group["machineTemplate"] =
+                json!({"infrastructureRef": template(Purpose::Infrastructure)})
+        }
         Some(list) => {
-            set(&mut group, &["metadata", "labels", list.label], json!(entry.written.name));
+            set(
+                &mut group,
+                &["metadata", "labels", list.label],
+                json!(entry.written.name),
+            );
             group["class"] = json!(entry.written.class);
             group["topologyName"] = json!(entry.written.name);
             group["infrastructureRef"] = template(Purpose::Infrastructure);
@@ -85,20 +92,30 @@ fn for_cluster(blueprint: &Blueprint<'_>) -> Value {
     builtins
 }
 
-/// The Cluster's labels or annotations as patches see them. They run only once a hold has been lifted.
+/// The Cluster's labels or annotations as patches see them. They run only once a hold has been
+/// lifted.
 fn once_released(cluster: &Resource, section: &str) -> Value {
     let mut members = cluster.value(&["metadata", section]);
     if let Value::Object(members) = &mut members {
         members.retain(|key, value| {
-            ![HELD_LABEL, PAUSED_SPEC_LABEL, LAST_APPLIED].contains(&key.as_str()) && value != OUR_PAUSE
+            ![HELD_LABEL, PAUSED_SPEC_LABEL, LAST_APPLIED].contains(&key.as_str())
+                && value != OUR_PAUSE
         });
     }
     members
 }
 
 fn add_topology_labels(builtins: &mut Value, blueprint: &Blueprint<'_>) {
-    set(builtins, &["metadata", "labels", CLUSTER_NAME_LABEL], json!(blueprint.cluster.key.name));
-    set(builtins, &["metadata", "labels", TOPOLOGY_OWNED_LABEL], json!(""));
+    set(
+        builtins,
+        &["metadata", "labels", CLUSTER_NAME_LABEL],
+        json!(blueprint.cluster.key.name),
+    );
+    set(
+        builtins,
+        &["metadata", "labels", TOPOLOGY_OWNED_LABEL],
+        json!(""),
+    );
 }
 
 fn without_nulls(value: &Value) -> Value {

@@ -46,12 +46,20 @@ pub struct SelectedOperation<'a> {
 impl<'a> Classes<'a> {
     pub fn compile(graph: &'a Graph) -> Self {
         let classes = graph.guarded().filter(|found| found.is(CLUSTER_CLASS));
-        let by_key = classes.map(|class| (&class.key, Class::compile(class, graph.coverage.is_from_files))).collect();
+        let by_key = classes
+            .map(|class| {
+                (
+                    &class.key,
+                    Class::compile(class, graph.coverage.is_from_files),
+                )
+            })
+            .collect();
         Classes { graph, by_key }
     }
 
     pub fn used_by(&self, cluster: &Resource) -> Option<&Class<'a>> {
-        self.by_key.get(&self.graph.get(cluster.link(Purpose::Class)?)?.key)
+        self.by_key
+            .get(&self.graph.get(cluster.link(Purpose::Class)?)?.key)
     }
 }
 
@@ -64,18 +72,31 @@ impl<'a> Class<'a> {
         let mut sources: Vec<&String> = Vec::new();
         for patch in &spec.patches {
             sources.extend(&patch.enabled_if);
-            for operation in patch.definitions.iter().flat_map(|definition| &definition.operations) {
+            for operation in patch
+                .definitions
+                .iter()
+                .flat_map(|definition| &definition.operations)
+            {
                 if let PatchValue::GoTemplate(source) = &operation.value {
                     sources.push(source);
                 }
             }
         }
-        let go_templates = sources.into_iter().map(|source| (source.clone(), GoTemplate::compile(source))).collect();
-        Class { key: &class.key, digest: hasher.finish(), is_from_files, go_templates, spec }
+        let go_templates = sources
+            .into_iter()
+            .map(|source| (source.clone(), GoTemplate::compile(source)))
+            .collect();
+        Class {
+            key: &class.key,
+            digest: hasher.finish(),
+            is_from_files,
+            go_templates,
+            spec,
+        }
     }
 
-    /// Patches a template for one entry. Returns the operations that are selected for it, whether or
-    /// not they are enabled. An error says why the result cannot be known.
+    /// Patches a template for one entry. Returns the operations that are selected for it, whether
+    /// or not they are enabled. An error says why the result cannot be known.
     pub fn patch(
         &self,
         template: &mut Value,
@@ -86,11 +107,16 @@ impl<'a> Class<'a> {
         let mut all = Vec::new();
         for (index, patch) in self.spec.patches.iter().enumerate() {
             if patch.extension.is_some() {
-                return Err(Reason::ExternalPatch { patch: patch.name.clone() });
+                return Err(Reason::ExternalPatch {
+                    patch: patch.name.clone(),
+                });
             }
             let selected = select(patch, index, named_as, entry);
             self.apply(patch, &selected, template, scope)
-                .map_err(|error| Reason::PatchFails { patch: patch.name.clone(), error })?;
+                .map_err(|error| Reason::PatchFails {
+                    patch: patch.name.clone(),
+                    error,
+                })?;
             all.extend(selected);
         }
         Ok(all)
@@ -117,7 +143,12 @@ impl<'a> Class<'a> {
         Ok(())
     }
 
-    fn apply_operation(&self, operation: &Operation, template: &mut Value, scope: &Scope) -> Result<(), PatchError> {
+    fn apply_operation(
+        &self,
+        operation: &Operation,
+        template: &mut Value,
+        scope: &Scope,
+    ) -> Result<(), PatchError> {
         // A template's own labels and annotations replace no machine.
         if operation.pointer.starts_with("/metadata/") {
             return Ok(());
@@ -127,7 +158,10 @@ impl<'a> Class<'a> {
         }
         let value = match &operation.value {
             PatchValue::Literal(value) => value.clone(),
-            PatchValue::Variable(name) => scope.variable(name).ok_or(PatchError::VariableUnset)?.clone(),
+            PatchValue::Variable(name) => scope
+                .variable(name)
+                .ok_or(PatchError::VariableUnset)?
+                .clone(),
             PatchValue::GoTemplate(source) => self.render(source, scope)?,
         };
         let operation = json!({"op": operation.op, "path": operation.pointer, "value": value});
@@ -136,29 +170,50 @@ impl<'a> Class<'a> {
     }
 
     fn render(&self, source: &str, scope: &Scope) -> Result<Value, PatchError> {
-        self.go_templates.get(source).ok_or(PatchError::TemplateFails)?.render(scope)
+        self.go_templates
+            .get(source)
+            .ok_or(PatchError::TemplateFails)?
+            .render(scope)
     }
 }
 
 /// The operations of the patch at `index` that are for this template.
-fn select<'a>(patch: &'a Patch, index: usize, template: &VersionedRef, entry: &Entry) -> Vec<SelectedOperation<'a>> {
+fn select<'a>(
+    patch: &'a Patch,
+    index: usize,
+    template: &VersionedRef,
+    entry: &Entry,
+) -> Vec<SelectedOperation<'a>> {
     let mut selected = Vec::new();
     for (definition_index, definition) in patch.definitions.iter().enumerate() {
-        if !definition.selector.selects(&template.api_version, &template.reference.kind, entry) {
+        if !definition
+            .selector
+            .selects(&template.api_version, &template.reference.kind, entry)
+        {
             continue;
         }
         for (operation_index, operation) in definition.operations.iter().enumerate() {
             let patch_path = path(&["spec", "patches", &index.to_string()]);
-            let within =
-                path(&["definitions", &definition_index.to_string(), "jsonPatches", &operation_index.to_string()]);
+            let within = path(&[
+                "definitions",
+                &definition_index.to_string(),
+                "jsonPatches",
+                &operation_index.to_string(),
+            ]);
             let path = [patch_path.clone(), within].concat();
-            selected.push(SelectedOperation { patch, operation, patch_path, path });
+            selected.push(SelectedOperation {
+                patch,
+                operation,
+                patch_path,
+                path,
+            });
         }
     }
     selected
 }
 
-/// Adds the mappings on the way to a field, and the field itself, as the API server's defaults might have.
+/// Adds the mappings on the way to a field, and the field itself, as the API server's defaults
+/// might have.
 fn make_room(template: &mut Value, pointer: &str) {
     let mut field = template;
     for step in pointer.split('/').skip(1) {
@@ -167,10 +222,15 @@ fn make_room(template: &mut Value, pointer: &str) {
             *field = json!({});
         }
         let inner = match field {
-            Value::Object(members) => {
-                Some(members.entry(step.replace("~1", "/").replace("~0", "~")).or_insert(Value::Null))
-            }
-            Value::Array(items) => step.parse::<usize>().ok().and_then(|index| items.get_mut(index)),
+            Value::Object(members) => Some(
+                members
+                    .entry(step.replace("~1", "/").replace("~0", "~"))
+                    .or_insert(Value::Null),
+            ),
+            Value::Array(items) => step
+                .parse::<usize>()
+                .ok()
+                .and_then(|index| items.get_mut(index)),
             _ => None,
         };
         let Some(inner) = inner else { return };

@@ -25,33 +25,46 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(variables: Value) -> Self {
-        Scope { variables, as_data: OnceCell::new() }
+        Scope {
+            variables,
+            as_data: OnceCell::new(),
+        }
     }
 
     /// The value at a path such as `network.subnets[0].name`.
     pub fn variable(&self, name: &str) -> Option<&Value> {
-        let steps: Vec<&str> = name.split(['.', '[', ']']).filter(|step| !step.is_empty()).collect();
+        let steps: Vec<&str> = name
+            .split(['.', '[', ']'])
+            .filter(|step| !step.is_empty())
+            .collect();
         Some(at(&self.variables, &steps)).filter(|value| !value.is_null())
     }
 }
 
 impl GoTemplate {
     pub fn compile(source: &str) -> Self {
-        let parsed = Template::new("patch").funcs(sprig::functions()).max_range_iters(100_000).parse(source);
+        let parsed = Template::new("patch")
+            .funcs(sprig::functions())
+            .max_range_iters(100_000)
+            .parse(source);
         GoTemplate(parsed.map_err(|error| cause(&error)))
     }
 
     pub fn render(&self, scope: &Scope) -> Result<Value, PatchError> {
         let template = self.0.as_ref().map_err(PatchError::clone)?;
-        let data = scope.as_data.get_or_init(|| sprig::from_json(&scope.variables));
+        let data = scope
+            .as_data
+            .get_or_init(|| sprig::from_json(&scope.variables));
         let mut output = Bounded(String::new());
-        template.execute_fmt(&mut output, data).map_err(|error| cause(&error))?;
+        template
+            .execute_fmt(&mut output, data)
+            .map_err(|error| cause(&error))?;
         read(&output.0).ok_or(PatchError::NotYaml)
     }
 }
 
-/// Reads a template's output. Go gives no final line break to a block scalar that runs to the end of
-/// the text, while our reader does. A mark at the end of the text finds that scalar.
+/// Reads a template's output. Go gives no final line break to a block scalar that runs to the end
+/// of the text, while our reader does. A mark at the end of the text finds that scalar.
 fn read(yaml: &str) -> Option<Value> {
     const MARK: &str = "\u{e000}";
     let may_end_in_a_block = !yaml.ends_with('\n') && yaml.contains(['|', '>']);
@@ -67,7 +80,12 @@ fn read(yaml: &str) -> Option<Value> {
 fn parse(yaml: &str) -> Option<Value> {
     // The text goes under a key, so that a list is one value and not a stream of documents.
     let nested: String = yaml.split('\n').flat_map(|line| ["\n ", line]).collect();
-    Some(read_values(format!("value:{nested}").as_bytes()).ok()?.first()?["value"].clone())
+    Some(
+        read_values(format!("value:{nested}").as_bytes())
+            .ok()?
+            .first()?["value"]
+            .clone(),
+    )
 }
 
 /// Cuts the ending off the first string that has it, and says whether one did.
@@ -78,14 +96,18 @@ fn remove_ending(value: &mut Value, ending: &str) -> bool {
             true
         }
         Value::Array(items) => items.iter_mut().any(|item| remove_ending(item, ending)),
-        Value::Object(members) => members.values_mut().any(|member| remove_ending(member, ending)),
+        Value::Object(members) => members
+            .values_mut()
+            .any(|member| remove_ending(member, ending)),
         _ => false,
     }
 }
 
 fn cause(error: &gotmpl::TemplateError) -> PatchError {
     match error {
-        gotmpl::TemplateError::UndefinedFunction(name) => PatchError::UnsupportedFunction(name.to_string()),
+        gotmpl::TemplateError::UndefinedFunction(name) => {
+            PatchError::UnsupportedFunction(name.to_string())
+        }
         _ => PatchError::TemplateFails,
     }
 }
@@ -96,6 +118,10 @@ struct Bounded(String);
 impl fmt::Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0 += text;
-        if self.0.len() > MAX_OUTPUT { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_OUTPUT {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }

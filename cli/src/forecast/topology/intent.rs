@@ -34,7 +34,13 @@ impl<'a> Intent<'a> {
     pub fn new(entry: &'a ResolvedEntry<'a>, existing: Option<&Resource>) -> Self {
         let scope = builtins::scope(entry, existing);
         let slots = [Slot::Own, Slot::Infrastructure, Slot::Bootstrap];
-        Intent { entry, templates: slots.into_iter().filter_map(|slot| Rendered::new(entry, slot, &scope)).collect() }
+        Intent {
+            entry,
+            templates: slots
+                .into_iter()
+                .filter_map(|slot| Rendered::new(entry, slot, &scope))
+                .collect(),
+        }
     }
 
     pub fn template(&self, slot: Slot) -> Option<&Rendered<'a>> {
@@ -52,19 +58,24 @@ impl<'a> Intent<'a> {
         let kind = match self.kind() {
             EntryKind::Deployment => MACHINE_DEPLOYMENT,
             EntryKind::Pool => MACHINE_POOL,
-            EntryKind::ControlPlane => {
-                GroupKind { group: CONTROL_PLANE_GROUP, kind: own_kind.unwrap_or("ControlPlane") }
-            }
-            EntryKind::InfrastructureCluster => {
-                GroupKind { group: INFRASTRUCTURE_GROUP, kind: own_kind.unwrap_or("Cluster") }
-            }
+            EntryKind::ControlPlane => GroupKind {
+                group: CONTROL_PLANE_GROUP,
+                kind: own_kind.unwrap_or("ControlPlane"),
+            },
+            EntryKind::InfrastructureCluster => GroupKind {
+                group: INFRASTRUCTURE_GROUP,
+                kind: own_kind.unwrap_or("Cluster"),
+            },
         };
         self.cluster().beside(kind, &self.entry.stand_in_name())
     }
 
     /// Where a group like this one keeps its fields, in the API version that it has.
     pub fn paths_in(&self, group: &Value) -> GroupPaths {
-        GroupPaths::new(group["apiVersion"].as_str().unwrap_or_default(), self.kind() == EntryKind::ControlPlane)
+        GroupPaths::new(
+            group["apiVersion"].as_str().unwrap_or_default(),
+            self.kind() == EntryKind::ControlPlane,
+        )
     }
 
     /// The group as it would be made anew.
@@ -78,7 +89,11 @@ impl<'a> Intent<'a> {
         if self.is_control_plane_with_machines() {
             let paths = self.paths_in(&group);
             set(&mut group, paths.machine_template, json!({}));
-            set(&mut group, paths.infrastructure, json!({"kind": "Template", "name": key.name}));
+            set(
+                &mut group,
+                paths.infrastructure,
+                json!({"kind": "Template", "name": key.name}),
+            );
         }
         self.write(&mut group, None, &Value::Null);
         Resource::from_value(group).ok()
@@ -88,7 +103,9 @@ impl<'a> Intent<'a> {
     fn is_control_plane_with_machines(&self) -> bool {
         let has_size = !self.entry.written.replicas.is_unset();
         self.kind() == EntryKind::ControlPlane
-            && self.template(Slot::Infrastructure).is_some_and(|machines| machines.is_named() || has_size)
+            && self
+                .template(Slot::Infrastructure)
+                .is_some_and(|machines| machines.is_named() || has_size)
     }
 
     fn decided_fields(&self, paths: GroupPaths) -> Vec<DecidedField> {
@@ -97,26 +114,35 @@ impl<'a> Intent<'a> {
         let mut fields = vec![
             field(paths.version, json!(entry.blueprint.version())),
             field(REPLICAS, entry.written.replicas.to_value()),
-            field(paths.rollout_after, json!(settings.rollout.after.as_ref().map(|after| &after.value))),
+            field(
+                paths.rollout_after,
+                json!(settings.rollout.after.as_ref().map(|after| &after.value)),
+            ),
         ];
         if self.kind() != EntryKind::ControlPlane {
             fields.extend([
                 field(paths.strategy, settings.rollout.strategy.to_value()),
                 field(FAILURE_DOMAIN, json!(settings.failure_domain)),
                 field(FAILURE_DOMAINS, json!(settings.failure_domains)),
-                field(&["metadata", "annotations"], json!(settings.in_place.metadata)["annotations"].take()),
+                field(
+                    &["metadata", "annotations"],
+                    json!(settings.in_place.metadata)["annotations"].take(),
+                ),
             ]);
         }
         fields
     }
 
-    /// Writes the fields that the entry decides. One that it leaves unset is removed only if the controller
-    /// had set it: as `old` shows, or as `owned` does, which has the keys of the spec that the controller owns.
+    /// Writes the fields that the entry decides. One that it leaves unset is removed only if the
+    /// controller had set it: as `old` shows, or as `owned` does, which has the keys of the spec
+    /// that the controller owns.
     pub fn write(&self, group: &mut Value, old: Option<&Intent<'_>>, owned: &Value) {
         let paths = self.paths_in(group);
         let earlier = old.map(|old| old.decided_fields(paths)).unwrap_or_default();
         for DecidedField { keys, value } in self.decided_fields(paths) {
-            let was_set = earlier.iter().any(|field| field.keys == keys && !field.value.is_null());
+            let was_set = earlier
+                .iter()
+                .any(|field| field.keys == keys && !field.value.is_null());
             // Without the class's part, nobody can tell whether that still sets the field.
             let is_owned = self.entry.part.is_some() && !at(owned, &keys[1..]).is_null();
             if !value.is_null() || was_set || is_owned {
@@ -127,28 +153,50 @@ impl<'a> Intent<'a> {
 
     /// Finds the edit behind a difference in what the entry passes on to its Machines.
     pub fn trace_in_entry(&self, change: &ClusterChange<'_>, difference: Difference) -> Cause {
-        let place = change.first_edited(self.in_entry_or_class(&difference.path)).unwrap_or_else(|| self.entry_place());
-        Cause { difference, holder: Holder::Itself(self.key()), place }
+        let place = change
+            .first_edited(self.in_entry_or_class(&difference.path))
+            .unwrap_or_else(|| self.entry_place());
+        Cause {
+            difference,
+            holder: Holder::Itself(self.key()),
+            place,
+        }
     }
 
     /// Finds the edit behind a difference in the group, or in one of its templates.
     pub fn trace(&self, change: &ClusterChange<'_>, slot: Slot, difference: Difference) -> Cause {
         let holder = match self.template(slot) {
-            Some(rendered) if slot != Slot::Own && rendered.is_named() => Holder::Template(rendered.template.clone()),
+            Some(rendered) if slot != Slot::Own && rendered.is_named() => {
+                Holder::Template(rendered.template.clone())
+            }
             _ => Holder::Itself(self.key()),
         };
-        Cause { place: self.edited_place(change, slot, &difference.path), difference, holder }
+        Cause {
+            place: self.edited_place(change, slot, &difference.path),
+            difference,
+            holder,
+        }
     }
 
     fn edited_place(&self, change: &ClusterChange<'_>, slot: Slot, field: &Path) -> Place {
-        let in_cluster = |keys: &[&str]| Place { object: self.cluster().clone(), path: path(keys) };
+        let in_cluster = |keys: &[&str]| Place {
+            object: self.cluster().clone(),
+            path: path(keys),
+        };
         let keys: Vec<&str> = field.iter().map(String::as_str).collect();
         let mut places = match (slot, &keys[..]) {
             (_, []) => return self.entry_place(),
-            (Slot::Own, keys) if keys == self.paths_in(&Value::Null).version => return in_cluster(TOPOLOGY_VERSION),
-            (Slot::Own, ["spec", "replicas" | "rollout", ..]) => self.in_entry_or_class(&field[1..]),
+            (Slot::Own, keys) if keys == self.paths_in(&Value::Null).version => {
+                return in_cluster(TOPOLOGY_VERSION);
+            }
+            (Slot::Own, ["spec", "replicas" | "rollout", ..]) => {
+                self.in_entry_or_class(&field[1..])
+            }
             (Slot::Own, [.., "failureDomain"]) => self.in_entry_or_class(&path(&["failureDomain"])),
-            _ => self.template(slot).map(|rendered| rendered.sources(field)).unwrap_or_default(),
+            _ => self
+                .template(slot)
+                .map(|rendered| rendered.sources(field))
+                .unwrap_or_default(),
         };
         // Patches can read any of these through the built-in variables.
         places.extend([
@@ -158,7 +206,9 @@ impl<'a> Intent<'a> {
             in_cluster(&["spec"]),
             in_cluster(&["metadata"]),
         ]);
-        change.first_edited(places).unwrap_or_else(|| self.entry_place())
+        change
+            .first_edited(places)
+            .unwrap_or_else(|| self.entry_place())
     }
 
     fn cluster(&self) -> &'a Key {
@@ -166,14 +216,20 @@ impl<'a> Intent<'a> {
     }
 
     fn entry_place(&self) -> Place {
-        Place { object: self.cluster().clone(), path: path_of_field(&self.entry.written.path()) }
+        Place {
+            object: self.cluster().clone(),
+            path: path_of_field(&self.entry.written.path()),
+        }
     }
 
     /// A field of the entry, and the same field of its class's part.
     fn in_entry_or_class(&self, field: &[String]) -> Vec<Place> {
         let mut places = vec![self.entry_place()];
         if let (Some(class), Some(part)) = (self.entry.blueprint.class, self.entry.part) {
-            places.push(Place { object: class.key.clone(), path: path_of_field(&part.path()) });
+            places.push(Place {
+                object: class.key.clone(),
+                path: path_of_field(&part.path()),
+            });
         }
         for place in &mut places {
             place.path.extend_from_slice(field);

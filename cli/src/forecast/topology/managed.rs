@@ -1,4 +1,5 @@
-//! One entry of a topology: writes its group as the controller would, and forecasts that like any other.
+//! One entry of a topology: writes its group as the controller would, and forecasts that like any
+//! other.
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::entry::EntryKind;
@@ -34,10 +35,17 @@ struct Doubt {
 
 impl<'a> ManagedGroup<'a> {
     pub fn forecast(&self, forecast: &mut Forecast) {
-        let intents = self.entries.map(|entry| entry.map(|entry| Intent::new(entry, self.existing)));
-        let BeforeAfter { before: old, after: new } = intents.as_ref().map(Option::as_ref);
+        let intents = self
+            .entries
+            .map(|entry| entry.map(|entry| Intent::new(entry, self.existing)));
+        let BeforeAfter {
+            before: old,
+            after: new,
+        } = intents.as_ref().map(Option::as_ref);
         let Some(latest) = new.or(old) else { return };
-        let key = self.existing.map_or_else(|| latest.key(), |existing| existing.key.clone());
+        let key = self
+            .existing
+            .map_or_else(|| latest.key(), |existing| existing.key.clone());
         if latest.kind() == EntryKind::InfrastructureCluster {
             if let (Some(old), Some(new)) = (old, new) {
                 self.forecast_infrastructure_cluster(&key, BeforeAfter::new(old, new), forecast);
@@ -46,7 +54,11 @@ impl<'a> ManagedGroup<'a> {
         }
 
         let trace = |difference| latest.trace(self.change, Slot::Own, difference);
-        let group = GroupForecaster { change: self.change, key: &key, trace: &trace };
+        let group = GroupForecaster {
+            change: self.change,
+            key: &key,
+            trace: &trace,
+        };
         let assumed = match old {
             Some(old) if self.change.built_cluster().is_none() => old.fresh_group(&key),
             _ => None,
@@ -61,8 +73,18 @@ impl<'a> ManagedGroup<'a> {
     }
 
     /// Its provider fills in much of its spec, so only the two renderings are compared.
-    fn forecast_infrastructure_cluster(&self, key: &Key, intents: BeforeAfter<&Intent<'a>>, forecast: &mut Forecast) {
-        let Some(templates) = intents.map(|intent| intent.template(Slot::Own)).on_both_sides() else { return };
+    fn forecast_infrastructure_cluster(
+        &self,
+        key: &Key,
+        intents: BeforeAfter<&Intent<'a>>,
+        forecast: &mut Forecast,
+    ) {
+        let Some(templates) = intents
+            .map(|intent| intent.template(Slot::Own))
+            .on_both_sides()
+        else {
+            return;
+        };
         let trace = |difference| intents.after.trace(self.change, Slot::Own, difference);
         let spec_change = SpecChange::between(templates);
         if let Some(difference) = spec_change.difference(templates.after) {
@@ -84,7 +106,8 @@ impl<'a> ManagedGroup<'a> {
     ) {
         let is_behind = before.group().version != new.entry.blueprint.version();
         if new.entry.defers_upgrade && is_behind {
-            // The topology leaves the group alone, but the group's own controller goes on with its work.
+            // The topology leaves the group alone, but the group's own controller goes on with its
+            // work.
             group.forecast(BeforeAfter::unchanged(Some(before)), None, forecast);
             forecast.note(
                 REACHES_NO_MACHINE,
@@ -101,37 +124,63 @@ impl<'a> ManagedGroup<'a> {
             let slot = rendered.slot;
             match self.spec_change(before, old, rendered) {
                 SpecChange::Unknown(reason) => doubt = doubt.or(Some(Doubt { slot, reason })),
-                SpecChange::Known(specs) if slot == Slot::Own => self.write_own_spec(&mut written, specs.after, old),
+                SpecChange::Known(specs) if slot == Slot::Own => {
+                    self.write_own_spec(&mut written, specs.after, old)
+                }
                 spec_change if rotation.is_none() => {
-                    rotation = spec_change.difference(rendered).map(|found| new.trace(self.change, slot, found));
+                    rotation = spec_change
+                        .difference(rendered)
+                        .map(|found| new.trace(self.change, slot, found));
                 }
                 _ => {}
             }
         }
         new.write(&mut written, old, &before.owned_by_topology);
-        let Ok(after) = Resource::from_value(written) else { return };
+        let Ok(after) = Resource::from_value(written) else {
+            return;
+        };
         let objects = BeforeAfter::new(before, &after);
         group.forecast(objects.map(Some), rotation, forecast);
 
         let doubt_adds_nothing = forecast.has_effect(Action::Replace, group.key)
             || forecast.has_effect(Action::Unknown, group.key)
             || after.replicas() == Some(0);
-        if !doubt_adds_nothing && let Some(Doubt { slot, reason }) = doubt.or_else(|| self.other_doubt(old, new)) {
-            forecast.add_unknown(group.key, new.trace(self.change, slot, Difference::at(&["spec"])), reason);
+        if !doubt_adds_nothing
+            && let Some(Doubt { slot, reason }) = doubt.or_else(|| self.other_doubt(old, new))
+        {
+            forecast.add_unknown(
+                group.key,
+                new.trace(self.change, slot, Difference::at(&["spec"])),
+                reason,
+            );
         }
 
         let passed_on = old.and_then(|old| {
-            let settings =
-                BeforeAfter::new(old.entry.settings.in_place.to_value(), new.entry.settings.in_place.to_value());
+            let settings = BeforeAfter::new(
+                old.entry.settings.in_place.to_value(),
+                new.entry.settings.in_place.to_value(),
+            );
             Difference::between(&[], settings.as_ref())
         });
-        group.add_in_place(objects, passed_on.map(|found| new.trace_in_entry(self.change, found)), forecast);
+        group.add_in_place(
+            objects,
+            passed_on.map(|found| new.trace_in_entry(self.change, found)),
+            forecast,
+        );
     }
 
     /// What becomes of the object that the controller makes from one template.
-    fn spec_change(&self, group: &Resource, old: Option<&Intent<'_>>, rendered: &Rendered<'_>) -> SpecChange {
+    fn spec_change(
+        &self,
+        group: &Resource,
+        old: Option<&Intent<'_>>,
+        rendered: &Rendered<'_>,
+    ) -> SpecChange {
         let previous = old.and_then(|old| old.template(rendered.slot));
-        let is_running = self.change.built_cluster().is_some_and(|cluster| cluster.is_running());
+        let is_running = self
+            .change
+            .built_cluster()
+            .is_some_and(|cluster| cluster.is_running());
         match (self.live_object(group, rendered.slot), previous) {
             (Some(live), _) => SpecChange::applied_to(live, previous, rendered, is_running),
             (None, Some(previous)) => SpecChange::between(BeforeAfter::new(previous, rendered)),
@@ -154,7 +203,10 @@ impl<'a> ManagedGroup<'a> {
 
     /// In a control plane, replaces what the old template gave with what the new one gives.
     fn write_own_spec(&self, control_plane: &mut Value, spec: Value, old: Option<&Intent<'_>>) {
-        if self.existing.is_some_and(Resource::is_control_plane_with_machines) {
+        if self
+            .existing
+            .is_some_and(Resource::is_control_plane_with_machines)
+        {
             control_plane["spec"] = spec;
             return;
         }
@@ -172,14 +224,22 @@ impl<'a> ManagedGroup<'a> {
     fn other_doubt(&self, old: Option<&Intent<'_>>, new: &Intent<'a>) -> Option<Doubt> {
         let was_deferred = old.is_some_and(|old| old.entry.defers_upgrade);
         if self.existing.is_none() && was_deferred && !new.entry.defers_upgrade {
-            return Some(Doubt { slot: Slot::Own, reason: Reason::UpgradeNoLongerDeferred });
+            return Some(Doubt {
+                slot: Slot::Own,
+                reason: Reason::UpgradeNoLongerDeferred,
+            });
         }
         let entry = self.redefaulted?.resolve(new.entry.written);
         let redefaulted = Intent::new(&entry, self.existing);
         let differs = |rendered: &&Rendered<'_>| {
-            redefaulted.template(rendered.slot).is_none_or(|other| other.spec != rendered.spec)
+            redefaulted
+                .template(rendered.slot)
+                .is_none_or(|other| other.spec != rendered.spec)
         };
         let rendered = new.templates.iter().find(differs)?;
-        Some(Doubt { slot: rendered.slot, reason: Reason::DefaultChanges })
+        Some(Doubt {
+            slot: rendered.slot,
+            reason: Reason::DefaultChanges,
+        })
     }
 }

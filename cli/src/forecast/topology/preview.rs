@@ -1,4 +1,5 @@
-//! The objects that the topology controller would make for a Cluster that has none, under names that stand in for theirs.
+//! The objects that the topology controller would make for a Cluster that has none, under names
+//! that stand in for theirs.
 
 use capi_guard::internal::contract::entry::EntryKind;
 use capi_guard::internal::contract::refs::{GROUP_BOOTSTRAP, ObjectId, Purpose, spelled};
@@ -51,21 +52,32 @@ impl Preview {
         let class = Class::compile(graph.get(root.link(Purpose::Class)?)?, false);
         let blueprint = Blueprint::new(graph, root, Some(&class), None)?;
         let entries = blueprint.entries();
-        let intents: Vec<Intent<'_>> = entries.iter().map(|entry| Intent::new(entry, None)).collect();
+        let intents: Vec<Intent<'_>> = entries
+            .iter()
+            .map(|entry| Intent::new(entry, None))
+            .collect();
         let intent_for = |kind| intents.iter().find(|intent| intent.kind() == kind);
 
         let workers = intents.iter().filter_map(|intent| {
             let label = intent.kind().worker_list()?.label;
-            Some(Workers { label, entry: intent.entry.written.name.clone(), objects: objects(intent) })
+            Some(Workers {
+                label,
+                entry: intent.entry.written.name.clone(),
+                objects: objects(intent),
+            })
         });
-        let machine_templates = intents.iter().filter_map(|intent| intent.template(Slot::Infrastructure));
+        let machine_templates = intents
+            .iter()
+            .filter_map(|intent| intent.template(Slot::Infrastructure));
         let naming = class.spec.infrastructure_name.as_deref();
         Some(Preview {
             infrastructure_cluster: part(intent_for(EntryKind::InfrastructureCluster)?, Slot::Own)?,
             fixed_infrastructure_name: naming.and_then(|template| fixed_name(root, template)),
             control_plane: objects(intent_for(EntryKind::ControlPlane)?),
             workers: workers.collect(),
-            machine_templates: machine_templates.map(|rendered| rendered.template.clone()).collect(),
+            machine_templates: machine_templates
+                .map(|rendered| rendered.template.clone())
+                .collect(),
         })
     }
 }
@@ -76,9 +88,17 @@ fn part(intent: &Intent<'_>, slot: Slot) -> Option<Part> {
     let (spec, doubt) = match &rendered.spec {
         Ok(spec) if rendered.is_converted => (spec.clone(), Some(Reason::PatchedInOtherVersion)),
         Ok(spec) => (spec.clone(), None),
-        Err(opaque) => (template.value(rendered.spec_keys), Some(opaque.reason.clone())),
+        Err(opaque) => (
+            template.value(rendered.spec_keys),
+            Some(opaque.reason.clone()),
+        ),
     };
-    Some(Part { template: template.key.clone(), api_version: template.api_version(), spec, doubt })
+    Some(Part {
+        template: template.key.clone(),
+        api_version: template.api_version(),
+        spec,
+        doubt,
+    })
 }
 
 /// The name that a naming template gives, if that is the same whatever the random characters are.
@@ -89,7 +109,11 @@ fn fixed_name(root: &Resource, template: &str) -> Option<String> {
         template.render(&scope).ok()?.as_str().map(str::to_owned)
     };
     let name = name_with("bbbbb")?;
-    if name_with("ccccc")? == name { Some(name) } else { None }
+    if name_with("ccccc")? == name {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 /// A group, after the templates that it names.
@@ -105,20 +129,45 @@ fn objects(intent: &Intent<'_>) -> Vec<Value> {
     };
 
     let mut group = match part(intent, Slot::Own) {
-        Some(own) => object(&own.api_version, without_template(&own.template.kind), &key.name, &own.spec),
+        Some(own) => object(
+            &own.api_version,
+            without_template(&own.template.kind),
+            &key.name,
+            &own.spec,
+        ),
         None => {
-            let template = json!({"metadata": {"labels": labels}, "spec": {"clusterName": root.key.name}});
-            let spec = json!({"clusterName": root.key.name, "selector": {"matchLabels": labels}, "template": template});
+            let template =
+                json!({"metadata": {"labels": labels}, "spec": {"clusterName": root.key.name}});
+            let spec = json!({
+                "clusterName": root.key.name,
+                "selector": {"matchLabels": labels},
+                "template": template,
+            });
             object(&root.api_version(), &key.kind, &key.name, &spec)
         }
     };
     let mut objects = Vec::new();
     let name = format!("{}-to-be-rendered", key.name);
-    let ref_paths =
-        [(Slot::Infrastructure, intent.paths_in(&group).infrastructure), (Slot::Bootstrap, GROUP_BOOTSTRAP)];
+    let ref_paths = [
+        (Slot::Infrastructure, intent.paths_in(&group).infrastructure),
+        (Slot::Bootstrap, GROUP_BOOTSTRAP),
+    ];
     for (slot, keys) in ref_paths {
-        let Some(Part { template, api_version, spec, .. }) = part(intent, slot) else { continue };
-        let copy = ObjectId { api_version: &api_version, kind: &template.kind, namespace: &key.namespace, name: &name };
+        let Some(Part {
+            template,
+            api_version,
+            spec,
+            ..
+        }) = part(intent, slot)
+        else {
+            continue;
+        };
+        let copy = ObjectId {
+            api_version: &api_version,
+            kind: &template.kind,
+            namespace: &key.namespace,
+            name: &name,
+        };
         set(&mut group, keys, spelled(&root.api_version(), copy));
         objects.push(object(&api_version, &template.kind, &name, &spec));
     }

@@ -61,46 +61,83 @@ impl<'a> Rendered<'a> {
             Slot::Bootstrap => part.bootstrap_template.as_ref(),
         });
         let blueprint = entry.blueprint;
-        let neighbour = blueprint.class.map_or(&blueprint.cluster.key, |class| class.key);
+        let neighbour = blueprint
+            .class
+            .map_or(&blueprint.cluster.key, |class| class.key);
         let template = match named {
-            Some(Written { value, .. }) => neighbour.beside(value.reference.group_kind(), &value.reference.name),
-            None => neighbour.beside(GroupKind { group: "", kind: "" }, ""),
+            Some(Written { value, .. }) => {
+                neighbour.beside(value.reference.group_kind(), &value.reference.name)
+            }
+            None => neighbour.beside(
+                GroupKind {
+                    group: "",
+                    kind: "",
+                },
+                "",
+            ),
         };
-        // A deployment or a control plane gets a copy of its machines' templates. All else is made from a template.
+        // A deployment or a control plane gets a copy of its machines' templates. All else is made
+        // from a template.
         let is_copied = slot != Slot::Own && entry.written.kind != EntryKind::Pool;
         let mut rendered = Rendered {
             slot,
             template,
-            api_version: named.map(|named| named.value.api_version.clone()).unwrap_or_default(),
+            api_version: named
+                .map(|named| named.value.api_version.clone())
+                .unwrap_or_default(),
             spec: Ok(Value::Null),
-            spec_keys: if is_copied { &["spec"] } else { &["spec", "template", "spec"] },
+            spec_keys: if is_copied {
+                &["spec"]
+            } else {
+                &["spec", "template", "spec"]
+            },
             is_converted: false,
             entry,
             ref_keys: named.map_or(&[], |named| named.keys),
             operations: Vec::new(),
         };
-        rendered.spec = rendered.patch(named.map(|named| &named.value), is_copied, scope).map_err(|reason| {
-            let stored = blueprint.graph.get(&rendered.template);
-            let content = stored.map_or_else(|| json!(rendered.template), |template| template.value(&["spec"]));
-            let patches = blueprint.class.map(|class| class.digest);
-            Opaque { reason, inputs: json!([content, scope.variables, patches]) }
-        });
+        rendered.spec = rendered
+            .patch(named.map(|named| &named.value), is_copied, scope)
+            .map_err(|reason| {
+                let stored = blueprint.graph.get(&rendered.template);
+                let content = stored.map_or_else(
+                    || json!(rendered.template),
+                    |template| template.value(&["spec"]),
+                );
+                let patches = blueprint.class.map(|class| class.digest);
+                Opaque {
+                    reason,
+                    inputs: json!([content, scope.variables, patches]),
+                }
+            });
         Some(rendered)
     }
 
-    fn patch(&mut self, named: Option<&VersionedRef>, is_copied: bool, scope: &Scope) -> Result<Value, Reason> {
+    fn patch(
+        &mut self,
+        named: Option<&VersionedRef>,
+        is_copied: bool,
+        scope: &Scope,
+    ) -> Result<Value, Reason> {
         let blueprint = self.entry.blueprint;
         let class = blueprint.class.ok_or(Reason::ClassMissing)?;
         let named = named.ok_or(Reason::ClassPartMissing)?;
-        let template =
-            blueprint.graph.get(&self.template).ok_or_else(|| Reason::TemplateMissing(self.template.clone()))?;
+        let template = blueprint
+            .graph
+            .get(&self.template)
+            .ok_or_else(|| Reason::TemplateMissing(self.template.clone()))?;
 
         let mut patched = json!({"spec": template.value(&["spec"])});
         if !is_copied {
-            set(&mut patched, &["spec", "template", "metadata"], json!({"labels": {}, "annotations": {}}));
+            set(
+                &mut patched,
+                &["spec", "template", "metadata"],
+                json!({"labels": {}, "annotations": {}}),
+            );
         }
         self.operations = class.patch(&mut patched, named, self.entry.written, scope)?;
-        self.is_converted = !self.operations.is_empty() && template.api_version() != self.api_version;
+        self.is_converted =
+            !self.operations.is_empty() && template.api_version() != self.api_version;
         Ok(at(&patched, self.spec_keys).clone())
     }
 
@@ -108,10 +145,16 @@ impl<'a> Rendered<'a> {
         !self.template.kind.is_empty()
     }
 
-    /// Where a field of the result may come from, the most telling places first. `field` starts with `spec`.
+    /// Where a field of the result may come from, the most telling places first. `field` starts
+    /// with `spec`.
     pub fn sources(&self, field: &[String]) -> Vec<Place> {
-        let Some(class) = self.entry.blueprint.class else { return Vec::new() };
-        let in_class = |path: Path| Place { object: class.key.clone(), path };
+        let Some(class) = self.entry.blueprint.class else {
+            return Vec::new();
+        };
+        let in_class = |path: Path| Place {
+            object: class.key.clone(),
+            path,
+        };
         let in_template = [&path(self.spec_keys), field.get(1..).unwrap_or_default()].concat();
         let lists = self.variable_lists();
 
@@ -121,14 +164,21 @@ impl<'a> Rendered<'a> {
                 continue;
             }
             places.push(in_class(selected.path.clone()));
-            places.push(in_class([selected.patch_path.clone(), path(&["enabledIf"])].concat()));
+            places.push(in_class(
+                [selected.patch_path.clone(), path(&["enabledIf"])].concat(),
+            ));
             for list in &lists {
                 places.extend(list.used_by(selected));
             }
         }
-        places.push(Place { object: self.template.clone(), path: in_template });
+        places.push(Place {
+            object: self.template.clone(),
+            path: in_template,
+        });
         if let Some(part) = self.entry.part {
-            places.push(in_class([path_of_field(&part.path()), path(self.ref_keys)].concat()));
+            places.push(in_class(
+                [path_of_field(&part.path()), path(self.ref_keys)].concat(),
+            ));
         }
         places.push(in_class(path(&["spec", "patches"])));
         places.extend(lists.into_iter().map(|list| list.place));
@@ -138,21 +188,47 @@ impl<'a> Rendered<'a> {
     /// The entry's overrides, the Cluster's variables and the class's definitions.
     fn variable_lists(&self) -> Vec<VariableList<'a>> {
         let (blueprint, entry) = (self.entry.blueprint, self.entry.written);
-        let in_cluster = |path: Path| Place { object: blueprint.cluster.key.clone(), path };
+        let in_cluster = |path: Path| Place {
+            object: blueprint.cluster.key.clone(),
+            path,
+        };
         let mut lists = vec![
             VariableList {
-                place: in_cluster([path_of_field(&entry.path()), path(&["variables", "overrides"])].concat()),
-                names: entry.overrides.iter().map(|variable| variable.name.as_str()).collect(),
+                place: in_cluster(
+                    [
+                        path_of_field(&entry.path()),
+                        path(&["variables", "overrides"]),
+                    ]
+                    .concat(),
+                ),
+                names: entry
+                    .overrides
+                    .iter()
+                    .map(|variable| variable.name.as_str())
+                    .collect(),
             },
             VariableList {
                 place: in_cluster(path(&["spec", "topology", "variables"])),
-                names: blueprint.topology.variables.iter().map(|variable| variable.name.as_str()).collect(),
+                names: blueprint
+                    .topology
+                    .variables
+                    .iter()
+                    .map(|variable| variable.name.as_str())
+                    .collect(),
             },
         ];
         if let Some(class) = blueprint.class {
             lists.push(VariableList {
-                place: Place { object: class.key.clone(), path: path(&["spec", "variables"]) },
-                names: class.spec.variables.iter().map(|definition| definition.name.as_str()).collect(),
+                place: Place {
+                    object: class.key.clone(),
+                    path: path(&["spec", "variables"]),
+                },
+                names: class
+                    .spec
+                    .variables
+                    .iter()
+                    .map(|definition| definition.name.as_str())
+                    .collect(),
             });
         }
         lists
@@ -165,7 +241,9 @@ fn has_slot(entry: &ResolvedEntry<'_>, slot: Slot) -> bool {
         EntryKind::Deployment | EntryKind::Pool => slot != Slot::Own,
         EntryKind::ControlPlane => {
             // Only the class can say that a control plane has no Machines.
-            let may_have_machines = entry.part.is_none_or(|part| part.machine_template.is_some());
+            let may_have_machines = entry
+                .part
+                .is_none_or(|part| part.machine_template.is_some());
             slot == Slot::Own || (slot == Slot::Infrastructure && may_have_machines)
         }
     }
@@ -187,7 +265,10 @@ impl VariableList<'_> {
         };
         let condition = selected.patch.enabled_if.as_deref().unwrap_or_default();
         let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
-        let words: Vec<&str> = value.split(is_separator).chain(condition.split(is_separator)).collect();
+        let words: Vec<&str> = value
+            .split(is_separator)
+            .chain(condition.split(is_separator))
+            .collect();
 
         let mut places = Vec::new();
         for (index, name) in self.names.iter().enumerate() {
@@ -204,5 +285,9 @@ impl VariableList<'_> {
 /// Whether an operation can change a field. One on any item of a list moves the others.
 fn overlaps(pointer: &str, field: &[String]) -> bool {
     let is_index = |step: &str| step == "-" || step.parse::<usize>().is_ok();
-    pointer.split('/').skip(1).zip(field).all(|(step, key)| is_index(step) || step.replace("~1", "/") == *key)
+    pointer
+        .split('/')
+        .skip(1)
+        .zip(field)
+        .all(|(step, key)| is_index(step) || step.replace("~1", "/") == *key)
 }

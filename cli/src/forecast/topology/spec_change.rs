@@ -25,7 +25,9 @@ impl SpecChange {
     pub fn between(templates: BeforeAfter<&Rendered<'_>>) -> Self {
         let mut specs = match (&templates.before.spec, &templates.after.spec) {
             (Err(old), Err(new)) if old == new => return SpecChange::Unchanged,
-            (_, Err(opaque)) | (Err(opaque), _) => return SpecChange::Unknown(opaque.reason.clone()),
+            (_, Err(opaque)) | (Err(opaque), _) => {
+                return SpecChange::Unknown(opaque.reason.clone());
+            }
             (Ok(old), Ok(new)) => BeforeAfter::new(old.clone(), new.clone()),
         };
         if templates.before.api_version == templates.after.api_version {
@@ -42,8 +44,14 @@ impl SpecChange {
         SpecChange::Unknown(Reason::TemplateInOtherVersion)
     }
 
-    /// Applies the new template to the object as it is. In a running cluster, the controller has already applied `old`.
-    pub fn applied_to(live: &Resource, old: Option<&Rendered<'_>>, new: &Rendered<'_>, is_running: bool) -> Self {
+    /// Applies the new template to the object as it is. In a running cluster, the controller has
+    /// already applied `old`.
+    pub fn applied_to(
+        live: &Resource,
+        old: Option<&Rendered<'_>>,
+        new: &Rendered<'_>,
+        is_running: bool,
+    ) -> Self {
         let old = old.map(|old| &old.spec);
         let wanted = match &new.spec {
             Err(_) if is_running && old == Some(&new.spec) => return SpecChange::Unchanged,
@@ -58,7 +66,11 @@ impl SpecChange {
         }
 
         let current = live.value(&["spec"]);
-        let applied = BeforeAfter::new(old.and_then(|old| old.as_ref().ok()).unwrap_or(&Value::Null), wanted);
+        let applied = BeforeAfter::new(
+            old.and_then(|old| old.as_ref().ok())
+                .unwrap_or(&Value::Null),
+            wanted,
+        );
         let mut has_longer_list = false;
         let result = apply(&current, applied, &owned, &mut has_longer_list);
         if result != current && new.is_converted {
@@ -72,7 +84,9 @@ impl SpecChange {
 
     /// The first field that changes, if that is known.
     pub fn difference(&self, rendered: &Rendered<'_>) -> Option<Difference> {
-        let SpecChange::Known(specs) = self else { return None };
+        let SpecChange::Known(specs) = self else {
+            return None;
+        };
         // Cluster API fills in kubeadm's defaults on both sides before it compares.
         let specs = specs.clone().map(|mut spec| {
             providers::respell(rendered.template.kind(), &mut spec);
@@ -85,8 +99,16 @@ impl SpecChange {
 /// One field after a server-side apply. `applied` has what the controller applied last and what it
 /// applies now, and `owned` the keys that it owns. `has_longer_list` is set where a live list keeps
 /// fields that the controller does not give.
-fn apply(live: &Value, applied: BeforeAfter<&Value>, owned: &Value, has_longer_list: &mut bool) -> Value {
-    let BeforeAfter { before: old, after: wanted } = applied;
+fn apply(
+    live: &Value,
+    applied: BeforeAfter<&Value>,
+    owned: &Value,
+    has_longer_list: &mut bool,
+) -> Value {
+    let BeforeAfter {
+        before: old,
+        after: wanted,
+    } = applied;
     let no_members = Map::new();
     let (members, wanted_members) = match (live, wanted) {
         (Value::Object(members), Value::Object(wanted)) => (members, wanted),
@@ -103,7 +125,12 @@ fn apply(live: &Value, applied: BeforeAfter<&Value>, owned: &Value, has_longer_l
     let was_ours = |key: &str| !old[key].is_null() || !owned[key].is_null();
     result.retain(|key, _| !wanted[key].is_null() || !was_ours(key));
     for (key, value) in wanted_members.iter().filter(|(_, value)| !value.is_null()) {
-        let value = apply(&live[key], BeforeAfter::new(&old[key], value), &owned[key], has_longer_list);
+        let value = apply(
+            &live[key],
+            BeforeAfter::new(&old[key], value),
+            &owned[key],
+            has_longer_list,
+        );
         if !value.is_null() {
             result.insert(key.clone(), value);
         }
@@ -114,11 +141,15 @@ fn apply(live: &Value, applied: BeforeAfter<&Value>, owned: &Value, has_longer_l
 /// Whether `live` has all that is wanted. Webhooks drop what is empty or zero.
 fn extends(live: &Value, wanted: &Value) -> bool {
     match (live, wanted) {
-        (Value::Object(_) | Value::Null, Value::Object(members)) => {
-            members.iter().all(|(key, value)| extends(&live[key], value))
-        }
+        (Value::Object(_) | Value::Null, Value::Object(members)) => members
+            .iter()
+            .all(|(key, value)| extends(&live[key], value)),
         (Value::Array(live), Value::Array(items)) => {
-            live.len() == items.len() && live.iter().zip(items).all(|(live, item)| extends(live, item))
+            live.len() == items.len()
+                && live
+                    .iter()
+                    .zip(items)
+                    .all(|(live, item)| extends(live, item))
         }
         (Value::Null, Value::Array(items)) => items.is_empty(),
         (Value::Null, _) => wanted.is_null() || *wanted == false || *wanted == "" || *wanted == 0,

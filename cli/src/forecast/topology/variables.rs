@@ -26,7 +26,10 @@ pub fn entry_values(overrides: &[Variable], classes: &[&Class<'_>]) -> Map<Strin
 }
 
 fn by_name(given: &[Variable]) -> Map<String, Value> {
-    given.iter().map(|variable| (variable.name.clone(), variable.value.clone())).collect()
+    given
+        .iter()
+        .map(|variable| (variable.name.clone(), variable.value.clone()))
+        .collect()
 }
 
 fn fill(members: &mut Map<String, Value>, key: &str, schema: &Value) {

@@ -1,4 +1,5 @@
-//! SARIF 2.1.0, which code scanning services show in a pull request. The types have the standard's names.
+//! SARIF 2.1.0, which code scanning services show in a pull request. The types have the standard's
+//! names.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +11,11 @@ use super::{Located, Results};
 use crate::files::error::InputError;
 use crate::manual;
 
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 /// A whole SARIF file.
 #[derive(Serialize)]
@@ -137,23 +142,49 @@ impl Log {
             tool_execution_notifications: errors.iter().map(Notification::new).collect(),
         };
         let run = Run {
-            tool: Tool { driver: Driver { name: "capi-guard", version: env!("CARGO_PKG_VERSION"), rules } },
+            tool: Tool {
+                driver: Driver {
+                    name: "capi-guard",
+                    version: env!("CARGO_PKG_VERSION"),
+                    rules,
+                },
+            },
             invocations: vec![invocation],
             results: found.iter().map(RuleResult::new).collect(),
         };
-        Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: vec![run] }
+        Log {
+            schema: "https://json.schemastore.org/sarif-2.1.0.json",
+            version: "2.1.0",
+            runs: vec![run],
+        }
     }
 }
 
 impl Rule {
     fn new(id: &'static str) -> Self {
-        Rule { id, help: manual::entry(id).map(|entry| Help { text: entry.text, markdown: entry.markdown }) }
+        Rule {
+            id,
+            help: manual::entry(id).map(|entry| Help {
+                text: entry.text,
+                markdown: entry.markdown,
+            }),
+        }
     }
 }
 
 impl RuleResult {
-    fn new(Located { key, finding, file, position, .. }: &Located<'_>) -> Self {
-        let field = LogicalLocation { fully_qualified_name: finding.mistake.path.to_string() };
+    fn new(
+        Located {
+            key,
+            finding,
+            file,
+            position,
+            ..
+        }: &Located<'_>,
+    ) -> Self {
+        let field = LogicalLocation {
+            fully_qualified_name: finding.mistake.path.to_string(),
+        };
         RuleResult {
             rule_id: finding.rule,
             level: match finding.severity {
@@ -161,32 +192,64 @@ impl RuleResult {
                 Severity::Warn => "warning",
             },
             message: Message::new(&format!("{}: {finding}", key.short())),
-            locations: vec![Location { logical_locations: vec![field], ..Location::new(file, Some(position.line)) }],
+            locations: vec![Location {
+                logical_locations: vec![field],
+                ..Location::new(file, Some(position.line))
+            }],
         }
     }
 }
 
 impl Notification {
     fn new(error: &InputError) -> Self {
-        let locations = error.file.iter().map(|file| Location::new(file, error.line)).collect();
-        Notification { level: "error", message: Message::new(&error.message), locations }
+        let locations = error
+            .file
+            .iter()
+            .map(|file| Location::new(file, error.line))
+            .collect();
+        Notification {
+            level: "error",
+            message: Message::new(&error.message),
+            locations,
+        }
     }
 }
 
 impl Message {
     /// Unescaped, brackets in a user's value could make a link, and braces a placeholder.
     fn new(text: &str) -> Self {
-        let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
-        Message { text: escapes.iter().fold(text.to_owned(), |text, (plain, escaped)| text.replace(plain, escaped)) }
+        let escapes = [
+            ("\\", "\\\\"),
+            ("[", "\\["),
+            ("]", "\\]"),
+            ("{", "{{"),
+            ("}", "}}"),
+        ];
+        Message {
+            text: escapes
+                .iter()
+                .fold(text.to_owned(), |text, (plain, escaped)| {
+                    text.replace(plain, escaped)
+                }),
+        }
     }
 }
 
 impl Location {
     fn new(file: &str, line: Option<usize>) -> Self {
         let scheme = if file.starts_with('/') { "file://" } else { "" };
-        let uri = format!("{scheme}{}", utf8_percent_encode(file.trim_start_matches("./"), ESCAPED_IN_PATHS));
+        let uri = format!(
+            "{scheme}{}",
+            utf8_percent_encode(file.trim_start_matches("./"), ESCAPED_IN_PATHS)
+        );
         let region = line.map(|start_line| Region { start_line });
-        let physical_location = PhysicalLocation { artifact_location: ArtifactLocation { uri }, region };
-        Location { physical_location, logical_locations: Vec::new() }
+        let physical_location = PhysicalLocation {
+            artifact_location: ArtifactLocation { uri },
+            region,
+        };
+        Location {
+            physical_location,
+            logical_locations: Vec::new(),
+        }
     }
 }

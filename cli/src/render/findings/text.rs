@@ -13,25 +13,59 @@ use crate::secrecy;
 const LONGEST_EXCERPT: usize = 200;
 
 pub fn render(found: &Located<'_>) -> String {
-    let Located { key, finding, file, position, .. } = found;
-    let Mistake { path, problem, consequence, fix } = &finding.mistake;
+    let Located {
+        key,
+        finding,
+        file,
+        position,
+        ..
+    } = found;
+    let Mistake {
+        path,
+        problem,
+        consequence,
+        fix,
+    } = &finding.mistake;
     let level = match finding.severity {
         Severity::Deny => Level::ERROR,
         Severity::Warn => Level::WARNING,
     };
-    let title = escaped(&format!("{} {}: {path}: {problem}", plain(&key.kind), plain(&key.name)));
+    let title = escaped(&format!(
+        "{} {}: {path}: {problem}",
+        plain(&key.kind),
+        plain(&key.name)
+    ));
     let report = Group::with_title(level.primary_title(title).id(finding.rule));
 
-    let (file, &Position { line, before, after }) = (escaped(file), position);
-    let field = secrecy::Field { kind: key.kind(), path: &path_of_field(path) };
+    let (
+        file,
+        &Position {
+            line,
+            before,
+            after,
+        },
+    ) = (escaped(file), position);
+    let field = secrecy::Field {
+        kind: key.kind(),
+        path: &path_of_field(path),
+    };
     let after = own_part(before, after, field.is_secret(after));
     let report = if after.is_empty() || before.len() + after.len() > LONGEST_EXCERPT {
-        report.element(Origin::path(file).line(line)).element(Level::NOTE.message(*consequence))
+        report
+            .element(Origin::path(file).line(line))
+            .element(Level::NOTE.message(*consequence))
     } else {
         let before = escaped(&before.replace('\t', " "));
         let after = escaped(&after.replace('\t', " "));
-        let mark = AnnotationKind::Primary.span(before.len()..before.len() + after.len()).label(*consequence);
-        report.element(Snippet::source(before + &after).path(file).line_start(line).annotation(mark))
+        let mark = AnnotationKind::Primary
+            .span(before.len()..before.len() + after.len())
+            .label(*consequence);
+        report.element(
+            Snippet::source(before + &after)
+                .path(file)
+                .line_start(line)
+                .annotation(mark),
+        )
     };
     Renderer::styled().render(&[report.element(Level::HELP.message(fix))]) + "\n"
 }
@@ -42,7 +76,9 @@ fn own_part<'a>(before: &str, after: &'a str, is_secret: bool) -> &'a str {
     // In YAML a field's position is that of its key, and in JSON that of its value.
     let json_key = before.trim_start_matches([' ', '\t', '-']).trim_end();
     let starts_with_its_key = json_key.is_empty();
-    let follows_its_key = json_key.starts_with('"') && json_key.ends_with("\":") && json_key.matches('"').count() == 2;
+    let follows_its_key = json_key.starts_with('"')
+        && json_key.ends_with("\":")
+        && json_key.matches('"').count() == 2;
     if is_secret && starts_with_its_key {
         return only_the_key(after);
     }
@@ -52,7 +88,10 @@ fn own_part<'a>(before: &str, after: &'a str, is_secret: bool) -> &'a str {
     let starts_another = |(at, character): &(usize, char)| {
         "[,".contains(*character) || (*character == '{' && !after[..*at].ends_with('$'))
     };
-    let end = after.char_indices().find(starts_another).map_or(after.len(), |(at, _)| at);
+    let end = after
+        .char_indices()
+        .find(starts_another)
+        .map_or(after.len(), |(at, _)| at);
     after[..end].trim_end()
 }
 

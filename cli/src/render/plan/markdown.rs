@@ -1,4 +1,5 @@
-//! A plan for a pull request's comment, where users' text must make no link, mention, tag or heading.
+//! A plan for a pull request's comment, where users' text must make no link, mention, tag or
+//! heading.
 
 use capi_guard::text::escaped;
 
@@ -17,7 +18,8 @@ pub fn render(plan: &PlanReport) -> String {
         let section = section(cluster);
         if text.len() + section.len() > MAX_COMMENT_BYTES {
             let rest = counted(plan.clusters.len() - index, "more cluster");
-            return text + &format!("\n\nThe totals include {rest}, for which a comment has no room.");
+            return text
+                + &format!("\n\nThe totals include {rest}, for which a comment has no room.");
         }
         text += &section;
     }
@@ -41,7 +43,11 @@ fn section(cluster: &ClusterPlan) -> String {
 /// Sets text as code, with more backticks around it than any run of them within it.
 fn code(text: &str) -> String {
     let text = escaped(text);
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = text
+        .split(|character| character != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
@@ -50,8 +56,16 @@ fn code(text: &str) -> String {
 /// No escape stops a mention or a bare link, so a word that is not plain is set as code.
 fn prose(text: &str) -> String {
     let is_plain = |word: &str| {
-        word.trim_end_matches([',', ';', ':']).chars().all(|found| found.is_alphanumeric() || "'-".contains(found))
+        word.trim_end_matches([',', ';', ':'])
+            .chars()
+            .all(|found| found.is_alphanumeric() || "'-".contains(found))
     };
-    let words = text.split(' ').map(|word| if is_plain(word) { word.to_owned() } else { code(word) });
+    let words = text.split(' ').map(|word| {
+        if is_plain(word) {
+            word.to_owned()
+        } else {
+            code(word)
+        }
+    });
     words.collect::<Vec<_>>().join(" ")
 }

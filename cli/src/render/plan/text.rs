@@ -6,7 +6,10 @@ use super::wording::{self, Style};
 use super::{ClusterPlan, NoteSeverity, PlanReport};
 use crate::render::terminal::{BAD, NOTABLE, styled};
 
-const STYLE: Style = Style { code: escaped, prose: escaped };
+const STYLE: Style = Style {
+    code: escaped,
+    prose: escaped,
+};
 
 pub fn render(plan: &PlanReport) -> String {
     let mut text = format!("Machines: {}.", wording::totals(plan.totals));
@@ -17,7 +20,11 @@ pub fn render(plan: &PlanReport) -> String {
                 NoteSeverity::Denial => BAD,
                 NoteSeverity::Warning => NOTABLE,
             };
-            text += &format!("\n  {}: {}", styled(colour, wording::severity(note)), STYLE.note(note));
+            text += &format!(
+                "\n  {}: {}",
+                styled(colour, wording::severity(note)),
+                STYLE.note(note)
+            );
         }
     }
     text

@@ -17,7 +17,14 @@ pub struct Style {
     pub prose: fn(&str) -> String,
 }
 
-pub fn totals(Totals { create, replace, delete, unknown }: Totals) -> String {
+pub fn totals(
+    Totals {
+        create,
+        replace,
+        delete,
+        unknown,
+    }: Totals,
+) -> String {
     format!("{create} to create, {replace} to replace, {delete} to delete, {unknown} unknown")
 }
 
@@ -40,7 +47,9 @@ impl Style {
 
     /// What happens, and why.
     pub fn headline(&self, effect: &EffectReport) -> String {
-        let machines = effect.machines.map_or("its machines".to_owned(), |count| counted(count, "machine"));
+        let machines = effect
+            .machines
+            .map_or("its machines".to_owned(), |count| counted(count, "machine"));
         let what = match effect.action {
             Action::Create => format!("create {machines}"),
             Action::Replace => format!("replace {machines}"),
@@ -48,7 +57,11 @@ impl Style {
             Action::InPlace => "change in place".to_owned(),
             Action::Unknown => "unknown".to_owned(),
         };
-        format!("{}: {what}; {}", (self.code)(effect.object.short().trim_end()), (self.prose)(&effect.reason))
+        format!(
+            "{}: {what}; {}",
+            (self.code)(effect.object.short().trim_end()),
+            (self.prose)(&effect.reason)
+        )
     }
 
     /// The edit behind an effect: its field, its values and its line, as far as each is known.
@@ -56,20 +69,35 @@ impl Style {
         let code = self.code;
         let mut parts = Vec::new();
         if let (Some(old), Some(new)) = (&effect.old, &effect.new) {
-            parts.push(format!("{}: {} -> {}", code(&effect.field), code(&value(old)), code(&value(new))));
+            parts.push(format!(
+                "{}: {} -> {}",
+                code(&effect.field),
+                code(&value(old)),
+                code(&value(new))
+            ));
         } else if !effect.field.is_empty() {
             parts.push(code(&effect.field));
         }
         match (&effect.file, effect.line) {
-            (Some(file), Some(line)) => parts.push(format!("at {}", code(&format!("{file}:{line}")))),
+            (Some(file), Some(line)) => {
+                parts.push(format!("at {}", code(&format!("{file}:{line}"))))
+            }
             (Some(file), None) => parts.push(format!("at {}", code(file))),
             (None, _) => {}
         }
-        if parts.is_empty() { None } else { Some(parts.join(", ")) }
+        if parts.is_empty() {
+            None
+        } else {
+            Some(parts.join(", "))
+        }
     }
 
     pub fn note(&self, note: &NoteReport) -> String {
-        format!("{}: {}", (self.code)(&note.object.short()), (self.prose)(&note.message))
+        format!(
+            "{}: {}",
+            (self.code)(&note.object.short()),
+            (self.prose)(&note.message)
+        )
     }
 }
 

@@ -49,8 +49,16 @@ struct ObjectReport<'a> {
 impl<'a> StatusReport<'a> {
     pub fn new(status: &'a Status<'_>) -> Self {
         StatusReport {
-            clusters: status.clusters.iter().map(|examined| ClusterReport::new(examined, status.protection)).collect(),
-            unattached: status.unattached.iter().map(|held| ObjectReport::new(held, status.protection)).collect(),
+            clusters: status
+                .clusters
+                .iter()
+                .map(|examined| ClusterReport::new(examined, status.protection))
+                .collect(),
+            unattached: status
+                .unattached
+                .iter()
+                .map(|held| ObjectReport::new(held, status.protection))
+                .collect(),
             problems: status.problems.iter().map(ProblemReport::new).collect(),
         }
     }
@@ -66,7 +74,10 @@ impl<'a> ClusterReport<'a> {
             protected: protection.covers(cluster.root),
             ready: examined.is_ready,
             forecast: ClusterPlan::new(&examined.forecast, &in_no_file),
-            objects: cluster.all().map(|resource| ObjectReport::new(resource, protection)).collect(),
+            objects: cluster
+                .all()
+                .map(|resource| ObjectReport::new(resource, protection))
+                .collect(),
             problems: examined.problems.iter().map(ProblemReport::new).collect(),
         }
     }

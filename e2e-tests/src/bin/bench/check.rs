@@ -16,29 +16,55 @@ const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
 
 pub fn run() -> Result<()> {
     let fleet = |number| {
-        Fleet { namespace: "prod", name: &format!("c{number}"), version: "v1beta2", workers: 30, kubeconfig: "" }
-            .objects()
+        Fleet {
+            namespace: "prod",
+            name: &format!("c{number}"),
+            version: "v1beta2",
+            workers: 30,
+            kubeconfig: "",
+        }
+        .objects()
     };
-    let real = samples::corpus().inspect_err(|absent| eprintln!("No row for the corpus: {absent}")).unwrap_or_default();
+    let real = samples::corpus()
+        .inspect_err(|absent| eprintln!("No row for the corpus: {absent}"))
+        .unwrap_or_default();
     let copies = real.iter().cycle().enumerate().map(|(number, entry)| {
         let mut object = entry.object.clone();
-        object["metadata"]["namespace"] = json!(format!("{}-{}", entry.source, number / real.len()));
-        object["spec"].as_object_mut().map(|spec| spec.remove("providerID"));
+        object["metadata"]["namespace"] =
+            json!(format!("{}-{}", entry.source, number / real.len()));
+        object["spec"]
+            .as_object_mut()
+            .map(|spec| spec.remove("providerID"));
         object
     });
     let namesakes = |count| -> Vec<Value> { (0..).flat_map(namesake).take(count).collect() };
     let inputs = [
-        ("10,000 objects: a dump of 100 clusters", yaml_of((0..).flat_map(fleet).take(OBJECTS).collect())),
-        ("10,000 objects: the corpus, repeated", yaml_of(copies.take(OBJECTS).collect())),
-        ("10,000 objects: the same names in each namespace", yaml_of(namesakes(OBJECTS))),
-        ("100,000 objects: the same names in each namespace", yaml_of(namesakes(10 * OBJECTS))),
+        (
+            "10,000 objects: a dump of 100 clusters",
+            yaml_of((0..).flat_map(fleet).take(OBJECTS).collect()),
+        ),
+        (
+            "10,000 objects: the corpus, repeated",
+            yaml_of(copies.take(OBJECTS).collect()),
+        ),
+        (
+            "10,000 objects: the same names in each namespace",
+            yaml_of(namesakes(OBJECTS)),
+        ),
+        (
+            "100,000 objects: the same names in each namespace",
+            yaml_of(namesakes(10 * OBJECTS)),
+        ),
         ("A JSON array of numbers", array_of(|_| json!(1))),
         ("A JSON array of empty objects", array_of(|_| json!({}))),
         (
             "A JSON array of the smallest ConfigMaps",
             array_of(|number| named("v1", "ConfigMap", "a", &number.to_string())),
         ),
-        ("A JSON array of the smallest Machines", array_of(|number| named(CORE, "Machine", "a", &number.to_string()))),
+        (
+            "A JSON array of the smallest Machines",
+            array_of(|number| named(CORE, "Machine", "a", &number.to_string())),
+        ),
     ];
 
     heading(&["Input", "MB", "ms (median of 5)", "Peak MB", "Peak / input"]);
@@ -51,20 +77,36 @@ pub fn run() -> Result<()> {
             timings.time(|| project::output_of(&mut check))?;
         }
         let (peak, size) = (peak_memory(&mut check)?, text.len() as f64 / 1e6);
-        println!("| {name} | {size:.1} | {:.0} | {peak:.0} | {:.1}× |", timings.millis(50), peak / size);
+        println!(
+            "| {name} | {size:.1} | {:.0} | {peak:.0} | {:.1}× |",
+            timings.millis(50),
+            peak / size
+        );
     }
     Ok(())
 }
 
-/// A namespace with a template that nothing uses, or one whose deployment names a template that is kept elsewhere.
+/// A namespace with a template that nothing uses, or one whose deployment names a template that is
+/// kept elsewhere.
 fn namesake(number: usize) -> Vec<Value> {
-    let object = |api_version, kind, name| named(api_version, kind, &format!("team-{number}"), name);
+    let object =
+        |api_version, kind, name| named(api_version, kind, &format!("team-{number}"), name);
     let mut deployment = object(CORE, "MachineDeployment", "workers");
-    let template = json!({"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "HetznerBareMetalMachineTemplate", "name": "workers"});
-    deployment["spec"] =
-        json!({"clusterName": "shop", "template": {"spec": {"clusterName": "shop", "infrastructureRef": template}}});
+    let template = json!({
+        "apiGroup": "infrastructure.cluster.x-k8s.io",
+        "kind": "HetznerBareMetalMachineTemplate",
+        "name": "workers",
+    });
+    deployment["spec"] = json!({
+        "clusterName": "shop",
+        "template": {"spec": {"clusterName": "shop", "infrastructureRef": template}},
+    });
     match number % 2 {
-        0 => vec![object(INFRASTRUCTURE, "HetznerBareMetalMachineTemplate", "workers")],
+        0 => vec![object(
+            INFRASTRUCTURE,
+            "HetznerBareMetalMachineTemplate",
+            "workers",
+        )],
         _ => vec![deployment, object(INFRASTRUCTURE, "HetznerCluster", "shop")],
     }
 }
@@ -96,9 +138,17 @@ pub fn write_yaml(value: &Value, indent: usize, out: &mut String) {
     let is_plain = |text: &str| {
         text.starts_with(char::is_alphabetic)
             && text.len() > 5
-            && text.chars().all(|c| c.is_alphanumeric() || "./-".contains(c))
+            && text
+                .chars()
+                .all(|c| c.is_alphanumeric() || "./-".contains(c))
     };
-    let scalar = |text: &str| if is_plain(text) { text.to_owned() } else { json!(text).to_string() };
+    let scalar = |text: &str| {
+        if is_plain(text) {
+            text.to_owned()
+        } else {
+            json!(text).to_string()
+        }
+    };
     let mut entry = |start: String, child: &Value| {
         out.push_str(&format!("\n{:indent$}{start}", ""));
         write_yaml(child, indent + 2, out);

@@ -21,36 +21,97 @@ struct Contender {
 
 impl Contender {
     fn load(file: &str) -> Result<Self> {
-        Ok(Contender { module: Module::load(&path(file))?, meter: Meter::load(&path(file))? })
+        Ok(Contender {
+            module: Module::load(&path(file))?,
+            meter: Meter::load(&path(file))?,
+        })
     }
 }
 
 pub fn run() -> Result<()> {
-    let [floor, usual, mutate] =
-        ["floor", "usual", "mutate"].map(|name| Contender::load(&format!("target/baseline-{name}.wasm")));
-    let (floor, usual, mutate, ours) = (floor?, usual?, mutate?, Contender::load("annotated-policy.wasm")?);
+    let [floor, usual, mutate] = ["floor", "usual", "mutate"]
+        .map(|name| Contender::load(&format!("target/baseline-{name}.wasm")));
+    let (floor, usual, mutate, ours) = (
+        floor?,
+        usual?,
+        mutate?,
+        Contender::load("annotated-policy.wasm")?,
+    );
     let policy = Policy::new(ours.module.clone(), json!({}), true)?;
-    let shipped = read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
-    let objects = |samples: Vec<samples::Sample>| samples.into_iter().map(|sample| sample.object).collect::<Vec<_>>();
-    let real =
-        samples::corpus().inspect_err(|absent| eprintln!("No rows for the corpus: {absent}")).unwrap_or_default();
+    let shipped =
+        read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
+    let objects = |samples: Vec<samples::Sample>| {
+        samples
+            .into_iter()
+            .map(|sample| sample.object)
+            .collect::<Vec<_>>()
+    };
+    let real = samples::corpus()
+        .inspect_err(|absent| eprintln!("No rows for the corpus: {absent}"))
+        .unwrap_or_default();
 
-    heading(&["Requests", "Fuel: floor", "usual", "ours", "ours / usual", "µs (median / p99): floor", "usual", "ours"]);
-    for (set, objects) in [("our manifests", objects(samples::own()?)), ("corpus", objects(real))] {
+    heading(&[
+        "Requests",
+        "Fuel: floor",
+        "usual",
+        "ours",
+        "ours / usual",
+        "µs (median / p99): floor",
+        "usual",
+        "ours",
+    ]);
+    for (set, objects) in [
+        ("our manifests", objects(samples::own()?)),
+        ("corpus", objects(real)),
+    ] {
         let is_allowed = |request: &Value| policy.review(request).allowed;
-        let good: Vec<&Value> = objects.iter().filter(|object| is_allowed(&create(object))).collect();
-        let each = |request: fn(&Value) -> Value| good.iter().map(|object| request(object)).collect::<Vec<_>>();
-        let bad = objects.iter().map(|object| create(&broken(object))).filter(|request| !is_allowed(request));
+        let good: Vec<&Value> = objects
+            .iter()
+            .filter(|object| is_allowed(&create(object)))
+            .collect();
+        let each = |request: fn(&Value) -> Value| {
+            good.iter()
+                .map(|object| request(object))
+                .collect::<Vec<_>>()
+        };
+        let bad = objects
+            .iter()
+            .map(|object| create(&broken(object)))
+            .filter(|request| !is_allowed(request));
         let rows = [
             ("accept", each(create), &usual, json!({})),
-            ("accept, with the settings of policies/", each(create), &usual, shipped.clone()),
-            ("update", each(|object| update(object, &labelled(object, "team"))), &usual, json!({})),
-            ("hold", each(|object| create(&labelled(object, "capi-guard/restore-mode"))), &mutate, json!({})),
+            (
+                "accept, with the settings of policies/",
+                each(create),
+                &usual,
+                shipped.clone(),
+            ),
+            (
+                "update",
+                each(|object| update(object, &labelled(object, "team"))),
+                &usual,
+                json!({}),
+            ),
+            (
+                "hold",
+                each(|object| create(&labelled(object, "capi-guard/restore-mode"))),
+                &mutate,
+                json!({}),
+            ),
             ("deny", bad.collect(), &usual, json!({})),
         ];
-        for (name, requests, usual, settings) in rows.iter().filter(|(_, requests, ..)| !requests.is_empty()) {
-            let payloads: Vec<Vec<u8>> = requests.iter().map(|request| payload(request, settings)).collect();
-            println!("| {set}: {name} ({}) | {} |", payloads.len(), compare([&floor, usual, &ours], &payloads)?);
+        for (name, requests, usual, settings) in
+            rows.iter().filter(|(_, requests, ..)| !requests.is_empty())
+        {
+            let payloads: Vec<Vec<u8>> = requests
+                .iter()
+                .map(|request| payload(request, settings))
+                .collect();
+            println!(
+                "| {set}: {name} ({}) | {} |",
+                payloads.len(),
+                compare([&floor, usual, &ours], &payloads)?
+            );
         }
     }
     let size = |file| std::fs::metadata(path(file)).map(|metadata| metadata.len());
@@ -65,7 +126,12 @@ pub fn run() -> Result<()> {
 /// The contenders take turns, so that the machine's noise falls on all alike.
 fn compare(contenders: [&Contender; 3], payloads: &[Vec<u8>]) -> Result<String> {
     let (mut fuel, mut timings) = ([0; 3], [(); 3].map(|()| Timings::default()));
-    for (turn, payload) in payloads.iter().cycle().take(TIMED_CALLS.max(payloads.len())).enumerate() {
+    for (turn, payload) in payloads
+        .iter()
+        .cycle()
+        .take(TIMED_CALLS.max(payloads.len()))
+        .enumerate()
+    {
         for (index, contender) in contenders.iter().enumerate() {
             if turn < payloads.len() {
                 fuel[index] += contender.meter.read(payload)?.fuel;
@@ -73,7 +139,9 @@ fn compare(contenders: [&Contender; 3], payloads: &[Vec<u8>]) -> Result<String> 
             timings[index].time(|| contender.module.call("validate", payload))?;
         }
     }
-    let means = fuel.map(|total| (total / payloads.len() as u64).to_string()).join(" | ");
+    let means = fuel
+        .map(|total| (total / payloads.len() as u64).to_string())
+        .join(" | ");
     Ok(format!(
         "{means} | {:.2}× | {}",
         fuel[2] as f64 / fuel[1] as f64,
@@ -92,7 +160,10 @@ fn broken(object: &Value) -> Value {
     let mut object = object.clone();
     if object["kind"] == "ClusterClass" {
         object["spec"]["infrastructure"] = object["spec"]["controlPlane"].clone();
-    } else if object["kind"].as_str().is_some_and(|kind| kind.contains("Machine")) {
+    } else if object["kind"]
+        .as_str()
+        .is_some_and(|kind| kind.contains("Machine"))
+    {
         object["spec"]["providerID"] = json!("aws://eu-west-1a/i-0a1b2c3d4e5f60718");
     }
     object

@@ -15,13 +15,20 @@ pub fn run() -> Result<()> {
     let cluster = Cluster::start("bench-latency", false)?;
     crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
     let mut manifests = policies::build("policies")?;
-    let only_guarded = json!([{"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["bare", "cel"]}]);
+    let only_guarded = json!([{
+        "key": "kubernetes.io/metadata.name",
+        "operator": "NotIn",
+        "values": ["bare", "cel"],
+    }]);
     manifests[0]["spec"]["namespaceSelector"] = json!({"matchExpressions": only_guarded});
     let installation = policies::install(&cluster, &manifests)?;
 
-    let (routine, judged) =
-        (json!({"metadata": {"annotations": {"a": "b"}}}), json!({"spec": {"providerID": "aws:///z/i-0b"}}));
-    let [bare, cel, guarded] = ["bare", "cel", "guarded"].map(|namespace| machine_in(&cluster, namespace));
+    let (routine, judged) = (
+        json!({"metadata": {"annotations": {"a": "b"}}}),
+        json!({"spec": {"providerID": "aws:///z/i-0b"}}),
+    );
+    let [bare, cel, guarded] =
+        ["bare", "cel", "guarded"].map(|namespace| machine_in(&cluster, namespace));
     let (bare, cel, guarded) = (bare?, cel?, guarded?);
     install_cel_policy(&cluster.api, &cel)?;
     let cases = [
@@ -38,8 +45,16 @@ pub fn run() -> Result<()> {
             timings.time(|| cluster.api.call("PATCH", path, Some(patch)))?;
         }
     }
-    ensure!(installation.server.arrivals().len() - before == ROUNDS, "exactly one case must reach the policy");
-    heading(&["Update of a Machine", "Median ms", "p99 ms", "Added to the median"]);
+    ensure!(
+        installation.server.arrivals().len() - before == ROUNDS,
+        "exactly one case must reach the policy"
+    );
+    heading(&[
+        "Update of a Machine",
+        "Median ms",
+        "p99 ms",
+        "Added to the median",
+    ]);
     for ((name, ..), times) in cases.iter().zip(&timings) {
         println!(
             "| {name} | {:.2} | {:.2} | {:.2} |",
@@ -54,9 +69,22 @@ pub fn run() -> Result<()> {
 /// The path of a dry run, which goes through admission and leaves out the disk's noise.
 fn machine_in(cluster: &Cluster, namespace: &str) -> Result<String> {
     cluster.create_namespace(namespace)?;
-    let objects = Fleet { namespace, name: "a", version: "v1beta2", workers: 0, kubeconfig: "" }.objects();
-    let machine = objects.into_iter().find(|object| object["kind"] == "Machine").unwrap_or_default();
-    Ok(format!("{}?dryRun=All", object_path(&cluster.api.create(&machine)?)))
+    let objects = Fleet {
+        namespace,
+        name: "a",
+        version: "v1beta2",
+        workers: 0,
+        kubeconfig: "",
+    }
+    .objects();
+    let machine = objects
+        .into_iter()
+        .find(|object| object["kind"] == "Machine")
+        .unwrap_or_default();
+    Ok(format!(
+        "{}?dryRun=All",
+        object_path(&cluster.api.create(&machine)?)
+    ))
 }
 
 fn install_cel_policy(api: &Api, path: &str) -> Result<()> {
@@ -65,12 +93,29 @@ fn install_cel_policy(api: &Api, path: &str) -> Result<()> {
         manifest["spec"] = spec;
         api.create(&manifest)
     };
-    let machines = json!([{"apiGroups": ["cluster.x-k8s.io"], "apiVersions": ["*"], "resources": ["machines"], "operations": ["UPDATE"]}]);
-    let scope = json!({"resourceRules": machines, "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "cel"}}});
+    let machines = json!([{
+        "apiGroups": ["cluster.x-k8s.io"],
+        "apiVersions": ["*"],
+        "resources": ["machines"],
+        "operations": ["UPDATE"],
+    }]);
+    let scope = json!({
+        "resourceRules": machines,
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "cel"}},
+    });
     let check = json!([{"expression": "object.spec.providerID.startsWith('aws:///')"}]);
-    manifest("ValidatingAdmissionPolicy", json!({"matchConstraints": scope, "validations": check}))?;
-    manifest("ValidatingAdmissionPolicyBinding", json!({"policyName": "one-check", "validationActions": ["Deny"]}))?;
+    manifest(
+        "ValidatingAdmissionPolicy",
+        json!({"matchConstraints": scope, "validations": check}),
+    )?;
+    manifest(
+        "ValidatingAdmissionPolicyBinding",
+        json!({"policyName": "one-check", "validationActions": ["Deny"]}),
+    )?;
     wait_until("the CEL policy", || {
-        Ok(api.send("PATCH", path, Some(&json!({"spec": {"providerID": "bad"}})))?.status == 422)
+        Ok(api
+            .send("PATCH", path, Some(&json!({"spec": {"providerID": "bad"}})))?
+            .status
+            == 422)
     })
 }

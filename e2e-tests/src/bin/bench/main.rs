@@ -27,9 +27,14 @@ const BENCHMARKS: [(&str, Benchmark); 6] = [
 fn main() -> Result<()> {
     let asked: Vec<String> = std::env::args().skip(1).collect();
     for name in &asked {
-        ensure!(BENCHMARKS.iter().any(|(known, _)| known == name), "no benchmark is called {name}");
+        ensure!(
+            BENCHMARKS.iter().any(|(known, _)| known == name),
+            "no benchmark is called {name}"
+        );
     }
-    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
+    for (name, run) in BENCHMARKS
+        .iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
     {
         println!("\n## {name}\n");
         run()?;

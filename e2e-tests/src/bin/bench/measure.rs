@@ -20,23 +20,38 @@ impl Timings {
     pub fn millis(&self, percentile: usize) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort();
-        sorted.get(sorted.len().saturating_sub(1) * percentile / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+        sorted
+            .get(sorted.len().saturating_sub(1) * percentile / 100)
+            .map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
     }
 
     /// Median and 99th percentile, in microseconds.
     pub fn micros(&self) -> String {
-        format!("{:.0} / {:.0}", self.millis(50) * 1e3, self.millis(99) * 1e3)
+        format!(
+            "{:.0} / {:.0}",
+            self.millis(50) * 1e3,
+            self.millis(99) * 1e3
+        )
     }
 }
 
 /// Runs a command that has to succeed. Its peak resident memory, in MB, is sampled from `/proc`.
 pub fn peak_memory(command: &mut Command) -> Result<f64> {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
     let mut peak = f64::NAN;
     loop {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes =
-            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kilobytes = status.lines().find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .split_whitespace()
+                .next()?
+                .parse::<f64>()
+                .ok()
+        });
         peak = kilobytes.map_or(peak, |kilobytes| kilobytes * 1024.0 / 1e6);
         if let Some(exit) = child.try_wait()? {
             ensure!(exit.success(), "{command:?}: {exit}");
@@ -47,5 +62,9 @@ pub fn peak_memory(command: &mut Command) -> Result<f64> {
 }
 
 pub fn heading(columns: &[&str]) {
-    println!("| {} |\n|{}", columns.join(" | "), "---|".repeat(columns.len()));
+    println!(
+        "| {} |\n|{}",
+        columns.join(" | "),
+        "---|".repeat(columns.len())
+    );
 }

@@ -1,4 +1,5 @@
-//! Fuel and memory of one cold call. wasmtime-provider keeps its store to itself, so this speaks waPC directly.
+//! Fuel and memory of one cold call. wasmtime-provider keeps its store to itself, so this speaks
+//! waPC directly.
 
 use std::path::Path;
 
@@ -20,7 +21,10 @@ pub struct Reading {
 }
 
 fn memory(caller: &mut Caller<'_, Vec<u8>>) -> wasmtime::Result<Memory> {
-    caller.get_export("memory").and_then(|export| export.into_memory()).ok_or_else(|| wasmtime::Error::msg("no memory"))
+    caller
+        .get_export("memory")
+        .and_then(|export| export.into_memory())
+        .ok_or_else(|| wasmtime::Error::msg("no memory"))
 }
 
 impl Meter {
@@ -47,13 +51,24 @@ impl Meter {
         let mut store = Store::new(self.module.engine(), payload.to_vec());
         store.set_fuel(u64::MAX)?;
         let instance = self.linker.instantiate(&mut store, &self.module)?;
-        instance.get_typed_func::<(), ()>(&mut store, "wapc_init")?.call(&mut store, ())?;
+        instance
+            .get_typed_func::<(), ()>(&mut store, "wapc_init")?
+            .call(&mut store, ())?;
         let call = instance.get_typed_func::<(u32, u32), u32>(&mut store, "__guest_call")?;
         ensure!(
-            call.call(&mut store, (FUNCTION.len().try_into()?, payload.len().try_into()?))? == 1,
+            call.call(
+                &mut store,
+                (FUNCTION.len().try_into()?, payload.len().try_into()?)
+            )? == 1,
             "the guest failed"
         );
-        let memory_bytes = instance.get_memory(&mut store, "memory").context("no memory")?.data_size(&store);
-        Ok(Reading { fuel: u64::MAX - store.get_fuel()?, memory_bytes })
+        let memory_bytes = instance
+            .get_memory(&mut store, "memory")
+            .context("no memory")?
+            .data_size(&store);
+        Ok(Reading {
+            fuel: u64::MAX - store.get_fuel()?,
+            memory_bytes,
+        })
     }
 }

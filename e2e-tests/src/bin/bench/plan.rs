@@ -30,17 +30,28 @@ pub fn run() -> Result<()> {
         }
         let folder = project::scratch("bench-plan")?;
         std::fs::write(folder.join("old.yaml"), &yaml)?;
-        std::fs::write(folder.join("new.yaml"), yaml.replace("\"first\"", "\"second\""))?;
+        std::fs::write(
+            folder.join("new.yaml"),
+            yaml.replace("\"first\"", "\"second\""),
+        )?;
         let (mut plan, mut timings) = (Command::new(project::cli()?), Timings::default());
-        plan.args(["plan", "--base", "old.yaml", "new.yaml"]).current_dir(folder);
+        plan.args(["plan", "--base", "old.yaml", "new.yaml"])
+            .current_dir(folder);
         for _ in 0..5 {
             let printed = timings.time(|| output_of(&mut plan))?;
             ensure!(
-                printed.contains(&format!(" {} to replace, 0 to delete, 0 unknown.", count * 10)),
+                printed.contains(&format!(
+                    " {} to replace, 0 to delete, 0 unknown.",
+                    count * 10
+                )),
                 "the plan is wrong"
             );
         }
-        println!("| {count} | {:.0} | {:.0} |", timings.millis(50), peak_memory(&mut plan)?);
+        println!(
+            "| {count} | {:.0} | {:.0} |",
+            timings.millis(50),
+            peak_memory(&mut plan)?
+        );
     }
     Ok(())
 }

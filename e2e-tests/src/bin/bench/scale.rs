@@ -28,7 +28,10 @@ pub fn run() -> Result<()> {
         .collect();
     let label = |value: &str| {
         side_by_side(&held, |object| {
-            cluster.api.patch(object, &json!({"metadata": {"labels": {"capi-guard/held": value}}}))
+            cluster.api.patch(
+                object,
+                &json!({"metadata": {"labels": {"capi-guard/held": value}}}),
+            )
         })
     };
 
@@ -40,17 +43,40 @@ pub fn run() -> Result<()> {
     for command in ["status --strict", "resume --all --strict"] {
         let (mut timings, before) = (Timings::default(), installation.server.arrivals().len());
         let peak = timings.time(|| peak_memory(&mut terminal.cli_command(command)?))?;
-        rows.push((command, timings.millis(50) / 1e3, peak, installation.server.arrivals().len() - before));
+        rows.push((
+            command,
+            timings.millis(50) / 1e3,
+            peak,
+            installation.server.arrivals().len() - before,
+        ));
     }
-    ensure!(terminal.cli("resume --all")?.stdout.contains("Nothing to release."), "something is still held");
+    ensure!(
+        terminal
+            .cli("resume --all")?
+            .stdout
+            .contains("Nothing to release."),
+        "something is still held"
+    );
     label("true")?;
     bare.time(|| label("false"))?;
 
     let bare = (bare.millis(0) + bare.millis(100)) / 2e3;
-    heading(&["1,000 clusters, 15,000 objects", "Seconds", "Of the bare patches", "Peak MB", "Patches"]);
-    println!("| the release's patches alone | {bare:.1} | 1.00× | | {} |", held.len());
+    heading(&[
+        "1,000 clusters, 15,000 objects",
+        "Seconds",
+        "Of the bare patches",
+        "Peak MB",
+        "Patches",
+    ]);
+    println!(
+        "| the release's patches alone | {bare:.1} | 1.00× | | {} |",
+        held.len()
+    );
     for (command, seconds, peak, patches) in rows {
-        println!("| `{command}` | {seconds:.1} | {:.2}× | {peak:.0} | {patches} |", seconds / bare);
+        println!(
+            "| `{command}` | {seconds:.1} | {:.2}× | {peak:.0} | {patches} |",
+            seconds / bare
+        );
     }
     Ok(())
 }
@@ -80,11 +106,21 @@ fn fleet(cluster: &Cluster) -> Vec<Value> {
 }
 
 fn side_by_side(objects: &[Value], write: impl Fn(&Value) -> Result<Value> + Sync) -> Result<()> {
-    let share = |first| objects.iter().skip(first).step_by(WRITERS).try_for_each(|object| write(object).map(drop));
+    let share = |first| {
+        objects
+            .iter()
+            .skip(first)
+            .step_by(WRITERS)
+            .try_for_each(|object| write(object).map(drop))
+    };
     std::thread::scope(|scope| {
-        let writers: Vec<_> = (0..WRITERS).map(|first| scope.spawn(move || share(first))).collect();
-        writers
-            .into_iter()
-            .try_for_each(|writer| writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let writers: Vec<_> = (0..WRITERS)
+            .map(|first| scope.spawn(move || share(first)))
+            .collect();
+        writers.into_iter().try_for_each(|writer| {
+            writer
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })
 }
