@@ -1,4 +1,4 @@
-//! The policy through its public functions. `make test` runs these natively and on wasm32.
+//! The policy through its public functions. `make wasm-tests` also runs these on wasm32.
 
 mod cloud_provider;
 mod deletion;
@@ -8,6 +8,7 @@ mod groups;
 mod held_deletion;
 mod holds;
 mod json;
+mod model;
 mod network;
 mod payload;
 mod properties;

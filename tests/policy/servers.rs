@@ -38,7 +38,7 @@ fn one_server_or_two(#[case] one: &str, #[case] other: &str, #[case] is_one_serv
     for (one, other) in [(one, other), (other, one)] {
         let [one, other] = [one, other].map(|id| Server::from_id(&id.replace("UUID", UUID)));
         let mut known = ServerMap::default();
-        for server in one {
+        if let Some(server) = one {
             known.insert((), server, ());
         }
         assert_eq!(

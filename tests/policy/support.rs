@@ -1,5 +1,6 @@
 //! Builds requests, and reads the policy's answers.
 
+use kubewarden_policy_sdk::response::ValidationResponse;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -108,8 +109,20 @@ impl Request {
     }
 }
 
+/// Every answer must also mean the same to the SDK's type, which policy-server reads it with.
 pub fn send(payload: &[u8]) -> Verdict {
-    serde_json::from_slice(&capi_guard::validate(payload)).unwrap()
+    let answer = capi_guard::validate(payload);
+    let verdict: Verdict = serde_json::from_slice(&answer).unwrap();
+    let response: ValidationResponse = serde_json::from_slice(&answer).unwrap();
+    let as_the_host_reads_it = Verdict {
+        accepted: response.accepted,
+        message: response.message.unwrap_or_default(),
+        code: response.code.unwrap_or_default(),
+        mutated_object: response.mutated_object,
+        warnings: response.warnings.unwrap_or_default(),
+    };
+    assert_eq!(verdict, as_the_host_reads_it);
+    verdict
 }
 
 /// The policy's answer.

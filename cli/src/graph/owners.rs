@@ -12,7 +12,7 @@ impl<'a> ServerOwners<'a> {
     pub fn find(graph: &'a Graph) -> Self {
         let mut owners = ServerMap::default();
         for machine in graph.all().iter().filter(|resource| resource.is(MACHINE)) {
-            for (group, server) in claim(machine) {
+            if let Some((group, server)) = claim(machine) {
                 owners.insert(group, server, machine);
             }
         }

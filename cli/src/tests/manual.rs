@@ -131,3 +131,16 @@ fn the_providers_page_has_the_forms_of_each_kind() {
         "\n{table}"
     );
 }
+
+/// An entry of a blocker or a risk is read in an emergency, so it has to say what to type.
+#[test]
+fn each_blocker_and_risk_gives_a_command() {
+    let page = include_str!("../../../docs/checks.md");
+    for entry in page.split("\n### ").skip(1) {
+        let own_text = entry.split("\n## ").next().unwrap();
+        let (heading, body) = own_text.split_once("\n\n").unwrap();
+        if body.starts_with("Blocker") || body.starts_with("Risk") {
+            assert!(body.contains("```sh\n"), "{heading}");
+        }
+    }
+}

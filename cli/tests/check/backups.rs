@@ -1,6 +1,7 @@
 //! `status --from`. The drill runs it on what Velero and clusterctl write.
 
 use std::fs;
+use std::io::Write;
 
 use capi_guard_fixtures::fleet::{Fleet, SECRET_DATA};
 use flate2::Compression;
@@ -140,4 +141,21 @@ fn an_archive_is_read_to_its_checksum() {
             run.stderr
         );
     }
+}
+
+/// The start of a file that is no tar archive would be read as an entry's name and checksum.
+#[test]
+fn a_gzipped_dump_is_refused_and_not_quoted() {
+    let secret =
+        json!({"data": {"value": SECRET_DATA.repeat(40)}, "apiVersion": "v1", "kind": "Secret"});
+    let mut dump = GzEncoder::new(Vec::new(), Compression::fast());
+    let text = format!("data: {}\n---\n{secret}", SECRET_DATA.repeat(40));
+    dump.write_all(text.as_bytes()).unwrap();
+    let folder = folder_of(&[]);
+    fs::write(folder.path().join("dump.yaml.gz"), dump.finish().unwrap()).unwrap();
+
+    let run = capi_guard_in(folder.path(), &["status", "--from", "dump.yaml.gz"], "");
+    assert_eq!(run.code, 2);
+    assert!(run.stderr.contains("tar"), "{}", run.stderr);
+    assert!(!run.stderr.contains("hunter2"), "{}", run.stderr);
 }

@@ -480,3 +480,21 @@ fn a_dump_is_read_whole_and_must_hold_something() {
     assert_eq!(code(&[("Cluster_a_shop.yaml", &owned)]), 0);
     assert_eq!(code(&[("a.tar.gz", ""), ("a.json", "{}")]), 2);
 }
+
+#[test]
+fn a_patch_of_another_object_excuses_no_finding() {
+    let notes = "{apiVersion: v1, kind: ConfigMap, metadata: {name: notes}, data: {a: b}}";
+    let workers = deployment("w", "a").replace("MachineTemplate", "Machine");
+    let files = [
+        (
+            "kustomization.yaml",
+            "{resources: [a.yaml, notes.yaml], patches: [{path: patch.yaml}]}",
+        ),
+        ("a.yaml", &workers),
+        ("notes.yaml", notes),
+        ("patch.yaml", notes),
+    ];
+    let findings = check(&files, &["."]).findings();
+    assert_eq!(findings.len(), 1, "{findings:?}");
+    assert_eq!(findings[0]["rule"], "template-ref");
+}

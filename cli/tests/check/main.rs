@@ -8,6 +8,7 @@ mod manifests;
 mod manual;
 mod output;
 mod plan;
+mod plan_wording;
 
 use std::io::Write;
 use std::path::Path;

@@ -48,3 +48,13 @@ fn explain_lists_the_ids_and_suggests_the_nearest() {
         run.stderr
     );
 }
+
+#[test]
+fn explain_prints_text_and_not_markdown() {
+    for id in capi_guard(&["explain"], "").stdout.lines() {
+        let entry = capi_guard(&["explain", id], "").stdout;
+        for markup in ["`", "](", "**", "|---"] {
+            assert!(!entry.contains(markup), "{markup} is in:\n{entry}");
+        }
+    }
+}
