@@ -27,7 +27,8 @@ RUN_OPTIONAL_TESTS := $(if $(strip $(OPTIONAL_TESTS)),$(TEST) --test module --te
 RUN_DRILL := $(TEST) --test drill -- --test-threads=6 --show-output
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
 DRILL_SLICE := adoptions::adopt_plain backups::verified_and_restored hazards::missing_machine plans::patched \
-	protection::deletions_labelled_plain recoveries::velero_classy
+	protection::deletions_labelled_plain protection::doctor_sees_the_policy_and_the_protection \
+	recoveries::velero_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.

@@ -120,7 +120,8 @@ impl Adoption {
 
 impl Row {
     fn for_node(group: &str, node: &Node, action: Action) -> Self {
-        let (name, version) = (node.name().to_owned(), node.version().map(str::to_owned));
+        let name = node.name().to_owned();
+        let version = node.version().map(str::to_owned);
         Row {
             group: group.to_owned(),
             node: Some(name),

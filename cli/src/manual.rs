@@ -59,7 +59,8 @@ pub fn ids() -> BTreeSet<&'static str> {
 }
 
 pub fn entry(id: &str) -> Option<Entry> {
-    let (mut markdown, mut text) = (Vec::new(), Vec::new());
+    let mut markdown = Vec::new();
+    let mut text = Vec::new();
     for section in sections().into_iter().filter(|section| section.id == id) {
         let heading = format!("{id} (docs/{}#{id})", section.file);
         markdown.push(format!("{heading}\n\n{}", section.markdown));

@@ -48,7 +48,8 @@ fn run() -> Result<()> {
         true,
     )?;
 
-    let (mut store, mut out) = (Store::default(), io::stdout().lock());
+    let mut store = Store::default();
+    let mut out = io::stdout().lock();
     for file in files {
         let manifests = read_objects(&file)?;
         ensure!(!manifests.is_empty(), "{} holds no object", file.display());

@@ -73,10 +73,8 @@ impl Drop for Daemon {
 
 /// Polls until `probe` says yes. An error counts as "not yet". The bound only ends a hung test.
 pub fn wait_until(what: &str, mut probe: impl FnMut() -> Result<bool>) -> Result<()> {
-    let (deadline, mut pause) = (
-        Instant::now() + Duration::from_secs(240),
-        Duration::from_millis(20),
-    );
+    let deadline = Instant::now() + Duration::from_secs(240);
+    let mut pause = Duration::from_millis(20);
     loop {
         match probe() {
             Ok(true) => return Ok(()),

@@ -207,7 +207,9 @@ fn tight_comment(text: &str, error: usize) -> Option<Range<usize>> {
 /// Splits before each `---` line, as kubectl does, so that an error stays in its document.
 fn document_ranges(text: &str) -> Vec<Range<usize>> {
     let mut ranges = Vec::new();
-    let (mut start, mut offset, mut after_directive) = (0, 0, false);
+    let mut start = 0;
+    let mut offset = 0;
+    let mut after_directive = false;
     for line in text.split_inclusive('\n') {
         // Concatenated files bring their byte order marks along.
         let content = line.trim_start_matches('\u{feff}');

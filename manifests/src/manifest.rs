@@ -71,7 +71,9 @@ impl Manifest {
     }
 
     pub(crate) fn checked_for_depth(self) -> Result<Self, ReadError> {
-        let (mut depth, mut in_string, mut escaped) = (0, false, false);
+        let mut depth = 0;
+        let mut in_string = false;
+        let mut escaped = false;
         for (offset, byte) in self.json.bytes().enumerate() {
             match byte {
                 _ if escaped => escaped = false,

@@ -61,7 +61,8 @@ impl InPlace {
 
     /// An entry's settings, with its class's for each that it leaves unset.
     pub(super) fn over(self, class: &InPlace) -> Self {
-        let (own, inherited) = (self.deletion, &class.deletion);
+        let own = self.deletion;
+        let inherited = &class.deletion;
         InPlace {
             metadata: self.metadata.over(&class.metadata),
             min_ready_seconds: self.min_ready_seconds.or(class.min_ready_seconds),

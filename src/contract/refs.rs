@@ -158,10 +158,8 @@ pub fn required(object: &Object<'_>) -> Vec<Ref> {
 
 fn class_of(cluster: &Object<'_>) -> Option<Ref> {
     let topology = Topology::from_cluster(cluster)?;
-    let (group, kind) = (
-        CLUSTER_CLASS.group.to_owned(),
-        CLUSTER_CLASS.kind.to_owned(),
-    );
+    let group = CLUSTER_CLASS.group.to_owned();
+    let kind = CLUSTER_CLASS.kind.to_owned();
     let name = topology.class_name?;
     let path = FieldPath::of(&[TOPOLOGY, name.keys].concat());
     let reference = Reference {

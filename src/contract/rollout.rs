@@ -138,10 +138,8 @@ pub fn version_or_template_difference(
     if version_replaces && !is_same_version(before.version.as_deref(), after.version.as_deref()) {
         return Some(CONTROL_PLANE_VERSION);
     }
-    let (old, new) = (
-        before.infrastructure.as_ref()?,
-        after.infrastructure.as_ref()?,
-    );
+    let old = before.infrastructure.as_ref()?;
+    let new = after.infrastructure.as_ref()?;
     if old.value == new.value {
         None
     } else {

@@ -170,7 +170,9 @@ impl Reference {
         let [kind, name, group, version] =
             field.get_all(["kind", "name", "apiGroup", "apiVersion"])?;
         let text = |field: Field<'_>| Ok(field.text()?.unwrap_or_default().into_owned());
-        let (kind, name, mut group) = (text(kind)?, text(name)?, text(group)?);
+        let kind = text(kind)?;
+        let name = text(name)?;
+        let mut group = text(group)?;
         if group.is_empty() {
             group = group_of(&text(version)?).to_owned();
         }

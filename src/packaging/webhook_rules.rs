@@ -82,7 +82,8 @@ pub fn named_core_resources(rule: &Rule) -> impl Iterator<Item = &'static str> {
 impl Resources {
     /// An entry of a YAML list of webhook rules.
     pub fn to_yaml(&self, operations: &str) -> String {
-        let (groups, resources) = (yaml_list(&self.groups), yaml_list(&self.resources));
+        let groups = yaml_list(&self.groups);
+        let resources = yaml_list(&self.resources);
         format!(
             "- apiGroups:{groups}\n  apiVersions: [\"*\"]\n  resources:{resources}\n  operations: \
              [{operations}]\n"

@@ -16,11 +16,9 @@ use crate::providers::flag_lists;
 fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
     let object = Object::from_value(object).unwrap();
     let old = Object::from_value(old).unwrap();
-    let (user, settings, mut report) = (
-        Default::default(),
-        Settings::default(),
-        Report::new(usize::MAX),
-    );
+    let user = Default::default();
+    let settings = Settings::default();
+    let mut report = Report::new(usize::MAX);
     let is_update = rule.on.contains(&On::UpdateOfProtected);
     let verb = if is_update || rule.judges_every_write() {
         Verb::Write
@@ -135,7 +133,8 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
     ];
     parts.extend(mistaken.iter().cycle().take(70).cloned());
     for rule in RULES {
-        let (mut random, mut found) = (Rng::with_seed(1), 0);
+        let mut random = Rng::with_seed(1);
+        let mut found = 0;
         for subject in subjects.iter().cycle().take(1500) {
             let mut object = subject.clone();
             for part in (0..3).filter_map(|_| random.choice(&parts)) {

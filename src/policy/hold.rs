@@ -45,7 +45,9 @@ impl HoldDecision {
 
 /// What a CREATE or an UPDATE does to the hold.
 pub(crate) fn decide(review: &Review<'_>) -> HoldDecision {
-    let (object, old, settings) = (review.object, review.old, &review.settings.restore);
+    let object = review.object;
+    let old = review.old;
+    let settings = &review.settings.restore;
     if !settings.enabled || !object.kind().is_holdable() {
         return HoldDecision::default();
     }

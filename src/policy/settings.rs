@@ -168,7 +168,6 @@ impl ProviderIdSettings {
 }
 
 /// The released field is a plain flag, while users write it as `duplicateRefs.strict`.
-
 fn duplicate_refs<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
     #[derive(Default, Deserialize)]
     #[serde(default, deny_unknown_fields)]

@@ -85,7 +85,8 @@ impl Flag<'_> {
 
 /// Visits each flag of one list. Whatever has another shape is left to the provider's schema.
 pub fn each(object: &Object<'_>, list: &FlagList, visit: &mut dyn FnMut(Flag<'_>)) {
-    let (spec_keys, list_keys) = (object.spec_keys(), list.keys);
+    let spec_keys = object.spec_keys();
+    let list_keys = list.keys;
     let flags = object.peek(spec_keys).at(list_keys);
     flags.each_member(|name, value| {
         visit(Flag {

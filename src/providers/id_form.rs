@@ -12,7 +12,8 @@ impl Form {
     pub fn matches(self, id: &str) -> bool {
         // Azure's API returns resource paths in any letter case, and controllers keep it.
         let ignore_case = self.0.starts_with("azure:") && id.starts_with("azure:");
-        let (mut form, mut id) = (self.0.as_bytes(), id.as_bytes());
+        let mut form = self.0.as_bytes();
+        let mut id = id.as_bytes();
         loop {
             match (form, id) {
                 ([], _) => return id.is_empty(),
@@ -34,7 +35,8 @@ impl Form {
                     if expected == found
                         || (ignore_case && expected.eq_ignore_ascii_case(found)) =>
                 {
-                    (form, id) = (form_rest, id_rest);
+                    form = form_rest;
+                    id = id_rest;
                 }
                 _ => return false,
             }

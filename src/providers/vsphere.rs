@@ -45,7 +45,8 @@ pub const PROVIDER: Provider = Provider {
 /// Its VSphereVM has the Machine's name, and finds the server by its UUID. With no UUID it may
 /// clone another.
 fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
-    let (spec, cluster) = (server.spec, server.cluster_spec);
+    let spec = server.spec;
+    let cluster = server.cluster_spec;
     let has_pools = |device: &Value| {
         device["addressesFromPools"]
             .as_array()

@@ -94,10 +94,8 @@ fn a_wrong_set_name_goes_to_the_more_severe_rule_or_else_the_older() {
 fn a_selector_may_only_gain_labels_that_its_machines_have(
     #[values("MachineDeployment", "MachineSet")] kind: &str,
 ) {
-    let (old, new) = (
-        group(kind, json!({"pool": "a"})),
-        group(kind, json!({"pool": "a", "tier": "web"})),
-    );
+    let old = group(kind, json!({"pool": "a"}));
+    let new = group(kind, json!({"pool": "a", "tier": "web"}));
     update(&old, &new)
         .send()
         .assert_warned("spec.selector: ", "do not have the label tier=web");

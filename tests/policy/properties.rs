@@ -60,7 +60,8 @@ fn any_request(rng: &mut Rng) -> Request {
         object["metadata"]["annotations"] = any_json(rng, 1);
         object
     };
-    let (old, new) = (any_object(rng), any_object(rng));
+    let old = any_object(rng);
+    let new = any_object(rng);
     let request = match rng.u8(..5) {
         0 => delete(&old),
         1 | 2 => create(&new),

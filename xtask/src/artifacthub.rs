@@ -8,7 +8,9 @@ use crate::project_file;
 
 pub fn package(metadata: &Metadata, created_at: &str) -> Result<String> {
     let policy = |name: &str| metadata.annotation(&format!("io.kubewarden.policy.{name}"));
-    let (name, version, license) = (policy("title")?, policy("version")?, policy("license")?);
+    let name = policy("title")?;
+    let version = policy("version")?;
+    let license = policy("license")?;
     let description = json!(policy("description")?);
     let image = format!("{}:v{version}", policy("ociUrl")?);
     let display_name = metadata.annotation("io.artifacthub.displayName")?;

@@ -120,10 +120,8 @@ fn the_manual_has_every_setting() {
 
 #[test]
 fn the_artifact_hub_entry_is_up_to_date() {
-    let (metadata, entry) = (
-        Metadata::read().unwrap(),
-        project_yaml("artifacthub-pkg.yml").unwrap(),
-    );
+    let metadata = Metadata::read().unwrap();
+    let entry = project_yaml("artifacthub-pkg.yml").unwrap();
     let expected = artifacthub::package(&metadata, entry["createdAt"].as_str().unwrap()).unwrap();
     assert_eq!(
         project_file("artifacthub-pkg.yml").unwrap(),
@@ -208,9 +206,10 @@ fn a_test_writes_every_transcript() {
     let block = Regex::new(r"(?:<!-- transcript (\S+) -->\n)?```console").unwrap();
     for (page, text) in pages() {
         for found in block.captures_iter(&text) {
-            let name = format!("(\"{}\"", found.get(1).map_or("", |name| name.as_str()));
+            let name = found.get(1).map_or("", |name| name.as_str());
+            let as_first_argument = Regex::new(&format!(r#"\(\s*"{name}""#)).unwrap();
             assert!(
-                found.get(1).is_some() && tests.iter().any(|test| test.contains(&name)),
+                found.get(1).is_some() && tests.iter().any(|test| as_first_argument.is_match(test)),
                 "{}: {name}",
                 page.display()
             );

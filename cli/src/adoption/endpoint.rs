@@ -21,10 +21,8 @@ pub fn supply(
     facts: &WorkloadFacts,
 ) -> Option<Problem> {
     let with_port = |(host, port): (String, Option<u16>)| (host, port.unwrap_or(DEFAULT_PORT));
-    let (written, seen) = (
-        cluster.endpoint().map(with_port),
-        facts.endpoint.clone().map(with_port),
-    );
+    let written = cluster.endpoint().map(with_port);
+    let seen = facts.endpoint.clone().map(with_port);
     let Some((host, port)) = written.as_ref().or(seen.as_ref()) else {
         let text = "has no spec.controlPlaneEndpoint, and neither kubeadm-config nor cluster-info \
             tells it; set it to the server in a Node's /etc/kubernetes/kubelet.conf";

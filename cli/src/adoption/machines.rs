@@ -46,7 +46,9 @@ pub struct Maker<'a> {
 
 impl Maker<'_> {
     pub fn make(&self, edits: &mut Edits, node: &Node, source: &Source) -> Result<Vec<Problem>> {
-        let (graph, cluster, name) = (self.graph, self.cluster.key(), node.machine_name());
+        let graph = self.graph;
+        let cluster = self.cluster.key();
+        let name = node.machine_name();
         let Some(template) = source.template.as_ref().and_then(|key| graph.get(key)) else {
             let text = format!(
                 "missing, so no machine can be made for {}; sync Git",
@@ -62,10 +64,8 @@ impl Maker<'_> {
             kind: without_template(&template.key.kind),
             ..template.kind()
         };
-        let (api_version, spec) = (
-            template.api_version(),
-            template.value(&["spec", "template", "spec"]),
-        );
+        let api_version = template.api_version();
+        let spec = template.value(&["spec", "template", "spec"]);
         let (recipe, mut problems) = self.recipe(
             node,
             kind,
@@ -175,10 +175,8 @@ impl Maker<'_> {
                 text,
             )]);
         };
-        let (api_version, domain) = (
-            server.api_version(),
-            machine.value(&["spec", "failureDomain"]),
-        );
+        let api_version = server.api_version();
+        let domain = machine.value(&["spec", "failureDomain"]);
         let (recipe, mut problems) = self.recipe(
             node,
             server.kind(),
@@ -226,7 +224,8 @@ impl Maker<'_> {
         spec: &Value,
         failure_domain: Option<&str>,
     ) -> (Recipe, Vec<Problem>) {
-        let (cluster, id) = (self.cluster.key(), node.provider_id().unwrap_or_default());
+        let cluster = self.cluster.key();
+        let id = node.provider_id().unwrap_or_default();
         let refusal = |level: Level, check, text: String| {
             (Recipe::default(), vec![level.problem(check, cluster, text)])
         };

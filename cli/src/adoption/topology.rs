@@ -137,10 +137,8 @@ impl Rendering {
         else {
             return;
         };
-        let (name, namespace) = (
-            argument(&root.key.name, "CLUSTER"),
-            argument(&root.key.namespace, "NAMESPACE"),
-        );
+        let name = argument(&root.key.name, "CLUSTER");
+        let namespace = argument(&root.key.namespace, "NAMESPACE");
         let text = format!(
             "its topology has {written} and its control plane runs {running}, so it is older than \
              the cluster; sync Git. To let Cluster API take the new version, first run: kubectl \
@@ -190,7 +188,8 @@ impl Rendering {
         nodes: &[Node],
         given: Option<&str>,
     ) -> Result<()> {
-        let (root, part) = (cluster.root, &preview.infrastructure_cluster);
+        let root = cluster.root;
+        let part = &preview.infrastructure_cluster;
         let kind = GroupKind {
             kind: without_template(&part.template.kind),
             ..part.template.kind()

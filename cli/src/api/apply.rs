@@ -37,7 +37,9 @@ impl Management {
         if *change == Change::Create {
             return self.create(resource, false).await;
         }
-        let (mut latest, mut writes, mut conflicts) = (None, 0, 0);
+        let mut latest = None;
+        let mut writes = 0;
+        let mut conflicts = 0;
         loop {
             let current = latest.as_ref().unwrap_or(*resource);
             let Some(write) = change.next(current) else {

@@ -82,7 +82,8 @@ impl Client {
     /// Every write of ours names the version that it is for, so any request is safe to repeat.
     pub async fn call<T>(&self, call: impl AsyncFn(kube::Client) -> kube::Result<T>) -> Result<T> {
         let attempts = async {
-            let (mut failures, mut pause) = (0, Duration::from_millis(100));
+            let mut failures = 0;
+            let mut pause = Duration::from_millis(100);
             loop {
                 let (error, is_passing, is_throttled) = match call(self.kube.clone()).await {
                     Ok(answer) => return Ok(answer),
@@ -145,7 +146,8 @@ impl Client {
         request: impl Fn(ListParams) -> Result<Request, kube::core::request::Error>,
         read: impl Fn(&str) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (mut items, mut parameters) = (Vec::new(), ListParams::default().limit(PAGE_SIZE));
+        let mut items = Vec::new();
+        let mut parameters = ListParams::default().limit(PAGE_SIZE);
         for _ in 0..self.max_pages {
             let body = self.send(request(parameters.clone())?).await?;
             let page: Page<'_> = serde_json::from_str(&body).map_err(|_| NotAList)?;

@@ -63,7 +63,8 @@ impl Management {
                 notes,
             });
         };
-        let (requests, name) = (served.requests(&key.namespace), path_segment(&key.name));
+        let requests = served.requests(&key.namespace);
+        let name = path_segment(&key.name);
         let stored = match self
             .client
             .send(requests.get(&name, &GetParams::default())?)
@@ -77,13 +78,11 @@ impl Management {
             .and_then(|text| serde_json::from_str(text).ok())
             .unwrap_or_default();
         let applier = Applier::detect(&live, manager);
-        let (patch, dry_run) = (
-            applier.merge_patch(&wanted),
-            PatchParams {
-                dry_run: true,
-                ..PatchParams::default()
-            },
-        );
+        let patch = applier.merge_patch(&wanted);
+        let dry_run = PatchParams {
+            dry_run: true,
+            ..PatchParams::default()
+        };
         let request = match (&applier.server_side_manager, &stored) {
             (Some(manager), _) => requests.patch(
                 &name,

@@ -176,7 +176,8 @@ impl Management {
         let usual = self.requests_for(key)?.0;
         let served = &usual.in_version(api_version.unwrap_or(&usual.resource.api_version));
         let requests = served.requests(&key.namespace);
-        let (name, parameters) = (path_segment(&key.name), GetParams::default());
+        let name = path_segment(&key.name);
+        let parameters = GetParams::default();
         let request = if key.kind().is_guarded() {
             requests.get(&name, &parameters)
         } else {

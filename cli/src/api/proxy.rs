@@ -19,10 +19,8 @@ fn is_excepted(server: &Uri, exceptions: &str) -> bool {
         .unwrap_or_default()
         .trim_matches(['[', ']'])
         .to_lowercase();
-    let (address, port) = (
-        host.parse::<IpAddr>().ok(),
-        server.port_u16().unwrap_or(443),
-    );
+    let address = host.parse::<IpAddr>().ok();
+    let port = server.port_u16().unwrap_or(443);
     let covers = |entry: &str| {
         if let Ok(network) = entry.parse::<IpNet>() {
             return address.is_some_and(|address| network.contains(&address));

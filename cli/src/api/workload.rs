@@ -215,7 +215,8 @@ fn issued_kubeconfig(
     workload: &Workload,
 ) -> Option<Kubeconfig> {
     let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref();
-    let (server, authority) = (endpoint?, pair(&cluster.secret("ca"))?);
+    let server = endpoint?;
+    let authority = pair(&cluster.secret("ca"))?;
     let client = pair(&cluster.client_authority())?.issue_client()?;
     let encoded = |pem: &[u8]| BASE64_STANDARD.encode(pem);
     let kubeconfig = json!({

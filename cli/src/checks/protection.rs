@@ -36,10 +36,8 @@ fn partly_protected(protection: Protection<'_>, cluster: &Cluster<'_>) -> Option
 }
 
 pub fn how_to_protect(cluster: &Cluster<'_>) -> String {
-    let (name, namespace) = (
-        argument(&cluster.key().name, "CLUSTER"),
-        argument(&cluster.key().namespace, "NAMESPACE"),
-    );
+    let name = argument(&cluster.key().name, "CLUSTER");
+    let namespace = argument(&cluster.key().namespace, "NAMESPACE");
     format!("run: kubectl capi-guard protect {name} -n {namespace}")
 }
 

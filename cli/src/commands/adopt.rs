@@ -135,9 +135,11 @@ impl Run<'_> {
 
     async fn decide(&self, graph: &Graph) -> Result<Adoption> {
         let all = Clusters::find(graph);
-        let (cluster, mut keys) = (self.find(&all)?, Keys::default());
+        let cluster = self.find(&all)?;
+        let mut keys = Keys::default();
         for files in certificates::needed(cluster) {
-            let (secret, folder) = (cluster.secret(files.purpose), self.options.pki.as_ref());
+            let secret = cluster.secret(files.purpose);
+            let folder = self.options.pki.as_ref();
             let from_files = folder.map(|folder| files::pki::read(folder, &files));
             if graph.get(&secret).is_some() {
                 keys.stored.extend(

@@ -117,7 +117,8 @@ fn check_unit<'a>(
     is_dump: bool,
     results: &mut Results<'a>,
 ) -> Documents<'a> {
-    let (mut documents, mut errors) = (Documents::new(), Vec::new());
+    let mut documents = Documents::new();
+    let mut errors = Vec::new();
     for (source, naming) in &unit.files {
         documents.add(source, naming, manifests::can_matter, &mut errors);
     }
@@ -197,7 +198,8 @@ fn summary(
     results: &Results<'_>,
     options: &Check,
 ) -> String {
-    let (files, warnings) = (counted(files, "file"), results.found.len() - denials);
+    let files = counted(files, "file");
+    let warnings = results.found.len() - denials;
     let mut text = match objects + results.found.len() {
         0 => format!("Found no Cluster API object in {files}."),
         _ => format!(

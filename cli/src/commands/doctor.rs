@@ -93,7 +93,8 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
             .held_since(&long_hold::witnesses(&selection))
             .await,
     };
-    let (now, max_hold) = (Timestamp::now(), options.max_hold);
+    let now = Timestamp::now();
+    let max_hold = options.max_hold;
     Ok(doctor::problems(&Subject {
         graph: &graph,
         selection: &selection,

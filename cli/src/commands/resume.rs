@@ -26,7 +26,8 @@ pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
 }
 
 async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Result<Ending> {
-    let (management, waivers) = (&session.management, options.waivers());
+    let management = &session.management;
+    let waivers = options.waivers();
     let wanted = management
         .wanted(
             &options.targets.clusters,

@@ -37,7 +37,8 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
         clusters,
         unattached,
     } = Selection::select(&graph, &all, &wanted)?;
-    let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
+    let waivers = options.checking.waivers();
+    let restore_label = &connection.restore_label;
     let examination = Examination {
         management: &management,
         graph: &graph,

@@ -26,7 +26,8 @@ pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
 /// Reads a backup. Any file that cannot be read is an error, since a part of a backup says nothing
 /// of the whole.
 pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
-    let (mut saved, mut size) = (BTreeMap::new(), 0);
+    let mut saved = BTreeMap::new();
+    let mut size = 0;
     let mut take = |source: Source| {
         let mut errors = Vec::new();
         for (manifest, mut resource) in objects_in(&source, &mut errors) {

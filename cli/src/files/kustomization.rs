@@ -67,7 +67,8 @@ impl Kustomizations {
     }
 
     fn tree(&mut self, root: &Path) -> Tree {
-        let (mut tree, mut seen) = (Tree::default(), HashSet::new());
+        let mut tree = Tree::default();
+        let mut seen = HashSet::new();
         let mut pending = vec![(root.to_owned(), Naming::default())];
         while let Some((path, outer)) = pending.pop()
             && seen.len() < MAX_INCLUSIONS

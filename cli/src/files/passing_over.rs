@@ -103,7 +103,8 @@ pub fn names_cluster_api(text: &str) -> bool {
 fn structure(text: &str) -> impl Iterator<Item = &str> {
     let mut block_owner = None;
     text.lines().filter_map(move |line| {
-        let (content, indent) = (line.trim(), line.len() - line.trim_start().len());
+        let content = line.trim();
+        let indent = line.len() - line.trim_start().len();
         if content.is_empty() || block_owner.is_some_and(|owner| indent > owner) {
             return None;
         }

@@ -44,8 +44,9 @@ pub fn group(search: &Search) -> Vec<Unit<'_>> {
         .iter()
         .flat_map(|tree| &tree.patch_files)
         .collect();
-    let (mut named, mut of_patches, mut folders) =
-        (Vec::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut named = Vec::new();
+    let mut of_patches = Vec::new();
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
     for file in &search.files {
         match &file.folder {
             None => named.push(&file.source),

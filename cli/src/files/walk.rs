@@ -58,7 +58,8 @@ impl Walk {
         walk.git_ignore(self.honours_gitignore)
             .parents(self.honours_gitignore)
             .require_git(is_in_a_repository(folder));
-        let (excluded, root) = (self.excluded.clone(), folder.to_owned());
+        let excluded = self.excluded.clone();
+        let root = folder.to_owned();
         walk.filter_entry(move |entry| {
             let is_folder = entry.file_type().is_some_and(|found| found.is_dir());
             let spellings = [

@@ -258,7 +258,8 @@ fn forecast_edit(
     difference: Difference,
     forecast: &mut Forecast,
 ) {
-    let (kind, field) = (key.kind(), difference.field());
+    let kind = key.kind();
+    let field = difference.field();
     let is_used = change
         .sides
         .after

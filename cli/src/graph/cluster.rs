@@ -321,7 +321,8 @@ impl<'a> Index<'a> {
 
     fn cluster(&self, root: &'a Resource) -> Cluster<'a> {
         let mut seen = HashSet::from([&root.key]);
-        let (mut members, mut shared) = (vec![root], Vec::new());
+        let mut members = vec![root];
+        let mut shared = Vec::new();
         let mut next = 0;
         while let Some(member) = members.get(next).copied() {
             next += 1;

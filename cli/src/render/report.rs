@@ -170,10 +170,8 @@ impl Report {
         if steps.is_empty() {
             return;
         }
-        let (mut progress, objects) = (
-            self.progress.borrow_mut(),
-            steps.iter().map(|step| &step.resource.key),
-        );
+        let mut progress = self.progress.borrow_mut();
+        let objects = steps.iter().map(|step| &step.resource.key);
         progress.steps.push(Done {
             action: stage.title(),
             objects: objects.clone().cloned().collect(),

@@ -22,7 +22,8 @@ pub fn plan<'a>(graph: &Graph, clusters: &Clusters<'a>, targets: &[&Cluster<'a>]
         let stops = |user: &Cluster<'_>| user.root.is_held() || targeted.contains(user.key());
         all_are_seen && !shared.is(EXTENSION_CONFIG) && clusters.users_of(shared).all(stops)
     };
-    let (mut plan, mut seen) = (Plan::default(), HashSet::new());
+    let mut plan = Plan::default();
+    let mut seen = HashSet::new();
     for cluster in targets {
         let shared = cluster
             .shared

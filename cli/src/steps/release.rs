@@ -54,7 +54,8 @@ pub fn is_needed(cluster: &Cluster<'_>, restore_label: &str) -> bool {
 impl<'a> Release<'a> {
     /// The plan, and a warning for each object that it leaves held.
     pub fn plan(&self) -> (Plan<'a>, Vec<Problem>) {
-        let (mut plan, mut notes) = (Plan::default(), Vec::new());
+        let mut plan = Plan::default();
+        let mut notes = Vec::new();
         let targeted: HashSet<&Key> = self.targets.iter().map(|cluster| cluster.key()).collect();
         let mut considered = HashSet::new();
         for cluster in self.targets {

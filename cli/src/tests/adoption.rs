@@ -30,10 +30,8 @@ fn annotated() -> Backup {
         node["status"]["nodeInfo"]["kubeletVersion"] = json!("v1.34.1+vendor.1");
         if number > 0 {
             let annotations = &mut node["metadata"]["annotations"];
-            (
-                annotations["cluster.x-k8s.io/owner-kind"],
-                annotations[OWNER],
-            ) = (json!("MachineSet"), json!("shop-x7k2q"));
+            annotations["cluster.x-k8s.io/owner-kind"] = json!("MachineSet");
+            annotations[OWNER] = json!("shop-x7k2q");
         }
     }
     backup
@@ -410,7 +408,8 @@ fn a_class_cluster_keeps_its_infrastructures_name(
     git.add_node(0)["spec"]["providerID"] = json!(
         "azure:///subscriptions/1/resourceGroups/SHOP-x7k2q/providers/Microsoft.Compute/virtualMachines/a"
     );
-    let (graph, nodes) = (git.graph(), git.workload().nodes.unwrap().unwrap());
+    let graph = git.graph();
+    let nodes = git.workload().nodes.unwrap().unwrap();
     let rendering = Rendering::work_out(
         &graph,
         &Clusters::find(&graph).all[0],
@@ -482,7 +481,8 @@ fn a_provider_says_how_it_finds_its_server(
     #[case] spec: Value,
     #[case] expected: Result<(Option<&str>, bool), ()>,
 ) {
-    let (node_labels, old_machine_name) = (&Default::default(), Some("shop-0"));
+    let node_labels = &Default::default();
+    let old_machine_name = Some("shop-0");
     let running = Running {
         provider_id,
         host_name,

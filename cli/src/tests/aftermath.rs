@@ -133,7 +133,8 @@ fn only_what_nothing_explains_is_a_surprise(
     #[case] expected: &[&str],
 ) {
     let mut backup = Backup::bent(before);
-    let (graph, problems) = (backup.graph(), backup.problems());
+    let graph = backup.graph();
+    let problems = backup.problems();
     let clusters = Clusters::find(&graph);
     let mut aftermath = Aftermath::new(&clusters.all[0], &problems);
     adopted(&mut backup);

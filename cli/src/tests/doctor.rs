@@ -187,10 +187,8 @@ impl Setup {
 fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
     let mut setup = Setup::guarded();
     bend(&mut setup);
-    let (graph, settings) = (
-        setup.backup.graph(),
-        Settings::parse(setup.settings.to_string().as_bytes()).unwrap(),
-    );
+    let graph = setup.backup.graph();
+    let settings = Settings::parse(setup.settings.to_string().as_bytes()).unwrap();
     let clusters = Clusters::find(&graph);
     let selection = Selection::select(&graph, &clusters, &Wanted::Everything).unwrap();
     let definition = |name| {
@@ -220,10 +218,8 @@ fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
         restore: setup.restore,
         held_since: held.collect(),
     };
-    let (now, max_hold) = (
-        "2026-06-01T00:00:00Z".parse().unwrap(),
-        Duration::from_secs(24 * 3600),
-    );
+    let now = "2026-06-01T00:00:00Z".parse().unwrap();
+    let max_hold = Duration::from_secs(24 * 3600);
     let subject = Subject {
         graph: &graph,
         selection: &selection,

@@ -11,9 +11,8 @@ use crate::graph::selection::{Selection, Wanted};
 fn place_of(backup: &Backup, kind: &str) -> &'static str {
     let graph = backup.graph();
     let all = Clusters::find(&graph);
-    let (shop, has) = (&all.all[0], |list: &[&Resource]| {
-        list.iter().any(|found| found.key.kind == kind)
-    });
+    let shop = &all.all[0];
+    let has = |list: &[&Resource]| list.iter().any(|found| found.key.kind == kind);
     let places = [
         ("member", &shop.members),
         ("shared", &shop.shared),

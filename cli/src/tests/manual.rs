@@ -26,7 +26,7 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
         &others[..],
         &adoption::ids::ACCEPTABLE,
         &adoption::ids::FINAL,
-        &effect::NOTES,
+        effect::NOTES,
     ];
     let of_checks = clusters::ids()
         .chain(manifests::ids())
@@ -44,7 +44,8 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
 
 #[test]
 fn each_command_has_a_section_with_its_flags() {
-    let (page, program) = (include_str!("../../../docs/cli.md"), Arguments::command());
+    let page = include_str!("../../../docs/cli.md");
+    let program = Arguments::command();
     let long_flags = |command: &clap::Command| -> Vec<String> {
         command
             .get_arguments()
@@ -69,7 +70,8 @@ fn each_command_has_a_section_with_its_flags() {
         assert!(common.contains(flag), "{flag}");
     }
     for command in program.get_subcommands() {
-        let (text, flags) = (section(command.get_name()), long_flags(command));
+        let text = section(command.get_name());
+        let flags = long_flags(command);
         for flag in flags.iter() {
             assert!(
                 text.contains(flag) || common.contains(flag),

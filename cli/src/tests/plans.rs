@@ -42,7 +42,8 @@ fn wanted(name: &str) -> Wanted {
 }
 
 fn with_release<T>(graph: &Graph, name: &str, then: impl FnOnce(&Release<'_>) -> T) -> T {
-    let (clusters, is_of_everything) = (Clusters::find(graph), name == "--all");
+    let clusters = Clusters::find(graph);
+    let is_of_everything = name == "--all";
     let selection = Selection::to_change(graph, &clusters, &wanted(name)).unwrap();
     let options = Options {
         restore_label: DEFAULT_RESTORE_LABEL,

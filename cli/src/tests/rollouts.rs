@@ -167,12 +167,12 @@ const UPGRADES: &str = "Risk rollout KubeadmControlPlane shop";
 #[case::template(
     |b: &mut Backup| {
         _ = b.set(
-    "AWSMachine shop-0",
-    "metadata/annotations",
-    json!({
-        "cluster.x-k8s.io/cloned-from-name": "old",
-        "cluster.x-k8s.io/cloned-from-groupkind": "AWSMachineTemplate.infrastructure.cluster.x-k8s.io",
-    }),
+"AWSMachine shop-0",
+"metadata/annotations",
+json!({
+    "cluster.x-k8s.io/cloned-from-name": "old",
+    "cluster.x-k8s.io/cloned-from-groupkind": "AWSMachineTemplate.infrastructure.cluster.x-k8s.io",
+}),
 )
     },
     &["Risk rollout KubeadmControlPlane shop: spec.machineTemplate"],

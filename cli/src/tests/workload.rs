@@ -108,10 +108,8 @@ fn nodes_that_cannot_be_compared(
 }
 
 fn authority() -> (KeyPair, String) {
-    let (mut request, key) = (
-        CertificateParams::default(),
-        rcgen::KeyPair::generate().unwrap(),
-    );
+    let mut request = CertificateParams::default();
+    let key = rcgen::KeyPair::generate().unwrap();
     request.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     let certificate = request.self_signed(&key).unwrap().pem().into_bytes();
     (
@@ -125,7 +123,8 @@ fn authority() -> (KeyPair, String) {
 
 #[test]
 fn certificates_against_their_keys_and_the_cluster() {
-    let ((own, public_key), (other, _)) = (authority(), authority());
+    let (own, public_key) = authority();
+    let (other, _) = authority();
     let bundle = [&other.certificate[..], &own.certificate].concat();
     let with = |certificate: &[u8], key: Option<&[u8]>| {
         Some(KeyPair {
@@ -179,12 +178,11 @@ fn certificates_against_their_keys_and_the_cluster() {
             Some("Risk wrong-certificate Secret shop-ca"),
         ),
     ];
-    let (backup, secret) = (Backup::bent(|_| {}), Key::new(SECRET, "prod", "shop-ca"));
+    let backup = Backup::bent(|_| {});
+    let secret = Key::new(SECRET, "prod", "shop-ca");
     for (pair, trusted, has_another_authority, expected) in cases {
-        let (key_pairs, trusted) = (
-            [(secret.clone(), pair)].into(),
-            [(secret.clone(), trusted.clone())].into(),
-        );
+        let key_pairs = [(secret.clone(), pair)].into();
+        let trusted = [(secret.clone(), trusted.clone())].into();
         let workload = Workload {
             key_pairs,
             trusted,
@@ -200,7 +198,8 @@ fn certificates_against_their_keys_and_the_cluster() {
 
 #[test]
 fn an_issued_certificate_is_short_lived_and_needs_the_authoritys_own_key() {
-    let ((own, _), (other, _)) = (authority(), authority());
+    let (own, _) = authority();
+    let (other, _) = authority();
     let issued = own.issue_client().unwrap();
     assert_eq!(issued.fits(), Some(true));
     let pem = x509_parser::pem::parse_x509_pem(&issued.certificate)

@@ -415,10 +415,8 @@ fn a_search_passes_over_all_but_broken_manifests(
     #[case] reason: Option<&str>,
 ) {
     let files = [(name, text), ("c/Chart.yaml", "name: c")];
-    let (searched, named) = (
-        check(&files, &[".", "--list-skipped"]),
-        check(&files, &[name]),
-    );
+    let searched = check(&files, &[".", "--list-skipped"]);
+    let named = check(&files, &[name]);
     assert_eq!(
         (searched.code, &report(&searched)["skipped"][0]["reason"]),
         (if reason.is_some() { 0 } else { 2 }, &json!(reason))

@@ -50,7 +50,8 @@ fn sarif_has_the_rule_level_and_place() {
         &capi_guard(&["check", file.to_str().unwrap(), "-o", "sarif"], "").stdout,
     )
     .unwrap();
-    let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+    let run = &log["runs"][0];
+    let result = &log["runs"][0]["results"][0];
     assert_eq!(
         [
             &log["version"],
@@ -126,7 +127,8 @@ fn sarif_escapes_braces_and_says_what_could_not_be_read() {
     let input = example("provider-id.yaml").replace("60718", "{0}") + "---\na: [\n";
     let log: Value =
         serde_json::from_str(&capi_guard(&["check", "-", "-o", "sarif"], input).stdout).unwrap();
-    let (run, invocation) = (&log["runs"][0], &log["runs"][0]["invocations"][0]);
+    let run = &log["runs"][0];
+    let invocation = &log["runs"][0]["invocations"][0];
     assert!(
         run["results"][0]["message"]["text"]
             .as_str()

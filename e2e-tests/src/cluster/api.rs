@@ -131,7 +131,8 @@ impl Api {
         )?;
         let mut items: Vec<Value> = serde_json::from_value(list["items"].take())?;
         for item in &mut items {
-            (item["apiVersion"], item["kind"]) = (json!(api_version), json!(kind));
+            item["apiVersion"] = json!(api_version);
+            item["kind"] = json!(kind);
         }
         Ok(items)
     }

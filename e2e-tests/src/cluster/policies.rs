@@ -48,10 +48,8 @@ pub fn install(cluster: &Cluster, manifests: &[Value]) -> Result<Installation> {
     };
     let mut policies = HashMap::new();
     for manifest in manifests() {
-        let (settings, mutating) = (
-            manifest["spec"]["settings"].clone(),
-            manifest["spec"]["mutating"] == true,
-        );
+        let settings = manifest["spec"]["settings"].clone();
+        let mutating = manifest["spec"]["mutating"] == true;
         policies.insert(
             id(manifest),
             Policy::new(Module::annotated()?, settings, mutating)?,
@@ -108,7 +106,8 @@ fn id(manifest: &Value) -> String {
 }
 
 fn configuration(manifest: &Value, port: u16, ca: &str) -> Value {
-    let (id, spec) = (id(manifest), &manifest["spec"]);
+    let id = id(manifest);
+    let spec = &manifest["spec"];
     // Kubewarden leaves out its own namespace, and keeps only the selector's expressions.
     let mut namespaces = vec![json!({
         "key": "kubernetes.io/metadata.name",

@@ -85,10 +85,8 @@ impl Printed {
             .context("no standard input")?
             .write_all(input);
         let output = child.wait_with_output()?;
-        let (stdout, stderr) = (
-            String::from_utf8(output.stdout)?,
-            String::from_utf8(output.stderr)?,
-        );
+        let stdout = String::from_utf8(output.stdout)?;
+        let stderr = String::from_utf8(output.stderr)?;
         Ok(Printed {
             code: output.status.code(),
             stdout,

@@ -90,7 +90,8 @@ impl WebhookServer {
 
 async fn serve(listener: TcpListener, tls: TlsAcceptor, state: Arc<State>) {
     while let Ok((socket, _)) = listener.accept().await {
-        let (tls, state) = (tls.clone(), state.clone());
+        let tls = tls.clone();
+        let state = state.clone();
         tokio::spawn(async move {
             socket.set_nodelay(true)?;
             let connection = TokioIo::new(tls.accept(socket).await?);
@@ -136,10 +137,8 @@ async fn review(request: Request<Incoming>, state: &State) -> Result<Value, Stat
     .map(|at| text(request, at).to_owned());
     let [old_id, new_id] =
         ["/oldObject/spec/providerID", "/object/spec/providerID"].map(|at| text(request, at));
-    let (verdict, sets_provider_id) = (
-        policy.review(request),
-        old_id.is_empty() && !new_id.is_empty(),
-    );
+    let verdict = policy.review(request);
+    let sets_provider_id = old_id.is_empty() && !new_id.is_empty();
     let arrival = Arrival {
         policy: id.clone(),
         operation,

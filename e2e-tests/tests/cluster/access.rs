@@ -53,10 +53,8 @@ pub fn as_user(terminal: &Terminal<'_>, user: &str, roles: usize, without_group:
         .unwrap();
     }
     let mut kubeconfig = terminal.cluster.kubeconfig(ADMIN);
-    (
-        kubeconfig["users"][0]["user"]["as"],
-        kubeconfig["current-context"],
-    ) = (json!(user), json!("absent"));
+    kubeconfig["users"][0]["user"]["as"] = json!(user);
+    kubeconfig["current-context"] = json!("absent");
     let file = terminal.cluster.folder.join(&terminal.namespace);
     std::fs::write(&file, kubeconfig.to_string()).unwrap();
     format!(
@@ -178,10 +176,8 @@ fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
     };
     backup.add_cluster("mail", "v1beta2", 10);
     backup.create_as("operator");
-    let (api, user) = (
-        backup.terminal.cluster.api.clone(),
-        as_user(&backup.terminal, "throttled", 2, ""),
-    );
+    let api = backup.terminal.cluster.api.clone();
+    let user = as_user(&backup.terminal, "throttled", 2, "");
     let mut level = named(FLOW_CONTROL, "PriorityLevelConfiguration", "", "throttled");
     let limited = json!({
         "nominalConcurrencyShares": 2,
@@ -210,10 +206,8 @@ fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
     .unwrap();
 
     // A controller that keeps writing status makes each listed version of the Cluster stale.
-    let (is_done, status) = (
-        AtomicBool::new(false),
-        format!("/apis/{CORE}/namespaces/throttled/clusters/shop/status"),
-    );
+    let is_done = AtomicBool::new(false);
+    let status = format!("/apis/{CORE}/namespaces/throttled/clusters/shop/status");
     let printed = std::thread::scope(|scope| {
         scope.spawn(|| {
             for tick in (0..2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {

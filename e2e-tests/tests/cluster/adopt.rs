@@ -200,7 +200,8 @@ fn start(name: &str) -> Option<Cluster> {
     // As PowerShell's redirection would save it.
     let folder = cluster.folder.join("pki");
     fs::create_dir_all(folder.join("etcd")).unwrap();
-    let (other, own) = (Pki::create(&folder, Keys::Ecdsa).unwrap(), &cluster.pki);
+    let other = Pki::create(&folder, Keys::Ecdsa).unwrap();
+    let own = &cluster.pki;
     let public_key = fs::read_to_string(cluster.folder.join("tls.pub")).unwrap();
     let pairs = [
         ("ca", &own.ca, &own.ca_key),
@@ -322,10 +323,8 @@ fn add_node(terminal: &Terminal<'_>, provider: &Provider, number: usize, name: &
             "KubeadmControlPlane"
         } else { "MachineSet" }, "cluster.x-k8s.io/owner-name": owner,
     });
-    (
-        node["spec"]["providerID"],
-        node["status"]["nodeInfo"]["kubeletVersion"],
-    ) = (json!((provider.id)(name, number)), json!("v1.34.1"));
+    node["spec"]["providerID"] = json!((provider.id)(name, number));
+    node["status"]["nodeInfo"]["kubeletVersion"] = json!("v1.34.1");
     let node = if number == 0 {
         with(node, "labels", "node-role.kubernetes.io/control-plane", "")
     } else {
@@ -459,10 +458,8 @@ fn what_is_made_fits_each_providers_schema() {
 #[test]
 #[ignore = "needs checkouts of the providers"]
 fn what_is_made_fits_the_schemas_in_checkouts() {
-    let (cluster, sources) = (
-        start("adopt-checkouts").unwrap(),
-        std::env::var("PROVIDER_SOURCES").unwrap(),
-    );
+    let cluster = start("adopt-checkouts").unwrap();
+    let sources = std::env::var("PROVIDER_SOURCES").unwrap();
     for (number, provider) in providers().iter().enumerate() {
         assert_adopts(
             &cluster,

@@ -70,15 +70,11 @@ fn empty_strings_are_unset_and_loopback_is_never_proxied() {
 }
 
 fn serving_authority(host: &str) -> Pki {
-    let (mut request, key) = (
-        rcgen::CertificateParams::new([host.to_owned()]).unwrap(),
-        rcgen::KeyPair::generate().unwrap(),
-    );
+    let mut request = rcgen::CertificateParams::new([host.to_owned()]).unwrap();
+    let key = rcgen::KeyPair::generate().unwrap();
     request.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    let (certificate, key) = (
-        request.self_signed(&key).unwrap().pem(),
-        key.serialize_pem(),
-    );
+    let certificate = request.self_signed(&key).unwrap().pem();
+    let key = key.serialize_pem();
     Pki {
         ca: certificate.clone(),
         ca_key: key.clone(),

@@ -242,10 +242,8 @@ fn a_managed_control_plane_needs_no_secrets(
     backup.keep_kinds(&["Cluster", "AWSCluster"]);
     backup.add(CONTROL_PLANE, "AWSManagedControlPlane", "shop", json!({}));
     let spec = &mut backup.find("Cluster", "shop")["spec"];
-    (
-        spec["controlPlaneRef"]["kind"],
-        spec["controlPlaneEndpoint"],
-    ) = (json!("AWSManagedControlPlane"), endpoint);
+    spec["controlPlaneRef"]["kind"] = json!("AWSManagedControlPlane");
+    spec["controlPlaneEndpoint"] = endpoint;
     backup.restore();
     backup.cli("resume shop").assert(code, &[said]);
 }

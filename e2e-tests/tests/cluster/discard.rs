@@ -26,10 +26,8 @@ fn discard_asks_and_then_drops_all_but_secrets_and_templates() {
         return;
     };
     backup.create_as("operator");
-    let (api, secret) = (
-        backup.terminal.cluster.api.clone(),
-        backup.find("Secret", "shop-ca").clone(),
-    );
+    let api = backup.terminal.cluster.api.clone();
+    let secret = backup.find("Secret", "shop-ca").clone();
     let uid = api.get(backup.find("Cluster", "shop")).unwrap()["metadata"]["uid"].take();
     api.patch(
         &secret,
@@ -111,14 +109,10 @@ fn a_prune_can_neither_strip_nor_delete_what_is_held() {
         return;
     };
     backup.restore();
-    let (api, cluster) = (
-        backup.terminal.cluster.api.clone(),
-        backup.find("Cluster", "shop").clone(),
-    );
-    let (tool, strip) = (
-        api.impersonating(VELERO),
-        json!({"metadata": {"finalizers": null}}),
-    );
+    let api = backup.terminal.cluster.api.clone();
+    let cluster = backup.find("Cluster", "shop").clone();
+    let tool = api.impersonating(VELERO);
+    let strip = json!({"metadata": {"finalizers": null}});
     let delete =
         |api: &capi_guard_e2e::cluster::api::Api| api.call("DELETE", &object_path(&cluster), None);
     assert!(

@@ -66,7 +66,7 @@ fn doctor_finds_each_gap_and_writes_nothing() {
         .assert(1, &["nothing is guarded", "[policy-answers]"]);
     backup.cli("protect shop").assert(0, &[]);
 
-    let released = read_objects(&path("tests/released/policies.yaml")).unwrap();
+    let released = read_objects(&path("tests/released/d0bef02/policies.yaml")).unwrap();
     for (manifests, checks) in [
         (released, &["stale-manifests", "stale-manifests"][..]),
         (

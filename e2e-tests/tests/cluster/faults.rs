@@ -132,7 +132,8 @@ fn another_providers_broken_webhook_or_api_service_stops_nothing() {
         "hcloudmachines.infrastructure.cluster.x-k8s.io",
     );
     let mut versions = cluster.api.get(&definition).unwrap()["spec"]["versions"].take();
-    (versions[0]["storage"], versions[1]["storage"]) = (json!(false), json!(true));
+    versions[0]["storage"] = json!(false);
+    versions[1]["storage"] = json!(true);
     cluster
         .api
         .patch(&definition, &json!({"spec": {"versions": versions}}))

@@ -55,10 +55,8 @@ fn the_label_holds(
     let Some(terminal) = terminal(&format!("label-{name}")) else {
         return;
     };
-    let (created, updated) = (
-        with(cluster(&terminal, "a"), "labels", RESTORE_MODE, value),
-        cluster(&terminal, "b"),
-    );
+    let created = with(cluster(&terminal, "a"), "labels", RESTORE_MODE, value);
+    let updated = cluster(&terminal, "b");
     let printed = terminal.kubectl_with("create -f -", &created).unwrap();
     assert_eq!(
         printed.stderr.contains(&format!(
@@ -85,7 +83,8 @@ fn a_restore_tool_holds_what_it_creates_or_updates_but_no_template() {
     let Some(terminal) = terminal("velero") else {
         return;
     };
-    let (created, updated) = (cluster(&terminal, "a"), cluster(&terminal, "b"));
+    let created = cluster(&terminal, "a");
+    let updated = cluster(&terminal, "b");
     let create = format!("create -f - {AS_VELERO}");
     terminal
         .kubectl_with(&create, &created)

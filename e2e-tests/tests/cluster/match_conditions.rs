@@ -203,7 +203,8 @@ fn nothing_that_matters_is_skipped(#[values("hetzner-hrobot", "protect-all")] ov
     let Some(cluster) = bare_cluster(&format!("conditions-{overlay}")) else {
         return;
     };
-    let (changes, mut random) = (changes(), fastrand::Rng::with_seed(1));
+    let changes = changes();
+    let mut random = fastrand::Rng::with_seed(1);
     // Stored before the policy is there, so that every state exists, the forbidden ones too.
     let mut stored = Vec::new();
     for (api_version, kind) in SUBJECTS {
@@ -233,7 +234,8 @@ fn nothing_that_matters_is_skipped(#[values("hetzner-hrobot", "protect-all")] ov
         true,
     )
     .unwrap();
-    let (mut skipped, mut mattered) = (0, 0);
+    let mut skipped = 0;
+    let mut mattered = 0;
     let mut compare = |user: &str, method: &str, patch: Option<&Value>, mut request: Value| {
         let before = installation.server.arrivals().len();
         let path = format!("{}?dryRun=All", object_path(&request["oldObject"]));

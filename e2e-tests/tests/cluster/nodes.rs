@@ -202,10 +202,8 @@ fn with_no_kubeconfig_the_ca_leads_to_the_nodes_and_repairs_are_made(
     backup.find("KubeadmControlPlane", "shop")["kind"] = json!("RKE2ControlPlane");
     backup.find("KubeadmConfig", "shop-0")["spec"] = json!({});
     let spec = &mut backup.find("Cluster", "shop")["spec"];
-    (
-        spec["controlPlaneRef"]["kind"],
-        spec["controlPlaneEndpoint"],
-    ) = (json!("RKE2ControlPlane"), cluster.endpoint());
+    spec["controlPlaneRef"]["kind"] = json!("RKE2ControlPlane");
+    spec["controlPlaneEndpoint"] = cluster.endpoint();
     for (purpose, was) in [("peer-etcd", "sa"), ("token", "proxy")] {
         backup.find("Secret", &format!("shop-{was}"))["metadata"]["name"] =
             json!(format!("shop-{purpose}"));
@@ -217,10 +215,8 @@ fn with_no_kubeconfig_the_ca_leads_to_the_nodes_and_repairs_are_made(
     });
     backup.find("Machine", "shop-1")["spec"]["infrastructureRef"]["kind"] = json!("HCloudMachine");
     let imaged = backup.find("AWSMachine", "shop-1");
-    (imaged["kind"], imaged["spec"]) = (
-        json!("HCloudMachine"),
-        json!({"imageURL": "oci://image", "providerID": "hcloud://1"}),
-    );
+    imaged["kind"] = json!("HCloudMachine");
+    imaged["spec"] = json!({"imageURL": "oci://image", "providerID": "hcloud://1"});
     let imaged = imaged.clone();
     backup.restore();
     backup.assert_refused("resume shop --strict", &["refused the credentials"]);

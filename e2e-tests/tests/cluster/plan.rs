@@ -24,7 +24,8 @@ fn applied<'a>(namespace: &str, flags: &str) -> Option<(Backup<'a>, Value)> {
 }
 
 fn plan(backup: &Backup<'_>, manifest: &Value, flags: &str) -> Value {
-    let (before, file) = (backup.stored(), backup.save_file("plan", manifest));
+    let before = backup.stored();
+    let file = backup.save_file("plan", manifest);
     let printed = backup.cli(&format!("{file} -o json{flags}"));
     assert_eq!(backup.stored(), before);
     serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap()

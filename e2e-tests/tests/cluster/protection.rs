@@ -41,7 +41,8 @@ fn protect_guards_a_clusters_parts_until_unprotect() {
     let Some(backup) = terminal("kept").map(running) else {
         return;
     };
-    let (terminal, before) = (&backup.terminal, backup.stored());
+    let terminal = &backup.terminal;
+    let before = backup.stored();
     backup
         .cli("protect shop --dry-run")
         .assert(0, &["MachineDeployment"]);
@@ -207,7 +208,8 @@ fn protect_all(backup @ Backup { terminal, .. }: &Backup<'_>) {
 }
 
 fn other_settings(backup @ Backup { terminal, .. }: &Backup<'_>) {
-    let (tool, janitor) = ("o'neil\\$MODULE", "janitor's \"own\"");
+    let tool = "o'neil\\$MODULE";
+    let janitor = "janitor's \"own\"";
     let settings = json!({
         "restore": {"label": "example.io/dr", "users": [tool]},
         "protect": {"all": true, "controllers": [janitor]},

@@ -70,10 +70,8 @@ fn status_as_json_says_what_is_missing() {
         ],
     );
     let status: Value = serde_json::from_str(&backup.cli("status -o json").stdout).unwrap();
-    let (cluster, problem) = (
-        &status["clusters"][0],
-        &status["clusters"][0]["problems"][0],
-    );
+    let cluster = &status["clusters"][0];
+    let problem = &status["clusters"][0]["problems"][0];
     assert_eq!(
         (&cluster["held"], &cluster["ready"]),
         (&json!(true), &json!(false))
@@ -383,8 +381,8 @@ fn a_new_held_deployment_in_a_running_cluster_is_no_hole() {
         RESTORE_MODE,
         "on-create",
     );
-    (added["metadata"]["name"], added["spec"]["selector"]) =
-        (json!("gpu"), json!({"matchLabels": {"pool": "gpu"}}));
+    added["metadata"]["name"] = json!("gpu");
+    added["spec"]["selector"] = json!({"matchLabels": {"pool": "gpu"}});
     backup.objects.push(added);
     // The running set is in the middle of scaling, which is none of resume's business.
     backup.find("MachineSet", "shop")["spec"]["replicas"] = json!(5);

@@ -103,7 +103,9 @@ fn from_a_stale_backup(style: Style, name: &str) {
     let mut estate = Estate::built(&LAB, style, name, 1);
     let backup = VELERO_SERVER.back_up(&estate.site);
     let old = estate.site.servers();
-    (estate.git.version, estate.git.size, estate.git.workers) = ("v1.34.1", "large", 2);
+    estate.git.version = "v1.34.1";
+    estate.git.size = "large";
+    estate.git.workers = 2;
     estate.sync();
     estate.settle();
     estate.site.wait("the rollout", || {
@@ -171,7 +173,8 @@ fn made_by_hand() {
         .list(INFRASTRUCTURE, "DrillMachine", site.name())
         .into_iter()
         .find(|found| text(found, "/metadata/name").contains("workers"));
-    let (server, machines) = (server.unwrap(), site.list("Machine"));
+    let server = server.unwrap();
+    let machines = site.list("Machine");
     let mut copy = named(INFRASTRUCTURE, "DrillMachine", site.name(), "by-hand");
     copy["spec"] = json!({"providerID": format!("{}-mistyped", text(&server, "/spec/providerID"))});
     let mut machine = named(CORE, "Machine", site.name(), "by-hand");
@@ -250,7 +253,8 @@ struct Before {
 
 impl Before {
     fn losing(estate: &Estate<'_>) -> Self {
-        let (site, workload) = (&estate.site, &estate.site.workload.api);
+        let site = &estate.site;
+        let workload = &estate.site.workload.api;
         // Git knows nothing of this label and this taint.
         let taints = json!([{
             "key": "rack",
@@ -320,14 +324,16 @@ impl Before {
 #[track_caller]
 fn assert_writes_nothing(site: &Site<'_>, command: &str, code: i32, fragments: &[&str]) -> String {
     let writes = || audit::writes_of_the_cli(site.lab, site.name());
-    let (before, printed) = (writes(), site.cli(command));
+    let before = writes();
+    let printed = site.cli(command);
     printed.assert(code, fragments);
     assert_eq!(writes(), before, "{printed:?}");
     printed.stdout
 }
 
 fn assert_refusals(estate: &Estate<'_>, command: &str) {
-    let (site, pki) = (&estate.site, estate.pki());
+    let site = &estate.site;
+    let pki = estate.pki();
     let with_files = |copies: &[(&str, &str)], fragment: &str| {
         let saved: Vec<_> = copies
             .iter()
@@ -384,10 +390,8 @@ fn assert_refusals(estate: &Estate<'_>, command: &str) {
 
 /// A user who has the shipped role for `adopt`, and no other.
 fn adopter(site: &Site<'_>) -> String {
-    let (name, roles) = (
-        site.name(),
-        read_objects(&path("policies/rbac.yaml")).unwrap(),
-    );
+    let name = site.name();
+    let roles = read_objects(&path("policies/rbac.yaml")).unwrap();
     let mut role = roles
         .into_iter()
         .find(|role| role["metadata"]["name"] == "capi-guard-adopt")

@@ -18,7 +18,8 @@ fn verified_and_restored() {
     let site = Site::built(&LAB, Style::Plain, "verified");
     let relative = |file: &Path| file.strip_prefix(path("")).unwrap().display().to_string();
     let show = |name: &str, arguments: &str, code, file: &str| {
-        let (mut transcript, printed) = (Transcript::default(), site.cli(arguments));
+        let mut transcript = Transcript::default();
+        let printed = site.cli(arguments);
         transcript.add(
             &format!("kubectl capi-guard {arguments} -n prod"),
             printed.assert(code, &[]).whole(),
@@ -29,10 +30,8 @@ fn verified_and_restored() {
             .compare(name)
             .unwrap();
     };
-    let (whole, keyless) = (
-        VELERO_SERVER.back_up(&site),
-        VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]})),
-    );
+    let whole = VELERO_SERVER.back_up(&site);
+    let keyless = VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]}));
     let [whole_file, keyless_file] =
         [&whole, &keyless].map(|backup| relative(&VELERO_SERVER.tarball(backup)));
     show(

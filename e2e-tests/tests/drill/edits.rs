@@ -253,7 +253,8 @@ const PLAIN: &[Edit] = &[
         name: "add, remove or rename a deployment",
         weight: 4,
         make: |git| {
-            let (all, name) = (git.positions(WORKERS), git.fresh());
+            let all = git.positions(WORKERS);
+            let name = git.fresh();
             let mut copy = git.manifests[all[0]].clone();
             if all.len() > 1 || git.random.u8(..3) == 0 {
                 git.manifests.remove(all[0]);
@@ -396,10 +397,8 @@ const PATCHED: &[Edit] = &[
         name: "add, remove or rename an entry",
         weight: 4,
         make: |git| {
-            let (entry, renames) = (
-                json!({"class": "worker", "name": git.fresh(), "replicas": 1}),
-                git.random.u8(..3) == 0,
-            );
+            let entry = json!({"class": "worker", "name": git.fresh(), "replicas": 1});
+            let renames = git.random.u8(..3) == 0;
             let entries = git.any("Cluster")["spec"]["topology"]["workers"]["machineDeployments"]
                 .as_array_mut()
                 .unwrap();

@@ -154,16 +154,15 @@ impl<'a> Estate<'a> {
             "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size": "1",
             "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size": "5",
         });
-        let (mut manifests, mut added) = (self.site.git(), self.add_on());
+        let mut manifests = self.site.git();
+        let mut added = self.add_on();
         let mut template = manifests
             .iter()
             .find(|found| found["kind"] == "DrillMachineTemplate")
             .unwrap()
             .clone();
-        (
-            template["metadata"]["name"],
-            template["spec"]["template"]["spec"]["size"],
-        ) = (json!(size), json!(size));
+        template["metadata"]["name"] = json!(size);
+        template["spec"]["template"]["spec"]["size"] = json!(size);
         for manifest in &mut manifests {
             let kind = text(manifest, "/kind").to_owned();
             let spec = &mut manifest["spec"];
@@ -176,8 +175,8 @@ impl<'a> Estate<'a> {
                         json!(size)
                 }
                 "MachineDeployment" => {
-                    (spec["replicas"], spec["template"]["spec"]["version"]) =
-                        (json!(workers), json!(version));
+                    spec["replicas"] = json!(workers);
+                    spec["template"]["spec"]["version"] = json!(version);
                     spec["template"]["spec"]["infrastructureRef"]["name"] = json!(size);
                     spec["template"]["metadata"]["labels"]["node-role.kubernetes.io/worker"] =
                         json!("");
@@ -191,8 +190,8 @@ impl<'a> Estate<'a> {
                 "Cluster" => {
                     spec.as_object_mut().unwrap().remove("controlPlaneEndpoint");
                     if let Some(topology) = spec.get_mut("topology") {
-                        (topology["version"], topology["controlPlane"]["replicas"]) =
-                            (json!(version), json!(control_plane));
+                        topology["version"] = json!(version);
+                        topology["controlPlane"]["replicas"] = json!(control_plane);
                         topology["workers"]["machineDeployments"] = json!([
                             {
                                 "class": "worker",

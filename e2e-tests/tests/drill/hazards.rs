@@ -96,10 +96,8 @@ fn topology_replicas() {
 /// Forced, the controllers lose the cluster.
 #[test]
 fn wrong_certificates() {
-    let (site, api) = (
-        restored(Style::Plain, "certificates", |_| {}),
-        &LAB.cluster.api,
-    );
+    let site = restored(Style::Plain, "certificates", |_| {});
+    let api = &LAB.cluster.api;
     let other = LAB.cluster.pki.secret_data();
     api.patch(
         &secret(&site, "ca"),
@@ -223,10 +221,8 @@ fn control_plane_without_its_ca() {
 /// Forced, a server is built beside the running one.
 #[test]
 fn missing_machine() {
-    let (site, api) = (
-        restored(Style::Plain, "no-machine", |_| {}),
-        &LAB.cluster.api,
-    );
+    let site = restored(Style::Plain, "no-machine", |_| {});
+    let api = &LAB.cluster.api;
     let worker = site
         .list("Machine")
         .into_iter()

@@ -4,7 +4,7 @@ use capi_guard_e2e::cluster::{CONTROLLER_MANAGER, CONTROLLERS};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::audit;
+use crate::audit::{self, Changes};
 use crate::lab::{INFRASTRUCTURE, Lab};
 use crate::site::{Site, Style};
 use crate::{LAB, LAB_PROTECTING_ALL};
@@ -61,6 +61,18 @@ fn routine_all_classy() {
     );
 }
 
+/// `doctor`'s dry runs have to get past Cluster API's own webhooks in order to reach the policy.
+#[test]
+fn doctor_sees_the_policy_and_the_protection() {
+    let site = Site::built(&LAB, Style::Plain, "doctor");
+    let doctor = "doctor --strict --settings policies/settings.yaml";
+    site.cli(doctor).assert(1, &["[unprotected]"]);
+    site.cli("protect shop").assert(0, &[]);
+    site.cli(doctor)
+        .assert(0, &["Guarded: the policy answers, holds and denies"]);
+    assert_eq!(site.changes(), Changes::NONE);
+}
+
 fn labelled(style: Style, name: &str) -> Site<'static> {
     let site = Site::built(&LAB, style, name);
     site.cli("protect shop --crds")
@@ -83,7 +95,8 @@ fn under_protect_all(style: Style, name: &str) -> Site<'static> {
 /// `delete -f`, a prune, and foreground, Namespace and CRD deletion are refused. Unprotected, it
 /// all goes.
 fn deletions(site: &Site<'_>) {
-    let (api, git) = (&site.lab.cluster.api, site.git());
+    let api = &site.lab.cluster.api;
+    let git = site.git();
     // Templates and health checks are never protected, and come back with the next sync.
     let put_back = || {
         for manifest in &git {

@@ -55,11 +55,9 @@ fn with_velero(style: Style, name: &str) {
 #[test]
 fn killed_and_stale_owners() {
     let site = Site::built(&LAB, Style::Classy, "killed");
-    let (backup, mut replay, servers) = (
-        VELERO_SERVER.back_up(&site),
-        Replay::record(&site),
-        site.servers(),
-    );
+    let backup = VELERO_SERVER.back_up(&site);
+    let mut replay = Replay::record(&site);
+    let servers = site.servers();
     site.lose();
     replay.keeps_owners = true;
     replay.run(&site, VELERO);
@@ -97,21 +95,18 @@ fn killed_and_stale_owners() {
 /// adopted the Machine.
 #[test]
 fn slow_bootstrap() {
-    let (site, api) = (
-        Site::built(&LAB, Style::Plain, "slow-bootstrap"),
-        &LAB.cluster.api,
-    );
-    let (backup, servers) = (VELERO_SERVER.back_up(&site), site.servers());
+    let site = Site::built(&LAB, Style::Plain, "slow-bootstrap");
+    let api = &LAB.cluster.api;
+    let backup = VELERO_SERVER.back_up(&site);
+    let servers = site.servers();
     let machine = site
         .list("Machine")
         .into_iter()
         .find(|found| found["metadata"]["ownerReferences"][0]["kind"] == "KubeadmControlPlane")
         .unwrap();
     let name = text(&machine, "/spec/bootstrap/configRef/name");
-    let (config, secret) = (
-        named(BOOTSTRAP, "KubeadmConfig", site.name(), name),
-        named("v1", "Secret", site.name(), name),
-    );
+    let config = named(BOOTSTRAP, "KubeadmConfig", site.name(), name);
+    let secret = named("v1", "Secret", site.name(), name);
     let pause = |value: Value| {
         api.patch(
             &config,
@@ -203,7 +198,8 @@ fn git_alone() {
 #[test]
 fn git_first() {
     let site = Site::built(&LAB, Style::Classy, "git-first");
-    let (backup, servers) = (VELERO_SERVER.back_up(&site), site.servers());
+    let backup = VELERO_SERVER.back_up(&site);
+    let servers = site.servers();
     let has_refs = || !site.list("Cluster")[0]["spec"]["controlPlaneRef"].is_null();
     site.lose();
     site.sync();
@@ -300,10 +296,8 @@ fn in_a_rollout() {
 /// `clusterctl move` into a labelled namespace, then `resume`.
 #[test]
 fn clusterctl_move() {
-    let (site, target) = (
-        Site::built(&LAB, Style::Classy, "moved"),
-        &LAB_PROTECTING_ALL,
-    );
+    let site = Site::built(&LAB, Style::Classy, "moved");
+    let target = &LAB_PROTECTING_ALL;
     let servers = site.servers();
     let terminal = Terminal::open(&target.cluster, "moved").unwrap();
     terminal

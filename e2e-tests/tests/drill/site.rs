@@ -382,7 +382,8 @@ impl<'a> Site<'a> {
     /// `resume` refuses with these words, and neither it nor a controller changes anything.
     #[track_caller]
     pub fn assert_refused(&self, arguments: &str, fragments: &[&str]) -> Printed {
-        let (held, printed) = (self.markers(), self.cli(arguments));
+        let held = self.markers();
+        let printed = self.cli(arguments);
         printed
             .assert(1, fragments)
             .assert(1, &["Nothing was changed"]);

@@ -38,7 +38,8 @@ fn found_by_policy(
 #[test]
 #[ignore = "needs ../shared"]
 fn each_shared_case_is_found_by_its_rule_and_no_other() {
-    let (policy, files) = (policy(json!({})), samples::admission_cases().unwrap());
+    let policy = policy(json!({}));
+    let files = samples::admission_cases().unwrap();
     let mut wrong = Vec::new();
     for file in &files {
         let case = project::read_objects(file).unwrap().remove(0);

@@ -131,8 +131,10 @@ fn kwctl_annotates_the_module_and_agrees_with_our_host() {
         )
         .unwrap()
     };
-    let (theirs, request_file) = (folder.join("annotated.wasm"), folder.join("request.json"));
-    let (theirs, request_file) = (theirs.to_str().unwrap(), request_file.to_str().unwrap());
+    let theirs = folder.join("annotated.wasm");
+    let request_file = folder.join("request.json");
+    let theirs = theirs.to_str().unwrap();
+    let request_file = request_file.to_str().unwrap();
     kwctl(&[
         "annotate",
         "-m",

@@ -93,7 +93,8 @@ fn transcript(
                     patch,
                     ..
                 } = verdict;
-                let (kind, name) = (text(object, "/kind"), text(object, "/metadata/name"));
+                let kind = text(object, "/kind");
+                let name = text(object, "/metadata/name");
                 writeln!(
                     lines,
                     "{kind} {name}, {action}: {}",

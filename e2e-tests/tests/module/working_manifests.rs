@@ -46,10 +46,8 @@ fn every_object_is_accepted_unchanged(#[case] samples: Result<Vec<Sample>>) {
 
 /// The design's markers, spelled out here so that the policy's own code is not the oracle.
 fn held(mut object: Value) -> Value {
-    let (group, kind) = (
-        group_and_version(&object).0.to_owned(),
-        text(&object, "/kind").to_owned(),
-    );
+    let group = group_and_version(&object).0.to_owned();
+    let kind = text(&object, "/kind").to_owned();
     let is_ours =
         group.ends_with("cluster.x-k8s.io") || group == "rke.cattle.io" || kind == "BareMetalHost";
     if kind.ends_with("Template") || kind == "PooledRemoteMachine" || !is_ours {

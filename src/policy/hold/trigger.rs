@@ -40,11 +40,9 @@ pub(super) enum Trigger {
 
 impl Trigger {
     pub(super) fn find(review: &Review<'_>) -> Option<Self> {
-        let (object, is_create, settings) = (
-            review.object,
-            review.old.is_none(),
-            &review.settings.restore,
-        );
+        let object = review.object;
+        let is_create = review.old.is_none();
+        let settings = &review.settings.restore;
         match RestoreMode::read(object, &settings.label) {
             RestoreMode::Always => Some(Trigger::Label),
             RestoreMode::OnCreate if is_create => Some(Trigger::Label),

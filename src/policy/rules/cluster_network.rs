@@ -22,7 +22,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let (pods, services) = (ranges(object, PODS), ranges(object, SERVICES));
+    let pods = ranges(object, PODS);
+    let services = ranges(object, SERVICES);
     if let [first, second] = &services[..]
         && first.addresses.addr().is_ipv4() == second.addresses.addr().is_ipv4()
     {

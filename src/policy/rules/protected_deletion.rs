@@ -21,7 +21,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let (object, kind) = (review.object, review.object.kind());
+    let object = review.object;
+    let kind = review.object.kind();
     // A deletion cannot be undone, so refusing the rest of one would only leave it stuck.
     if object.is_terminating() || is_being_moved(object) || carries_out_a_permitted_change(review) {
         return Ok(());
@@ -30,10 +31,8 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
         let is_labelled = object.label(PROTECT_LABEL).as_deref() == Some("true");
         let mut fix = format!("if that is meant, first label it {PROTECT_LABEL}=false");
         if let (CLUSTER, Some(name), Some(namespace)) = (kind, object.name(), object.namespace()) {
-            let (name, namespace) = (
-                argument(&name, "CLUSTER"),
-                argument(&namespace, "NAMESPACE"),
-            );
+            let name = argument(&name, "CLUSTER");
+            let namespace = argument(&namespace, "NAMESPACE");
             fix += &format!(", or run: kubectl capi-guard unprotect {name} -n {namespace}");
         }
         Mistake {

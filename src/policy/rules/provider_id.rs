@@ -43,7 +43,8 @@ fn check(
     if settings.provider_id.is_exempt(kind.kind) {
         return Ok(());
     }
-    let (id, list) = (object.at(PROVIDER_ID)?, object.at(PROVIDER_ID_LIST)?);
+    let id = object.at(PROVIDER_ID)?;
+    let list = object.at(PROVIDER_ID_LIST)?;
     if !id.is_set() && !list.is_set() {
         return Ok(());
     }

@@ -34,7 +34,6 @@ const LOGGING: &[&str] = &[
 ];
 
 /// Each group of flags, with a minor version from which on it is gone.
-
 fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
     match component {
         ApiServer => &[

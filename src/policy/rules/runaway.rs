@@ -28,7 +28,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
-    let (object, wanted) = (review.object, requirements(review.object));
+    let object = review.object;
+    let wanted = requirements(review.object);
     for requirement in &wanted {
         let Some((label, stamp)) = stamp(object, &requirement.key) else {
             continue;

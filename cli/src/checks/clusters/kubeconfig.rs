@@ -13,7 +13,8 @@ pub const CHECK: Check = Check {
 };
 
 fn run(Subject { graph, cluster, .. }: &Subject<'_>) -> Vec<Problem> {
-    let (name, key) = (&cluster.key().name, cluster.secret("kubeconfig"));
+    let name = &cluster.key().name;
+    let key = cluster.secret("kubeconfig");
     let problem = match graph.get(&key) {
         _ if cluster.is_running() => return Vec::new(),
         Some(secret) if secret.label(CLUSTER_NAME_LABEL) != Some(name) => {

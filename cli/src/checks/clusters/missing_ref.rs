@@ -42,7 +42,8 @@ fn run(
         } in &user.links
         {
             if graph.lacks(target) && reported.insert((target, level == Level::Blocker)) {
-                let (consequence, user) = (consequence(user, *purpose), user.key.short());
+                let consequence = consequence(user, *purpose);
+                let user = user.key.short();
                 let text = format!(
                     "missing, though {user} names it at {path}, so {consequence}; restore it"
                 );

@@ -49,15 +49,13 @@ fn run(Subject { cluster, .. }: &Subject<'_>) -> Vec<Problem> {
 
 /// Flux takes off the fields that kubectl sets under its own name.
 fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String {
-    let (
-        version,
-        Key {
-            kind,
-            namespace,
-            name,
-            ..
-        },
-    ) = (target.api_version(), &target.key);
+    let version = target.api_version();
+    let Key {
+        kind,
+        namespace,
+        name,
+        ..
+    } = &target.key;
     let words = ObjectId {
         api_version: argument(&version, "GROUP/VERSION"),
         kind: argument(kind, "KIND"),
@@ -65,10 +63,8 @@ fn mending_command(cluster: &Resource, field: &str, target: &Resource) -> String
         name: argument(name, "NAME"),
     };
     let patch = json!({"spec": {field: refs::spelled(&cluster.api_version(), words)}});
-    let (name, namespace) = (
-        argument(&cluster.key.name, "CLUSTER"),
-        argument(&cluster.key.namespace, "NAMESPACE"),
-    );
+    let name = argument(&cluster.key.name, "CLUSTER");
+    let namespace = argument(&cluster.key.namespace, "NAMESPACE");
     format!(
         "kubectl patch clusters.cluster.x-k8s.io {name} -n {namespace} --field-manager capi-guard \
          --type merge -p '{patch}'"

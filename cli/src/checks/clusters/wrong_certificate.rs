@@ -18,10 +18,8 @@ fn run(
 ) -> Vec<Problem> {
     let problem = |(key, pair): (&Key, &Option<KeyPair>)| {
         let is_other = |trusted: &Vec<u8>| {
-            let (own, trusted) = (
-                public_keys(&pair.as_ref()?.certificate),
-                public_keys(trusted),
-            );
+            let own = public_keys(&pair.as_ref()?.certificate);
+            let trusted = public_keys(trusted);
             Some(!trusted.is_empty() && !own.iter().any(|key| trusted.contains(key)))
         };
         let is_rejected = (workload.has_another_authority && *key == cluster.secret("ca"))

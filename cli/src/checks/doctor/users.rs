@@ -31,12 +31,11 @@ fn run(
     }: &Subject<'_>,
 ) -> Vec<Problem> {
     let problem = |deployment: &Deployment| {
-        let (names, metadata) = (names(deployment), &deployment.metadata);
+        let names = names(deployment);
+        let metadata = &deployment.metadata;
         let is_one_of = |known: &[&str]| names.iter().any(|name| known.contains(name));
-        let (namespace, pod) = (
-            metadata.namespace.as_deref()?,
-            deployment.spec.as_ref()?.template.spec.as_ref()?,
-        );
+        let namespace = metadata.namespace.as_deref()?;
+        let pod = deployment.spec.as_ref()?.template.spec.as_ref()?;
         let user = format!(
             "system:serviceaccount:{namespace}:{}",
             pod.service_account_name.as_deref().unwrap_or("default")

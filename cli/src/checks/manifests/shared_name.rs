@@ -22,7 +22,8 @@ pub const CHECK: Check = Check {
 const NAME: Keys = &["metadata", "name"];
 
 fn run<'a>(Input { graph, place, .. }: &Input<'a>) -> Mistakes<'a> {
-    let (mut claimants, mut mistakes) = (HashMap::new(), Vec::new());
+    let mut claimants = HashMap::new();
+    let mut mistakes = Vec::new();
     for cluster in graph.guarded().filter(|resource| resource.is(CLUSTER)) {
         let Some(infrastructure) = cluster
             .link(Purpose::Infrastructure)

@@ -105,7 +105,8 @@ impl Run<'_> {
         if workers.iter().any(|entry| entry.kind == EntryKind::Pool) {
             keys.push(self.cluster.beside(MACHINE_POOL, ""));
         }
-        let (mut since, mut complaint) = (None, None);
+        let mut since = None;
+        let mut complaint = None;
         let is_over = |now: &Graph, waited| {
             since = is_rendered(now, &self.cluster).then(|| since.unwrap_or(waited));
             complaint = now

@@ -35,7 +35,8 @@ pub fn read(options: &Plan) -> Result<BeforeAfter<Vec<Source>>> {
     let revision = Revision::check_out(name, first)
         .with_context(|| format!("cannot read the revision {name}"))?;
     // A path may have been added or removed since.
-    let (mut old, mut new) = (Vec::new(), Vec::new());
+    let mut old = Vec::new();
+    let mut new = Vec::new();
     for path in &options.paths {
         let then = revision.locate(path)?;
         ensure!(

@@ -37,7 +37,8 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub async fn carry_out(mut self, plan: &Plan<'_>) -> Result<Ending> {
-        let (mut has_waited_for_classes, mut health_checks) = (false, Vec::new());
+        let mut has_waited_for_classes = false;
+        let mut health_checks = Vec::new();
         for (stage, steps) in plan.stages() {
             if stage > Stage::Classes && !std::mem::replace(&mut has_waited_for_classes, true) {
                 self.wait_for_classes().await?;
@@ -282,9 +283,11 @@ impl<'a> Run<'a> {
             .filter(is_telling)
             .map(|resource| &resource.key)
             .collect();
-        let (started, session) = (std::time::Instant::now(), self.session);
+        let started = std::time::Instant::now();
+        let session = self.session;
         loop {
-            let (mut surprises, mut surprising) = (Vec::new(), Vec::new());
+            let mut surprises = Vec::new();
+            let mut surprising = Vec::new();
             let observe = |graph: &Graph, _| {
                 let clusters = Clusters::find(graph);
                 let by_key: HashMap<&Key, &Cluster<'_>> = clusters

@@ -49,7 +49,8 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
         namespace.map_or(String::new(), |name| format!(" in namespace {name}"))
     );
 
-    let (waivers, restore_label) = (options.checking.waivers(), &connection.restore_label);
+    let waivers = options.checking.waivers();
+    let restore_label = &connection.restore_label;
     let context = Context {
         graph: &graph,
         owners: ServerOwners::find(&graph),

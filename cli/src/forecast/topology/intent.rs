@@ -109,7 +109,8 @@ impl<'a> Intent<'a> {
     }
 
     fn decided_fields(&self, paths: GroupPaths) -> Vec<DecidedField> {
-        let (entry, settings) = (self.entry, &self.entry.settings);
+        let entry = self.entry;
+        let settings = &self.entry.settings;
         let field = |keys, value| DecidedField { keys, value };
         let mut fields = vec![
             field(paths.version, json!(entry.blueprint.version())),

@@ -118,7 +118,8 @@ fn fixed_name(root: &Resource, template: &str) -> Option<String> {
 
 /// A group, after the templates that it names.
 fn objects(intent: &Intent<'_>) -> Vec<Value> {
-    let (root, key) = (intent.entry.blueprint.cluster, intent.key());
+    let root = intent.entry.blueprint.cluster;
+    let key = intent.key();
     let mut labels = json!({CLUSTER_NAME_LABEL: root.key.name, TOPOLOGY_OWNED_LABEL: ""});
     if let Some(list) = intent.kind().worker_list() {
         labels[list.label] = json!(intent.entry.written.name);

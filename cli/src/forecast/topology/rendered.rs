@@ -187,7 +187,8 @@ impl<'a> Rendered<'a> {
 
     /// The entry's overrides, the Cluster's variables and the class's definitions.
     fn variable_lists(&self) -> Vec<VariableList<'a>> {
-        let (blueprint, entry) = (self.entry.blueprint, self.entry.written);
+        let blueprint = self.entry.blueprint;
+        let entry = self.entry.written;
         let in_cluster = |path: Path| Place {
             object: blueprint.cluster.key.clone(),
             path,

@@ -37,14 +37,12 @@ pub fn render(found: &Located<'_>) -> String {
     ));
     let report = Group::with_title(level.primary_title(title).id(finding.rule));
 
-    let (
-        file,
-        &Position {
-            line,
-            before,
-            after,
-        },
-    ) = (escaped(file), position);
+    let file = escaped(file);
+    let &Position {
+        line,
+        before,
+        after,
+    } = position;
     let field = secrecy::Field {
         kind: key.kind(),
         path: &path_of_field(path),

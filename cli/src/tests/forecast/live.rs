@@ -253,7 +253,8 @@ fn with_a_clone(wanted: Value, live: Value, owned: Value) -> Graph {
         )
         .set("AWSMachineTemplate", "spec", live);
     backup.add(INFRA, "AWSMachineTemplate", "class", wanted);
-    let (source, mut graph) = (backup.graph(), Graph::default());
+    let source = backup.graph();
+    let mut graph = Graph::default();
     for mut resource in source.all().iter().cloned() {
         if resource.key.short() == "AWSMachineTemplate shop" {
             resource.owned_by_topology = owned.clone();
@@ -325,7 +326,8 @@ fn an_apply_removes_what_its_own_tool_had_set() {
             applier.server_side_manager,
         )
     };
-    let (dropped, kept) = (json!({"a": 1, "replicas": null}), json!({"a": 1}));
+    let dropped = json!({"a": 1, "replicas": null});
+    let kept = json!({"a": 1});
     let by_flux = [
         entry("capi-topology", "Apply", "f:template"),
         entry("flux", "Apply", "f:replicas"),

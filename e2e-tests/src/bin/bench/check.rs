@@ -71,12 +71,14 @@ pub fn run() -> Result<()> {
     for (name, text) in inputs.iter().filter(|(_, text)| !text.is_empty()) {
         let file = project::scratch("bench-check")?.join("all.yaml");
         std::fs::write(&file, text)?;
-        let (mut check, mut timings) = (Command::new(project::cli()?), Timings::default());
+        let mut check = Command::new(project::cli()?);
+        let mut timings = Timings::default();
         check.arg("check").arg(&file);
         for _ in 0..5 {
             timings.time(|| project::output_of(&mut check))?;
         }
-        let (peak, size) = (peak_memory(&mut check)?, text.len() as f64 / 1e6);
+        let peak = peak_memory(&mut check)?;
+        let size = text.len() as f64 / 1e6;
         println!(
             "| {name} | {size:.1} | {:.0} | {peak:.0} | {:.1}× |",
             timings.millis(50),

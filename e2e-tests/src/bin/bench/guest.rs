@@ -31,12 +31,10 @@ impl Contender {
 pub fn run() -> Result<()> {
     let [floor, usual, mutate] = ["floor", "usual", "mutate"]
         .map(|name| Contender::load(&format!("target/baseline-{name}.wasm")));
-    let (floor, usual, mutate, ours) = (
-        floor?,
-        usual?,
-        mutate?,
-        Contender::load("annotated-policy.wasm")?,
-    );
+    let floor = floor?;
+    let usual = usual?;
+    let mutate = mutate?;
+    let ours = Contender::load("annotated-policy.wasm")?;
     let policy = Policy::new(ours.module.clone(), json!({}), true)?;
     let shipped =
         read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
@@ -125,7 +123,8 @@ pub fn run() -> Result<()> {
 
 /// The contenders take turns, so that the machine's noise falls on all alike.
 fn compare(contenders: [&Contender; 3], payloads: &[Vec<u8>]) -> Result<String> {
-    let (mut fuel, mut timings) = ([0; 3], [(); 3].map(|()| Timings::default()));
+    let mut fuel = [0; 3];
+    let mut timings = [(); 3].map(|()| Timings::default());
     for (turn, payload) in payloads
         .iter()
         .cycle()

@@ -23,13 +23,13 @@ pub fn run() -> Result<()> {
     manifests[0]["spec"]["namespaceSelector"] = json!({"matchExpressions": only_guarded});
     let installation = policies::install(&cluster, &manifests)?;
 
-    let (routine, judged) = (
-        json!({"metadata": {"annotations": {"a": "b"}}}),
-        json!({"spec": {"providerID": "aws:///z/i-0b"}}),
-    );
+    let routine = json!({"metadata": {"annotations": {"a": "b"}}});
+    let judged = json!({"spec": {"providerID": "aws:///z/i-0b"}});
     let [bare, cel, guarded] =
         ["bare", "cel", "guarded"].map(|namespace| machine_in(&cluster, namespace));
-    let (bare, cel, guarded) = (bare?, cel?, guarded?);
+    let bare = bare?;
+    let cel = cel?;
+    let guarded = guarded?;
     install_cel_policy(&cluster.api, &cel)?;
     let cases = [
         ("no policy", &bare, &judged),

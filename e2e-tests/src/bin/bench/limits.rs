@@ -48,10 +48,8 @@ const CASES: [Case; 6] = [
 ];
 
 pub fn run() -> Result<()> {
-    let (module, meter) = (
-        Module::annotated()?,
-        Meter::load(&path("annotated-policy.wasm"))?,
-    );
+    let module = Module::annotated()?;
+    let meter = Meter::load(&path("annotated-policy.wasm"))?;
     heading(&[
         "Request",
         "KiB",
@@ -76,10 +74,8 @@ pub fn run() -> Result<()> {
             );
         }
         let reading = meter.read(&full)?;
-        let (below, above) = (
-            reading.fuel as f64 / meter.read(&small)?.fuel as f64,
-            meter.read(&large)?.fuel as f64 / reading.fuel as f64,
-        );
+        let below = reading.fuel as f64 / meter.read(&small)?.fuel as f64;
+        let above = meter.read(&large)?.fuel as f64 / reading.fuel as f64;
         println!(
             "| {name} | {} | {:.1} / {:.1} | {:.1} | {:.1} M | {below:.1}× | {above:.1}× |",
             full.len() >> 10,

@@ -36,7 +36,8 @@ impl Meter {
             "wapc",
             "__guest_request",
             |mut caller: Caller<'_, Vec<u8>>, function_at: u32, payload_at: u32| {
-                let (memory, payload) = (memory(&mut caller)?, std::mem::take(caller.data_mut()));
+                let memory = memory(&mut caller)?;
+                let payload = std::mem::take(caller.data_mut());
                 memory.write(&mut caller, function_at as usize, FUNCTION)?;
                 Ok(memory.write(&mut caller, payload_at as usize, &payload)?)
             },

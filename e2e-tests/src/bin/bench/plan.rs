@@ -34,7 +34,8 @@ pub fn run() -> Result<()> {
             folder.join("new.yaml"),
             yaml.replace("\"first\"", "\"second\""),
         )?;
-        let (mut plan, mut timings) = (Command::new(project::cli()?), Timings::default());
+        let mut plan = Command::new(project::cli()?);
+        let mut timings = Timings::default();
         plan.args(["plan", "--base", "old.yaml", "new.yaml"])
             .current_dir(folder);
         for _ in 0..5 {

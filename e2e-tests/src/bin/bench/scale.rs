@@ -41,7 +41,8 @@ pub fn run() -> Result<()> {
     label("true")?;
     let mut rows = Vec::new();
     for command in ["status --strict", "resume --all --strict"] {
-        let (mut timings, before) = (Timings::default(), installation.server.arrivals().len());
+        let mut timings = Timings::default();
+        let before = installation.server.arrivals().len();
         let peak = timings.time(|| peak_memory(&mut terminal.cli_command(command)?))?;
         rows.push((
             command,
