@@ -17,12 +17,15 @@ FUZZ_SECONDS ?= 600
 WASM := wasm32-unknown-unknown
 BUILT := target/$(WASM)/policy
 NEED := scripts/install-programs.sh
-XTASK := cargo run --quiet --locked --package xtask --
 # Asking for the whole workspace every time keeps the features, and so the builds, the same.
+XTASK := cargo build --quiet --locked --workspace --bin xtask && target/debug/xtask
 TEST := cargo test --locked --workspace
-# Tests that need ../shared or kwctl are marked as ignored, and are asked for by name where those exist.
-OPTIONAL_TESTS := $(if $(wildcard ../shared/corpus),shared) $(if $(shell command -v kwctl),kwctl)
-RUN_OPTIONAL_TESTS := $(if $(strip $(OPTIONAL_TESTS)),$(TEST) --test module --test cluster -- --ignored $(OPTIONAL_TESTS))
+# Tests that need ../shared, kwctl or providers' checkouts are marked as ignored, and say so in their names.
+ifneq ($(wildcard ../shared/corpus),)
+OPTIONAL_TESTS := --include-ignored --skip checkouts $(if $(shell command -v kwctl),,--skip kwctl)
+endif
+# Most tests with servers spend their time waiting for them.
+TEST_FLAGS := -- --test-threads=4 $(OPTIONAL_TESTS)
 # More at once would keep the controllers too busy to see a half-restored cluster.
 RUN_DRILL := $(TEST) --test drill -- --test-threads=6 --show-output
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
@@ -92,8 +95,7 @@ lint: rust ## Check format, lints, workflows and licences
 
 test: test-build ## Run every test but the drill and those on wasm32
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
-	$(TEST)
-	$(RUN_OPTIONAL_TESTS)
+	$(TEST) $(TEST_FLAGS)
 
 test-build: annotated-policy.wasm
 	$(TEST) --no-run
@@ -107,8 +109,7 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
-	$(TEST) --test module --test cluster
-	$(RUN_OPTIONAL_TESTS)
+	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
 drill: test-build controllers ## Run the whole drill under real controllers; DRILL=name picks tests
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }

@@ -35,9 +35,9 @@ pub fn run() -> Result<()> {
     let usual = usual?;
     let mutate = mutate?;
     let ours = Contender::load("annotated-policy.wasm")?;
-    let policy = Policy::new(ours.module.clone(), json!({}), true)?;
     let shipped =
         read_objects(&path("policies/base/guard.yaml"))?.remove(0)["spec"]["settings"].take();
+    let policy = Policy::new(ours.module.clone(), shipped.clone(), true)?;
     let objects = |samples: Vec<samples::Sample>| {
         samples
             .into_iter()
@@ -77,33 +77,23 @@ pub fn run() -> Result<()> {
             .map(|object| create(&broken(object)))
             .filter(|request| !is_allowed(request));
         let rows = [
-            ("accept", each(create), &usual, json!({})),
-            (
-                "accept, with the settings of policies/",
-                each(create),
-                &usual,
-                shipped.clone(),
-            ),
+            ("accept", each(create), &usual),
             (
                 "update",
                 each(|object| update(object, &labelled(object, "team"))),
                 &usual,
-                json!({}),
             ),
             (
                 "hold",
                 each(|object| create(&labelled(object, "capi-guard/restore-mode"))),
                 &mutate,
-                json!({}),
             ),
-            ("deny", bad.collect(), &usual, json!({})),
+            ("deny", bad.collect(), &usual),
         ];
-        for (name, requests, usual, settings) in
-            rows.iter().filter(|(_, requests, ..)| !requests.is_empty())
-        {
+        for (name, requests, usual) in rows.iter().filter(|(_, requests, _)| !requests.is_empty()) {
             let payloads: Vec<Vec<u8>> = requests
                 .iter()
-                .map(|request| payload(request, settings))
+                .map(|request| payload(request, &shipped))
                 .collect();
             println!(
                 "| {set}: {name} ({}) | {} |",
