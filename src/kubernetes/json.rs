@@ -48,6 +48,19 @@ impl Json<'_> {
             Json::Text(text) => View::Text(text),
         }
     }
+
+    /// Splits each mapping on the way to this field into its members, so that no later look at it
+    /// has to read the text again.
+    pub(crate) fn open_towards(&mut self, keys: &[&str]) {
+        if let Some((first, rest)) = keys.split_first()
+            && let Some(members) = self.open()
+            && let Some((_, member)) = members
+                .iter_mut()
+                .rfind(|(name, _)| **name == *first.as_bytes())
+        {
+            member.open_towards(rest);
+        }
+    }
 }
 
 impl<'a> View<'a> {

@@ -128,6 +128,12 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// Makes later looks at this field of its spec, and at those beside it, cheap.
+    pub(crate) fn open_towards(&mut self, keys: &[&str]) {
+        let path = [self.spec_keys(), keys].concat();
+        self.json.open_towards(&path);
+    }
+
     /// The entry of `status.conditions` with this type, or `null`.
     pub(crate) fn condition(&self, name: &str) -> View<'_> {
         find_condition(self.peek(&["status"]), name)

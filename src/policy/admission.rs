@@ -13,6 +13,7 @@ use super::review::{Mutation, Review, Verb};
 use super::rewrite;
 use super::settings::Settings;
 use crate::kubernetes::Object;
+use crate::providers;
 
 /// Answers Kubewarden's `validate` call. Any input gets a response.
 pub fn validate(payload: &[u8]) -> Vec<u8> {
@@ -92,6 +93,10 @@ fn decide_write<'a>(
         warnings.push(warning);
     }
     object.apply(&edits);
+    // Several rules look into a config, and most of its text is files that none of them needs.
+    for list in providers::flag_lists(object.kind()) {
+        object.open_towards(list.keys);
+    }
 
     let mutation = match (is_release, edits.is_empty()) {
         (true, _) => Mutation::Released,
