@@ -26,7 +26,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
-  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig and the certificates.
+  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig, certificates and credentials.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]

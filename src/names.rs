@@ -35,3 +35,6 @@ pub const CLONED_FROM_NAME_ANNOTATION: &str = "cluster.x-k8s.io/cloned-from-name
 pub const CLONED_FROM_KIND_ANNOTATION: &str = "cluster.x-k8s.io/cloned-from-groupkind";
 pub const MANAGED_BY_ANNOTATION: &str = "cluster.x-k8s.io/managed-by";
 pub const PAUSED_ANNOTATION: &str = "cluster.x-k8s.io/paused";
+/// On a Machine, this makes any health check that selects it find it unhealthy.
+pub const REMEDIATE_ANNOTATION: &str = "cluster.x-k8s.io/remediate-machine";
+pub const SKIP_REMEDIATION_ANNOTATION: &str = "cluster.x-k8s.io/skip-remediation";

@@ -4,8 +4,10 @@
 pub mod adoption;
 mod bootstrap;
 mod control_plane;
+mod credentials;
 pub mod flags;
 pub mod id_form;
+mod infrastructure;
 mod kubeadm_config;
 mod provider;
 mod secret;
@@ -26,6 +28,7 @@ pub mod ibm;
 pub mod ionos;
 pub mod k0smotron;
 pub mod k3s;
+pub mod kamaji;
 pub mod kind;
 pub mod kubeadm;
 pub mod kubevirt;
@@ -74,6 +77,7 @@ pub static PROVIDERS: &[Provider] = &[
     ionos::PROVIDER,
     k0smotron::PROVIDER,
     k3s::PROVIDER,
+    kamaji::PROVIDER,
     kind::PROVIDER,
     kubeadm::PROVIDER,
     kubevirt::PROVIDER,
@@ -247,6 +251,51 @@ pub fn lost_status(object: &Object<'_>, neighbours: Neighbours<'_>) -> Option<Lo
     PROVIDERS
         .iter()
         .find_map(|provider| (provider.lost_status)(object, neighbours))
+}
+
+/// Whether it is known what an infrastructure kind or a control plane needs after a restore.
+pub fn is_understood(kind: GroupKind<'_>) -> bool {
+    let is_listed = |provider: &Provider| provider.understood.contains(&kind.kind);
+    // vSphere's supervisor mode has the usual kinds in a group of its own, and was not read.
+    let is_in_usual_group = [INFRASTRUCTURE_GROUP, CONTROL_PLANE_GROUP].contains(&kind.group);
+    rancher::has_group(kind.group)
+        || control_plane(kind.kind).is_some()
+        || (is_in_usual_group && PROVIDERS.iter().any(is_listed))
+}
+
+pub fn credential_field(kind: GroupKind<'_>) -> Option<&'static CredentialField> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.credentials)
+        .find(|field| field.kinds.contains(&kind.kind))
+}
+
+pub fn infrastructure_cluster(kind: GroupKind<'_>) -> Option<&'static InfrastructureCluster> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.clusters)
+        .find(|known| kind.is(INFRASTRUCTURE_GROUP, known.kind))
+}
+
+pub fn reporting(kind: GroupKind<'_>) -> Option<&'static Reporting> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.reporting)
+        .find(|known| kind.is(INFRASTRUCTURE_GROUP, known.kind))
+}
+
+pub fn dead_end(kind: GroupKind<'_>) -> Option<&'static DeadEnd> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.dead_ends)
+        .find(|known| known.kind == kind.kind)
+}
+
+pub fn labelled_host(machine: GroupKind<'_>) -> Option<&'static LabelledHost> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| &provider.labelled_host)
+        .find(|host| host.machine_kind == machine.kind)
 }
 
 pub fn hosts() -> impl Iterator<Item = &'static Host> {

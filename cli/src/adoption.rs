@@ -3,6 +3,7 @@
 
 mod bindings;
 pub mod certificates;
+mod cloud;
 pub mod edits;
 mod endpoint;
 mod groups;
@@ -24,6 +25,7 @@ use crate::checks::clusters::{deleting, missing_ref};
 use crate::checks::coverage;
 use crate::checks::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
+use crate::graph::credentials::Access;
 use crate::graph::owners::ServerOwners;
 use crate::graph::workload::{Node, WorkloadFacts};
 use crate::graph::{Graph, Key};
@@ -34,6 +36,8 @@ use edits::Edits;
 pub struct Evidence<'a> {
     pub facts: &'a WorkloadFacts,
     pub keys: &'a Keys,
+    pub access: &'a Access,
+    pub network_id: Option<&'a str>,
     /// The names of Nodes, each with its group's.
     pub placements: &'a [(String, String)],
 }
@@ -85,10 +89,13 @@ impl Adoption {
         }
         problems.extend(certificates::supply(edits, graph, cluster, evidence)?);
         problems.extend(endpoint::supply(edits, graph, cluster, evidence.facts));
+        problems.extend(cloud::check(graph, cluster, evidence));
+        problems.extend(cloud::supply_network(edits, cluster, evidence.network_id));
 
         let groups = groups::adoptable(cluster);
         let placed = placement::place(graph, cluster, &groups, evidence, problems);
         let dropped: HashSet<&Key> = placed.gone.iter().map(|machine| &machine.key).collect();
+        problems.extend(cloud::check_kept(cluster, &dropped));
         problems.extend(leftovers::drop_with_their_parts(
             edits,
             cluster,

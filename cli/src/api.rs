@@ -4,6 +4,7 @@ mod apply;
 mod client;
 mod config;
 mod create;
+mod credentials;
 mod discovery;
 pub mod dry_run;
 mod facts;

@@ -201,8 +201,8 @@ pub struct Status {
     /// Only the Clusters with these labels
     #[arg(short = 'l', long, conflicts_with = "clusters")]
     pub selector: Option<String>,
-    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a Velero
-    /// tarball; may be repeated
+    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a tar
+    /// archive such as Velero's, gzipped or not; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "workload_kubeconfig"])]
     pub from: Vec<PathBuf>,
     #[command(flatten)]
@@ -323,7 +323,8 @@ pub struct Resume {
     /// Also lift pauses that are not capi-guard's
     #[arg(long)]
     pub unpause: bool,
-    /// The longest of each wait: for classes, for Nodes, and for Machines to be adopted
+    /// The longest of each wait: for classes, for the provider's next answer, for Nodes, and for
+    /// Machines to be adopted
     #[arg(long, default_value = "60s", value_parser = humantime::parse_duration)]
     pub timeout: Duration,
 }
@@ -354,6 +355,9 @@ pub struct Adopt {
         )
     ]
     pub infrastructure_name: Option<String>,
+    /// The ID of the cluster's network at the cloud, with which wrong credentials build nothing
+    #[arg(long, value_name = "ID")]
+    pub network_id: Option<String>,
     /// Go on despite what these checks find
     #[
         arg(

@@ -4,6 +4,7 @@ pub mod by_namespace;
 pub mod cluster;
 mod content;
 mod coverage;
+pub mod credentials;
 pub mod difference;
 pub mod fields;
 pub mod group;
@@ -19,6 +20,7 @@ mod resource;
 pub mod restored;
 pub mod rollout;
 pub mod selection;
+pub mod servers;
 pub mod turnover;
 pub mod workload;
 
@@ -119,7 +121,7 @@ impl Graph {
         })
     }
 
-    fn first_in_any_namespace(&self, bare: &Key) -> Option<&Resource> {
+    pub fn first_in_any_namespace(&self, bare: &Key) -> Option<&Resource> {
         let index = || {
             self.resources
                 .iter()

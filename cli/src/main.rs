@@ -13,6 +13,7 @@ mod manual;
 mod pki;
 mod render;
 mod secrecy;
+mod secret_data;
 mod steps;
 #[cfg(test)]
 mod tests;

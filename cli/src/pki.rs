@@ -5,10 +5,17 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use capi_guard::internal::providers::Content;
+use k8s_openapi::jiff::Timestamp;
 use rcgen::{CertificateParams, DnType, ExtendedKeyUsagePurpose, Issuer, SignatureAlgorithm};
 use rustls::SignatureScheme;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, SubjectPublicKeyInfoDer};
+
+use crate::secret_data::{SecretData, Unusable};
+
+const CERTIFICATE: &str = "tls.crt";
+const KEY: &str = "tls.key";
 
 /// How long before and after now a certificate is valid, since the two clocks may differ.
 const CLIENT_VALIDITY: Duration = Duration::from_secs(5 * 60);
@@ -18,6 +25,16 @@ const CLIENT_VALIDITY: Duration = Duration::from_secs(5 * 60);
 pub struct KeyPair {
     pub certificate: Vec<u8>,
     pub key: Option<Vec<u8>>,
+}
+
+/// Why a certificate Secret holds no key pair.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flaw {
+    NotFetched,
+    /// With the key of the Secret.
+    Unusable(&'static str, Unusable),
+    /// The value of this key is cut short, or is something else.
+    NotPem(&'static str),
 }
 
 /// The public key of each certificate in a bundle. The service account's `tls.crt` is a bare public
@@ -52,6 +69,40 @@ fn public_key(certificate: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl KeyPair {
+    pub fn from_secret(data: &SecretData, content: Content) -> Result<Self, Flaw> {
+        let certificate = data
+            .get(CERTIFICATE)
+            .map_err(|cause| Flaw::Unusable(CERTIFICATE, cause))?;
+        let key = match data.get(KEY) {
+            Ok(key) => Some(key),
+            Err(Unusable::Absent) => None,
+            Err(Unusable::Empty) if content == Content::Certificate => None,
+            Err(cause) => return Err(Flaw::Unusable(KEY, cause)),
+        };
+        if public_keys(certificate).is_empty() {
+            return Err(Flaw::NotPem(CERTIFICATE));
+        }
+        if key.is_some_and(|key| !is_a_whole_key(key)) {
+            return Err(Flaw::NotPem(KEY));
+        }
+        Ok(KeyPair {
+            certificate: certificate.to_vec(),
+            key: key.map(<[u8]>::to_vec),
+        })
+    }
+
+    /// When the last of its certificates expires.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        let expiry = |der: CertificateDer<'_>| {
+            let (_, certificate) = x509_parser::parse_x509_certificate(&der).ok()?;
+            Timestamp::from_second(certificate.validity().not_after.timestamp()).ok()
+        };
+        CertificateDer::pem_slice_iter(&self.certificate)
+            .flatten()
+            .filter_map(expiry)
+            .max()
+    }
+
     /// Whether the key belongs to the certificate. `None` if either cannot be read.
     pub fn fits(&self) -> Option<bool> {
         let certified = Some(public_keys(&self.certificate)).filter(|keys| !keys.is_empty())?;
@@ -98,6 +149,12 @@ impl KeyPair {
         let key = PrivateKeyDer::from_pem_slice(self.key.as_ref()?).ok()?;
         rustls::crypto::ring::sign::any_supported_type(&key).ok()
     }
+}
+
+/// Of any algorithm, also one that `signing_key` does not know.
+fn is_a_whole_key(pem: &[u8]) -> bool {
+    PrivateKeyDer::from_pem_slice(pem)
+        .is_ok_and(|key| x509_parser::der_parser::parse_der(key.secret_der()).is_ok())
 }
 
 /// rcgen reads only PKCS #8 keys, while kubeadm writes PKCS #1 and RKE2 writes SEC 1. rustls reads

@@ -8,6 +8,7 @@ pub mod protect;
 pub mod release;
 pub mod repair;
 mod stage;
+pub mod waves;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +20,18 @@ pub use stage::Stage;
 pub struct Step<'a> {
     pub resource: &'a Resource,
     pub change: Change<'a>,
+    /// An earlier step holds the object, so `resource` does not show what there is to do.
+    pub follows_a_hold: bool,
+}
+
+impl<'a> Step<'a> {
+    pub fn new(resource: &'a Resource, change: Change<'a>) -> Self {
+        Step {
+            resource,
+            change,
+            follows_a_hold: false,
+        }
+    }
 }
 
 /// The steps of one stage may run side by side.
@@ -29,11 +42,30 @@ impl<'a> Plan<'a> {
     /// A change that the object does not need is left out.
     pub fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
         if change == Change::Create || change.next(resource).is_some() {
-            self.0
-                .entry(stage)
-                .or_default()
-                .insert(&resource.key, Step { resource, change });
+            self.insert(stage, Step::new(resource, change));
         }
+    }
+
+    /// Holds an object that would otherwise start along with its Cluster, and releases it in its
+    /// turn.
+    pub fn hold_until(&mut self, stage: Stage, resource: &'a Resource, release: Change<'a>) {
+        self.add(Stage::HoldTheRest, resource, Change::Hold);
+        let step = Step {
+            follows_a_hold: true,
+            ..Step::new(resource, release)
+        };
+        self.insert(stage, step);
+    }
+
+    fn insert(&mut self, stage: Stage, step: Step<'a>) {
+        self.0
+            .entry(stage)
+            .or_default()
+            .insert(&step.resource.key, step);
+    }
+
+    pub fn steps(&self, stage: Stage) -> impl Iterator<Item = &Step<'a>> {
+        self.0.get(&stage).into_iter().flat_map(BTreeMap::values)
     }
 
     pub fn is_empty(&self) -> bool {

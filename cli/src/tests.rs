@@ -4,6 +4,8 @@
 mod adoption;
 mod aftermath;
 mod checks;
+mod cloud;
+mod confirmation;
 mod doctor;
 mod forecast;
 mod graph;

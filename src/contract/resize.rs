@@ -42,8 +42,8 @@ pub fn resizes(objects: BeforeAfter<&Object<'_>>) -> Vec<Resize> {
             .unwrap_or_default();
     }
     let groups = objects.map(MachineGroup::from_object);
-    let has_unknown_default =
-        kind.is_control_plane() && providers::control_plane(kind.kind).is_none();
+    let has_unknown_default = kind.is_control_plane()
+        && providers::control_plane(kind.kind).is_none_or(|known| !known.defaults_to_one_replica);
     if has_unknown_default && groups.after.replicas.is_unset() {
         return Vec::new();
     }

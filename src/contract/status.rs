@@ -3,6 +3,7 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use crate::kubernetes::{Object, View, find_condition};
+use crate::names::{REMEDIATE_ANNOTATION, SKIP_REMEDIATION_ANNOTATION};
 
 const TOPOLOGY: &str = "TopologyReconciled";
 
@@ -82,6 +83,27 @@ pub fn topology_complaint(cluster: &Object<'_>) -> Option<String> {
 /// Whether a Machine has been paired with its Node.
 pub fn has_node(machine: &Object<'_>) -> bool {
     !machine.peek(&["status", "nodeRef"]).is_null()
+}
+
+/// Why a Machine is about to be replaced.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RemediationMark {
+    /// Its provider or a person has asked for that, and a health check will obey.
+    Annotation,
+    /// A health check has handed it to its set or control plane.
+    Condition,
+}
+
+pub fn remediation_mark(machine: &Object<'_>) -> Option<RemediationMark> {
+    let is_annotated = machine.annotation(REMEDIATE_ANNOTATION).is_some()
+        && machine.annotation(SKIP_REMEDIATION_ANNOTATION).is_none();
+    if is_annotated {
+        return Some(RemediationMark::Annotation);
+    }
+    // The owner takes back its own condition once the Machine has passed a check again.
+    let is_handed_over = is_true(machine, "OwnerRemediated") == Some(false)
+        && is_true(machine, "HealthCheckSucceeded") != Some(true);
+    is_handed_over.then_some(RemediationMark::Condition)
 }
 
 /// Whether a Machine's controller has found it to differ from its group's spec.

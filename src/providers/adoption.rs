@@ -13,6 +13,8 @@ pub struct Adoption {
     pub adopt: fn(&Running<'_>) -> Result<Recipe, &'static str>,
     /// `None` where the provider finds nothing by the name of its infrastructure cluster.
     pub cluster_name: Option<ClusterName>,
+    /// The field of a machine's spec that its Node repeats in the instance-type label.
+    pub instance_type: Option<&'static str>,
 }
 
 /// How a kind of control plane is given Machines for Nodes that run already.
@@ -38,6 +40,8 @@ pub struct PkiFiles {
 pub struct ClusterName {
     /// Where a person can look it up.
     pub seen_in: &'static str,
+    /// What comes before the name there, and is easily copied along with it.
+    pub prefix: Option<&'static str>,
     /// Given the infrastructure cluster's spec and a Node's ID.
     pub infer: fn(&Value, &str) -> Option<String>,
 }
@@ -74,6 +78,7 @@ pub struct Recipe {
     pub doubt: Option<String>,
 }
 
+pub const REGION_LABEL: &str = "topology.kubernetes.io/region";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 
 impl Adoption {
@@ -85,22 +90,40 @@ impl Adoption {
             machine_kind,
             adopt,
             cluster_name: None,
+            instance_type: None,
         }
     }
 
-    pub const fn with_cluster_name(
-        self,
-        seen_in: &'static str,
-        infer: fn(&Value, &str) -> Option<String>,
-    ) -> Self {
+    pub const fn with_cluster_name(self, name: ClusterName) -> Self {
         Adoption {
-            cluster_name: Some(ClusterName { seen_in, infer }),
+            cluster_name: Some(name),
+            ..self
+        }
+    }
+
+    pub const fn with_instance_type(self, field: &'static str) -> Self {
+        Adoption {
+            instance_type: Some(field),
             ..self
         }
     }
 }
 
 impl Running<'_> {
+    /// The name that its infrastructure machine had, which the provider gave to the server and the
+    /// server to its host. Before Cluster API v1.7 that name was generated from the template's, and
+    /// was not the Machine's. `None` if the host's name looks like neither.
+    pub fn server_name(&self) -> Option<String> {
+        let is_servers_name = self.old_machine_name == Some(self.host_name)
+            || without_random_suffix(self.host_name).is_some();
+        is_servers_name.then(|| self.host_name.to_owned())
+    }
+
+    /// The name that an infrastructure machine gets where `server_name` cannot tell.
+    pub fn assumed_name(&self) -> &str {
+        self.old_machine_name.unwrap_or(self.host_name)
+    }
+
     pub fn label(&self, key: &str) -> Option<String> {
         self.node_labels
             .get(key)

@@ -2,10 +2,13 @@
 
 use serde_json::Value;
 
-use super::adoption::{Adoption, Recipe, Running, ZONE_LABEL};
+use super::adoption::{Adoption, ClusterName, Recipe, Running, ZONE_LABEL};
 use super::id_form::Form;
-use super::provider::{Claim, Machines, Provider, texts};
-use crate::kubernetes::{Keys, Object};
+use super::provider::{
+    Claim, Credential, CredentialField, InfrastructureCluster, Machines, Provider, Region,
+    Reporting, texts,
+};
+use crate::kubernetes::{Keys, Object, View};
 
 const VM: Form = Form(
     "azure:///subscriptions/<id>/resourceGroups/<group>/providers/Microsoft.Compute/virtualMachines/<name>",
@@ -33,12 +36,64 @@ pub const PROVIDER: Provider = Provider {
         .with_pool_ids(&[SCALE_SET]),
     ],
     claim,
-    adoptions: &[Adoption::new("AzureMachine", adopt).with_cluster_name(
-        "in the name of its virtual network, <name>-vnet",
-        old_cluster_name,
-    )],
+    adoptions: &[Adoption::new("AzureMachine", adopt)
+        .with_instance_type("vmSize")
+        .with_cluster_name(ClusterName {
+            seen_in: "in the name of its virtual network, <name>-vnet",
+            prefix: None,
+            infer: old_cluster_name,
+        })],
+    understood: &[
+        "AzureCluster",
+        "AzureMachine",
+        "AzureMachinePool",
+        "AzureManagedCluster",
+        "AzureManagedControlPlane",
+        "AzureManagedMachinePool",
+    ],
+    credentials: &[CredentialField {
+        kinds: &["AzureClusterIdentity"],
+        read: client_secret,
+    }],
+    clusters: &[InfrastructureCluster {
+        region: Some(Region {
+            keys: &["spec", "location"],
+            zone_in_id: |_| None,
+        }),
+        ..InfrastructureCluster::new("AzureCluster")
+    }],
+    reporting: &[
+        Reporting {
+            kind: "AzureCluster",
+            proof: &["NetworkInfrastructureReady"],
+            not_found: &[],
+        },
+        Reporting {
+            kind: "AzureMachine",
+            proof: &["VMRunning"],
+            not_found: &[],
+        },
+    ],
     ..Provider::DEFAULT
 };
+
+/// Templates fill in `clientSecret` for every type of identity, and only these types read it.
+fn client_secret(identity: View<'_>) -> Option<Credential> {
+    let has_file = identity
+        .get("certPath")
+        .text()
+        .is_some_and(|path| !path.is_empty());
+    let is_read = match identity.get("type").text().as_deref() {
+        Some("ServicePrincipal" | "ManualServicePrincipal") => true,
+        Some("ServicePrincipalCertificate") => !has_file,
+        _ => false,
+    };
+    if is_read {
+        Credential::secret_from_ref(identity.get("clientSecret"))
+    } else {
+        None
+    }
+}
 
 /// Clusters can share a resource group, but the names and tags in it come from the Cluster's name.
 fn claim(cluster: &Object<'_>, name: &str) -> Option<Claim> {
@@ -84,6 +139,7 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
              count as failed"
         )
     });
+    let doubt = doubt.or_else(|| lost_role_assignment(server.spec));
     // The label is <region>-<zone>, or a bare fault domain where there are no zones.
     let failure_domain = server
         .label(ZONE_LABEL)
@@ -94,4 +150,18 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
         doubt,
         ..Recipe::default()
     })
+}
+
+/// The webhook draws a name for the assignment, and Azure refuses a second one of the same role.
+fn lost_role_assignment(spec: &Value) -> Option<String> {
+    let is_named = spec["systemAssignedIdentityRole"]["name"].is_string()
+        || spec["roleAssignmentName"].is_string();
+    if spec["identity"] != "SystemAssigned" || is_named {
+        return None;
+    }
+    Some(
+        "the role assignment of its system identity had a random name, and under a new one the \
+         machine would never be ready; restore a backup"
+            .to_owned(),
+    )
 }

@@ -1,7 +1,7 @@
 //! Apache CloudStack. Its cloud controller has a scheme of its own.
 
 use super::id_form::Form;
-use super::provider::{Machines, Provider};
+use super::provider::{Credential, CredentialField, Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
     machines: &[Machines::new(
@@ -9,5 +9,9 @@ pub const PROVIDER: Provider = Provider {
         &[Form("cloudstack:///<uuid>")],
     )],
     other_ids: &[Form("external-cloudstack://<uuid>")],
+    credentials: &[CredentialField {
+        kinds: &["CloudStackFailureDomain"],
+        read: |spec| Credential::secret_from_ref(spec.get("acsEndpoint")),
+    }],
     ..Provider::DEFAULT
 };

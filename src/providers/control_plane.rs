@@ -26,6 +26,8 @@ pub struct ControlPlane {
     pub adoption: Option<ControlPlaneAdoption>,
     /// It runs as Pods in the management cluster, so a change touches no machine.
     pub runs_as_pods: bool,
+    /// With no `replicas`, it has one.
+    pub defaults_to_one_replica: bool,
     /// The names that its controller has as a Deployment, as a provider or as an image. Only those
     /// that `protect.controllers` has by default are listed.
     pub controller_names: &'static [&'static str],
@@ -96,6 +98,7 @@ impl ControlPlane {
             takes_bootstrap_secrets: false,
             adoption: None,
             runs_as_pods: false,
+            defaults_to_one_replica: true,
             controller_names: &[],
             versions_compare_alike: false,
             version_replaces: |_| true,

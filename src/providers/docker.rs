@@ -12,5 +12,13 @@ pub const PROVIDER: Provider = Provider {
             .with_pool_ids(&[Form("dev:////<name>")]),
     ],
     clusters_without_a_network: &["DevCluster", "DockerCluster"],
+    understood: &[
+        "DevCluster",
+        "DevMachine",
+        "DevMachinePool",
+        "DockerCluster",
+        "DockerMachine",
+        "DockerMachinePool",
+    ],
     ..Provider::DEFAULT
 };

@@ -2,7 +2,10 @@
 
 use super::adoption::{Adoption, Recipe, Running};
 use super::id_form::Form;
-use super::provider::{Claim, Machines, Provider, in_each, texts};
+use super::provider::{
+    Claim, Credential, CredentialField, InfrastructureCluster, Machines, Provider, Region, in_each,
+    texts,
+};
 
 const INSTANCE: Form = Form("gce://<project>/<zone>/<name>");
 
@@ -26,7 +29,26 @@ pub const PROVIDER: Provider = Provider {
             field: None,
         })
     },
-    adoptions: &[Adoption::new("GCPMachine", adopt)],
+    adoptions: &[Adoption::new("GCPMachine", adopt).with_instance_type("instanceType")],
+    understood: &[
+        "GCPCluster",
+        "GCPMachine",
+        "GCPMachinePool",
+        "GCPManagedCluster",
+        "GCPManagedControlPlane",
+        "GCPManagedMachinePool",
+    ],
+    credentials: &[CredentialField {
+        kinds: &["GCPCluster", "GCPManagedCluster"],
+        read: |spec| Credential::secret_from_ref(spec.get("credentialsRef")),
+    }],
+    clusters: &[InfrastructureCluster {
+        region: Some(Region {
+            keys: &["spec", "region"],
+            zone_in_id: |id| id.strip_prefix("gce://")?.split('/').nth(1),
+        }),
+        ..InfrastructureCluster::new("GCPCluster")
+    }],
     ..Provider::DEFAULT
 };
 

@@ -2,10 +2,13 @@
 
 use serde_json::json;
 
-use super::adoption::{Adoption, Recipe};
+use super::adoption::{Adoption, ClusterName, REGION_LABEL, Recipe, Running};
 use super::id_form::Form;
-use super::provider::{Identity, LostStatus, Machines, Need, Provider, Remedy};
-use crate::kubernetes::{GroupKind, Keys, Object};
+use super::provider::{
+    Credential, CredentialField, DeadEnd, Identity, InfrastructureCluster, LostStatus, Machines,
+    Need, Provider, Remedy, Reporting, WorkloadCopy,
+};
+use crate::kubernetes::{GroupKind, Keys, Object, View};
 use crate::names::INFRASTRUCTURE_GROUP;
 
 pub const CLUSTER: &str = "HetznerCluster";
@@ -34,7 +37,12 @@ const HOST: GroupKind<'static> = GroupKind {
     group: INFRASTRUCTURE_GROUP,
     kind: "HetznerBareMetalHost",
 };
-const NAME_LABEL: &str = "in the label caph-cluster-<name> of any of its servers";
+const NAME_IN_A_LABEL: ClusterName = ClusterName {
+    seen_in: "in the label caph-cluster-<name> of any of its servers",
+    prefix: Some("caph-cluster-"),
+    infer: |_, _| None,
+};
+const RUNNING: &str = "OperatingSystemRunning";
 const HCLOUD_BM: Form = Form("hcloud://bm-<number>");
 const HROBOT: Form = Form("hrobot://<number>");
 
@@ -62,22 +70,99 @@ pub const PROVIDER: Provider = Provider {
         Vec::from_iter(cluster.at(&["spec", "hcloudNetwork", "subnetCidrBlock"]))
     },
     adoptions: &[
-        // It is found by its ID. With `imageURL` that takes a status too, which `lost_status`
-        // knows.
-        Adoption::new(CLOUD_MACHINE.kind, |server| {
-            Ok(Recipe {
-                failure_domain: server.label("topology.kubernetes.io/region"),
-                ..Recipe::default()
-            })
-        })
-        .with_cluster_name(NAME_LABEL, |_, _| None),
+        Adoption::new(CLOUD_MACHINE.kind, adopt)
+            .with_instance_type("type")
+            .with_cluster_name(NAME_IN_A_LABEL),
         Adoption::new(BARE_METAL_MACHINE, |_| {
             Err("it would take any free host and install it again; restore a backup")
         })
-        .with_cluster_name(NAME_LABEL, |_, _| None),
+        .with_cluster_name(NAME_IN_A_LABEL),
     ],
+    understood: &[CLUSTER, CLOUD_MACHINE.kind, BARE_METAL_MACHINE],
+    credentials: &[
+        CredentialField {
+            kinds: &[CLUSTER],
+            read: token,
+        },
+        CredentialField {
+            kinds: &[BARE_METAL_MACHINE],
+            read: |spec| Credential::secret(spec.at(&["sshSpec", "secretRef", "name"])),
+        },
+    ],
+    clusters: &[InfrastructureCluster {
+        load_balancer: &[
+            &["status", "controlPlaneLoadBalancer", "ipv4"],
+            &["status", "controlPlaneLoadBalancer", "ipv6"],
+            &["status", "controlPlaneLoadBalancer", "internalIP"],
+        ],
+        reported_network: Some(&["status", "networkStatus", "id"]),
+        workload_copy,
+        ..InfrastructureCluster::new(CLUSTER)
+    }],
+    reporting: &[
+        // Its `Ready` also waits for a kubeconfig, which only the control plane can make.
+        Reporting {
+            kind: CLUSTER,
+            proof: &["ControlPlaneEndpointSet"],
+            not_found: &[],
+        },
+        Reporting {
+            kind: CLOUD_MACHINE.kind,
+            proof: &["ServerAvailable"],
+            not_found: &["NoHCloudServerFound", "NotFound"],
+        },
+    ],
+    dead_ends: &[DeadEnd {
+        kind: CLOUD_MACHINE.kind,
+        field: "bootState",
+        value: "ProvisioningFailed",
+        way_out: RUNNING,
+    }],
     ..Provider::DEFAULT
 };
+
+fn token(cluster: View<'_>) -> Option<Credential> {
+    let reference = cluster.get("hetznerSecretRef");
+    let secret = Credential::secret(reference.get("name"))?;
+    Some(match reference.at(&["key", "hcloudToken"]).text() {
+        Some(key) => secret.with_key(&key),
+        None => secret,
+    })
+}
+
+/// The provider keeps this Secret up to date for the cloud controller. Where it is told not to, one
+/// of that name is someone else's and may have another token of the same project.
+fn workload_copy(cluster: View<'_>) -> Option<WorkloadCopy> {
+    let is_skipped = cluster.get("skipCreatingHetznerSecretInWorkloadCluster");
+    if is_skipped.boolean() == Some(true) {
+        return None;
+    }
+    let Credential { reference, key, .. } = token(cluster)?;
+    Some(WorkloadCopy {
+        names: vec![reference.name, "hcloud".to_owned()],
+        token_keys: key.into_iter().chain(["token".to_owned()]).collect(),
+        network_key: "network",
+    })
+}
+
+/// It is found by its ID. With `imageURL` that takes a status too, which `lost_status` knows. v1.0
+/// then fails a machine whose name is not the one in its server's label.
+fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
+    let name = server.server_name();
+    let doubt = name.is_none().then(|| {
+        format!(
+            "its name does not tell its server's, and unless that is {} the provider's v1.0 would \
+             fail the machine",
+            server.assumed_name()
+        )
+    });
+    Ok(Recipe {
+        name,
+        failure_domain: server.label(REGION_LABEL),
+        doubt,
+        ..Recipe::default()
+    })
+}
 
 /// The two spellings of a Hetzner bare-metal server's ID.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -147,7 +232,7 @@ fn lost_status(object: &Object<'_>) -> Option<LostStatus> {
                 remedy: Remedy::Write {
                     kind: CLOUD_MACHINE,
                     name: object.name()?.into_owned(),
-                    status: json!({"bootState": "OperatingSystemRunning"}),
+                    status: json!({"bootState": RUNNING}),
                 },
             })
         }

@@ -106,6 +106,7 @@ pub const PROVIDER: Provider = Provider {
     sets_node_ids: true,
     never_held: &[POOL_ENTRY.kind],
     lost_status,
+    understood: &["RemoteCluster", "RemoteMachine"],
     ..Provider::DEFAULT
 };
 

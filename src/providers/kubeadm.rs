@@ -172,16 +172,15 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     if !has_external_etcd(control_plane) {
         return Secret::generated(cluster, SECRETS);
     }
-    let supplied = ["etcd", "apiserver-etcd-client"].map(|purpose| Secret {
+    let supplied = |purpose: &str, content: Content| Secret {
         name: format!("{cluster}-{purpose}"),
-        content: Content::KeyPair,
+        content,
         if_missing: "the control plane could not use its external etcd",
-    });
-    [
-        Secret::generated(cluster, &["ca", "sa", "proxy"]),
-        supplied.into(),
-    ]
-    .concat()
+    };
+    let mut secrets = Secret::generated(cluster, &["ca", "sa", "proxy"]);
+    secrets.push(supplied("etcd", Content::Certificate));
+    secrets.push(supplied("apiserver-etcd-client", Content::KeyPair));
+    secrets
 }
 
 fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {

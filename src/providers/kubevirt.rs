@@ -1,7 +1,7 @@
 //! KubeVirt. Its machines can be preset to any ID.
 
 use super::id_form::Form;
-use super::provider::{Identity, Provider};
+use super::provider::{Credential, CredentialField, Identity, Provider};
 
 pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("kubevirt://<name>")],
@@ -14,5 +14,10 @@ pub const PROVIDER: Provider = Provider {
         "KubevirtMachine",
         "a pause only filters its events, so a pending retry can still create or delete its VM",
     )],
+    understood: &["KubevirtCluster", "KubevirtMachine"],
+    credentials: &[CredentialField {
+        kinds: &["KubevirtCluster"],
+        read: |spec| Credential::secret_from_ref(spec.get("infraClusterSecretRef")),
+    }],
     ..Provider::DEFAULT
 };

@@ -2,7 +2,7 @@
 
 use super::adoption::Adoption;
 use super::id_form::Form;
-use super::provider::{Host, Need, Provider};
+use super::provider::{Credential, CredentialField, Host, Need, Provider};
 use crate::kubernetes::GroupKind;
 
 pub const HOST: Host = Host {
@@ -32,5 +32,10 @@ pub const PROVIDER: Provider = Provider {
              a backup",
         )
     })],
+    understood: &["Metal3Cluster", "Metal3Machine"],
+    credentials: &[CredentialField {
+        kinds: &[HOST.kind.kind],
+        read: |spec| Credential::secret(spec.at(&["bmc", "credentialsName"])),
+    }],
     ..Provider::DEFAULT
 };

@@ -1,8 +1,18 @@
 //! OpenStack.
 
-use super::adoption::{Adoption, Recipe, Running, ZONE_LABEL, without_random_suffix};
+use super::adoption::{Adoption, Recipe, Running, ZONE_LABEL};
 use super::id_form::Form;
-use super::provider::{Machines, Provider, in_each};
+use super::provider::{
+    Credential, CredentialField, InfrastructureCluster, Machines, Need, Provider, in_each,
+};
+use crate::kubernetes::{GroupKind, View};
+use crate::names::INFRASTRUCTURE_GROUP;
+
+const IDENTITY: GroupKind<'static> = GroupKind {
+    group: INFRASTRUCTURE_GROUP,
+    kind: "OpenStackClusterIdentity",
+};
+const NAME_THEIR_CREDENTIALS: &[&str] = &["OpenStackCluster", "OpenStackMachine"];
 
 pub const PROVIDER: Provider = Provider {
     machines: &[Machines::new(
@@ -14,24 +24,58 @@ pub const PROVIDER: Provider = Provider {
         "OpenStackCluster" => in_each(cluster, &["spec", "managedSubnets"], "cidr"),
         _ => Vec::new(),
     },
-    adoptions: &[Adoption::new("OpenStackMachine", adopt)],
+    adoptions: &[Adoption::new("OpenStackMachine", adopt).with_instance_type("flavor")],
+    understood: &["OpenStackCluster", "OpenStackMachine"],
+    credentials: &[
+        CredentialField {
+            kinds: NAME_THEIR_CREDENTIALS,
+            read: credential,
+        },
+        CredentialField {
+            kinds: &[IDENTITY.kind],
+            read: |spec| Credential::secret_from_ref(spec.get("secretRef")),
+        },
+    ],
+    // Its ref to an identity has no kind, so nothing else leads there.
+    needs: &[Need {
+        users: NAME_THEIR_CREDENTIALS,
+        kind: IDENTITY,
+        is_needed: |user, identity| {
+            credential(user.peek(&["spec"])).is_some_and(|named| {
+                named.reference.group_kind() == IDENTITY
+                    && identity.name().as_deref() == Some(&named.reference.name)
+            })
+        },
+    }],
+    clusters: &[InfrastructureCluster::new("OpenStackCluster")],
     ..Provider::DEFAULT
 };
 
-/// The server and its ports are found by the machine's name, or else created. A server names its
-/// host, and before Cluster API v1.7 that name was generated from the template's and not the
-/// Machine's.
+fn credential(spec: View<'_>) -> Option<Credential> {
+    let reference = spec.get("identityRef");
+    if reference.get("type").text().as_deref() == Some("ClusterIdentity") {
+        Credential::cluster_wide_identity(IDENTITY.kind, reference.get("name"))
+    } else {
+        Credential::secret(reference.get("name"))
+    }
+}
+
+/// The server and its ports are found by the machine's name, or else created.
 fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
-    let is_servers_name = server.old_machine_name == Some(server.host_name)
-        || without_random_suffix(server.host_name).is_some();
-    let doubt = (!is_servers_name).then(|| {
-        let assumed = server.old_machine_name.unwrap_or(server.host_name);
+    if !server.spec["floatingIPPoolRef"].is_null() {
+        return Err(
+            "its claim on floatingIPPoolRef is lost, so the server would be given another \
+             address; restore a backup",
+        );
+    }
+    let name = server.server_name();
+    let doubt = name.is_none().then(|| {
         format!(
-            "its name does not tell its server's, and unless that is {assumed} another server \
-             would be created"
+            "its name does not tell its server's, and unless that is {} another server would be \
+             created",
+            server.assumed_name()
         )
     });
-    let name = is_servers_name.then(|| server.host_name.to_owned());
     Ok(Recipe {
         name,
         failure_domain: server.label(ZONE_LABEL),

@@ -7,7 +7,11 @@ pub use super::bootstrap::{Bootstrap, FindGap, Gap, NodeConfig, SIGNS_OF_A_PROVI
 pub use super::control_plane::{
     ConfigDifference, ControlPlane, MachineConfigs, drop_empty_parts, noted_on,
 };
+pub use super::credentials::{Credential, CredentialField, Place};
 use super::id_form::Form;
+pub use super::infrastructure::{
+    DeadEnd, GivenNetwork, InfrastructureCluster, Region, Reporting, WorkloadCopy,
+};
 pub use super::secret::{Content, Secret};
 use crate::kubernetes::{Field, GroupKind, Keys, Object};
 
@@ -54,6 +58,14 @@ pub struct Provider {
     pub claim: fn(&Object<'_>, &str) -> Option<Claim>,
     /// How each of its machine kinds finds a server that runs already.
     pub adoptions: &'static [Adoption],
+    /// Its infrastructure kinds and managed control planes whose source was read for what they need
+    /// after a restore. Any other is a risk.
+    pub understood: &'static [&'static str],
+    pub credentials: &'static [CredentialField],
+    pub clusters: &'static [InfrastructureCluster],
+    pub reporting: &'static [Reporting],
+    pub dead_ends: &'static [DeadEnd],
+    pub labelled_host: Option<LabelledHost>,
 }
 
 impl Provider {
@@ -78,6 +90,12 @@ impl Provider {
         subnets: |_| Vec::new(),
         claim: |_, _| None,
         adoptions: &[],
+        understood: &[],
+        credentials: &[],
+        clusters: &[],
+        reporting: &[],
+        dead_ends: &[],
+        labelled_host: None,
     };
 }
 
@@ -164,6 +182,14 @@ pub struct Host {
     pub pause: Keys,
     /// An annotation that can stand in for its status.
     pub status_annotation: &'static str,
+}
+
+/// A kind of host that a machine finds by a label, and in whose place it takes any free one.
+pub struct LabelledHost {
+    pub machine_kind: &'static str,
+    pub kind: GroupKind<'static>,
+    /// Its value is `<namespace>.<name>` of the machine.
+    pub label: &'static str,
 }
 
 /// A kind that some of a provider's objects need although no ref names it.

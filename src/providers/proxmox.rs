@@ -1,7 +1,7 @@
 //! Proxmox VE. Its cloud controller can write a region and a VM's number.
 
 use super::id_form::Form;
-use super::provider::{Machines, Provider};
+use super::provider::{Credential, CredentialField, Machines, Provider};
 
 pub const PROVIDER: Provider = Provider {
     machines: &[Machines::new(
@@ -9,5 +9,9 @@ pub const PROVIDER: Provider = Provider {
         &[Form("proxmox://<uuid>")],
     )],
     other_ids: &[Form("proxmox://<region>/<number>")],
+    credentials: &[CredentialField {
+        kinds: &["ProxmoxCluster"],
+        read: |spec| Credential::secret_from_ref(spec.get("credentialsRef")),
+    }],
     ..Provider::DEFAULT
 };

@@ -9,11 +9,15 @@ const MACHINE_GROUP: &str = "rke-machine.cattle.io";
 
 pub const PROVIDER: Provider = Provider {
     groups: &[GROUP, MACHINE_GROUP],
-    takes_any_id: |kind| matches!(kind.group, GROUP | MACHINE_GROUP),
+    takes_any_id: |kind| has_group(kind.group),
     state_secret,
     lost_status: |object, _| lost_status(object),
     ..Provider::DEFAULT
 };
+
+pub(super) fn has_group(group: &str) -> bool {
+    matches!(group, GROUP | MACHINE_GROUP)
+}
 
 fn is_built_by_a_driver(object: &Object<'_>) -> bool {
     object.kind().group == MACHINE_GROUP

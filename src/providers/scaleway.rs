@@ -1,7 +1,7 @@
 //! Scaleway.
 
 use super::id_form::Form;
-use super::provider::{Machines, Provider};
+use super::provider::{Credential, CredentialField, Machines, Provider};
 
 const INSTANCE: Form = Form("scaleway://instance/<zone>/<uuid>");
 
@@ -14,5 +14,9 @@ pub const PROVIDER: Provider = Provider {
         ),
     ],
     other_ids: &[Form("scaleway://<uuid>")],
+    credentials: &[CredentialField {
+        kinds: &["ScalewayCluster", "ScalewayManagedCluster"],
+        read: |spec| Credential::secret(spec.get("scalewaySecretName")),
+    }],
     ..Provider::DEFAULT
 };

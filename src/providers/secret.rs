@@ -14,9 +14,17 @@ pub struct Secret {
 pub enum Content {
     /// `tls.crt` and `tls.key`.
     KeyPair,
+    /// As `KeyPair`, and the key may be empty, since its owner keeps it.
+    Certificate,
     Other,
     /// As `Other`, and a name over 63 characters is cut and ends in a hash.
     OtherWithShortenedName,
+}
+
+impl Content {
+    pub fn has_a_certificate(self) -> bool {
+        matches!(self, Content::KeyPair | Content::Certificate)
+    }
 }
 
 impl Secret {

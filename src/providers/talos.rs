@@ -15,7 +15,13 @@ fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
         .get("spec")
         .get("controlPlaneConfig")
         .get("controlplane");
-    if config.get("generateType").text().as_deref() != Some("none") {
+    // The bootstrap provider makes `-talosconfig` again, but only for configs that it generates.
+    if config.get("generateType").text().as_deref() == Some("none") {
+        secrets.push(Secret::other(
+            format!("{cluster}-talosconfig"),
+            "the control plane could not reach its servers, to check, upgrade or remove them",
+        ));
+    } else {
         secrets.push(Secret::other(
             format!("{cluster}-talos"),
             "the next Machine would get new keys that no running server trusts",

@@ -4,14 +4,18 @@ use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Recipe, Running};
 use super::id_form::Form;
-use super::provider::{Machines, Need, Provider};
-use crate::kubernetes::GroupKind;
+use super::provider::{
+    Credential, CredentialField, InfrastructureCluster, Machines, Need, Place, Provider, Reporting,
+};
+use crate::kubernetes::{GroupKind, View};
 use crate::names::INFRASTRUCTURE_GROUP;
 
 const ZONE: GroupKind<'static> = GroupKind {
     group: INFRASTRUCTURE_GROUP,
     kind: "VSphereDeploymentZone",
 };
+
+const IDENTITY: &str = "VSphereClusterIdentity";
 
 pub const PROVIDER: Provider = Provider {
     machines: &[
@@ -39,8 +43,45 @@ pub const PROVIDER: Provider = Provider {
         },
     ],
     adoptions: &[Adoption::new("VSphereMachine", adopt)],
+    understood: &["VSphereCluster", "VSphereMachine"],
+    credentials: &[
+        CredentialField {
+            kinds: &["VSphereCluster"],
+            read: credential,
+        },
+        CredentialField {
+            kinds: &[IDENTITY],
+            read: |spec| {
+                let secret = Credential::secret(spec.get("secretName"))?;
+                Some(secret.in_place(Place::WithTheController("capv-system")))
+            },
+        },
+    ],
+    clusters: &[InfrastructureCluster::new("VSphereCluster")],
+    reporting: &[
+        Reporting {
+            kind: "VSphereCluster",
+            proof: &["VCenterAvailable"],
+            not_found: &[],
+        },
+        // A VSphereMachine only repeats whether its VSphereVM has ever been ready.
+        Reporting {
+            kind: "VSphereVM",
+            proof: &["VMProvisioned", "VirtualMachineProvisioned"],
+            not_found: &["NotFoundByBIOSUUID"],
+        },
+    ],
     ..Provider::DEFAULT
 };
+
+fn credential(cluster: View<'_>) -> Option<Credential> {
+    let reference = cluster.get("identityRef");
+    if reference.get("kind").text().as_deref() == Some(IDENTITY) {
+        Credential::cluster_wide_identity(IDENTITY, reference.get("name"))
+    } else {
+        Credential::secret(reference.get("name"))
+    }
+}
 
 /// Its VSphereVM has the Machine's name, and finds the server by its UUID. With no UUID it may
 /// clone another.
@@ -86,6 +127,10 @@ fn adopt(server: &Running<'_>) -> Result<Recipe, &'static str> {
         if spec[key].as_str().is_none_or(str::is_empty) {
             vm.insert(key.to_owned(), cluster[key].clone());
         }
+    }
+    // The machine's webhook defaults this, and the VM's refuses the change that would follow.
+    if spec["datacenter"].as_str().is_none_or(str::is_empty) {
+        vm.insert("datacenter".to_owned(), json!("*"));
     }
     let secret = if server.api_version.ends_with("/v1beta1") {
         json!({

@@ -86,6 +86,15 @@ fn a_control_plane_may_not_go_to_one(
     change(3, None).assert_denied("spec.replicas", "is left out");
 }
 
+/// Kamaji's default is two.
+#[crate::test]
+fn a_control_plane_with_another_default_may_leave_its_size_out() {
+    let kamaji = |replicas| sized(CONTROL_PLANE, "KamajiControlPlane", replicas);
+    update(&kamaji(Some(2)), &kamaji(None))
+        .send()
+        .assert_silent();
+}
+
 #[rstest]
 #[case(0, 8, false)]
 #[case(0, 9, true)]

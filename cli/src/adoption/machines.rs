@@ -9,6 +9,7 @@ use capi_guard::internal::names::{
 };
 use capi_guard::internal::providers::adoption::{Recipe, Running};
 use capi_guard::internal::providers::{self, without_template};
+use capi_guard::text::plain;
 use serde_json::{Value, json};
 
 use super::edits::{Edits, member, merged};
@@ -73,6 +74,8 @@ impl Maker<'_> {
             &spec,
             source.failure_domain.as_deref(),
         );
+
+        problems.extend(other_instance_type(node, template, &spec));
 
         // A restore or an earlier run may have left the infrastructure machine.
         let has_the_server = |found: &&Resource| {
@@ -330,6 +333,24 @@ impl Maker<'_> {
             .rival_of(machine)
             .map(|rival| Level::Fatal.problem(second_owner::ID, &rival.key, text))
     }
+}
+
+/// An adoption takes each server for what its template describes, so no rollout would correct it.
+fn other_instance_type(node: &Node, template: &Resource, spec: &Value) -> Option<Problem> {
+    let field = providers::adoption_of(template.kind())?.instance_type?;
+    let written = spec[field].as_str()?;
+    let running = node.labels().get("node.kubernetes.io/instance-type")?;
+    if running.eq_ignore_ascii_case(written) {
+        return None;
+    }
+    let text = format!(
+        "has {field} {}, and Node {} runs on {}; it keeps that until it is replaced for another \
+         reason",
+        plain(written),
+        node.name(),
+        plain(running)
+    );
+    Some(Level::Warning.problem(ids::INSTANCE_TYPE, &template.key, text))
 }
 
 fn config(source: &Source) -> Option<Config> {

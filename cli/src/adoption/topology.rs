@@ -209,6 +209,12 @@ impl Rendering {
             .machine_templates
             .iter()
             .find_map(|template| providers::adoption_of(template.kind()));
+        let prefix = known.and_then(|known| known.cluster_name.as_ref()?.prefix);
+        if let Some(text) = given.and_then(|given| why_it_is_no_name(given, prefix, &root.key.name))
+        {
+            self.refuse(ids::INFRASTRUCTURE_NAME, &root.key, text);
+            return Ok(());
+        }
         let inferred = || match &known?.cluster_name {
             None => Some(root.key.name.clone()),
             Some(by) => nodes
@@ -386,6 +392,23 @@ impl Rendering {
             }
         }
     }
+}
+
+/// People look the name up in a label, and easily copy all of that.
+fn why_it_is_no_name(given: &str, prefix: Option<&str>, cluster: &str) -> Option<String> {
+    const HARM: &str = "under which the provider would build another network and load balancer";
+    if let Some(name) = prefix.and_then(|prefix| given.strip_prefix(prefix))
+        && (name.starts_with(cluster) || !given.starts_with(cluster))
+    {
+        let name = name.split('=').next().unwrap_or(name);
+        return Some(format!(
+            "--infrastructure-name is a label's whole key, {HARM}; pass {}",
+            argument(name, "the name alone")
+        ));
+    }
+    given.contains(['/', '=']).then(|| {
+        format!("--infrastructure-name is a label and not a name, {HARM}; pass the name alone")
+    })
 }
 
 fn reference(root: &Resource, field: &str, api_version: &str, target: &Key) -> Value {

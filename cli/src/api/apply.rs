@@ -33,11 +33,22 @@ impl Management {
     }
 
     /// Writes until the object is as it should be, or gone.
-    async fn converge(&self, Step { resource, change }: &Step<'_>) -> Result<()> {
+    async fn converge(
+        &self,
+        Step {
+            resource,
+            change,
+            follows_a_hold,
+        }: &Step<'_>,
+    ) -> Result<()> {
         if *change == Change::Create {
             return self.create(resource, false).await;
         }
         let mut latest = None;
+        if *follows_a_hold {
+            let stored = self.get(&resource.key).await?;
+            latest = stored.filter(|stored| stored.uid() == resource.uid());
+        }
         let mut writes = 0;
         let mut conflicts = 0;
         loop {

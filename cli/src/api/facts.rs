@@ -10,25 +10,39 @@ use capi_guard_manifests::read_values;
 use serde_json::Value;
 
 use super::client::Client;
+use super::credentials::workload_copy;
 use super::management::Management;
 use super::workload::{
     AUTHENTICATION, CLIENT_CA, FRONT_PROXY_CA, MAX_PAGES, WorkloadKubeconfig, config_map,
     list_nodes,
 };
+use crate::graph::Graph;
+use crate::graph::cluster::Cluster;
+use crate::graph::credentials::Access;
 use crate::graph::workload::WorkloadFacts;
 use crate::pki::public_keys;
 
 impl Management {
-    /// Only the Nodes have to be readable. What else is missing stays empty.
-    pub async fn workload_facts(
+    fn workload_client(&self, WorkloadKubeconfig(config): &WorkloadKubeconfig) -> Result<Client> {
+        let timeout = self.request_timeout.unwrap_or(Duration::from_secs(60));
+        Client::new(config.clone(), timeout, MAX_PAGES)
+    }
+
+    pub async fn access(
         &self,
-        WorkloadKubeconfig(config): &WorkloadKubeconfig,
-    ) -> Result<WorkloadFacts> {
-        let client = Client::new(
-            config.clone(),
-            self.request_timeout.unwrap_or(Duration::from_secs(60)),
-            MAX_PAGES,
-        )?;
+        graph: &Graph,
+        cluster: &Cluster<'_>,
+        kubeconfig: &WorkloadKubeconfig,
+    ) -> Result<Access> {
+        Ok(Access {
+            secrets: self.credentials(graph, cluster).await,
+            workload_copy: workload_copy(&self.workload_client(kubeconfig)?, cluster).await,
+        })
+    }
+
+    /// Only the Nodes have to be readable. What else is missing stays empty.
+    pub async fn workload_facts(&self, kubeconfig: &WorkloadKubeconfig) -> Result<WorkloadFacts> {
+        let client = self.workload_client(kubeconfig)?;
         let nodes = list_nodes(&client)
             .await
             .map_err(|cause| anyhow!("cannot list the Nodes: {cause}"))?;

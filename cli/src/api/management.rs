@@ -18,6 +18,7 @@ use crate::arguments::Connection;
 use crate::graph::fields::{Writer, owned_by_topology};
 use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
+use crate::secret_data::SecretData;
 use crate::steps::change::Write;
 
 /// Flux removes the fields of any manager whose name starts with `kubectl`.
@@ -228,16 +229,17 @@ impl Management {
         read(&self.client.send(request?).await?, served).map(Some)
     }
 
-    /// A Secret with its data.
-    pub(super) async fn secret(&self, key: &Key) -> Result<Secret> {
+    /// The data of a Secret.
+    pub async fn secret(&self, key: &Key) -> Result<SecretData> {
         let _turn = self.secret_readers.acquire().await?;
         let request = self
             .requests_for(key)?
             .1
             .get(&path_segment(&key.name), &GetParams::default())?;
         // serde's own error could quote the data.
-        serde_json::from_str(&self.client.send(request).await?)
+        serde_json::from_str::<Secret>(&self.client.send(request).await?)
             .ok()
+            .map(SecretData::from_secret)
             .context("the answer is not a Secret")
     }
 }

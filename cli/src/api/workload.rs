@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use capi_guard::internal::providers::Content;
 
 use futures::future::join_all;
 use k8s_openapi::api::core::v1::ConfigMap;
@@ -17,13 +18,13 @@ use kube::config::{AuthInfo, Kubeconfig};
 use kube::{Api, Config};
 use serde_json::json;
 
-use super::client::{Client, NotAList, status_of};
+use super::client::{Client, NotAList, path_segment, status_of};
 use super::management::Management;
-use super::{config, tls};
+use super::{config, credentials, tls};
 use crate::graph::cluster::Cluster;
 use crate::graph::workload::{Node, Unreachable, Workload};
 use crate::graph::{Graph, Key, Resource};
-use crate::pki::KeyPair;
+use crate::pki::{Flaw, KeyPair};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// Ten times the Nodes that Kubernetes supports.
@@ -54,6 +55,7 @@ impl Management {
         given_kubeconfig: Option<&WorkloadKubeconfig>,
     ) -> Workload {
         let mut workload = Workload::default();
+        workload.access.secrets = self.credentials(graph, cluster).await;
         if cluster.has_stopped_control_plane() {
             workload.key_pairs = self.key_pairs(graph, cluster).await;
         }
@@ -100,17 +102,18 @@ impl Management {
         workload
     }
 
-    /// The data of each certificate Secret that is there, or `None` where it could not be fetched.
+    /// The data of each certificate Secret that is there.
     async fn key_pairs(
         &self,
         graph: &Graph,
         cluster: &Cluster<'_>,
-    ) -> BTreeMap<Key, Option<KeyPair>> {
-        let fetch = async |secret: &Resource| {
-            (
-                secret.key.clone(),
-                self.stored_key_pair(&secret.key).await.ok().flatten(),
-            )
+    ) -> BTreeMap<Key, Result<KeyPair, Flaw>> {
+        let fetch = async |(secret, content): (&Resource, Content)| {
+            let pair = match self.secret(&secret.key).await {
+                Ok(data) => KeyPair::from_secret(&data, content),
+                Err(_) => Err(Flaw::NotFetched),
+            };
+            (secret.key.clone(), pair)
         };
         join_all(cluster.certificate_secrets(graph).into_iter().map(fetch))
             .await
@@ -136,29 +139,14 @@ impl Management {
                     .into_iter()
                     .collect();
             }
+            workload.access.workload_copy = credentials::workload_copy(&client, cluster).await;
+            if !cluster.is_running() {
+                workload.own_cluster = own_cluster(&client, cluster.key()).await;
+            }
             Ok(nodes)
         };
         let nodes = look.await;
         workload.nodes.insert(nodes).is_ok()
-    }
-
-    /// `None` if the Secret has no certificate.
-    pub async fn stored_key_pair(&self, secret: &Key) -> Result<Option<KeyPair>> {
-        let mut data = self
-            .secret(secret)
-            .await
-            .with_context(|| format!("cannot read {secret}"))?
-            .data
-            .unwrap_or_default();
-        let mut part = |key| {
-            data.remove(key)
-                .map(|bytes| bytes.0)
-                .filter(|bytes| !bytes.is_empty())
-        };
-        Ok(part("tls.crt").map(|certificate| KeyPair {
-            certificate,
-            key: part("tls.key"),
-        }))
     }
 
     async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {
@@ -166,11 +154,8 @@ impl Management {
             .secret(secret)
             .await
             .map_err(|_| Unreachable::SecretNotFetched)?;
-        let value = secret
-            .data
-            .and_then(|mut data| data.remove("value"))
-            .ok_or(Unreachable::NoKubeconfig)?;
-        let text = capi_guard_manifests::decode(&value.0).map_err(|_| Unreachable::NoKubeconfig)?;
+        let value = secret.get("value").map_err(|_| Unreachable::NoKubeconfig)?;
+        let text = capi_guard_manifests::decode(value).map_err(|_| Unreachable::NoKubeconfig)?;
         let kubeconfig = Kubeconfig::from_yaml(&text)
             .ok()
             .and_then(|parsed| config::without_empty_strings(parsed).ok());
@@ -214,7 +199,7 @@ fn issued_kubeconfig(
     endpoint: Option<String>,
     workload: &Workload,
 ) -> Option<Kubeconfig> {
-    let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref();
+    let pair = |key: &Key| workload.key_pairs.get(key)?.as_ref().ok();
     let server = endpoint?;
     let authority = pair(&cluster.secret("ca"))?;
     let client = pair(&cluster.client_authority())?.issue_client()?;
@@ -290,6 +275,23 @@ pub(super) async fn list_nodes(client: &Client) -> Result<Vec<Node>, Unreachable
         _ if error.is::<NotAList>() => Unreachable::NoListOfNodes,
         _ => Unreachable::NoAnswer,
     })
+}
+
+/// Cluster API's version there need not be the one here.
+async fn own_cluster(client: &Client, key: &Key) -> Option<Resource> {
+    for version in ["v1beta2", "v1beta1"] {
+        let path = format!(
+            "/apis/{}/{version}/namespaces/{}/clusters/{}",
+            key.group,
+            path_segment(&key.namespace),
+            path_segment(&key.name)
+        );
+        let request = http::Request::get(path).body(Vec::new()).ok()?;
+        if let Ok(text) = client.send(request).await {
+            return Resource::parse(text).ok();
+        }
+    }
+    None
 }
 
 /// A ConfigMap's data, which is empty if that cannot be read.

@@ -13,6 +13,7 @@ use super::clusters::{
     deleting, missing_machine, missing_ref, new_cluster, nodes, replicas, rollout, topology,
     topology_replicas,
 };
+use super::confirmation::is_doomed;
 use super::problem::{Level, Problem};
 use crate::graph::cluster::Cluster;
 use crate::graph::group::Group;
@@ -43,8 +44,8 @@ pub struct Aftermath<'a> {
     pub created: BTreeSet<Key>,
     pub deleted: BTreeSet<Key>,
     pub adopted: usize,
-    /// A Machine came or went that nothing explains.
-    pub has_surprised: bool,
+    /// The Machines whose servers the provider has yet to find. They do not count as adopted.
+    pub unconfirmed: HashSet<&'a Key>,
     /// Machines that lack their owner or their Node, and groups and health checks that have yet to
     /// start.
     pub awaited: Vec<Key>,
@@ -73,6 +74,10 @@ impl<'a> Aftermath<'a> {
             };
         }
 
+        for server in before.servers().iter().filter(|server| is_doomed(server)) {
+            announced.extend(group_concerned(before, &server.machine.key).map(Group::key));
+        }
+
         let groups = groups_of_machines(before);
         let mut machines = HashMap::new();
         for machine in own_machines(before) {
@@ -89,12 +94,8 @@ impl<'a> Aftermath<'a> {
             created: BTreeSet::new(),
             deleted: BTreeSet::new(),
             adopted: 0,
-            has_surprised: false,
+            unconfirmed: HashSet::new(),
         }
-    }
-
-    pub fn cluster(&self) -> &'a Cluster<'a> {
-        self.before
     }
 
     pub fn has_machines(&self) -> bool {
@@ -110,7 +111,6 @@ impl<'a> Aftermath<'a> {
         self.awaited.sort();
 
         events.retain(|event| !self.is_explained(graph, now, event.group));
-        self.has_surprised |= !events.is_empty();
         let problem = |MachineEvent { machine, verb, .. }| {
             let text = format!(
                 "was {verb} after the release, which no check foresaw and no change of spec \
@@ -169,7 +169,8 @@ impl<'a> Aftermath<'a> {
                 continue;
             };
             let has_its_owner = group.is_none() || graph.has_live_controller(machine);
-            if has_its_owner && status::has_node(machine.object()) {
+            let is_confirmed = !self.unconfirmed.contains(key);
+            if has_its_owner && is_confirmed && status::has_node(machine.object()) {
                 self.adopted += 1;
             } else if !machine.markers.has_foreign_pause() {
                 self.awaited.push(key.clone());

@@ -1,71 +1,96 @@
 //! The checks before a release. To add one, add its file, its `mod` line and its entry in
 //! `CHECKS`.
 
+pub mod certificate_expiry;
+pub mod conflicting_copies;
+pub mod credentials;
 pub mod deleting;
 pub mod endpoint;
+pub mod failed_infrastructure;
 pub mod foreign_pause;
 pub mod half_adopted;
+pub mod half_discarded;
 pub mod host_status;
 pub mod kubeconfig;
 pub mod label_in_selector;
 pub mod lost_status;
+pub mod marked_for_remediation;
 pub mod missing_binding;
 pub mod missing_cluster;
+pub mod missing_host;
 pub mod missing_machine;
 pub mod missing_ref;
 pub mod missing_secret;
 pub mod namespace_label;
 pub mod new_cluster;
 pub mod nodes;
+pub mod other_credentials;
+pub mod other_infrastructure;
 pub mod ownerless;
 pub mod replicas;
 pub mod rollout;
 pub mod second_owner;
+pub mod self_managed;
 pub mod stale_owner;
 pub mod topology;
 pub mod topology_replicas;
+pub mod unknown_kind;
 pub mod unpausable;
 pub mod unreachable;
 pub mod unreferenced;
 pub mod wrong_certificate;
+pub mod wrong_region;
 
 use super::coverage;
 use super::problem::{self, Problem};
 use crate::forecast::effect::Forecast;
 use crate::graph::cluster::Cluster;
 use crate::graph::owners::ServerOwners;
+use crate::graph::restored::Original;
 use crate::graph::turnover::Turnover;
 use crate::graph::workload::Workload;
 use crate::graph::{Graph, Resource};
 
 const CHECKS: &[Check] = &[
+    certificate_expiry::CHECK,
+    conflicting_copies::CHECK,
+    credentials::CHECK,
     deleting::CHECK,
     endpoint::CHECK,
+    failed_infrastructure::CHECK,
     foreign_pause::CHECK,
     half_adopted::CHECK,
+    half_discarded::CHECK,
     host_status::CHECK,
     kubeconfig::CHECK,
     label_in_selector::CHECK,
     lost_status::CHECK,
+    marked_for_remediation::CHECK,
     missing_binding::CHECK,
     missing_cluster::CHECK,
+    missing_host::CHECK,
     missing_machine::CHECK,
     missing_ref::CHECK,
     missing_secret::CHECK,
     namespace_label::CHECK,
     new_cluster::CHECK,
     nodes::CHECK,
+    other_credentials::CHECK,
+    other_infrastructure::CHECK,
     ownerless::CHECK,
     replicas::CHECK,
     rollout::CHECK,
     second_owner::CHECK,
+    self_managed::CHECK,
     stale_owner::CHECK,
     topology::CHECK,
     topology_replicas::CHECK,
+    unknown_kind::CHECK,
     unpausable::CHECK,
     unreachable::CHECK,
     unreferenced::CHECK,
     wrong_certificate::CHECK,
+    wrong_region::CHECK,
 ];
 
 /// One check before a release.
@@ -87,6 +112,8 @@ enum Run {
 /// What is the same for every cluster that is checked.
 pub struct Context<'a> {
     pub graph: &'a Graph,
+    /// The backup, if one is being checked.
+    pub original: Option<&'a Original>,
     pub owners: ServerOwners<'a>,
     pub restore_label: &'a str,
     /// The user has said that a cluster with no Machines is meant to be built.
@@ -102,6 +129,16 @@ pub struct Subject<'a> {
     workload: &'a Workload,
     forecast: &'a Forecast,
     turnover: Turnover<'a>,
+}
+
+impl<'a> Subject<'a> {
+    /// A restore drops the status, but what a backup's status tells of a server stays true.
+    fn with_status(&self, resource: &'a Resource) -> &'a Resource {
+        let original = self.context.original;
+        original
+            .and_then(|original| original.graph.get(&resource.key))
+            .unwrap_or(resource)
+    }
 }
 
 pub fn ids() -> impl Iterator<Item = &'static str> {

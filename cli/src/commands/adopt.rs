@@ -4,6 +4,7 @@ mod rendering;
 
 use anyhow::{Context, Result, bail};
 use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::providers::Content;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -23,6 +24,7 @@ use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::selection::{Selection, Wanted};
 use crate::graph::workload::WorkloadFacts;
 use crate::graph::{Graph, Key};
+use crate::pki::KeyPair;
 use crate::render::report::Report;
 use crate::steps::change::Change;
 use crate::steps::{self, Plan, Stage};
@@ -42,6 +44,7 @@ struct Run<'a> {
     options: &'a Adopt,
     restore_label: &'a str,
     cluster: Key,
+    kubeconfig: WorkloadKubeconfig,
     facts: WorkloadFacts,
 }
 
@@ -74,6 +77,7 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
         options,
         restore_label,
         cluster: cluster.key().clone(),
+        kubeconfig: given_kubeconfig,
         facts,
     };
 
@@ -136,19 +140,23 @@ impl Run<'_> {
     async fn decide(&self, graph: &Graph) -> Result<Adoption> {
         let all = Clusters::find(graph);
         let cluster = self.find(&all)?;
+        let management = &self.session.management;
         let mut keys = Keys::default();
         for files in certificates::needed(cluster) {
             let secret = cluster.secret(files.purpose);
             let folder = self.options.pki.as_ref();
             let from_files = folder.map(|folder| files::pki::read(folder, &files));
             if graph.get(&secret).is_some() {
-                keys.stored.extend(
-                    self.session
-                        .management
-                        .stored_key_pair(&secret)
-                        .await?
-                        .map(|pair| (files.purpose, pair)),
-                );
+                let data = management.secret(&secret).await;
+                let data = data.with_context(|| format!("cannot read {secret}"))?;
+                let content = if files.key.is_some() {
+                    Content::KeyPair
+                } else {
+                    Content::Certificate
+                };
+                if let Ok(pair) = KeyPair::from_secret(&data, content) {
+                    keys.stored.insert(files.purpose, pair);
+                }
                 // The `--pki` folder may lack the keys that are in Secrets already.
                 keys.from_files.extend(
                     from_files
@@ -163,6 +171,8 @@ impl Run<'_> {
         let evidence = Evidence {
             facts: &self.facts,
             keys: &keys,
+            access: &management.access(graph, cluster, &self.kubeconfig).await?,
+            network_id: self.options.network_id.as_deref(),
             placements: &self.options.nodes,
         };
         let adoption = Adoption::work_out(graph, cluster, &evidence)?;

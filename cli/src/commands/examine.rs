@@ -7,12 +7,14 @@ use k8s_openapi::jiff::Timestamp;
 use crate::api::management::Management;
 use crate::api::workload::WorkloadKubeconfig;
 use crate::arguments::Checking;
+use crate::checks::clusters::other_infrastructure::Footing;
 use crate::checks::clusters::{self as checks, Context};
 use crate::checks::problem::Problem;
 use crate::forecast::Forecaster;
 use crate::forecast::effect::Forecast;
 use crate::graph::Graph;
 use crate::graph::cluster::Cluster;
+use crate::graph::credentials::Account;
 use crate::graph::owners::ServerOwners;
 use crate::words::counted;
 
@@ -28,12 +30,19 @@ pub struct Examination<'a> {
     pub builds_new_clusters: bool,
 }
 
+/// What was learnt of one cluster.
+pub struct Findings {
+    pub problems: Vec<Problem>,
+    pub account: Account,
+    pub footing: Footing,
+}
+
 impl Examination<'_> {
-    /// Each cluster's problems and forecast, in the order of the clusters.
+    /// Each cluster's findings and forecast, in the order of the clusters.
     pub async fn examine(
         self,
         clusters: &[&Cluster<'_>],
-    ) -> Result<(Vec<Vec<Problem>>, Vec<Forecast>)> {
+    ) -> Result<(Vec<Findings>, Vec<Forecast>)> {
         let Examination {
             management,
             graph,
@@ -52,6 +61,7 @@ impl Examination<'_> {
         }
         let context = Context {
             graph,
+            original: None,
             owners: ServerOwners::find(graph),
             restore_label,
             builds_new_clusters,
@@ -63,10 +73,12 @@ impl Examination<'_> {
                 .visit(graph, cluster, given_kubeconfig.as_ref())
                 .await;
             let forecast = forecaster.cluster(cluster);
-            (
-                checks::check_cluster(&context, cluster, &workload, &forecast),
-                forecast,
-            )
+            let findings = Findings {
+                problems: checks::check_cluster(&context, cluster, &workload, &forecast),
+                account: workload.access.account(graph, cluster),
+                footing: Footing::new(cluster, &workload.access),
+            };
+            (findings, forecast)
         };
         Ok(stream::iter(clusters)
             .map(examine)

@@ -30,19 +30,15 @@ pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
                 options.targets.selector.as_deref(),
             )
             .await?;
-        session.hold(&wanted, Some(options.timeout)).await
+        session.hold(&wanted, options.timeout).await
     })
     .await
 }
 
 impl Session {
-    /// Lists again until nothing new appears. With a timeout, it also waits until controllers have
-    /// noted the pause.
-    pub(super) async fn hold(
-        &self,
-        wanted: &Wanted,
-        mut timeout: Option<Duration>,
-    ) -> Result<Ending> {
+    /// Lists again until nothing new appears, and waits once until controllers have noted the pause.
+    async fn hold(&self, wanted: &Wanted, timeout: Duration) -> Result<Ending> {
+        let mut timeout = Some(timeout);
         for _ in 0..MAX_ROUNDS {
             let graph = self.management.load().await?;
             let all = Clusters::find(&graph);
@@ -70,7 +66,11 @@ impl Session {
     /// A controller notes a pause only once it has finished what it was doing. Returns whether
     /// there was any to wait for.
     async fn wait_for_pauses(&self, clusters: &[&Cluster<'_>], timeout: Duration) -> Result<bool> {
-        let members = clusters.iter().flat_map(|cluster| &cluster.members);
+        // A template is not held, and its controller may have stopped looking at it for good.
+        let members = clusters
+            .iter()
+            .flat_map(|cluster| &cluster.members)
+            .filter(|member| member.kind().is_holdable());
         let (noted, busy): (Vec<_>, Vec<_>) = members
             .filter_map(|member| Some((&member.key, is_paused(member.object())?)))
             .partition(|(_, is_paused)| *is_paused);

@@ -1,6 +1,14 @@
 //! `resume`: checks first, and on a blocker changes nothing.
 
+mod controllers;
+mod followed;
+mod gates;
+mod hold_again;
+mod life;
 mod release;
+mod run;
+mod watch;
+mod wave;
 
 use anyhow::{Context, Result};
 
@@ -8,7 +16,6 @@ use super::examine::Examination;
 use super::outcome::Outcome;
 use super::writing::{Ending, Session};
 use crate::arguments::{Connection, Resume};
-use crate::checks::aftermath::Aftermath;
 use crate::checks::problem::{self, Level, Problem, TIMEOUT};
 use crate::checks::{clusters as checks, coverage};
 use crate::graph::cluster::{Cluster, Clusters};
@@ -16,7 +23,8 @@ use crate::graph::selection::Selection;
 use crate::render::terminal;
 use crate::steps::release::{Options, Release, is_needed};
 use crate::words::counted;
-use release::Run;
+use followed::Followed;
+use run::Run;
 
 pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
     Session::run(connection, &options.targets.writing, async |session| {
@@ -51,17 +59,16 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
         restore_label,
         builds_new_clusters: options.new_cluster,
     };
-    let (of_clusters, forecasts) = examination.examine(&clusters).await?;
-    let of_clusters: Vec<Vec<Problem>> = of_clusters
-        .into_iter()
-        .map(|found| waivers.apply(found))
-        .collect();
+    let (mut of_clusters, forecasts) = examination.examine(&clusters).await?;
+    for findings in &mut of_clusters {
+        findings.problems = waivers.apply(std::mem::take(&mut findings.problems));
+    }
     let of_lists = waivers.apply(coverage::general(&graph));
     let of_unattached = waivers.apply(checks::check_unattached(&graph, &unattached));
     let problems = || {
         of_clusters
             .iter()
-            .flatten()
+            .flat_map(|findings| &findings.problems)
             .chain(&of_lists)
             .chain(&of_unattached)
             .cloned()
@@ -71,7 +78,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
     let (ready, blocked): (Vec<_>, Vec<_>) = clusters
         .iter()
         .zip(&of_clusters)
-        .partition(|(_, problems)| !blocks(problems));
+        .partition(|(_, findings)| !blocks(&findings.problems));
     let goes_on = is_clear || (options.keep_going && !blocks(&of_lists) && !ready.is_empty());
 
     let targets: Vec<&Cluster<'_>> = if goes_on {
@@ -113,7 +120,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
     if !plan.is_empty() {
         let risks = ready
             .iter()
-            .flat_map(|(_, problems)| *problems)
+            .flat_map(|(_, findings)| &findings.problems)
             .chain(&of_lists)
             .filter(|problem| problem.level == Level::Risk);
         if !options.yes
@@ -122,19 +129,12 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
         {
             return Ok(Ending::refused("Nothing was changed."));
         }
-        let watched = ready
+        let followed = ready
             .iter()
-            .map(|(cluster, problems)| Aftermath::new(cluster, problems))
+            .map(|(cluster, findings)| Followed::new(cluster, findings, options.unpause))
             .collect();
-        let run = Run {
-            session,
-            options,
-            release: &release,
-            watched,
-            left_held,
-        };
-        ending = run
-            .carry_out(&plan)
+        ending = Run::new(session, options, &release, &plan)
+            .carry_out(followed, left_held)
             .await
             .context("stopped halfway; run it again to finish")?;
     }

@@ -46,7 +46,7 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
         restore_label,
         builds_new_clusters: false,
     };
-    let (problems, forecasts) = examination.examine(&clusters).await?;
+    let (findings, forecasts) = examination.examine(&clusters).await?;
 
     let protection = Protection {
         graph: &graph,
@@ -62,11 +62,11 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     let examined =
         clusters
             .into_iter()
-            .zip(problems)
+            .zip(findings)
             .zip(forecasts)
-            .map(|((cluster, problems), forecast)| {
+            .map(|((cluster, findings), forecast)| {
                 let problems = [
-                    waivers.apply(problems),
+                    waivers.apply(findings.problems),
                     protection::check_cluster(protection, cluster),
                 ]
                 .concat();

@@ -43,8 +43,12 @@ impl Session {
             if is_over(&graph, started.elapsed()) || started.elapsed() >= timeout {
                 return Ok(());
             }
-            // Large lists get as long a rest as they took, so that controllers can work too.
-            sleep(POLL.max(asked.elapsed())).await;
+            rest_after(asked.elapsed()).await;
         }
     }
+}
+
+/// Large lists get as long a rest as they took, so that controllers can work too.
+pub async fn rest_after(listing: Duration) {
+    sleep(POLL.max(listing)).await;
 }

@@ -119,14 +119,16 @@ impl<'a> Cluster<'a> {
     }
 
     /// Its control plane's certificate Secrets, as far as they are there.
-    pub fn certificate_secrets<'g>(&self, graph: &'g Graph) -> Vec<&'g Resource> {
-        let pairs = self
-            .control_plane_secrets()
-            .into_iter()
-            .filter(|secret| secret.content == Content::KeyPair);
-        pairs
-            .filter_map(|secret| graph.get(&self.key().beside(SECRET, &secret.name)))
-            .collect()
+    pub fn certificate_secrets<'g>(&self, graph: &'g Graph) -> Vec<(&'g Resource, Content)> {
+        let mut found = Vec::new();
+        for secret in self.control_plane_secrets() {
+            if secret.content.has_a_certificate()
+                && let Some(stored) = graph.get(&self.key().beside(SECRET, &secret.name))
+            {
+                found.push((stored, secret.content));
+            }
+        }
+        found
     }
 
     /// The Secret with the CA that signs the API server's clients.

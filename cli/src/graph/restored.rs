@@ -1,20 +1,53 @@
 //! A backup's objects as a restore under the policy would leave them.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use capi_guard::internal::kubernetes::{Edit, Keys};
 
 use super::cluster::Cluster;
+use super::credentials::Access;
 use super::workload::Workload;
 use super::{Graph, Key, Resource};
 use crate::pki::KeyPair;
+use crate::secret_data::SecretData;
 
 /// An object as a backup has it.
 pub struct Saved {
     pub resource: Resource,
     /// It was written by `clusterctl move`, which lifts its own pauses and never restores a status.
     pub is_moved: bool,
+    pub conflict: Option<Conflict>,
+}
+
+/// A second copy of an object, which differs from the first.
+#[derive(Debug, Clone)]
+pub struct Conflict {
+    pub first_file: String,
+    pub second_file: String,
+    /// The first part that differs, such as `spec`.
+    pub part: &'static str,
+}
+
+/// What a backup tells beyond what its restore would bring.
+pub struct Original {
+    /// Its objects as they were saved, with their status.
+    pub graph: Graph,
+    pub conflicts: HashMap<Key, Conflict>,
+}
+
+impl Original {
+    pub fn new(backup: &[Saved]) -> Self {
+        let mut graph = Graph::default();
+        let mut conflicts = HashMap::new();
+        for saved in backup {
+            graph.add(saved.resource.clone());
+            if let Some(conflict) = &saved.conflict {
+                conflicts.insert(saved.resource.key.clone(), conflict.clone());
+            }
+        }
+        Original { graph, conflicts }
+    }
 }
 
 /// A restored object has none of these as they were saved.
@@ -28,7 +61,10 @@ const DROPPED: [Keys; 5] = [
 
 pub fn graph(backup: &[Saved], keeps_status: impl Fn(&Key) -> bool) -> Result<Graph> {
     let mut graph = Graph::default();
-    for Saved { resource, is_moved } in backup {
+    for Saved {
+        resource, is_moved, ..
+    } in backup
+    {
         let mut edits: Vec<Edit> = DROPPED.map(Edit::remove).into();
         if *is_moved || !keeps_status(&resource.key) {
             edits.push(Edit::remove(&["status"]));
@@ -47,26 +83,14 @@ pub fn graph(backup: &[Saved], keeps_status: impl Fn(&Key) -> bool) -> Result<Gr
 
 /// What a backup tells of a workload cluster. It has the keys but cannot list Nodes.
 pub fn workload(graph: &Graph, cluster: &Cluster<'_>) -> Workload {
-    let secrets = cluster.certificate_secrets(graph).into_iter();
-    Workload {
-        key_pairs: secrets
-            .map(|secret| (secret.key.clone(), key_pair(secret)))
-            .collect(),
+    let mut workload = Workload {
+        access: Access::in_graph(graph, cluster),
         ..Workload::default()
-    }
-}
-
-fn key_pair(secret: &Resource) -> Option<KeyPair> {
-    let part = |key: &str| {
-        let plain = secret.object().peek(&["stringData", key]).typed::<String>();
-        let encoded = secret.object().peek(&["data", key]).typed::<String>();
-        plain
-            .map(String::into_bytes)
-            .or_else(|| BASE64_STANDARD.decode(encoded?).ok())
-            .filter(|bytes| !bytes.is_empty())
     };
-    Some(KeyPair {
-        certificate: part("tls.crt")?,
-        key: part("tls.key"),
-    })
+    for (secret, content) in cluster.certificate_secrets(graph) {
+        let data = SecretData::from_manifest(secret.object().peek(&[]));
+        let pair = KeyPair::from_secret(&data, content);
+        workload.key_pairs.insert(secret.key.clone(), pair);
+    }
+    workload
 }

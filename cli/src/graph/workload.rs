@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::credentials::Access;
 use super::key::Key;
 pub use super::node::Node;
-use crate::pki::KeyPair;
+use super::resource::Resource;
+use crate::pki::{Flaw, KeyPair};
 
 /// Why a workload cluster's Nodes could not be listed. None quotes a kubeconfig, which is secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,8 +54,11 @@ impl fmt::Display for Unreachable {
 pub struct Workload {
     /// `None` if there was no way to try.
     pub nodes: Option<Result<Vec<Node>, Unreachable>>,
-    /// The data of each certificate Secret that is there, or `None` if it could not be fetched.
-    pub key_pairs: BTreeMap<Key, Option<KeyPair>>,
+    /// The data of each certificate Secret that is there.
+    pub key_pairs: BTreeMap<Key, Result<KeyPair, Flaw>>,
+    pub access: Access,
+    /// The Cluster object of the same name in the workload cluster itself.
+    pub own_cluster: Option<Resource>,
     /// For a certificate Secret, the bundle in which the API server says that it has that CA.
     pub trusted: BTreeMap<Key, Vec<u8>>,
     /// The server at the cluster's endpoint has a certificate that the CA in the Secret did not

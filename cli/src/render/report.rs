@@ -191,7 +191,7 @@ impl Report {
     }
 
     /// Notes what became of the Machines, and returns that as a sentence to follow another.
-    pub fn machines(&self, watched: &[Aftermath<'_>]) -> String {
+    pub fn machines(&self, watched: &[&Aftermath<'_>]) -> String {
         let machines = MachineReport {
             adopted: watched.iter().map(|aftermath| aftermath.adopted).sum(),
             created: watched

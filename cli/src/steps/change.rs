@@ -1,6 +1,8 @@
 //! What can be done to one object, as writes that are safe to repeat. Holds and releases are the
 //! policy's own edits.
 
+use capi_guard::internal::contract::conditions;
+use capi_guard::internal::contract::kinds::is_being_moved;
 use capi_guard::internal::contract::machines::MACHINE_LABELS;
 use capi_guard::internal::kubernetes::{Edit, Keys, NewValue};
 use capi_guard::internal::names::DELETE_FOR_MOVE_ANNOTATION;
@@ -28,6 +30,8 @@ pub enum Change<'a> {
     SetController(OwnerReference),
     /// Writes these fields through the status subresource.
     WriteStatus(Value),
+    /// Removes the conditions with these names.
+    DropConditions(&'static [&'static str]),
     /// As `clusterctl move` drops a record: it is annotated, deleted, and then loses its
     /// finalizers.
     Discard,
@@ -64,6 +68,9 @@ impl Change<'_> {
                 for labels in triggering_labels(resource, restore_label) {
                     slot(&mut patch, labels)[*restore_label] = Value::Null;
                 }
+                if is_being_moved(resource.object()) && !resource.is_being_deleted() {
+                    patch["metadata"]["annotations"][DELETE_FOR_MOVE_ANNOTATION] = Value::Null;
+                }
             }
             Change::Protection(value) if resource.label(PROTECT_LABEL) != *value => {
                 *slot(&mut patch, PROTECT) = json!(value)
@@ -88,6 +95,16 @@ impl Change<'_> {
             }
             Change::WriteStatus(status) if !has_status(resource, status) => {
                 patch["status"] = status.clone()
+            }
+            Change::DropConditions(names) => {
+                for list in conditions::LISTS {
+                    let all: Vec<Value> = resource.object().peek(list).typed().unwrap_or_default();
+                    let mut kept = all.clone();
+                    kept.retain(|condition| !names.iter().any(|name| condition["type"] == *name));
+                    if kept != all {
+                        *slot(&mut patch, list) = json!(kept);
+                    }
+                }
             }
             // Someone may have released it since the checks.
             Change::Discard if !resource.is_held() => {}
@@ -118,11 +135,13 @@ impl Change<'_> {
         }
         // The patch is right only for the version that it was made from.
         patch["metadata"]["resourceVersion"] = json!(resource.metadata().resource_version);
-        Some(if matches!(self, Change::WriteStatus(_)) {
-            Write::PatchStatus(patch)
-        } else {
-            Write::Patch(patch)
-        })
+        Some(
+            if matches!(self, Change::WriteStatus(_) | Change::DropConditions(_)) {
+                Write::PatchStatus(patch)
+            } else {
+                Write::Patch(patch)
+            },
+        )
     }
 }
 

@@ -36,17 +36,27 @@ pub fn plan<'a>(graph: &Graph, clusters: &Clusters<'a>, targets: &[&Cluster<'a>]
             .iter()
             .copied()
             .chain(shared.filter(has_no_other_user));
-        for resource in all.filter(|resource| resource.kind().is_holdable()) {
-            plan.add(
-                if resource.is(CLUSTER) {
-                    Stage::HoldClusters
-                } else {
-                    Stage::HoldTheRest
-                },
-                resource,
-                Change::Hold,
-            );
+        for resource in all {
+            add(&mut plan, resource);
         }
     }
     plan
+}
+
+/// What stops clusters again in the middle of a release. What they share stays as it is, since
+/// others may be about to be released with it.
+pub fn plan_for_members<'a>(targets: &[&Cluster<'a>]) -> Plan<'a> {
+    let mut plan = Plan::default();
+    for member in targets.iter().flat_map(|cluster| &cluster.members) {
+        add(&mut plan, member);
+    }
+    plan
+}
+
+fn add<'a>(plan: &mut Plan<'a>, resource: &'a Resource) {
+    if resource.is(CLUSTER) {
+        plan.add(Stage::HoldClusters, resource, Change::Hold);
+    } else if resource.kind().is_holdable() {
+        plan.add(Stage::HoldTheRest, resource, Change::Hold);
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use capi_guard::internal::contract::kinds::is_being_moved;
 use capi_guard::internal::contract::kinds::{HEALTH_CHECK, is_add_on};
+use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::kubernetes::NAMESPACE;
 use capi_guard::internal::policy::hold::trigger::RestoreMode;
 
@@ -46,9 +48,14 @@ pub fn is_needed(cluster: &Cluster<'_>, restore_label: &str) -> bool {
         restore_label,
         unpause: false,
     };
+    // In a cluster that is not held, `delete-for-move` may be that of a move which is under way.
+    let is_marked = |resource: &Resource| {
+        resource.is_held()
+            || (!is_being_moved(resource.object()) && release.next(resource).is_some())
+    };
     cluster
         .all()
-        .any(|resource| resource.kind().is_guarded() && release.next(resource).is_some())
+        .any(|resource| resource.kind().is_guarded() && is_marked(resource))
 }
 
 impl<'a> Release<'a> {
@@ -62,6 +69,7 @@ impl<'a> Release<'a> {
             // `--all` may reach a cluster only because it shares something that is held.
             let is_meant =
                 self.options.are_named || cluster.members.iter().any(|member| member.is_held());
+            let unsettled = cluster.unsettled_objects();
             for (position, resource) in cluster
                 .all()
                 .enumerate()
@@ -72,11 +80,15 @@ impl<'a> Release<'a> {
                     Some(reason) => {
                         notes.push(Level::Warning.problem(LEFT_HELD, &resource.key, reason))
                     }
-                    None => self.release(
-                        &mut plan,
-                        resource,
-                        (is_member && is_meant) || resource.is_held(),
-                    ),
+                    None => {
+                        let stage = stage_in(cluster, resource, is_member, &unsettled);
+                        let may_unpause = (is_member && is_meant) || resource.is_held();
+                        if is_member && would_start_early(cluster, resource, stage) {
+                            plan.hold_until(stage, resource, self.change(may_unpause));
+                        } else {
+                            self.release(&mut plan, stage, resource, may_unpause);
+                        }
+                    }
                 }
                 if resource.is_held() || (is_member && !cluster.is_running()) {
                     repair::repair_object(&mut plan, self.graph, resource);
@@ -84,10 +96,14 @@ impl<'a> Release<'a> {
             }
             repair::repair_control_plane(&mut plan, self.graph, cluster);
             repair::repair_bootstrap_data(&mut plan, self.graph, cluster);
+            repair::drop_old_reports(&mut plan, cluster, |resource| {
+                !self.stays_paused(cluster.root) && !self.stays_paused(resource)
+            });
         }
         for resource in self.unattached {
             considered.insert(&resource.key);
-            self.release(&mut plan, resource, resource.is_held());
+            let stage = Stage::that_releases(resource.kind());
+            self.release(&mut plan, stage, resource, resource.is_held());
             if resource.is_held() {
                 repair::repair_object(&mut plan, self.graph, resource);
             }
@@ -118,21 +134,27 @@ impl<'a> Release<'a> {
         problem::sorted(held.map(|resource| Level::Fatal.problem(STILL_HELD, &resource.key, text)))
     }
 
-    fn release(&self, plan: &mut Plan<'a>, resource: &'a Resource, may_unpause: bool) {
+    /// Whether someone else has paused it, and this release leaves that pause.
+    pub fn stays_paused(&self, resource: &Resource) -> bool {
+        resource.markers.has_foreign_pause() && !self.options.unpause
+    }
+
+    fn release(
+        &self,
+        plan: &mut Plan<'a>,
+        stage: Stage,
+        resource: &'a Resource,
+        may_unpause: bool,
+    ) {
         if resource.kind().is_guarded() || resource.is(NAMESPACE) {
-            let Options {
-                restore_label,
-                unpause,
-                ..
-            } = self.options;
-            plan.add(
-                Stage::that_releases(resource.kind()),
-                resource,
-                Change::Release {
-                    restore_label,
-                    unpause: unpause && may_unpause,
-                },
-            );
+            plan.add(stage, resource, self.change(may_unpause));
+        }
+    }
+
+    fn change(&self, may_unpause: bool) -> Change<'a> {
+        Change::Release {
+            restore_label: self.options.restore_label,
+            unpause: self.options.unpause && may_unpause,
         }
     }
 
@@ -171,7 +193,7 @@ impl<'a> Release<'a> {
                 .iter()
                 .find(|resource| resource.key.namespace == namespace.key.name)
             else {
-                self.release(plan, namespace, false);
+                self.release(plan, Stage::Labels, namespace, false);
                 continue;
             };
             let text = format!(
@@ -217,7 +239,7 @@ impl<'a> Release<'a> {
         if !resource.is_held() {
             return None;
         }
-        let stays_paused = cluster.root.markers.has_foreign_pause() && !self.options.unpause;
+        let stays_paused = self.stays_paused(cluster.root);
         if resource.is(HEALTH_CHECK) && stays_paused && !self.options.force_health_checks {
             return Some(
                 "stays held until the cluster is unpaused and its Machines have Nodes; resume \
@@ -270,4 +292,34 @@ impl<'a> Release<'a> {
             .collect();
         names.into_iter().collect()
     }
+}
+
+/// The stage that releases one of a cluster's objects.
+fn stage_in(
+    cluster: &Cluster<'_>,
+    resource: &Resource,
+    is_member: bool,
+    unsettled: &HashSet<&Key>,
+) -> Stage {
+    let usual = Stage::that_releases(resource.kind());
+    let is_it = |other: Option<&Resource>| other.is_some_and(|other| other.key == resource.key);
+    match usual {
+        Stage::Deployments if is_it(cluster.hosted_control_plane()) => Stage::Infrastructure,
+        // An infrastructure cluster may need the identities and zones that it shares.
+        Stage::Machines if !is_member => Stage::Infrastructure,
+        Stage::Machines if cluster.root.link(Purpose::Infrastructure) == Some(&resource.key) => {
+            Stage::Infrastructure
+        }
+        Stage::Machines if unsettled.contains(&resource.key) => Stage::UnsettledMachines,
+        _ => usual,
+    }
+}
+
+/// Whether only the pause of its Cluster stops it, which is lifted before its turn.
+fn would_start_early(cluster: &Cluster<'_>, resource: &Resource, stage: Stage) -> bool {
+    cluster.root.is_held()
+        && stage > Stage::Clusters
+        && resource.kind().is_holdable()
+        && !resource.is_held()
+        && !resource.is_being_deleted()
 }

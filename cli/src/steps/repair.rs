@@ -1,8 +1,9 @@
 //! What a restore has lost and a release can put back with certainty.
 
+use capi_guard::internal::contract::provider_status;
 use capi_guard::internal::contract::refs::Purpose;
 use capi_guard::internal::kubernetes::SECRET;
-use capi_guard::internal::providers::Remedy;
+use capi_guard::internal::providers::{self, Remedy};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::json;
 
@@ -92,5 +93,35 @@ pub(super) fn repair_control_plane<'a>(
         .chain(kubeconfig)
     {
         plan.add(Stage::Owners, orphan, Change::SetController(owner.clone()));
+    }
+}
+
+/// Takes off the conditions that a provider sets whenever it has looked at the cloud. If they are
+/// there again, it has looked since the release.
+pub(super) fn drop_old_reports<'a>(
+    plan: &mut Plan<'a>,
+    cluster: &Cluster<'a>,
+    will_run: impl Fn(&Resource) -> bool,
+) {
+    let servers = cluster.servers();
+    let built = servers.iter().filter(|server| server.is_built());
+    let of_servers = built.flat_map(|server| server.reporters.iter().copied());
+    for reporter in cluster
+        .self_contained_infrastructure()
+        .into_iter()
+        .chain(of_servers)
+    {
+        // A provider that has given up would not write them again.
+        if let Some(reporting) = providers::reporting(reporter.kind())
+            && cluster.has_stopped(reporter)
+            && will_run(reporter)
+            && provider_status::failure(reporter.object()).is_none()
+        {
+            plan.add(
+                Stage::OldReports,
+                reporter,
+                Change::DropConditions(reporting.proof),
+            );
+        }
     }
 }

@@ -16,12 +16,17 @@ pub enum Stage {
     Labels,
     Extensions,
     Classes,
-    /// Children go before their parents, since in a running cluster no `spec.paused` holds the
-    /// parents back.
+    OldReports,
+    /// From here on, what can do the least harm goes first. An infrastructure cluster starts only
+    /// with its Cluster.
+    Infrastructure,
+    Clusters,
+    /// Children go before their parents, which would count wrongly without them.
     Machines,
+    /// Their provider would build or destroy a server.
+    UnsettledMachines,
     Sets,
     Deployments,
-    Clusters,
     AddOns,
     HealthChecks,
     KeepSecrets,
@@ -35,6 +40,7 @@ pub enum Stage {
     LetNewObjectsRun,
     Secrets,
     Endpoint,
+    Network,
     NewSets,
     /// Before the Machines, so that a Machine that is there is complete.
     MachineParts,
@@ -62,7 +68,12 @@ impl Stage {
             Stage::Labels => "take the restore-mode label off namespaces and templates",
             Stage::Extensions => "release ExtensionConfigs",
             Stage::Classes => "release ClusterClasses",
+            Stage::OldReports => "take off what the provider reported before the hold",
+            Stage::Infrastructure => "release infrastructure clusters and what they use",
             Stage::Machines => "release Machines and providers' objects",
+            Stage::UnsettledMachines => {
+                "release machines that are being built or deleted, or are pools"
+            }
             Stage::Sets => "release MachineSets",
             Stage::Deployments => "release deployments, pools and control planes",
             Stage::Clusters => "release Clusters",
@@ -79,6 +90,7 @@ impl Stage {
             Stage::LetNewObjectsRun => "take that label off the Namespace",
             Stage::Secrets => "make Secrets",
             Stage::Endpoint => "set the endpoint",
+            Stage::Network => "set the network's ID",
             Stage::NewSets => "make MachineSets",
             Stage::MachineParts => "make infrastructure machines and configs",
             Stage::NewMachines => "make Machines",
@@ -101,6 +113,7 @@ impl Stage {
             _ if !kind.is_holdable() => Stage::Labels,
             _ if kind.group == ADD_ONS_GROUP => Stage::AddOns,
             _ if kind.is_control_plane() => Stage::Deployments,
+            _ if kind.is_infrastructure_cluster() => Stage::Infrastructure,
             EXTENSION_CONFIG => Stage::Extensions,
             CLUSTER_CLASS => Stage::Classes,
             MACHINE_SET => Stage::Sets,

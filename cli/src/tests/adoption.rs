@@ -11,10 +11,12 @@ use crate::adoption::topology::Rendering;
 use crate::adoption::{Adoption, Evidence};
 use crate::checks::problem::sorted;
 use crate::graph::cluster::Clusters;
+use crate::graph::credentials::Access;
 use crate::graph::workload::WorkloadFacts;
 use crate::graph::{Graph, Resource};
 use crate::pki::{KeyPair, public_keys};
 
+const NETWORK: &str = "vpc-0a1b";
 const OWNER: &str = "cluster.x-k8s.io/owner-name";
 
 /// The worker Nodes say which set they came from, and all three run Git's version.
@@ -49,6 +51,15 @@ fn from_git(bend: impl FnOnce(&mut Backup)) -> Backup {
 }
 
 fn adopt(graph: &Graph, backup: &Backup, placements: &[(&str, &str)]) -> Adoption {
+    adopt_into(graph, backup, placements, Some(NETWORK))
+}
+
+fn adopt_into(
+    graph: &Graph,
+    backup: &Backup,
+    placements: &[(&str, &str)],
+    network_id: Option<&str>,
+) -> Adoption {
     let authority = rcgen::generate_simple_self_signed([]).unwrap();
     let pair = KeyPair {
         certificate: authority.cert.pem().into(),
@@ -82,6 +93,8 @@ fn adopt(graph: &Graph, backup: &Backup, placements: &[(&str, &str)]) -> Adoptio
                 stored,
                 ..Keys::default()
             },
+            access: &Access::in_graph(graph, cluster),
+            network_id,
             placements: &placements,
         },
     )
@@ -279,11 +292,37 @@ fn what_is_made_passes_every_check_of_a_release(
     |git: &mut Backup| use_workers(git, "OwnMachineTemplate"),
     &["Blocker unknown-provider Cluster shop"],
 )]
+#[case::no_credentials(|git: &mut Backup| _ = git.set("AWSCluster", "spec/identityRef", json!({"kind": "AWSClusterStaticIdentity", "name": "a"})), &["Blocker missing-secret AWSClusterStaticIdentity a"])]
+#[case::another_region(|git: &mut Backup| git.nodes[1]["spec"]["providerID"] = json!("aws:///us-east-1a/i-01"), &["Fatal wrong-region AWSCluster shop"])]
+#[case::another_network(|git: &mut Backup| _ = git.set("AWSCluster", "spec/network/vpc/id", "vpc-ff"), &["Fatal network-id AWSCluster shop: cannot be changed"])]
+#[case::another_instance_type(
+    |git: &mut Backup| {
+        git.set("AWSMachineTemplate", "spec/template/spec/instanceType", "t3.large");
+        git.nodes[1]["metadata"]["labels"]["node.kubernetes.io/instance-type"] = json!("t3.small");
+    },
+    &["Warning instance-type AWSMachineTemplate shop: Node shop-1 runs on t3.small"],
+)]
 fn what_stands_in_the_way_is_named(#[case] bend: Bend, #[case] expected: &[&str]) {
     let backup = from_git(bend);
     assert_problems(
         &sorted(adopt(&backup.graph(), &backup, &[]).problems),
         expected,
+    );
+}
+
+#[test]
+fn the_networks_id_is_set_or_asked_for() {
+    let git = from_git(|_| {});
+    let after = adopted(&git, &[]);
+    assert_eq!(
+        named(&after, "AWSCluster")[0].value(&["spec", "network", "vpc", "id"]),
+        NETWORK
+    );
+    let problems = |id| adopt_into(&git.graph(), &git, &[], id).problems;
+    assert_problems(&problems(None), &["Warning network-id AWSCluster shop"]);
+    assert_problems(
+        &problems(Some("subnet-0a1b")),
+        &["Fatal network-id AWSCluster shop"],
     );
 }
 
@@ -365,6 +404,8 @@ fn a_dropped_machine_takes_its_providers_second_object_along() {
 #[case::irrelevant("AWSMachineTemplate", json!({}), None, Ok("shop"))]
 #[case::lost("HCloudMachineTemplate", json!({}), None, Err("caph-cluster-"))]
 #[case::given("HCloudMachineTemplate", json!({}), Some("shop-b4d5f"), Ok("shop-b4d5f"))]
+#[case::a_labels_key("HCloudMachineTemplate", json!({}), Some("caph-cluster-shop-b4d5f"), Err("pass shop-b4d5f"))]
+#[case::a_whole_label("AWSMachineTemplate", json!({}), Some("cluster/shop=owned"), Err("is a label"))]
 #[case::fixed(
     "HCloudMachineTemplate",
     json!({"infrastructure": {"naming": {"template": "{{ .cluster.name }}-net"}}}),
@@ -473,6 +514,10 @@ fn a_class_cluster_keeps_its_infrastructures_name(
     Err(()),
 )]
 #[case::vsphere_in_zones("VSphereMachine", "", "a", json!({"failureDomainSelector": {}}), Err(()))]
+#[case::hetzner_before_v1_7("HCloudMachine", "", "cp-m4zwq", json!({}), Ok((Some("cp-m4zwq"), false)))]
+#[case::azure_system_identity("AzureMachine", "", "a", json!({"identity": "SystemAssigned"}), Ok((None, true)))]
+#[case::openstack_with_a_pool("OpenStackMachine", "", "a", json!({"floatingIPPoolRef": {}}), Err(()))]
+#[case::aws_on_its_own_host("AWSMachine", "", "a", json!({"dynamicHostAllocation": {}}), Err(()))]
 #[case::metal3("Metal3Machine", "", "a", json!({}), Err(()))]
 fn a_provider_says_how_it_finds_its_server(
     #[case] kind: &str,

@@ -144,7 +144,6 @@ fn only_what_nothing_explains_is_a_surprise(
         &aftermath.observe(&now, &Clusters::find(&now).all[0]),
         expected,
     );
-    assert_eq!(aftermath.has_surprised, !expected.is_empty());
 }
 
 #[rstest]

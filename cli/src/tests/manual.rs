@@ -7,7 +7,9 @@ use capi_guard::internal::providers::{self, Machines, PROVIDERS};
 use clap::CommandFactory;
 
 use crate::arguments::Arguments;
-use crate::checks::{aftermath, backup, clusters, discard, doctor, manifests};
+use crate::checks::{
+    aftermath, backup, clusters, confirmation, discard, doctor, held_again, manifests,
+};
 use crate::forecast::effect;
 use crate::steps::release;
 use crate::{adoption, manual};
@@ -18,14 +20,16 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
         hold::ID,
         aftermath::UNEXPECTED,
         backup::NEEDS_STATUS,
+        confirmation::OLD_STATUS,
         discard::NOT_HELD,
+        held_again::ID,
         release::LEFT_HELD,
         release::STILL_HELD,
     ];
     let lists = [
         &others[..],
         &adoption::ids::ACCEPTABLE,
-        &adoption::ids::FINAL,
+        &adoption::ids::OTHERS,
         effect::NOTES,
     ];
     let of_checks = clusters::ids()

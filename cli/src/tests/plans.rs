@@ -4,6 +4,7 @@ use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use rstest::rstest;
 use serde_json::{Value, json};
 
+use super::cloud::condition;
 use super::providers::{imaged, machine, pooled};
 use super::support::*;
 use crate::checks;
@@ -82,7 +83,7 @@ fn objects_in(writes: &Writes, wanted: Stage) -> Vec<&str> {
 }
 
 #[test]
-fn children_are_released_before_their_parents_and_health_checks_last() {
+fn what_can_do_the_least_harm_is_released_first() {
     let backup = Backup::bent(|b| {
         _ = b
             .use_class()
@@ -94,9 +95,70 @@ fn children_are_released_before_their_parents_and_health_checks_last() {
         .map(|(_, object, _)| object.split(' ').next().unwrap().to_owned())
         .collect();
     kinds.dedup();
-    let expected = "ClusterClass KubeadmConfig Machine AWSCluster AWSMachine MachineSet \
-        MachineDeployment KubeadmControlPlane Cluster MachineHealthCheck";
+    let expected = "ClusterClass AWSCluster Cluster KubeadmConfig Machine AWSMachine MachineSet \
+        MachineDeployment KubeadmControlPlane MachineHealthCheck";
     assert_eq!(kinds.join(" "), expected);
+}
+
+#[test]
+fn a_machine_with_no_server_waits_for_the_providers_confirmation() {
+    let mut backup = Backup::shop_in("v1beta2");
+    for object in ["Machine shop-1", "AWSMachine shop-1"] {
+        backup.set(object, "spec/providerID", Value::Null);
+    }
+    assert_eq!(
+        objects_in(&resume(&backup, "shop").0, Stage::UnsettledMachines),
+        [
+            "KubeadmConfig shop-1",
+            "Machine shop-1",
+            "AWSMachine shop-1"
+        ]
+    );
+}
+
+#[test]
+fn what_only_its_cluster_has_stopped_is_held_until_its_turn() {
+    let graph = Backup::bent(|b| _ = b.release("MachineSet shop")).graph();
+    with_release(&graph, "shop", |release| {
+        let (plan, _) = release.plan();
+        for stage in [Stage::HoldTheRest, Stage::Sets] {
+            let objects: Vec<String> = plan
+                .steps(stage)
+                .map(|step| step.resource.key.short())
+                .collect();
+            assert_eq!(objects, ["MachineSet shop"]);
+        }
+    });
+}
+
+#[test]
+fn the_providers_old_proof_is_taken_off_and_nothing_else() {
+    let other = condition("ELBAttached", "True", "");
+    let both = json!([condition("InstanceReady", "True", "")[0], other[0]]);
+    let backup = Backup::bent(|b| _ = b.set("AWSMachine shop-0", "status/conditions", both));
+    let patch = json!({"metadata": {"resourceVersion": null}, "status": {"conditions": other}});
+    assert_eq!(
+        resume(&backup, "shop").0[0],
+        (
+            Stage::OldReports,
+            "AWSMachine shop-0".to_owned(),
+            Write::PatchStatus(patch)
+        )
+    );
+}
+
+#[test]
+fn a_release_takes_off_what_a_discard_has_left() {
+    const MOVED: &str = "clusterctl.cluster.x-k8s.io/delete-for-move";
+    let backup =
+        Backup::bent(|b| _ = b.set("AWSCluster", "metadata/annotations", json!({MOVED: ""})));
+    let (_, _, Write::Patch(patch)) = &resume(&backup, "shop").0[0] else {
+        panic!("the AWSCluster is not patched first");
+    };
+    assert_eq!(
+        patch["metadata"]["annotations"].get(MOVED),
+        Some(&Value::Null)
+    );
 }
 
 #[rstest]

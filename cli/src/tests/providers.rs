@@ -35,8 +35,10 @@ const RANCHER: &str = "rke.cattle.io/v1";
 #[case::talos_with_its_own_config(
     "TalosControlPlane",
     json!({"controlPlaneConfig": {"controlplane": {"generateType": "none"}}}),
-    &[],
+    &["talosconfig"],
 )]
+#[case::kamaji("KamajiControlPlane", json!({}), &["sa-certificate"])]
+#[case::kamaji_hosted_elsewhere("KamajiControlPlane", json!({"deployment": {"externalClusterReference": {}}}), &[])]
 #[case::unknown("NewControlPlane", json!({}), &[])]
 fn the_secrets_besides_the_ca(#[case] kind: &str, #[case] spec: Value, #[case] purposes: &[&str]) {
     let mut backup = Backup::bent(|b| _ = b.use_control_plane(kind, &["ca"]));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use capi_guard::internal::kubernetes::View;
 use capi_guard::internal::policy::markers::Markers;
 use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use capi_guard_fixtures::fleet::Fleet;
@@ -11,9 +12,11 @@ use crate::checks::clusters::{self, Context};
 use crate::checks::problem::Problem;
 use crate::forecast::Forecaster;
 use crate::graph::cluster::Clusters;
+use crate::graph::credentials::Access;
 use crate::graph::owners::ServerOwners;
 use crate::graph::workload::{Node, Workload};
 use crate::graph::{Coverage, Graph, Key, Resource};
+use crate::secret_data::SecretData;
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const INFRA: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
@@ -31,6 +34,8 @@ pub struct Backup {
     /// "Kind name" of the objects that are not held. `*` stands for all.
     pub running: BTreeSet<String>,
     pub nodes: Vec<Value>,
+    /// The values in the Secret that the provider keeps in the workload cluster.
+    pub workload_copy: Option<Value>,
     pub builds_new_clusters: bool,
 }
 
@@ -274,13 +279,24 @@ impl Backup {
     }
 
     pub fn problems(&self) -> Vec<Problem> {
-        self.problems_in(&self.graph(), &self.workload())
+        let graph = self.graph();
+        let mut workload = self.workload();
+        if let Some(shop) = Clusters::find(&graph)
+            .all
+            .iter()
+            .find(|cluster| cluster.key().name == "shop")
+        {
+            workload.access = Access::in_graph(&graph, shop);
+        }
+        workload.access.workload_copy = self.workload_copy.as_ref().map(secret_data);
+        self.problems_in(&graph, &workload)
     }
 
     /// Those of `prod/shop`, and of whatever belongs to no cluster.
     pub fn problems_in(&self, graph: &Graph, workload: &Workload) -> Vec<Problem> {
         let context = Context {
             graph,
+            original: None,
             owners: ServerOwners::find(graph),
             restore_label: DEFAULT_RESTORE_LABEL,
             builds_new_clusters: self.builds_new_clusters,
@@ -333,4 +349,8 @@ pub fn assert_problems(problems: &[Problem], expected: &[&str]) {
             problem.text
         );
     }
+}
+
+pub fn secret_data(values: &Value) -> SecretData {
+    SecretData::from_manifest(View::from_value(&json!({"stringData": values})))
 }

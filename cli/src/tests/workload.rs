@@ -1,6 +1,7 @@
 //! The checks that need the workload cluster, or the keys to it.
 
 use capi_guard::internal::kubernetes::SECRET;
+use capi_guard::internal::providers::Content;
 use rcgen::{BasicConstraints, CertificateParams, IsCa};
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -8,7 +9,7 @@ use serde_json::{Value, json};
 use super::support::*;
 use crate::graph::Key;
 use crate::graph::workload::{Unreachable, Workload};
-use crate::pki::KeyPair;
+use crate::pki::{Flaw, KeyPair};
 
 fn control_plane_node(backup: &mut Backup) -> &mut Value {
     let node = backup.add_node(7);
@@ -127,13 +128,42 @@ fn certificates_against_their_keys_and_the_cluster() {
     let (other, _) = authority();
     let bundle = [&other.certificate[..], &own.certificate].concat();
     let with = |certificate: &[u8], key: Option<&[u8]>| {
-        Some(KeyPair {
-            certificate: certificate.to_vec(),
-            key: key.map(<[u8]>::to_vec),
-        })
+        let mut values = json!({"tls.crt": str::from_utf8(certificate).unwrap()});
+        if let Some(key) = key {
+            values["tls.key"] = json!(str::from_utf8(key).unwrap());
+        }
+        KeyPair::from_secret(&secret_data(&values), Content::KeyPair)
+    };
+    let whole_key = String::from_utf8(own.key.clone().unwrap()).unwrap();
+    let mut lines: Vec<&str> = whole_key.lines().collect();
+    lines.remove(2);
+    let without_a_line = lines.join("\n");
+    let broken = |key: &str, expected| {
+        (
+            with(&own.certificate, Some(key.as_bytes())),
+            &own.certificate,
+            false,
+            Some(expected),
+        )
     };
     let cases = [
-        (Some(own.clone()), &own.certificate, false, None),
+        broken(
+            "",
+            "Blocker wrong-certificate Secret shop-ca: its tls.key is empty",
+        ),
+        broken(
+            &whole_key[..100],
+            "Blocker wrong-certificate Secret shop-ca: cut short",
+        ),
+        broken(
+            &without_a_line,
+            "Blocker wrong-certificate Secret shop-ca: cut short",
+        ),
+        broken(
+            "ENC[AES256_GCM]",
+            "Risk wrong-certificate Secret shop-ca: SOPS",
+        ),
+        (Ok(own.clone()), &own.certificate, false, None),
         (
             with(&bundle, own.key.as_deref()),
             &own.certificate,
@@ -154,13 +184,13 @@ fn certificates_against_their_keys_and_the_cluster() {
             Some("Blocker wrong-certificate Secret shop-ca: does not fit"),
         ),
         (
-            Some(other.clone()),
+            Ok(other.clone()),
             &own.certificate,
             false,
             Some("Blocker wrong-certificate Secret shop-ca: is not the CA"),
         ),
         (
-            Some(other.clone()),
+            Ok(other.clone()),
             &Vec::new(),
             true,
             Some("Blocker wrong-certificate Secret shop-ca: is not the CA"),
@@ -172,7 +202,7 @@ fn certificates_against_their_keys_and_the_cluster() {
             Some("Risk wrong-certificate Secret shop-ca"),
         ),
         (
-            None,
+            Err(Flaw::NotFetched),
             &own.certificate,
             false,
             Some("Risk wrong-certificate Secret shop-ca"),

@@ -67,6 +67,19 @@ fn host(status: Value) -> Value {
     1,
     "[wrong-certificate]",
 )]
+#[case::empty_key(|objects: &mut Vec<Value>| objects[0]["data"]["tls.key"] = json!(""), 1, "its tls.key is empty")]
+#[case::key_in_clear(|objects: &mut Vec<Value>| objects[0]["data"]["tls.key"] = json!("-----BEGIN"), 1, "its tls.key is not base64")]
+#[case::encrypted_key(|objects: &mut Vec<Value>| objects[0]["data"]["tls.key"] = json!("ENC[AES256_GCM,data:a]"), 1, "blocker (risk): Secret prod/shop-ca: its tls.key is encrypted by SOPS")]
+#[case::failed_when_saved(|objects: &mut Vec<Value>| objects[5]["status"]["failureReason"] = json!("UpdateError"), 1, "[failed-infrastructure]")]
+#[case::saved_twice(|objects: &mut Vec<Value>| objects.extend(shop()), 0, "would restore")]
+#[case::saved_twice_differently(
+    |objects: &mut Vec<Value>| {
+        objects.push(objects[4].clone());
+        objects[4]["data"]["value"] = json!("YQ==");
+    },
+    1,
+    "Secret prod/shop-kubeconfig: the copies in <stdin> and <stdin> differ in their data",
+)]
 #[case::no_machine(
     |objects: &mut Vec<Value>| {
         objects
@@ -107,55 +120,74 @@ fn a_name_or_a_namespace_that_is_not_there_is_an_error() {
     assert_eq!(codes, [0, 2, 2]);
 }
 
-#[test]
-fn an_archive_is_read_to_its_checksum() {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
-    let files = shop()
-        .into_iter()
-        .enumerate()
-        .map(|(number, object)| (format!("dump/{number}.json"), object.to_string()));
-    for (name, text) in files.chain([(
-        "resources/pods/namespaces/prod/a.json".to_owned(),
-        "{broken".to_owned(),
-    )]) {
+fn tar_of(files: impl Iterator<Item = (String, String)>) -> Vec<u8> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, text) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
         archive
             .append_data(&mut header, name, text.as_bytes())
             .unwrap();
     }
-    let bytes = archive.into_inner().unwrap().finish().unwrap();
+    archive.into_inner().unwrap()
+}
+
+fn shop_as_tar() -> Vec<u8> {
+    let files = shop()
+        .into_iter()
+        .enumerate()
+        .map(|(number, object)| (format!("dump/{number}.json"), object.to_string()));
+    let unread = (
+        "resources/pods/namespaces/prod/a.json".to_owned(),
+        "{broken".to_owned(),
+    );
+    tar_of(files.chain([unread]))
+}
+
+fn shop_as_dump() -> Vec<u8> {
+    json!({"apiVersion": "v1", "kind": "List", "items": shop()})
+        .to_string()
+        .into_bytes()
+}
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Nothing is unpacked beside the file, and nothing of a Secret is printed.
+fn status_of_file(name: &str, bytes: &[u8]) -> Run {
     let folder = folder_of(&[]);
-    for (length, code) in [
-        (bytes.len(), 0),
-        (bytes.len() - 4, 2),
-        (bytes.len() / 2, 2),
-        (0, 2),
-    ] {
-        fs::write(folder.path().join("a.tar.gz"), &bytes[..length]).unwrap();
-        let run = capi_guard_in(folder.path(), &["status", "--from", "a.tar.gz"], "");
-        assert_eq!(
-            (run.code, fs::read_dir(&folder).unwrap().count()),
-            (code, 1),
-            "{}",
-            run.stderr
-        );
+    fs::write(folder.path().join(name), bytes).unwrap();
+    let run = capi_guard_in(folder.path(), &["status", "--from", name], "");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert!(!run.stderr.contains("hunter2"), "{}", run.stderr);
+    run
+}
+
+#[rstest]
+#[case("a.tar.gz", gzipped(&shop_as_tar()))]
+#[case("backup.gz", gzipped(&shop_as_tar()))]
+#[case("a.tar", shop_as_tar())]
+#[case("dump.json.gz", gzipped(&shop_as_dump()))]
+fn a_packed_backup_is_read_to_its_end(#[case] name: &str, #[case] bytes: Vec<u8>) {
+    let whole = bytes.len();
+    for (length, code) in [(whole, 0), (whole - 4, 2), (whole / 1024 * 512, 2), (0, 2)] {
+        let run = status_of_file(name, &bytes[..length]);
+        assert_eq!(run.code, code, "{length}: {}", run.stderr);
     }
 }
 
-/// The start of a file that is no tar archive would be read as an entry's name and checksum.
-#[test]
-fn a_gzipped_dump_is_refused_and_not_quoted() {
-    let secret =
-        json!({"data": {"value": SECRET_DATA.repeat(40)}, "apiVersion": "v1", "kind": "Secret"});
-    let mut dump = GzEncoder::new(Vec::new(), Compression::fast());
-    let text = format!("data: {}\n---\n{secret}", SECRET_DATA.repeat(40));
-    dump.write_all(text.as_bytes()).unwrap();
-    let folder = folder_of(&[]);
-    fs::write(folder.path().join("dump.yaml.gz"), dump.finish().unwrap()).unwrap();
-
-    let run = capi_guard_in(folder.path(), &["status", "--from", "dump.yaml.gz"], "");
-    assert_eq!(run.code, 2);
-    assert!(run.stderr.contains("tar"), "{}", run.stderr);
-    assert!(!run.stderr.contains("hunter2"), "{}", run.stderr);
+#[rstest]
+#[case("nightly.tar.gz.enc", gzipped(&shop_as_tar()), "an encrypted backup of Rancher's")]
+#[case("a.tar", SECRET_DATA.repeat(40).into_bytes(), "holds no tar archive")]
+#[case("a.tgz", gzipped(&tar_of([("a".repeat(2 << 20), String::new())].into_iter())), "the name or the attributes of an entry are larger than 1 MiB")]
+fn what_cannot_be_read_is_named_and_not_quoted(
+    #[case] name: &str,
+    #[case] bytes: Vec<u8>,
+    #[case] said: &str,
+) {
+    let run = status_of_file(name, &bytes);
+    assert!(run.code == 2 && run.stderr.contains(said), "{}", run.stderr);
 }

@@ -10,7 +10,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
-  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig and the certificates.
+  # Only metadata is listed, but RBAC cannot tell. `get` is for the kubeconfig, certificates and credentials.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE, is_identity};
+use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE};
 use capi_guard::internal::contract::refs::Purpose;
 
 use super::{Check, Run, Subject};
@@ -48,19 +48,6 @@ fn run(
                     "missing, though {user} names it at {path}, so {consequence}; restore it"
                 );
                 problems.push(level.problem(ID, target, text));
-            }
-        }
-        for identity in user
-            .uses
-            .iter()
-            .filter(|used| is_identity(used.kind()) && graph.lacks(used))
-        {
-            if reported.insert((identity, false)) {
-                let text = format!(
-                    "missing, though {} names it, so its provider may have no credentials",
-                    user.key.short()
-                );
-                problems.push(Level::Warning.problem(ID, identity, text));
             }
         }
     }

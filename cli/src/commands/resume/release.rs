@@ -1,109 +1,204 @@
-//! Takes a release through its stages, watches what the controllers do, and stops them if that is a
-//! surprise.
+//! A release from its first write to its last line.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
-use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE};
-use capi_guard::internal::contract::status::{has_conditions, has_node, is_class_ready, is_paused};
-use capi_guard::internal::names::CORE_GROUP;
+use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
+use capi_guard::internal::contract::status::is_class_ready;
 
-use crate::arguments::Resume;
-use crate::checks::aftermath::Aftermath;
+use super::controllers::Controllers;
+use super::followed::{Followed, State};
+use super::run::Run;
+use super::wave::{Passed, Wave};
 use crate::checks::problem::{self, Level, Problem, TIMEOUT};
-use crate::commands::wait::SIGN_OF_LIFE;
-use crate::commands::writing::{Ending, Session};
-use crate::graph::cluster::{Cluster, Clusters};
-use crate::graph::selection::Wanted;
+use crate::commands::writing::Ending;
+use crate::graph::credentials::Account;
 use crate::graph::{Graph, Key, Resource};
-use crate::steps::change::Change;
-use crate::steps::release::Release;
-use crate::steps::{Plan, Stage, Step};
+use crate::steps::release::LEFT_HELD;
+use crate::steps::{Stage, waves};
 use crate::words::{counted, listed};
 
-/// How long all has to stay in order, since a controller may look twice before it acts.
-const QUIET: Duration = Duration::from_secs(3);
-
-/// One release in progress.
-pub struct Run<'a> {
-    pub session: &'a Session,
-    pub options: &'a Resume,
-    pub release: &'a Release<'a>,
-    pub watched: Vec<Aftermath<'a>>,
-    /// What stays held on purpose.
-    pub left_held: Vec<Problem>,
-}
-
 impl<'a> Run<'a> {
-    pub async fn carry_out(mut self, plan: &Plan<'_>) -> Result<Ending> {
-        let mut has_waited_for_classes = false;
-        let mut health_checks = Vec::new();
-        for (stage, steps) in plan.stages() {
-            if stage > Stage::Classes && !std::mem::replace(&mut has_waited_for_classes, true) {
-                self.wait_for_classes().await?;
-            }
-            match stage {
-                Stage::HealthChecks => health_checks = steps,
-                _ => self.session.carry_out(stage, &steps).await?,
+    /// `left_held` is what the plan leaves held on purpose.
+    pub async fn carry_out(
+        self,
+        clusters: Vec<Followed<'a>>,
+        left_held: Vec<Problem>,
+    ) -> Result<Ending> {
+        self.controllers
+            .set(Controllers::before_the_release(&clusters));
+        for (stage, steps) in self.plan.stages() {
+            if stage <= Stage::Classes {
+                self.session.carry_out(stage, &steps).await?;
             }
         }
-        let too_early = self.wait_for_nodes(&health_checks).await?;
-        health_checks.retain(|step| {
-            !too_early.contains(&step.resource.key) && !self.is_held_again(step.resource)
-        });
-        self.session
-            .carry_out(Stage::HealthChecks, &health_checks)
-            .await?;
+        self.wait_for_classes().await?;
+        let passed = self.release_in_waves(clusters).await?;
         if self.session.is_dry_run {
             return Ok(Ending::fine(""));
         }
-        let saw = self.watch().await?;
-        let still_held = self.still_held(&too_early).await?;
+        self.conclude(&passed, &left_held).await
+    }
 
-        let resumed = format!(
-            "Resumed {}.{saw}",
-            counted(self.release.targets.len(), "cluster")
+    /// One cluster of each account goes through to the end before the rest start.
+    async fn release_in_waves(&self, clusters: Vec<Followed<'a>>) -> Result<Passed<'a>> {
+        let candidates = clusters
+            .iter()
+            .enumerate()
+            .filter(|(_, one)| self.is_watched(one));
+        let positions = waves::first_of_each_account(
+            candidates.map(|(position, one)| (position, one.cluster, one.account)),
         );
-        let stopped: Vec<&str> = self
-            .surprising()
-            .map(|cluster| cluster.key().name.as_str())
+        if positions.is_empty() || positions.len() == clusters.len() {
+            return self.wave(clusters, Some(&[])).carry_out().await;
+        }
+        let mut first = Vec::new();
+        let mut rest = Vec::new();
+        for (position, one) in clusters.into_iter().enumerate() {
+            if positions.contains(&position) {
+                first.push(one);
+            } else {
+                rest.push(one);
+            }
+        }
+        let names: Vec<&str> = first
+            .iter()
+            .map(|one| one.cluster.key().name.as_str())
             .collect();
-        Ok(match (too_early.len(), still_held) {
-            _ if !stopped.is_empty() => Ending::refused(format!(
-                "Cluster {} is held again.{saw} Look at status before you resume.",
-                listed(&stopped)
-            )),
-            (0, 0) => Ending::fine(resumed),
-            (checks, 0) => Ending::refused(format!(
+        let report = &self.session.report;
+        report.say(&format!(
+            "First, one cluster for each set of credentials: {}",
+            listed(&names)
+        ));
+        let first = self.wave(first, None).carry_out().await?;
+
+        self.spare_those_like_a_failure(&first, &mut rest);
+        let going = rest.iter().filter(|one| one.is_going()).count();
+        if going > 0 {
+            report.say(&format!("Then {} more:", counted(going, "cluster")));
+        }
+        let mut all = self.wave(rest, Some(&first.clusters)).carry_out().await?;
+        all.clusters.extend(first.clusters);
+        all.early_checks.extend(first.early_checks);
+        all.was_watched |= first.was_watched;
+        Ok(all)
+    }
+
+    fn wave<'r>(
+        &'r self,
+        clusters: Vec<Followed<'a>>,
+        earlier: Option<&'r [Followed<'a>]>,
+    ) -> Wave<'r, 'a> {
+        Wave {
+            run: self,
+            clusters,
+            earlier,
+            last_look: Duration::ZERO,
+        }
+    }
+
+    fn spare_those_like_a_failure(&self, first: &Passed<'a>, rest: &mut [Followed<'a>]) {
+        let failed = first
+            .clusters
+            .iter()
+            .filter(|one| one.state == State::HeldAgain);
+        let failures: BTreeMap<&Account, &Key> =
+            failed.map(|one| (one.account, one.cluster.key())).collect();
+        let mut notes = Vec::new();
+        for one in rest {
+            if let Some(failure) = failures.get(one.account) {
+                one.state = State::LeftHeld;
+                let text = format!(
+                    "was not released, since it has the credentials of {failure}, which is held again"
+                );
+                notes.push(Level::Warning.problem(LEFT_HELD, one.cluster.key(), text));
+            }
+        }
+        self.session.report.problems(&notes);
+    }
+
+    async fn conclude(&self, passed: &Passed<'a>, left_held: &[Problem]) -> Result<Ending> {
+        let names = |state: State| -> Vec<&str> {
+            let found = passed.clusters.iter().filter(|one| one.state == state);
+            found.map(|one| one.cluster.key().name.as_str()).collect()
+        };
+        let held_again = names(State::HeldAgain);
+        let watched: Vec<_> = passed
+            .clusters
+            .iter()
+            .filter(|one| self.is_watched(one))
+            .map(|one| &one.aftermath)
+            .collect();
+        let saw = if passed.was_watched || !held_again.is_empty() {
+            self.session.report.machines(&watched)
+        } else if watched.is_empty() {
+            String::new()
+        } else {
+            " No controller has seen it yet, so there was nothing to watch.".to_owned()
+        };
+        if !held_again.is_empty() {
+            let spared = match names(State::LeftHeld).len() {
+                0 => String::new(),
+                count => format!(
+                    " {} with the same credentials stayed held.",
+                    counted(count, "cluster")
+                ),
+            };
+            return Ok(Ending::refused(format!(
+                "Cluster {} is held again.{spared}{saw} Look at status before you resume.",
+                listed(&held_again)
+            )));
+        }
+
+        let early = passed.early_checks.len();
+        let still_held = self.still_held(&passed.early_checks, left_held).await?;
+        let unsettled = names(State::Unsettled);
+        Ok(if still_held > 0 {
+            Ending::refused(format!(
                 "Resumed, but for {}.{saw}",
-                counted(checks, "MachineHealthCheck")
-            )),
-            (checks, others) => Ending::refused(format!(
+                counted(early + still_held, "object")
+            ))
+        } else if early > 0 {
+            Ending::refused(format!(
                 "Resumed, but for {}.{saw}",
-                counted(checks + others, "object")
-            )),
+                counted(early, "MachineHealthCheck")
+            ))
+        } else if !unsettled.is_empty() {
+            Ending::refused(format!(
+                "Resumed, but the controllers have not confirmed Cluster {}.{saw}",
+                listed(&unsettled)
+            ))
+        } else {
+            Ending::fine(format!(
+                "Resumed {}.{saw}",
+                counted(passed.clusters.len(), "cluster")
+            ))
         })
     }
 
     /// Until a class is ready the topology controller fails and retries, which does no harm.
     async fn wait_for_classes(&self) -> Result<()> {
-        let used = self
+        let stopped = self
             .release
             .targets
             .iter()
-            .filter(|cluster| !cluster.is_running())
-            .flat_map(|cluster| &cluster.shared);
+            .filter(|cluster| !cluster.is_running());
         let is_awaited = |class: &&&Resource| {
             class.is(CLUSTER_CLASS)
                 && !is_class_ready(class.object())
-                && (self.options.unpause || !class.markers.has_foreign_pause())
+                && !self.release.stays_paused(class)
         };
-        let classes: Vec<&Key> = used.filter(is_awaited).map(|class| &class.key).collect();
+        let classes: Vec<&Key> = stopped
+            .flat_map(|cluster| &cluster.shared)
+            .filter(is_awaited)
+            .map(|class| &class.key)
+            .collect();
+        let timeout = self.options.timeout;
         if classes.is_empty()
             || !self
                 .session
-                .announce_wait("ClusterClasses to be ready", self.options.timeout)
+                .announce_wait("ClusterClasses to be ready", timeout)
         {
             return Ok(());
         }
@@ -116,277 +211,39 @@ impl<'a> Run<'a> {
             });
             late.is_empty()
         };
-        self.session
-            .poll(&classes, self.options.timeout, is_over)
-            .await?;
+        self.session.poll(&classes, timeout, is_over).await?;
         let text =
             "is not ready yet, so its clusters' topology will wait for it; see its conditions";
-        self.session.report.problems(&problem::sorted(
-            late.into_iter()
-                .map(|class| Level::Warning.problem(TIMEOUT, class, text)),
-        ));
-        Ok(())
-    }
-
-    /// A health check would replace a Machine that has not found its Node again. Returns those that
-    /// must stay held.
-    async fn wait_for_nodes(&mut self, steps: &[&Step<'_>]) -> Result<HashSet<Key>> {
-        let planned: HashSet<&Key> = steps.iter().map(|step| &step.resource.key).collect();
-        let mut late: Vec<(&Key, Vec<&Key>)> = Vec::new();
-        for cluster in self.release.targets {
-            for check in cluster
-                .of_kind(HEALTH_CHECK)
-                .filter(|check| planned.contains(&check.key))
-            {
-                let is_awaited = |machine: &&Resource| {
-                    !has_node(machine.object())
-                        && !machine.provider_ids().is_empty()
-                        && check.selects(machine)
-                };
-                late.push((
-                    &check.key,
-                    cluster
-                        .of_kind(MACHINE)
-                        .filter(is_awaited)
-                        .map(|machine| &machine.key)
-                        .collect(),
-                ));
-            }
-        }
-        late.retain(|(_, machines)| !machines.is_empty());
-        if late.is_empty()
-            || !self
-                .session
-                .announce_wait("Machines to find their Nodes", self.options.timeout)
-        {
-            return Ok(HashSet::new());
-        }
-        self.watch_until(|_, graph, _| {
-            for (_, machines) in late.iter_mut() {
-                machines.retain(|key| {
-                    graph
-                        .get(key)
-                        .is_some_and(|found| !has_node(found.object()))
-                })
-            }
-            late.retain(|(_, machines)| !machines.is_empty());
-            late.is_empty()
-        })
-        .await?;
-        let problems = self
-            .options
-            .waivers()
-            .apply(late.into_iter().map(|(check, machines)| {
-                let names: Vec<&str> = machines.iter().map(|key| key.name.as_str()).collect();
-                Level::Blocker.problem(
-                    TIMEOUT,
-                    check,
-                    format!(
-                        "Machine {} has no Node yet, so this check could replace it; resume again \
-                     later",
-                        listed(&names)
-                    ),
-                )
-            }));
-        self.session.report.problems(&problems);
-        Ok(problems
+        let problems = late
             .into_iter()
-            .filter(Problem::blocks)
-            .map(|problem| problem.subject)
-            .collect())
-    }
-
-    /// Watches until the Machines have their owners and Nodes, and says what it saw.
-    async fn watch(&mut self) -> Result<String> {
-        let stays_paused = |cluster: &Cluster<'_>| {
-            cluster.root.markers.has_foreign_pause() && !self.options.unpause
-        };
-        self.watched
-            .retain(|of| of.has_machines() && !stays_paused(of.cluster()));
-        if !self.has_had_a_controller().await? {
-            return Ok(if self.watched.is_empty() {
-                ""
-            } else {
-                " No controller has seen it yet, so there was nothing to watch."
-            }
-            .to_owned());
-        }
-        self.session.announce_wait(
-            "Machines to have their owners and Nodes",
-            self.options.timeout,
-        );
-        let mut disturbed = Duration::ZERO;
-        self.watch_until(|watched, graph, waited| {
-            let mut active = watched.iter().filter(|of| !of.has_surprised);
-            if active.any(|of| !of.awaited.is_empty()) {
-                disturbed = waited;
-            }
-            let is_alive = |of: &Aftermath<'_>| {
-                graph
-                    .get(of.cluster().key())
-                    .is_some_and(|root| is_paused(root.object()) != Some(true))
-            };
-            waited >= disturbed + QUIET || (waited >= SIGN_OF_LIFE && !watched.iter().any(is_alive))
-        })
-        .await?;
-
-        let late = self
-            .watched
-            .iter()
-            .filter(|of| !of.has_surprised && !of.awaited.is_empty())
-            .map(|of| {
-                let names: Vec<String> = of.awaited.iter().map(Key::short).collect();
-                Level::Warning.problem(
-                    TIMEOUT,
-                    of.cluster().key(),
-                    format!(
-                        "{} has not settled yet, and is no longer watched; see its conditions",
-                        listed(&names)
-                    ),
-                )
-            });
-        self.session.report.problems(&late.collect::<Vec<_>>());
-        Ok(self.session.report.machines(&self.watched))
-    }
-
-    /// Controllers report conditions even on what is held. Busy ones may have got to it only since
-    /// the checks.
-    async fn has_had_a_controller(&self) -> Result<bool> {
-        let members = || self.watched.iter().flat_map(|of| &of.cluster().members);
-        if members().any(|member| has_conditions(member.object())) {
-            return Ok(true);
-        }
-        let keys = || {
-            members()
-                .filter(|member| member.is(CLUSTER) || member.is(MACHINE))
-                .map(|member| &member.key)
-        };
-        let now = self.session.management.load_like(keys()).await?;
-        Ok(keys()
-            .filter_map(|key| now.get(key))
-            .any(|member| has_conditions(member.object())))
-    }
-
-    /// Polls the released clusters, and holds one again as soon as it does something that nothing
-    /// explains.
-    async fn watch_until(
-        &mut self,
-        mut is_over: impl FnMut(&[Aftermath<'a>], &Graph, Duration) -> bool,
-    ) -> Result<()> {
-        let is_telling = |resource: &&Resource| {
-            resource.key.group == CORE_GROUP || resource.kind().is_control_plane()
-        };
-        let keys: Vec<&Key> = self
-            .watched
-            .iter()
-            .flat_map(|of| of.cluster().all())
-            .filter(is_telling)
-            .map(|resource| &resource.key)
-            .collect();
-        let started = std::time::Instant::now();
-        let session = self.session;
-        loop {
-            let mut surprises = Vec::new();
-            let mut surprising = Vec::new();
-            let observe = |graph: &Graph, _| {
-                let clusters = Clusters::find(graph);
-                let by_key: HashMap<&Key, &Cluster<'_>> = clusters
-                    .all
-                    .iter()
-                    .map(|cluster| (cluster.key(), cluster))
-                    .collect();
-                for of in self.watched.iter_mut().filter(|of| !of.has_surprised) {
-                    surprises.extend(
-                        by_key
-                            .get(of.cluster().key())
-                            .into_iter()
-                            .flat_map(|now| of.observe(graph, now)),
-                    );
-                    surprising.extend(of.has_surprised.then(|| of.cluster().root));
-                }
-                !surprising.is_empty() || is_over(&self.watched, graph, started.elapsed())
-            };
-            session
-                .poll(
-                    &keys,
-                    self.options.timeout.saturating_sub(started.elapsed()),
-                    observe,
-                )
-                .await?;
-            if surprising.is_empty() {
-                return Ok(());
-            }
-            session.report.problems(&problem::sorted(surprises));
-            self.hold_again(&surprising).await?;
-            if self.watched.iter().all(|of| of.has_surprised) {
-                return Ok(());
-            }
-        }
-    }
-
-    /// The Clusters go first, with no time lost on listing.
-    async fn hold_again(&self, roots: &[&Resource]) -> Result<()> {
-        let mut current = Vec::new();
-        for root in roots {
-            current.extend(self.session.management.get(&root.key).await?);
-        }
-        let steps: Vec<Step<'_>> = current
-            .iter()
-            .map(|resource| Step {
-                resource,
-                change: Change::Hold,
-            })
-            .collect();
-        self.session
-            .carry_out(Stage::HoldClusters, &steps.iter().collect::<Vec<_>>())
-            .await?;
-        self.session
-            .hold(
-                &Wanted::Exactly(roots.iter().map(|root| root.key.clone()).collect()),
-                None,
-            )
-            .await
-            .map(drop)
-    }
-
-    fn surprising(&self) -> impl Iterator<Item = &'a Cluster<'a>> {
-        self.watched
-            .iter()
-            .filter(|of| of.has_surprised)
-            .map(Aftermath::cluster)
-    }
-
-    fn is_held_again(&self, resource: &Resource) -> bool {
-        self.surprising()
-            .any(|cluster| resource.cluster.as_ref() == Some(cluster.key()))
+            .map(|class| Level::Warning.problem(TIMEOUT, class, text));
+        self.session.report.problems(&problem::sorted(problems));
+        Ok(())
     }
 
     /// Reports and counts what should have been released and is held. It came late, so no check has
     /// seen it.
-    async fn still_held(&self, too_early: &HashSet<Key>) -> Result<usize> {
+    async fn still_held(
+        &self,
+        early_checks: &HashSet<Key>,
+        left_held: &[Problem],
+    ) -> Result<usize> {
         // A class in another namespace is out of scope, and so only a load finds it.
+        let coverage = &self.release.graph.coverage;
         let mut used = self
             .release
             .targets
             .iter()
             .flat_map(|cluster| &cluster.shared);
-        let is_all_in_scope = used.all(|shared| {
-            self.release
-                .graph
-                .coverage
-                .is_in_scope(&shared.key.namespace)
-        });
-        if self.surprising().next().is_some()
-            || (is_all_in_scope && self.session.management.holds_nothing().await)
-        {
+        let is_all_in_scope = used.all(|shared| coverage.is_in_scope(&shared.key.namespace));
+        if is_all_in_scope && self.session.management.holds_nothing().await {
             return Ok(0);
         }
         let graph = self.session.management.load().await?;
-        let excused: HashSet<&Key> = self
-            .left_held
+        let excused: HashSet<&Key> = left_held
             .iter()
             .map(|note| &note.subject)
-            .chain(too_early)
+            .chain(early_checks)
             .collect();
         let problems = self.release.still_held(&graph, &excused);
         self.session.report.problems(&problems);

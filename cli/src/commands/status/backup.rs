@@ -51,8 +51,10 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
 
     let waivers = options.checking.waivers();
     let restore_label = &connection.restore_label;
+    let original = restored::Original::new(&backup);
     let context = Context {
         graph: &graph,
+        original: Some(&original),
         owners: ServerOwners::find(&graph),
         restore_label,
         builds_new_clusters: false,
