@@ -27,11 +27,11 @@ endif
 # Most tests with servers spend their time waiting for them.
 TEST_FLAGS := -- --test-threads=4 $(OPTIONAL_TESTS)
 # More at once would keep the controllers too busy to see a half-restored cluster.
-RUN_DRILL := $(TEST) --test drill -- --test-threads=6 --show-output
+RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-threads=6 --show-output
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
-DRILL_SLICE := adoptions::adopt_plain backups::verified_and_restored hazards::missing_machine plans::patched \
-	protection::deletions_labelled_plain protection::doctor_sees_the_policy_and_the_protection \
-	recoveries::velero_classy
+DRILL_SLICE := adoptions::adopt_plain aws::restore_and_adoption backups::verified_and_restored hazards::missing_machine \
+	hazards::wrong_token plans::patched protection::deletions_labelled_plain \
+	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -39,7 +39,7 @@ BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/carg
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
-	wasm-tests e2e-tests drill drill-slice plan-drill controllers bench fuzz clean
+	wasm-tests e2e-tests drill drill-slice plan-drill controllers aws bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -111,10 +111,10 @@ e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a regist
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
-drill: test-build controllers ## Run the whole drill under real controllers; DRILL=name picks tests
+drill: test-build controllers aws ## Run the whole drill under real controllers; DRILL=name picks tests
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
 
-drill-slice: test-build controllers ## Run the part of the drill that CI runs
+drill-slice: test-build controllers aws ## Run the part of the drill that CI runs
 	$(RUN_DRILL) --exact $(DRILL_SLICE)
 
 plan-drill: test-build controllers ## Compare `plan` with real controllers over 200 random changes
@@ -123,6 +123,10 @@ plan-drill: test-build controllers ## Compare `plan` with real controllers over 
 controllers:
 	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go
 	cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates
+
+aws:
+	@CI=true $(NEED) go python3
+	scripts/build-aws.sh
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) openssl

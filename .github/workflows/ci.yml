@@ -12,7 +12,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,5 +23,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: e2e-tests/controllers/go.mod
-          cache-dependency-path: e2e-tests/controllers/go.sum
+          cache-dependency-path: e2e-tests/*/go.sum
+      # The drill needs a network namespace of its own.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

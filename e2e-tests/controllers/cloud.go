@@ -29,8 +29,8 @@ type server struct {
 }
 
 type serverOrder struct {
-	name, site, version, apiServer string
-	workload                       client.Client
+	name, site, version, providerID, apiServer string
+	workload                                   client.Client
 	// The data of the etcd CA's Secret. Workers have none.
 	etcdAuthority map[string][]byte
 }
@@ -104,7 +104,7 @@ func (c *cloud) etcdMembers(site string) (running []*etcdMember) {
 func (c *cloud) node(order serverOrder) *corev1.Node {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: order.name},
-		Spec:       corev1.NodeSpec{ProviderID: idPrefix + order.name},
+		Spec:       corev1.NodeSpec{ProviderID: order.providerID},
 		Status: corev1.NodeStatus{
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: loopback}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: c.kubeletPort}},

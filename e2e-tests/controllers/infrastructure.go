@@ -32,6 +32,7 @@ const (
 var (
 	later      = ctrl.Result{RequeueAfter: time.Second}
 	errNoOwner = errors.New("no Machine owns it yet")
+	errGivenUp = errors.New("its server was not found")
 )
 
 type infrastructure struct {
@@ -65,7 +66,7 @@ func (i infrastructure) watch(mgr ctrl.Manager, kind string, build, destroy acti
 				return ctrl.Result{}, client.IgnoreNotFound(err)
 			}
 			result, err := i.reconcile(ctx, object, build, destroy)
-			if errors.Is(err, clustercache.ErrClusterNotConnected) || errors.Is(err, errNoOwner) {
+			if errors.Is(err, clustercache.ErrClusterNotConnected) || errors.Is(err, errNoOwner) || errors.Is(err, errGivenUp) {
 				return later, nil
 			}
 			return result, err
@@ -77,7 +78,7 @@ func (i infrastructure) reconcile(ctx context.Context, object *unstructured.Unst
 	if !isDeleted && controllerutil.AddFinalizer(object, finalizer) {
 		return ctrl.Result{}, i.client.Update(ctx, object)
 	}
-	if done, _, _ := unstructured.NestedBool(object.Object, "status", "initialization", "provisioned"); done && !isDeleted {
+	if done, _, _ := unstructured.NestedBool(object.Object, "status", "initialization", "provisioned"); (done || hasFailed(object)) && !isDeleted {
 		return ctrl.Result{}, nil
 	}
 	cluster, err := util.GetClusterFromMetadata(ctx, i.client, metav1.ObjectMeta{Namespace: object.GetNamespace(), Labels: object.GetLabels()})
@@ -111,15 +112,23 @@ func (i infrastructure) buildEndpoint(ctx context.Context, object *unstructured.
 
 // buildServer builds a server for any machine whose own it does not find, as real providers do.
 func (i infrastructure) buildServer(ctx context.Context, machine *unstructured.Unstructured, cluster *clusterv1.Cluster) error {
-	if i.cloud.find(serverName(machine)) != nil {
+	isBlind, err := i.hasWrongToken(ctx, cluster.Namespace)
+	if err != nil {
+		return err
+	}
+	if !isBlind && i.cloud.find(serverName(machine)) != nil {
 		return nil
 	}
 	owner, err := util.GetOwnerMachine(ctx, i.client, metav1.ObjectMeta{Namespace: machine.GetNamespace(), OwnerReferences: machine.GetOwnerReferences()})
 	if err != nil || owner == nil {
 		return errors.Join(err, errNoOwner)
 	}
+	if isBlind && serverName(machine) != "" {
+		return i.giveUp(ctx, machine, owner)
+	}
 	key := client.ObjectKeyFromObject(cluster)
 	order := serverOrder{name: machine.GetName(), site: cluster.Namespace, version: owner.Spec.Version}
+	order.providerID = idPrefix + order.name
 	order.apiServer = cluster.Spec.ControlPlaneEndpoint.String()
 	if order.workload, err = i.remote.GetClient(ctx, key); err != nil {
 		return err
@@ -134,7 +143,7 @@ func (i infrastructure) buildServer(ctx context.Context, machine *unstructured.U
 	if err := i.cloud.build(ctx, order); err != nil {
 		return err
 	}
-	return i.client.Patch(ctx, machine, mergePatch(`{"spec":{"providerID":"`+idPrefix+order.name+`"}}`))
+	return i.client.Patch(ctx, machine, mergePatch(`{"spec":{"providerID":"`+order.providerID+`"}}`))
 }
 
 func (i infrastructure) destroyServer(_ context.Context, machine *unstructured.Unstructured, _ *clusterv1.Cluster) error {

@@ -1,6 +1,7 @@
 // Command controllers runs Cluster API's own controllers and webhooks for the restore drill:
 // core, kubeadm control plane and kubeadm bootstrap, beside a small infrastructure provider.
 // It installs their CRDs and webhook configurations first, and listens on loopback only.
+// With -guests it runs none of them, and boots the servers that a real provider reports.
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -26,6 +28,7 @@ type options struct {
 	certDir     string
 	webhookPort int
 	etcd        string
+	guests      bool
 }
 
 func main() {
@@ -34,6 +37,7 @@ func main() {
 	flag.StringVar(&opts.certDir, "cert-dir", "", "folder with ca.crt, tls.crt and tls.key; the servers are kept below it")
 	flag.IntVar(&opts.webhookPort, "webhook-port", 0, "loopback port to serve the webhooks on")
 	flag.StringVar(&opts.etcd, "etcd", "etcd", "the etcd program that control plane servers run")
+	flag.BoolVar(&opts.guests, "guests", false, "only boot the servers that a real provider reports")
 	flag.Parse()
 	ctrl.SetLogger(zap.New())
 
@@ -55,9 +59,6 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return err
 	}
-	if err := install(ctx, config, scheme, opts); err != nil {
-		return err
-	}
 
 	kubelet, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
@@ -68,8 +69,21 @@ func run(ctx context.Context, opts options) error {
 		etcdProgram: opts.etcd,
 		kubeletPort: int32(kubelet.Addr().(*net.TCPAddr).Port),
 	}
-	server := webhook.NewServer(webhook.Options{Host: loopback, Port: opts.webhookPort, CertDir: opts.certDir})
 	stopped := make(chan error)
+	go func() { stopped <- servers.serveKubelet(kubelet, opts.certDir) }()
+	if opts.guests {
+		management, err := client.New(config, client.Options{Scheme: scheme})
+		if err != nil {
+			return err
+		}
+		go func() { stopped <- bootGuests(ctx, management, servers) }()
+		return <-stopped
+	}
+
+	if err := install(ctx, config, scheme, opts); err != nil {
+		return err
+	}
+	server := webhook.NewServer(webhook.Options{Host: loopback, Port: opts.webhookPort, CertDir: opts.certDir})
 	var managers []manager.Manager
 	for _, p := range providers {
 		mgr, err := p.newManager(ctx, config, scheme, sharedServer{server}, servers)
@@ -78,7 +92,6 @@ func run(ctx context.Context, opts options) error {
 		}
 		managers = append(managers, mgr)
 	}
-	go func() { stopped <- servers.serveKubelet(kubelet, opts.certDir) }()
 	go func() { stopped <- server.Start(ctx) }()
 	for _, mgr := range managers {
 		go func() { stopped <- mgr.Start(ctx) }()

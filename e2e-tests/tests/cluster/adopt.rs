@@ -12,6 +12,7 @@ use capi_guard_e2e::transcript::Transcript;
 
 use crate::*;
 
+const NETWORK: &str = " --network-id vpc-0a1b2c3d4e5f60718";
 const GROUP: &str = "infrastructure.cluster.x-k8s.io";
 
 /// A provider's kinds, and the Go module that has its schemas.
@@ -93,6 +94,7 @@ fn providers() -> Vec<Provider> {
             id: |_, number| format!("vsphere://4207e5c1-0000-4000-8000-00000000000{number}"),
             expected: vec![
                 ("VSphereVM", "/spec/biosUUID", json!(uuid(0))),
+                ("VSphereVM", "/spec/datacenter", json!("*")),
                 ("VSphereVM", "/spec/server", json!("vcenter.example")),
             ],
         },
@@ -309,14 +311,18 @@ fn sync_git(terminal: &Terminal<'_>, provider: &Provider, versions: &Value) {
             .create(&object(terminal, api_version, kind, name, spec))
             .unwrap();
     }
+    let mut credentials = named("v1", "Secret", &terminal.namespace, "a");
+    credentials["stringData"] = json!({"a": "hunter2"});
+    terminal.cluster.api.create(&credentials).unwrap();
     terminal.cli("hold shop").unwrap().assert(0, &[]);
 }
 
 fn add_node(terminal: &Terminal<'_>, provider: &Provider, number: usize, name: &str) {
     let owner = name.rsplit_once('-').unwrap().0;
     let mut node = named("v1", "Node", "", name);
+    let region = provider.cluster.1["location"].as_str().unwrap_or("fsn1");
     node["metadata"]["labels"] =
-        json!({"topology.kubernetes.io/region": "fsn1", "topology.kubernetes.io/zone": "west-2"});
+        json!({"topology.kubernetes.io/region": region, "topology.kubernetes.io/zone": "west-2"});
     node["metadata"]["annotations"] = json!({
         "cluster.x-k8s.io/cluster-name": "shop", "cluster.x-k8s.io/cluster-namespace": terminal.namespace, "cluster.x-k8s.io/machine": name,
         "cluster.x-k8s.io/owner-kind": if number == 0 {
@@ -383,8 +389,9 @@ fn has_all(stored: &Value, made: &Value) -> bool {
 
 fn assert_adopts(cluster: &Cluster, namespace: &str, provider: &Provider, source: &Path) {
     let (terminal, versions) = prepare(cluster, namespace, provider, source);
+    let network = if provider.name == "aws" { NETWORK } else { "" };
     let printed = terminal
-        .cli(&format!("adopt shop {} -o json", flags(cluster)))
+        .cli(&format!("adopt shop {}{network} -o json", flags(cluster)))
         .unwrap();
     let report: Value = serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap();
     assert!(!printed.stdout.contains("hunter2") && !printed.stdout.contains("tls.key"));
@@ -492,7 +499,7 @@ fn the_manual_shows_what_adopt_prints() {
         renamed.compare(name).unwrap();
     };
     show("git-alone", "resume shop --strict", 1);
-    show("adopt", &format!("adopt shop {all}"), 0);
+    show("adopt", &format!("adopt shop {all}{NETWORK}"), 0);
 
     cluster
         .api

@@ -62,7 +62,7 @@ fn a_lasting_fault_still_gives_json_with_what_was_done() {
     )
     .unwrap();
     assert_eq!(
-        (&report["ok"], &report["steps"][1]["action"]),
+        (&report["ok"], &report["steps"][3]["action"]),
         (&json!(false), &json!("release MachineSets"))
     );
     assert!(

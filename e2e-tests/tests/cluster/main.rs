@@ -15,6 +15,7 @@ mod nodes;
 mod overlays;
 mod plan;
 mod protection;
+mod provider;
 mod reader;
 mod registry;
 mod released;

@@ -135,10 +135,11 @@ fn a_dry_run_prints_the_safe_order_and_writes_nothing() {
     let expected = [
         "ExtensionConfig",
         "ClusterClass",
+        "AWSCluster",
+        "Cluster",
         "KubeadmConfig",
         "MachineSet",
         "MachineDeployment",
-        "Cluster",
         "ClusterResourceSetBinding",
         "MachineHealthCheck",
     ];

@@ -132,7 +132,7 @@ fn from_a_stale_backup(style: Style, name: &str) {
 
     let before = Before::losing(&estate);
     // The backup has the keys.
-    fs::remove_dir_all(estate.pki()).unwrap();
+    fs::remove_dir_all(estate.site.pki()).unwrap();
     VELERO_SERVER.restore(&backup);
     if style == Style::Classy {
         let refusal = assert_writes_nothing(
@@ -333,7 +333,7 @@ fn assert_writes_nothing(site: &Site<'_>, command: &str, code: i32, fragments: &
 
 fn assert_refusals(estate: &Estate<'_>, command: &str) {
     let site = &estate.site;
-    let pki = estate.pki();
+    let pki = estate.site.pki();
     let with_files = |copies: &[(&str, &str)], fragment: &str| {
         let saved: Vec<_> = copies
             .iter()

@@ -1,11 +1,9 @@
-//! `status --from` on what Velero and clusterctl really write, and the manual's restore from start
-//! to end.
+//! `status --from` on what Velero and clusterctl really write.
 
 use std::path::Path;
 
 use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::project::path;
-use capi_guard_e2e::transcript::Transcript;
 use serde_json::json;
 
 use crate::lab::built;
@@ -17,35 +15,16 @@ use crate::{LAB, VELERO_SERVER};
 fn verified_and_restored() {
     let site = Site::built(&LAB, Style::Plain, "verified");
     let relative = |file: &Path| file.strip_prefix(path("")).unwrap().display().to_string();
-    let show = |name: &str, arguments: &str, code, file: &str| {
-        let mut transcript = Transcript::default();
-        let printed = site.cli(arguments);
-        transcript.add(
-            &format!("kubectl capi-guard {arguments} -n prod"),
-            printed.assert(code, &[]).whole(),
-        );
-        transcript
-            .rename(file, "nightly-data.tar.gz")
-            .rename("verified", "prod")
-            .compare(name)
-            .unwrap();
+    let verify = |file: &Path| {
+        site.cli(&format!(
+            "status --from {} --strict --accept unknown-kind",
+            relative(file)
+        ))
     };
     let whole = VELERO_SERVER.back_up(&site);
     let keyless = VELERO_SERVER.back_up_with(&site, json!({"excludedResources": ["secrets"]}));
-    let [whole_file, keyless_file] =
-        [&whole, &keyless].map(|backup| relative(&VELERO_SERVER.tarball(backup)));
-    show(
-        "verify",
-        &format!("status --from {whole_file} --strict"),
-        0,
-        &whole_file,
-    );
-    show(
-        "verify-refused",
-        &format!("status --from {keyless_file} --strict"),
-        1,
-        &keyless_file,
-    );
+    verify(&VELERO_SERVER.tarball(&whole)).assert(0, &["would restore 1 cluster"]);
+    verify(&VELERO_SERVER.tarball(&keyless)).assert(1, &["would not restore: 4 blockers"]);
 
     let moved = site.workload.folder.join("moved");
     std::fs::create_dir(&moved).unwrap();
@@ -56,12 +35,11 @@ fn verified_and_restored() {
         .arg(&moved)
         .arg(site.name());
     Printed::run(&mut clusterctl, b"").unwrap().assert(0, &[]);
-    let printed = site.cli(&format!("status --from {} --strict", relative(&moved)));
-    assert!(
-        !printed
-            .assert(0, &["would restore 1 cluster"])
-            .stdout
-            .contains("warning"),
+    let printed = verify(&moved);
+    printed.assert(0, &["would restore 1 cluster", "[unknown-kind]"]);
+    assert_eq!(
+        printed.stdout.matches("warning").count(),
+        1,
         "{}",
         printed.stdout
     );
@@ -69,12 +47,10 @@ fn verified_and_restored() {
         .assert(0, &["0 denials, 0 warnings"]);
 
     // Each verdict is what the restore then brings.
-    let servers = site.servers();
     site.lose();
     VELERO_SERVER.restore(&keyless);
     site.assert_refused(RESUME, &["Secret verified/shop-ca: missing"]);
     site.lose();
     VELERO_SERVER.restore(&whole);
-    show("restore", RESUME, 0, &whole_file);
-    site.assert_untouched(3, &servers);
+    site.assert_resumes(3);
 }

@@ -2,17 +2,11 @@
 //! from Git.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::PathBuf;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use capi_guard_e2e::cluster::api::named;
-use capi_guard_e2e::project::path;
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::decoded;
 use crate::lab::{CORE, Lab};
 use crate::site::{Site, Style};
 
@@ -33,36 +27,6 @@ pub struct Estate<'a> {
     pub burst: usize,
 }
 
-/// A certificate Secret's purpose, and the files that a control plane host keeps it in.
-struct PkiFiles {
-    purpose: &'static str,
-    certificate: &'static str,
-    key: &'static str,
-}
-
-const PKI: [PkiFiles; 4] = [
-    PkiFiles {
-        purpose: "ca",
-        certificate: "ca.crt",
-        key: "ca.key",
-    },
-    PkiFiles {
-        purpose: "etcd",
-        certificate: "etcd/ca.crt",
-        key: "etcd/ca.key",
-    },
-    PkiFiles {
-        purpose: "sa",
-        certificate: "sa.pub",
-        key: "sa.key",
-    },
-    PkiFiles {
-        purpose: "proxy",
-        certificate: "front-proxy-ca.crt",
-        key: "front-proxy-ca.key",
-    },
-];
-
 impl<'a> Estate<'a> {
     pub fn built(lab: &'a Lab, style: Style, name: &str, control_plane: usize) -> Self {
         let git = Revision {
@@ -77,14 +41,7 @@ impl<'a> Estate<'a> {
             burst: 1,
         };
         let site = &estate.site;
-        // As with the CA, the workload cluster's API server has its key before any controller could
-        // make one.
-        let mut signer = named("v1", "Secret", name, "shop-sa");
-        let file =
-            |name| BASE64_STANDARD.encode(fs::read(site.workload.folder.join(name)).unwrap());
-        signer["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
-        signer["data"] = json!({"tls.crt": file("tls.pub"), "tls.key": file("tls.key")});
-        lab.cluster.api.create(&signer).unwrap();
+        site.supply_signing_key();
         site.flux("sync", estate.manifests()).assert(0, &[]);
         // The provider's own address leads nowhere, so the real one is written as a provider would.
         site.edit(
@@ -96,7 +53,7 @@ impl<'a> Estate<'a> {
         });
         estate.autoscale(2);
         estate.settle();
-        estate.copy_pki();
+        estate.site.copy_pki();
         estate.site.reset_count();
         estate
     }
@@ -235,44 +192,9 @@ impl<'a> Estate<'a> {
         named("v1", "ConfigMap", "default", "welcome")
     }
 
-    pub fn pki(&self) -> PathBuf {
-        self.site.workload.folder.join("pki")
-    }
-
-    /// As each control plane host has it.
-    fn copy_pki(&self) {
-        fs::create_dir_all(self.pki().join("etcd")).unwrap();
-        for PkiFiles {
-            purpose,
-            certificate,
-            key,
-        } in PKI
-        {
-            let secret = self.site.lab.cluster.api.get(&named(
-                "v1",
-                "Secret",
-                self.site.name(),
-                &format!("shop-{purpose}"),
-            ));
-            let data = &secret.unwrap()["data"];
-            fs::write(self.pki().join(certificate), decoded(&data["tls.crt"])).unwrap();
-            fs::write(self.pki().join(key), decoded(&data["tls.key"])).unwrap();
-        }
-    }
-
     /// The drill's provider is none that `adopt` knows.
     pub fn adopt_command(&self) -> String {
-        let folder = self
-            .site
-            .workload
-            .folder
-            .strip_prefix(path(""))
-            .unwrap()
-            .display();
-        format!(
-            "adopt shop --workload-kubeconfig {folder}/kubeconfig --pki {folder}/pki --accept \
-             unknown-provider --timeout 4m"
-        )
+        format!("{} --accept unknown-provider", self.site.adopt_command())
     }
 
     /// The labels and taints of each Node, and the name of its Machine.

@@ -281,12 +281,56 @@ fn unforeseen_remediation() {
     });
 }
 
+/// The provider finds no server, and marks each Machine for remediation as Hetzner's does. The
+/// advice leads back to a healthy cluster. Forced, both workers are destroyed.
+#[test]
+fn wrong_token() {
+    let site = Site::built(&LAB, Style::Plain, "wrong-token");
+    let backup = VELERO_SERVER.back_up(&site);
+    let servers = site.servers();
+    let restore_with_the_wrong_token = || {
+        site.lose();
+        VELERO_SERVER.restore(&backup);
+        LAB.cluster
+            .api
+            .create(&named("v1", "Secret", site.name(), "wrong-token"))
+            .unwrap();
+    };
+    restore_with_the_wrong_token();
+    site.cli(RESUME).assert(
+        1,
+        &[
+            "[marked-for-remediation]",
+            "nothing that deletes a Machine",
+            "Cluster shop is held again. 0 Machines adopted, none created, none deleted.",
+        ],
+    );
+
+    site.delete("v1", "Secret", "wrong-token");
+    let refusal = site.assert_refused(
+        RESUME,
+        &["[marked-for-remediation]", "[failed-infrastructure]"],
+    );
+    site.follow_advice(&refusal);
+    site.assert_resumes(3);
+
+    restore_with_the_wrong_token();
+    site.cli(FORCE).assert(0, &[]);
+    site.wait("both workers to be destroyed", || {
+        servers
+            .iter()
+            .filter(|server| site.servers().contains(server))
+            .count()
+            == 1
+    });
+}
+
 /// The forecast is that 3 Machines are replaced. Forced, all 3 are.
 #[test]
 fn class_edited_while_held() {
     let site = restored(Style::Patched, "edited", |_| {});
     let old = site.servers();
-    site.cli("status --strict")
+    site.cli("status --strict --accept unknown-kind")
         .assert(0, &["0 to create, 0 to replace, 0 to delete, 0 unknown"]);
     // Only the managed fields tell a field that the class has dropped from a default.
     let template = named(

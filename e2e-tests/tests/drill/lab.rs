@@ -3,13 +3,16 @@
 
 use std::net::TcpStream;
 use std::process::Command;
+use std::sync::Arc;
 
 use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{find_program, output_of, path, program};
+use capi_guard_e2e::project::{find_program, path, program};
 use serde_json::Value;
+
+use crate::manager::{Manager, Running, module_source};
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
@@ -23,8 +26,11 @@ const DRILL_KINDS: &[&str] = &[
     "DrillMachineTemplate",
 ];
 
-/// What a backup of a cluster holds, by API version.
-const KINDS: [(&str, &[&str]); 6] = [
+/// Some kinds, after their API version.
+pub type Kinds = (&'static str, &'static [&'static str]);
+
+/// What a backup of a cluster holds, besides its provider's kinds.
+const KINDS: [Kinds; 5] = [
     ("v1", &["Secret"]),
     (
         CORE,
@@ -37,7 +43,6 @@ const KINDS: [(&str, &[&str]); 6] = [
             "MachineHealthCheck",
         ],
     ),
-    (INFRASTRUCTURE, DRILL_KINDS),
     (
         CONTROL_PLANE,
         &["KubeadmControlPlane", "KubeadmControlPlaneTemplate"],
@@ -52,9 +57,11 @@ const KINDS: [(&str, &[&str]); 6] = [
 /// A running management cluster.
 pub struct Lab {
     _controllers: Vec<Daemon>,
-    _webhook_port: ReservedPort,
+    _managers: Vec<Running>,
+    _webhook_port: Option<ReservedPort>,
+    provider_kinds: Kinds,
     pub policy: Installation,
-    pub cluster: Cluster,
+    pub cluster: Arc<Cluster>,
 }
 
 /// One of the programs that `e2e-tests/controllers` builds.
@@ -65,7 +72,7 @@ pub fn built(name: &str) -> Command {
 impl Lab {
     /// `manifests` is a folder of the project.
     pub fn start(name: &str, manifests: &str) -> Self {
-        let cluster = Cluster::start(name, true).unwrap();
+        let cluster = Arc::new(Cluster::start(name, true).unwrap());
         crds::install(
             &cluster.api,
             &["v1beta2"],
@@ -73,50 +80,47 @@ impl Lab {
         )
         .unwrap();
 
-        let mut go = program("go").unwrap();
-        go.args(["list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api"])
-            .current_dir(path("e2e-tests/controllers"));
+        let source = module_source("e2e-tests/controllers", "sigs.k8s.io/cluster-api");
         let port = ReservedPort::new().unwrap();
-        let mut controllers = built("controllers");
-        controllers.args([
-            "--source",
-            output_of(&mut go).unwrap().trim(),
-            "--webhook-port",
-            &port.number().to_string(),
-        ]);
-        controllers
-            .arg("--etcd")
-            .arg(find_program("etcd").unwrap())
-            .arg("--cert-dir")
-            .arg(&cluster.folder);
-        controllers
-            .arg("--kubeconfig")
-            .arg(cluster.folder.join("controllers.kubeconfig"));
+        let mut command = own_controllers(&cluster);
+        command
+            .arg("--source")
+            .arg(source)
+            .args(["--webhook-port", &port.number().to_string()]);
         let mut controllers =
-            Daemon::start(&controllers, &cluster.folder.join("controllers.log")).unwrap();
+            Daemon::start(&command, &cluster.folder.join("controllers.log")).unwrap();
         controllers
             .wait_until_ready(|| Ok(TcpStream::connect(port.address).is_ok()))
             .unwrap();
-
-        let mut collector = program("kube-controller-manager").unwrap();
-        collector.args([
-            "--controllers=garbage-collector-controller,namespace-controller",
-            "--leader-elect=false",
-            "--secure-port=0",
-        ]);
-        collector
-            .arg("--kubeconfig")
-            .arg(cluster.folder.join("controller-manager.kubeconfig"));
-        let collector = Daemon::start(
-            &collector,
-            &cluster.folder.join("kube-controller-manager.log"),
-        )
-        .unwrap();
-        let policy = policies::install(&cluster, &policies::build(manifests).unwrap()).unwrap();
         Lab {
-            _controllers: vec![controllers, collector],
-            _webhook_port: port,
-            policy,
+            _controllers: vec![controllers, start_collector(&cluster)],
+            _managers: Vec::new(),
+            _webhook_port: Some(port),
+            provider_kinds: (INFRASTRUCTURE, DRILL_KINDS),
+            policy: policies::install(&cluster, &policies::build(manifests).unwrap()).unwrap(),
+            cluster,
+        }
+    }
+
+    /// Under upstream's own programs, a real provider's among them.
+    pub fn start_with(name: &str, managers: &[Manager], provider_kinds: Kinds) -> Self {
+        let cluster = Arc::new(Cluster::start(name, true).unwrap());
+        for manager in managers {
+            manager.install_crds(&cluster);
+        }
+        let running = managers
+            .iter()
+            .map(|manager| manager.start(&cluster))
+            .collect();
+        let mut command = own_controllers(&cluster);
+        let guests =
+            Daemon::start(command.arg("--guests"), &cluster.folder.join("guests.log")).unwrap();
+        Lab {
+            _controllers: vec![guests, start_collector(&cluster)],
+            _managers: running,
+            _webhook_port: None,
+            provider_kinds,
+            policy: policies::install(&cluster, &policies::build("policies").unwrap()).unwrap(),
             cluster,
         }
     }
@@ -128,9 +132,35 @@ impl Lab {
     pub fn everything(&self, namespace: &str) -> Vec<Value> {
         let kinds = KINDS
             .iter()
+            .chain([&self.provider_kinds])
             .flat_map(|(api_version, kinds)| kinds.iter().map(move |kind| (api_version, kind)));
         kinds
             .flat_map(|(api_version, kind)| self.list(api_version, kind, namespace))
             .collect()
     }
+}
+
+fn own_controllers(cluster: &Cluster) -> Command {
+    let mut command = built("controllers");
+    command
+        .arg("--etcd")
+        .arg(find_program("etcd").unwrap())
+        .arg("--cert-dir")
+        .arg(&cluster.folder)
+        .arg("--kubeconfig")
+        .arg(cluster.folder.join("controllers.kubeconfig"));
+    command
+}
+
+fn start_collector(cluster: &Cluster) -> Daemon {
+    let mut command = program("kube-controller-manager").unwrap();
+    command
+        .arg("--controllers=garbage-collector-controller,namespace-controller")
+        .args(["--leader-elect=false", "--secure-port=0", "--kubeconfig"])
+        .arg(cluster.folder.join("controller-manager.kubeconfig"));
+    Daemon::start(
+        &command,
+        &cluster.folder.join("kube-controller-manager.log"),
+    )
+    .unwrap()
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::sync::Arc;
 
 use capi_guard_e2e::cluster::Cluster;
 use capi_guard_e2e::cluster::api::{named, object_path};
@@ -15,7 +16,9 @@ use crate::audit::{self, Changes};
 use crate::lab::{CONTROL_PLANE, CORE, Lab, built};
 
 /// Long enough for a busy machine. No scenario waits it out.
-pub const RESUME: &str = "resume shop --strict --timeout 4m";
+pub const RESUME_ON_A_KNOWN_PROVIDER: &str = "resume shop --strict --timeout 4m";
+/// The drill's own provider is none that capi-guard knows.
+pub const RESUME: &str = "resume shop --strict --timeout 4m --accept unknown-kind";
 pub const FORCE: &str = "resume shop --force --timeout 0s";
 
 /// How a site's cluster is written in Git.
@@ -25,13 +28,15 @@ pub enum Style {
     Classy,
     /// From a class that has variables and patches.
     Patched,
+    /// Plain, under AWS's own provider.
+    Aws,
 }
 
 /// A workload cluster, and its objects in the lab.
 pub struct Site<'a> {
     pub lab: &'a Lab,
     pub terminal: Terminal<'a>,
-    pub workload: Cluster,
+    pub workload: Arc<Cluster>,
     pub style: Style,
     /// The audit log's count of Machines created and deleted, when it was last set to zero.
     counted: Cell<Changes>,
@@ -42,6 +47,22 @@ impl<'a> Site<'a> {
     /// server.
     pub fn empty(lab: &'a Lab, style: Style, name: &str) -> Self {
         let workload = Cluster::start(&format!("drill-{name}"), false).unwrap();
+        Site::around(lab, Arc::new(workload), style, name)
+    }
+
+    /// The same workload cluster as another management cluster sees it, with an empty namespace.
+    pub fn seen_from<'b>(&self, lab: &'b Lab) -> Site<'b> {
+        Site {
+            lab,
+            terminal: Terminal::open(&lab.cluster, self.name()).unwrap(),
+            workload: self.workload.clone(),
+            style: self.style,
+            counted: Cell::default(),
+        }
+    }
+
+    /// As `empty`, for an API server that runs already.
+    pub fn around(lab: &'a Lab, workload: Arc<Cluster>, style: Style, name: &str) -> Self {
         // kubeadm writes this, and the control plane controller edits it in a rollout.
         let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
         config["data"]["ClusterConfiguration"] = json!(format!(
@@ -64,15 +85,19 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// Has the controllers build one control plane server and two workers.
     pub fn built(lab: &'a Lab, style: Style, name: &str) -> Self {
         let site = Site::empty(lab, style, name);
-        for manifest in site.git() {
-            lab.cluster.api.create(&manifest).unwrap();
-        }
-        site.wait_for_machines(3);
-        site.reset_count();
+        site.build();
         site
+    }
+
+    /// Has the controllers build one control plane server and two workers.
+    pub fn build(&self) {
+        for manifest in self.git() {
+            self.lab.cluster.api.create(&manifest).unwrap();
+        }
+        self.wait_for_machines(3);
+        self.reset_count();
     }
 
     pub fn name(&self) -> &str {
@@ -84,12 +109,20 @@ impl<'a> Site<'a> {
             Style::Plain => "plain.yaml",
             Style::Classy => "classy.yaml",
             Style::Patched => "patched.yaml",
+            Style::Aws => "aws/cluster.yaml",
         };
         let mut manifests = read_objects(&path("e2e-tests/tests/drill").join(file)).unwrap();
         for manifest in &mut manifests {
             manifest["metadata"]["namespace"] = json!(self.name());
-            if manifest["kind"] == "Cluster" {
-                manifest["spec"]["controlPlaneEndpoint"] = self.workload.endpoint();
+            let is_on_aws = self.style == Style::Aws;
+            match text(manifest, "/kind") {
+                // The simulator's load balancers are all on loopback.
+                "Cluster" if is_on_aws => {
+                    manifest["spec"]["clusterNetwork"]["apiServerPort"] = json!(self.workload.port)
+                }
+                "Cluster" => manifest["spec"]["controlPlaneEndpoint"] = self.workload.endpoint(),
+                "AWSCluster" => manifest["spec"]["identityRef"]["name"] = json!(self.name()),
+                _ => {}
             }
         }
         manifests
@@ -102,11 +135,15 @@ impl<'a> Site<'a> {
 
     /// Applies Git with Flux's library, with the label that the runbook keeps there.
     pub fn try_to_sync(&self) -> Printed {
+        self.sync_held(self.git())
+    }
+
+    pub fn sync_held(&self, manifests: Vec<Value>) -> Printed {
         let label = |mut manifest: Value| {
             manifest["metadata"]["labels"]["capi-guard/restore-mode"] = json!("on-create");
             manifest
         };
-        self.flux("sync", self.git().into_iter().map(label))
+        self.flux("sync", manifests.into_iter().map(label))
     }
 
     pub fn flux(&self, action: &str, manifests: impl IntoIterator<Item = Value>) -> Printed {
@@ -184,7 +221,9 @@ impl<'a> Site<'a> {
     pub fn scale_workers(&self, replicas: usize) {
         let entry = json!({"class": "worker", "name": "workers", "replicas": replicas});
         match self.style {
-            Style::Plain => self.edit("MachineDeployment", json!({"replicas": replicas})),
+            Style::Plain | Style::Aws => {
+                self.edit("MachineDeployment", json!({"replicas": replicas}))
+            }
             _ => self.edit(
                 "Cluster",
                 json!({"topology": {"workers": {"machineDeployments": [entry]}}}),
@@ -210,6 +249,13 @@ impl<'a> Site<'a> {
         self.cli("hold shop").assert(0, &[]);
         self.cli("discard shop --yes")
             .assert(0, &["No server was touched"]);
+        self.empty_namespace();
+        assert_eq!(self.servers(), servers);
+        self.reset_count();
+    }
+
+    /// For a namespace in which no record stands for a server any more.
+    pub fn empty_namespace(&self) {
         for object in self.lab.everything(self.name()) {
             // The controller of a held add-on would never take its finalizer off.
             let annotations = json!({"clusterctl.cluster.x-k8s.io/delete-for-move": ""});
@@ -234,8 +280,6 @@ impl<'a> Site<'a> {
             Ok(left.is_empty())
         };
         wait_until("an empty namespace", is_empty).unwrap();
-        assert_eq!(self.servers(), servers);
-        self.reset_count();
     }
 
     /// The names of the servers that the provider has built and not destroyed.
@@ -391,11 +435,28 @@ impl<'a> Site<'a> {
         printed
     }
 
+    /// Runs each kubectl command that a report has offered, as it stands there.
+    pub fn follow_advice(&self, report: &Printed) {
+        for line in report.stdout.lines() {
+            if let Some((_, command)) = line.split_once(": kubectl ")
+                && line.starts_with("blocker")
+            {
+                let (command, _check) = command.rsplit_once(" [").unwrap();
+                self.kubectl(&command.replace('\'', "")).assert(0, &[]);
+            }
+        }
+    }
+
     /// `resume` succeeds, and the audit log and the servers agree with what it says that it saw.
     #[track_caller]
     pub fn assert_resumes(&self, machines: usize) {
         let servers = self.servers();
-        self.cli(RESUME).assert(
+        let command = if self.style == Style::Aws {
+            RESUME_ON_A_KNOWN_PROVIDER
+        } else {
+            RESUME
+        };
+        self.cli(command).assert(
             0,
             &[&format!(
                 "Resumed 1 cluster. {machines} Machines adopted, none created, none deleted."

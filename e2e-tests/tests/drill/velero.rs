@@ -88,8 +88,10 @@ impl Velero {
 
     /// With more fields of a Backup's spec.
     pub fn back_up_with(&self, site: &Site<'_>, mut spec: Value) -> String {
-        spec["includedNamespaces"] = json!([site.name()]);
-        spec["includeClusterResources"] = json!(false);
+        if spec["includedNamespaces"].is_null() {
+            spec["includedNamespaces"] = json!([site.name()]);
+            spec["includeClusterResources"] = json!(false);
+        }
         spec["snapshotVolumes"] = json!(false);
         self.run("Backup", spec)
     }

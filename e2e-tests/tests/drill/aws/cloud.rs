@@ -1,0 +1,146 @@
+//! A management cluster under AWS's own provider, and moto in place of AWS.
+
+use std::process::Command;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use capi_guard_e2e::cluster::api::named;
+use capi_guard_e2e::daemon::Daemon;
+use capi_guard_e2e::port::ReservedPort;
+use capi_guard_e2e::project::{path, scratch};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::lab::{INFRASTRUCTURE, Lab};
+use crate::manager::{self, Manager, module_source};
+use crate::site::{Site, Style};
+use crate::velero::Velero;
+
+const MODULE: &str = "e2e-tests/aws";
+const PROVIDERS_NAMESPACE: &str = "capa-system";
+
+static MOTO: LazyLock<Moto> = LazyLock::new(Moto::start);
+pub static LAB: LazyLock<Lab> = LazyLock::new(start_lab);
+pub static VELERO: LazyLock<Velero> = LazyLock::new(|| Velero::start(&LAB));
+
+/// The running simulator.
+struct Moto {
+    port: ReservedPort,
+    _server: Daemon,
+}
+
+/// An account of its own at the simulator.
+pub struct Account(u64);
+
+/// The IDs of what an account has.
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Inventory {
+    pub servers: Vec<String>,
+    pub networks: Vec<String>,
+    pub load_balancers: Vec<String>,
+}
+
+impl Moto {
+    fn start() -> Self {
+        let port = ReservedPort::new().unwrap();
+        let mut command = Command::new("env");
+        command
+            .arg("-i")
+            .arg(format!(
+                "MOTO_AMIS_PATH={}",
+                path(MODULE).join("images.json").display()
+            ))
+            .arg(path(".tools/moto/bin/python"))
+            .arg(path(MODULE).join("cloud.py"))
+            .arg(port.number().to_string());
+        let log = scratch("drill-moto").unwrap().join("moto.log");
+        let mut server = Daemon::start(&command, &log).unwrap();
+        server
+            .wait_until_ready(|| Ok(std::net::TcpStream::connect(port.address).is_ok()))
+            .unwrap();
+        Moto {
+            port,
+            _server: server,
+        }
+    }
+}
+
+fn start_lab() -> Lab {
+    let built = path("target/drill/aws");
+    let mut managers = manager::cluster_api(MODULE, &built);
+    managers.push(Manager {
+        program: built.join("provider"),
+        config: module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2").join("config"),
+        contract: "v1beta1",
+        arguments: vec!["--feature-gates=EKS=false,MachinePool=false".to_owned()],
+        environment: vec![
+            // The controller of templates ignores --service-endpoints.
+            format!("AWS_ENDPOINT_URL=http://{}", MOTO.port.address),
+            "AWS_EC2_METADATA_DISABLED=true".to_owned(),
+            format!("AWS_ACCESS_KEY_ID={}", Account::new().key()),
+            "AWS_SECRET_ACCESS_KEY=simulated".to_owned(),
+        ],
+    });
+    let kinds = (
+        INFRASTRUCTURE,
+        &["AWSCluster", "AWSMachine", "AWSMachineTemplate"][..],
+    );
+    let lab = Lab::start_with("drill-aws", &managers, kinds);
+    lab.cluster.create_namespace(PROVIDERS_NAMESPACE).unwrap();
+    lab
+}
+
+impl Account {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(100_000_000_000);
+        Account(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    fn key(&self) -> String {
+        format!("AKIA{}", self.0)
+    }
+
+    pub fn inventory(&self) -> Inventory {
+        let url = format!("http://{}/inventory/{}", MOTO.port.address, self.0);
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .build()
+            .new_agent();
+        let body = agent
+            .get(url)
+            .call()
+            .unwrap()
+            .body_mut()
+            .read_to_string()
+            .unwrap();
+        serde_json::from_str(&body).unwrap()
+    }
+}
+
+/// A site that has an identity of its own name, and no credentials yet.
+pub fn empty_site(name: &str) -> Site<'static> {
+    let site = Site::empty(&LAB, Style::Aws, name);
+    site.supply_signing_key();
+    let mut identity = named(INFRASTRUCTURE, "AWSClusterStaticIdentity", "", name);
+    identity["spec"] = json!({"secretRef": name, "allowedNamespaces": {}});
+    LAB.cluster.api.create(&identity).unwrap();
+    site
+}
+
+pub fn credentials_of(site: &Site<'_>) -> Value {
+    named("v1", "Secret", PROVIDERS_NAMESPACE, site.name())
+}
+
+/// Gives the site's identity the key of this account.
+pub fn log_in(site: &Site<'_>, account: &Account) {
+    // Given a key that it has seen before, the provider keeps its last session until it restarts.
+    static LOGINS: AtomicU64 = AtomicU64::new(0);
+    let password = format!("simulated-{}", LOGINS.fetch_add(1, Ordering::Relaxed));
+    let mut secret = credentials_of(site);
+    secret["stringData"] = json!({"AccessKeyID": account.key(), "SecretAccessKey": password});
+    let api = &LAB.cluster.api;
+    api.patch(&secret, &secret)
+        .or_else(|_| api.create(&secret))
+        .unwrap();
+}

@@ -1,0 +1,152 @@
+//! One of upstream's own manager programs, installed as its kustomization would.
+
+use std::ffi::OsString;
+use std::fs;
+use std::net::TcpStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use capi_guard_e2e::cluster::Cluster;
+use capi_guard_e2e::daemon::{Daemon, wait_until};
+use capi_guard_e2e::port::ReservedPort;
+use capi_guard_e2e::project::{output_of, path, program, read_objects};
+use capi_guard_e2e::request::text;
+use serde_json::json;
+
+/// How to run one manager.
+pub struct Manager {
+    pub program: PathBuf,
+    /// The folder of its source that has `crd/bases` and `webhook`.
+    pub config: PathBuf,
+    /// The version of Cluster API's contract that its kinds keep.
+    pub contract: &'static str,
+    pub arguments: Vec<String>,
+    /// All of its environment, so that no credentials of whoever runs the tests can reach it.
+    pub environment: Vec<String>,
+}
+
+/// A running manager.
+pub struct Running {
+    _daemon: Daemon,
+    _webhook_port: ReservedPort,
+}
+
+/// The source of a module on which the Go module in this folder of the project depends.
+pub fn module_source(folder: &str, module: &str) -> PathBuf {
+    let mut go = program("go").unwrap();
+    go.args(["list", "-m", "-f", "{{.Dir}}", module])
+        .current_dir(path(folder));
+    output_of(&mut go).unwrap().trim().into()
+}
+
+/// These programs listen on every address, and a provider knows the way to its real cloud.
+fn assert_only_loopback() {
+    let devices = fs::read_to_string("/proc/self/net/dev").unwrap();
+    let routes = fs::read_to_string("/proc/self/net/route").unwrap();
+    let carries_traffic = |line: &&str| {
+        line.split_once(':').is_some_and(|(name, counts)| {
+            name.trim() != "lo" && counts.split_whitespace().any(|count| count != "0")
+        })
+    };
+    assert!(
+        routes.lines().count() <= 1 && !devices.lines().any(|line| carries_traffic(&line)),
+        "real providers run only under scripts/on-loopback.sh, as make drill does it"
+    );
+}
+
+impl Manager {
+    /// With the stored version alone, no conversion webhook is needed.
+    pub fn install_crds(&self, cluster: &Cluster) {
+        let mut installed = Vec::new();
+        for file in fs::read_dir(self.config.join("crd/bases")).unwrap() {
+            let file = file.unwrap().path();
+            if file.extension().is_none_or(|extension| extension != "yaml") {
+                continue;
+            }
+            let mut crd = read_objects(&file).unwrap().remove(0);
+            let versions = crd["spec"]["versions"].as_array_mut().unwrap();
+            versions.retain(|version| version["storage"] == true);
+            let version = text(&crd, "/spec/versions/0/name").to_owned();
+            crd["metadata"]["labels"] = json!({
+                format!("cluster.x-k8s.io/{}", self.contract): version,
+                "clusterctl.cluster.x-k8s.io": "",
+            });
+            cluster.api.create(&crd).unwrap();
+            installed.push(format!(
+                "/apis/{}/{version}/{}",
+                text(&crd, "/spec/group"),
+                text(&crd, "/spec/names/plural")
+            ));
+        }
+        for list in installed {
+            wait_until(&list, || Ok(cluster.api.call("GET", &list, None).is_ok())).unwrap();
+        }
+    }
+
+    pub fn start(&self, cluster: &Cluster) -> Running {
+        assert_only_loopback();
+        let port = ReservedPort::new().unwrap();
+        let with_path = |flag: &str, value: &Path| [OsString::from(flag), value.into()];
+        let mut command = Command::new("env");
+        command
+            .arg("-i")
+            .args(&self.environment)
+            .arg(&self.program)
+            .args(&self.arguments)
+            .args(["--diagnostics-address=0", "--health-addr=0"])
+            .arg(format!("--webhook-port={}", port.number()))
+            .args(with_path("--webhook-cert-dir", &cluster.folder))
+            .args(with_path(
+                "--kubeconfig",
+                &cluster.folder.join("controllers.kubeconfig"),
+            ));
+        let name = self.program.file_name().unwrap().to_str().unwrap();
+        let mut daemon =
+            Daemon::start(&command, &cluster.folder.join(format!("{name}.log"))).unwrap();
+        daemon
+            .wait_until_ready(|| Ok(TcpStream::connect(port.address).is_ok()))
+            .unwrap();
+
+        for mut configuration in read_objects(&self.config.join("webhook/manifests.yaml")).unwrap()
+        {
+            configuration["metadata"] = json!({"name": name});
+            for webhook in configuration["webhooks"].as_array_mut().unwrap() {
+                let url = format!(
+                    "https://{}{}",
+                    port.address,
+                    text(webhook, "/clientConfig/service/path")
+                );
+                webhook["clientConfig"] =
+                    json!({"url": url, "caBundle": BASE64_STANDARD.encode(&cluster.pki.ca)});
+            }
+            cluster.api.create(&configuration).unwrap();
+        }
+        Running {
+            _daemon: daemon,
+            _webhook_port: port,
+        }
+    }
+}
+
+/// Cluster API's three managers, in the version that the Go module in `folder` depends on.
+pub fn cluster_api(folder: &str, built: &Path) -> Vec<Manager> {
+    let source = module_source(folder, "sigs.k8s.io/cluster-api");
+    let manager = |name: &str, config: &str| Manager {
+        program: built.join(name),
+        config: source.join(config),
+        contract: "v1beta2",
+        arguments: vec![
+            "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields".to_owned(),
+            // A controller that has missed an event catches up within a scenario.
+            "--sync-period=1m".to_owned(),
+        ],
+        environment: Vec::new(),
+    };
+    vec![
+        manager("core", "config"),
+        manager("bootstrap", "bootstrap/kubeadm/config"),
+        manager("control-plane", "controlplane/kubeadm/config"),
+    ]
+}
