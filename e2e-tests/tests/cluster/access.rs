@@ -205,14 +205,17 @@ fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
     })
     .unwrap();
 
-    // A controller that keeps writing status makes each listed version of the Cluster stale.
+    // Someone who keeps annotating the Cluster makes each listed version of it stale.
     let is_done = AtomicBool::new(false);
-    let status = format!("/apis/{CORE}/namespaces/throttled/clusters/shop/status");
+    let annotate = |tick: Option<String>| {
+        let shop = named(CORE, "Cluster", "throttled", "shop");
+        api.patch(&shop, &json!({"metadata": {"annotations": {"tick": tick}}}))
+            .unwrap();
+    };
     let printed = std::thread::scope(|scope| {
         scope.spawn(|| {
             for tick in (0..2000).take_while(|_| !is_done.load(Ordering::Relaxed)) {
-                api.call("PATCH", &status, Some(&json!({"status": {"tick": tick}})))
-                    .unwrap();
+                annotate(Some(tick.to_string()));
                 std::thread::sleep(std::time::Duration::from_millis(200));
             }
         });
@@ -225,6 +228,7 @@ fn throttling_and_conflicts_are_waited_out_with_the_shipped_roles() {
         is_done.store(true, Ordering::Relaxed);
         printed
     });
+    annotate(None);
     printed[0].assert(0, &["Held 2 clusters."]);
     printed[1].assert(0, &["Resumed 2 clusters."]);
     backup.assert_as_backed_up();

@@ -202,6 +202,7 @@ fn credentials_are_looked_up_in_both_clusters() {
     infrastructure["spec"] =
         json!({"hetznerSecretRef": {"name": "hetzner", "key": {"hcloudToken": "hcloud"}}});
     backup.find("Cluster", "shop")["spec"]["infrastructureRef"]["kind"] = json!("HetznerCluster");
+    backup.find("Secret", "shop-ca")["data"] = cluster.pki.secret_data();
     backup.find("Secret", "shop-kubeconfig")["data"]["value"] =
         json!(BASE64_STANDARD.encode(cluster.kubeconfig(ADMIN).to_string()));
     backup.restore();

@@ -28,6 +28,24 @@ fn keeps(released: &Value, now: &Value) -> bool {
     }
 }
 
+/// A release may take more steps than it did, in a safer order. It still has each step that it had,
+/// and writes to each object.
+fn without_order(mut answer: Value) -> Value {
+    let Some(steps) = answer.pointer_mut("/output/steps") else {
+        return answer;
+    };
+    let mut actions = Vec::new();
+    let mut objects = Vec::new();
+    for step in steps.as_array().unwrap() {
+        actions.push(step["action"].clone());
+        objects.extend(step["objects"].as_array().unwrap().clone());
+    }
+    actions.sort_by_key(Value::to_string);
+    objects.sort_by_key(Value::to_string);
+    *steps = json!({"actions": actions, "objects": objects});
+    answer
+}
+
 fn answer(printed: &Printed) -> Value {
     json!({"code": printed.code, "output": serde_json::from_str::<Value>(&printed.stdout).ok()})
 }
@@ -40,8 +58,16 @@ fn assert_kept(file: &str, now: &Map<String, Value>) {
         .collect();
     for line in recorded(file, &lines).unwrap().lines() {
         let (command, released): (String, Value) = serde_json::from_str(line).unwrap();
+        let is_kept = if command.contains(": resume ") {
+            keeps(
+                &without_order(released.clone()),
+                &without_order(now[&command].clone()),
+            )
+        } else {
+            keeps(&released, &now[&command])
+        };
         assert!(
-            keeps(&released, &now[&command]),
+            is_kept,
             "{command}\nreleased: {released}\nnow: {}",
             now[&command]
         );
