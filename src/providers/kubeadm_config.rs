@@ -11,6 +11,8 @@ const INIT: &str = "initConfiguration";
 const JOIN: &str = "joinConfiguration";
 /// Up to v1.11, only the first Machine's config has a `clusterConfiguration`.
 const CLUSTER_ANNOTATION: &str = "controlplane.cluster.x-k8s.io/kubeadm-cluster-configuration";
+/// v1.11 adds this key to the annotation, to say which API version the rest is written in.
+const ANNOTATION_VERSION: &str = "marshalVersion";
 
 /// A config's spec as v1beta2 spells it, without the defaults that Cluster API fills in before it
 /// compares.
@@ -140,7 +142,10 @@ pub fn built_from(
         return Some(spec.clone());
     };
     let wanted = &spec[SPEC];
-    if let Some(noted) = noted_on(machine, CLUSTER_ANNOTATION, &wanted[CLUSTER]) {
+    if let Some(mut noted) = noted_on(machine, CLUSTER_ANNOTATION, &wanted[CLUSTER]) {
+        if let Value::Object(members) = &mut noted {
+            members.remove(ANNOTATION_VERSION);
+        }
         found[CLUSTER] = noted;
     } else if found[CLUSTER].is_null()
         && config

@@ -189,6 +189,17 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
          spec.kubeadmConfigSpec.clusterConfiguration.imageRepository",
     ],
 )]
+#[case::noted_with_its_api_version(
+    |objects: &mut Backup| {
+        objects.set(
+            "Machine shop-0",
+            "metadata/annotations/controlplane.cluster.x-k8s.io~1kubeadm-cluster-configuration",
+            r#"{"marshalVersion":"v1beta2"}"#,
+        );
+    },
+    |_: &mut Backup| {},
+    &[],
+)]
 #[case::certificates(
     |objects: &mut Backup| {
         objects.set(
