@@ -26,6 +26,8 @@ OPTIONAL_TESTS := --include-ignored --skip checkouts $(if $(shell command -v kwc
 endif
 # Most tests with servers spend their time waiting for them.
 TEST_FLAGS := -- --test-threads=4 $(OPTIONAL_TESTS)
+# This one breaks each field of the whole corpus in turn. `make e2e-tests` runs it.
+SLOWEST_TEST := no_field_can_trap_the_module_or_leak_bootstrap_data::case_2_shared
 # More at once would keep the controllers too busy to see a half-restored cluster.
 RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-threads=6 --show-output
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
@@ -39,7 +41,7 @@ BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/carg
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
-	wasm-tests e2e-tests drill drill-slice plan-drill controllers aws bench fuzz clean
+	wasm-tests e2e-tests drill drill-slice plan-drill controllers aws vsphere bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -80,7 +82,7 @@ install: cli ## Install the CLI and its kubectl plugin link into PREFIX/bin
 
 fmt: rust ## Format the code
 	cargo fmt --all
-	if command -v gofmt >/dev/null; then gofmt -w e2e-tests/controllers; fi
+	if command -v gofmt >/dev/null; then gofmt -w e2e-tests; fi
 
 lint: rust ## Check format, lints, workflows and licences
 	@CI=true $(NEED) actionlint cargo-deny go shellcheck
@@ -89,13 +91,15 @@ lint: rust ## Check format, lints, workflows and licences
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard
 	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
-	cd e2e-tests/controllers && go vet ./... && test -z "$$(gofmt -l . | tee /dev/stderr)"
+	go -C e2e-tests/controllers vet ./...
+	go -C e2e-tests/vsphere vet ./...
+	test -z "$$(gofmt -l e2e-tests | tee /dev/stderr)"
 	shellcheck .ci/run scripts/*.sh
 	actionlint .github/workflows/*.yml
 
 test: test-build ## Run every test but the drill and those on wasm32
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
-	$(TEST) $(TEST_FLAGS)
+	$(TEST) $(TEST_FLAGS) --skip $(SLOWEST_TEST)
 
 test-build: annotated-policy.wasm
 	$(TEST) --no-run
@@ -111,7 +115,7 @@ e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a regist
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
-drill: test-build controllers aws ## Run the whole drill under real controllers; DRILL=name picks tests
+drill: test-build controllers aws vsphere ## Run the whole drill under real controllers; DRILL=name picks tests
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
 
 drill-slice: test-build controllers aws ## Run the part of the drill that CI runs
@@ -126,7 +130,13 @@ controllers:
 
 aws:
 	@CI=true $(NEED) go python3
-	scripts/build-aws.sh
+	scripts/install-moto.sh
+	scripts/build-managers.sh aws sigs.k8s.io/cluster-api-provider-aws/v2
+
+vsphere:
+	@CI=true $(NEED) go
+	scripts/build-managers.sh vsphere sigs.k8s.io/cluster-api-provider-vsphere
+	cd e2e-tests/vsphere && go build -o ../../target/drill/vsphere/vcenter .
 
 bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) openssl

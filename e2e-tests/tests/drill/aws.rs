@@ -5,14 +5,12 @@ mod cloud;
 use capi_guard_e2e::cluster::api::object_path;
 use capi_guard_e2e::project::path;
 use capi_guard_e2e::transcript::Transcript;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::audit::Changes;
+use crate::real_providers::RESUME_IN_VAIN;
 use crate::site::{FORCE, RESUME_ON_A_KNOWN_PROVIDER as RESUME, Site};
 use cloud::{Account, Inventory, LAB, VELERO, credentials_of, empty_site, log_in};
-
-/// For a release whose provider is never going to confirm it.
-const RESUME_IN_VAIN: &str = "resume shop --strict --timeout 45s";
 
 fn built(name: &str) -> (Site<'static>, Account) {
     let site = empty_site(name);
@@ -119,16 +117,7 @@ fn hold_scale_and_upgrade() {
     site.assert_scales_up();
     assert_eq!(account.inventory().servers.len(), 4);
 
-    site.edit("KubeadmControlPlane", json!({"version": "v1.34.1"}));
-    site.edit(
-        "MachineDeployment",
-        json!({"template": {"spec": {"version": "v1.34.1"}}}),
-    );
-    let is_upgraded = |machine: &Value| machine["spec"]["version"] == "v1.34.1";
-    site.wait("the upgrade", || {
-        site.list("Machine").iter().all(is_upgraded)
-    });
-    site.wait_for_machines(4);
+    site.upgrade(4);
     let after = account.inventory();
     assert!(
         after.servers.len() == 4 && after.servers.iter().all(|id| !before.servers.contains(id))
@@ -272,13 +261,6 @@ fn missing_secret() {
 #[test]
 fn wrong_region_and_name() {
     let (site, account) = built("aws-wrong");
-    let sync_with = |right: &str, wrong: &str| {
-        let edited = |manifest: &Value| {
-            serde_json::from_str(&manifest.to_string().replace(right, wrong)).unwrap()
-        };
-        site.sync_held(site.git().iter().map(edited).collect())
-            .assert(0, &[]);
-    };
     let assert_builds_a_network = |name: &str| {
         let networks = account.inventory().networks.len();
         site.cli(&format!("resume {name} --force --new-cluster --timeout 0s"))
@@ -290,12 +272,12 @@ fn wrong_region_and_name() {
         site.cli(&format!("discard {name} --yes")).assert(0, &[]);
     };
     site.lose();
-    sync_with("eu-west-1", "us-west-2");
+    site.sync_with_mistake("eu-west-1", "us-west-2");
     site.cli(&site.adopt_command())
         .assert(1, &["its servers are in eu-west-1a", "[wrong-region]"]);
     assert_builds_a_network("shop");
 
-    sync_with("\"shop\"", "\"store\"");
+    site.sync_with_mistake("\"shop\"", "\"store\"");
     site.cli(&site.adopt_command().replacen("shop", "store", 1))
         .assert(1, &["[wrong-cluster]"]);
     assert_builds_a_network("store");

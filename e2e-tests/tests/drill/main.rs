@@ -18,12 +18,14 @@ mod lab;
 mod manager;
 mod plans;
 mod protection;
+mod real_providers;
 mod recoveries;
 mod replay;
 mod rest;
 mod self_managed;
 mod site;
 mod velero;
+mod vsphere;
 
 use std::sync::LazyLock;
 

@@ -15,11 +15,17 @@ use capi_guard_e2e::project::{output_of, path, program, read_objects};
 use capi_guard_e2e::request::text;
 use serde_json::json;
 
+/// The CRDs are installed with one version, so there is nothing to migrate.
+pub const SKIP_MIGRATION: &str =
+    "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields";
+
 /// How to run one manager.
 pub struct Manager {
     pub program: PathBuf,
-    /// The folder of its source that has `crd/bases` and `webhook`.
-    pub config: PathBuf,
+    /// The folder of its source that has its CRDs.
+    pub crds: PathBuf,
+    /// The file of its source that has its webhook configurations.
+    pub webhooks: PathBuf,
     /// The version of Cluster API's contract that its kinds keep.
     pub contract: &'static str,
     pub arguments: Vec<String>,
@@ -60,15 +66,20 @@ impl Manager {
     /// With the stored version alone, no conversion webhook is needed.
     pub fn install_crds(&self, cluster: &Cluster) {
         let mut installed = Vec::new();
-        for file in fs::read_dir(self.config.join("crd/bases")).unwrap() {
+        for file in fs::read_dir(&self.crds).unwrap() {
             let file = file.unwrap().path();
             if file.extension().is_none_or(|extension| extension != "yaml") {
                 continue;
             }
             let mut crd = read_objects(&file).unwrap().remove(0);
-            let versions = crd["spec"]["versions"].as_array_mut().unwrap();
-            versions.retain(|version| version["storage"] == true);
-            let version = text(&crd, "/spec/versions/0/name").to_owned();
+            // vSphere's provider watches an older version of these, and no scenario makes one.
+            if crd["spec"]["group"] != "ipam.cluster.x-k8s.io" {
+                let versions = crd["spec"]["versions"].as_array_mut().unwrap();
+                versions.retain(|version| version["storage"] == true);
+            }
+            let versions = crd["spec"]["versions"].as_array().unwrap();
+            let stored = versions.iter().find(|version| version["storage"] == true);
+            let version = text(stored.unwrap(), "/name").to_owned();
             crd["metadata"]["labels"] = json!({
                 format!("cluster.x-k8s.io/{}", self.contract): version,
                 "clusterctl.cluster.x-k8s.io": "",
@@ -109,8 +120,7 @@ impl Manager {
             .wait_until_ready(|| Ok(TcpStream::connect(port.address).is_ok()))
             .unwrap();
 
-        for mut configuration in read_objects(&self.config.join("webhook/manifests.yaml")).unwrap()
-        {
+        for mut configuration in read_objects(&self.webhooks).unwrap() {
             configuration["metadata"] = json!({"name": name});
             for webhook in configuration["webhooks"].as_array_mut().unwrap() {
                 let url = format!(
@@ -135,10 +145,11 @@ pub fn cluster_api(folder: &str, built: &Path) -> Vec<Manager> {
     let source = module_source(folder, "sigs.k8s.io/cluster-api");
     let manager = |name: &str, config: &str| Manager {
         program: built.join(name),
-        config: source.join(config),
+        crds: source.join(config).join("crd/bases"),
+        webhooks: source.join(config).join("webhook/manifests.yaml"),
         contract: "v1beta2",
         arguments: vec![
-            "--skip-crd-migration-phases=StorageVersionMigration,CleanupManagedFields".to_owned(),
+            SKIP_MIGRATION.to_owned(),
             // A controller that has missed an event catches up within a scenario.
             "--sync-period=1m".to_owned(),
         ],

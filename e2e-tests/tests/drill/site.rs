@@ -30,6 +30,8 @@ pub enum Style {
     Patched,
     /// Plain, under AWS's own provider.
     Aws,
+    /// Plain, under vSphere's own provider.
+    VSphere,
 }
 
 /// A workload cluster, and its objects in the lab.
@@ -110,18 +112,22 @@ impl<'a> Site<'a> {
             Style::Classy => "classy.yaml",
             Style::Patched => "patched.yaml",
             Style::Aws => "aws/cluster.yaml",
+            Style::VSphere => "vsphere/cluster.yaml",
         };
         let mut manifests = read_objects(&path("e2e-tests/tests/drill").join(file)).unwrap();
         for manifest in &mut manifests {
             manifest["metadata"]["namespace"] = json!(self.name());
-            let is_on_aws = self.style == Style::Aws;
-            match text(manifest, "/kind") {
+            match (text(manifest, "/kind"), self.style) {
                 // The simulator's load balancers are all on loopback.
-                "Cluster" if is_on_aws => {
+                ("Cluster", Style::Aws) => {
                     manifest["spec"]["clusterNetwork"]["apiServerPort"] = json!(self.workload.port)
                 }
-                "Cluster" => manifest["spec"]["controlPlaneEndpoint"] = self.workload.endpoint(),
-                "AWSCluster" => manifest["spec"]["identityRef"]["name"] = json!(self.name()),
+                ("AWSCluster", _) => manifest["spec"]["identityRef"]["name"] = json!(self.name()),
+                // The provider's own template has the endpoint in the VSphereCluster.
+                ("Cluster", Style::VSphere) => {}
+                ("Cluster" | "VSphereCluster", _) => {
+                    manifest["spec"]["controlPlaneEndpoint"] = self.workload.endpoint()
+                }
                 _ => {}
             }
         }
@@ -221,7 +227,7 @@ impl<'a> Site<'a> {
     pub fn scale_workers(&self, replicas: usize) {
         let entry = json!({"class": "worker", "name": "workers", "replicas": replicas});
         match self.style {
-            Style::Plain | Style::Aws => {
+            Style::Plain | Style::Aws | Style::VSphere => {
                 self.edit("MachineDeployment", json!({"replicas": replicas}))
             }
             _ => self.edit(
@@ -451,7 +457,7 @@ impl<'a> Site<'a> {
     #[track_caller]
     pub fn assert_resumes(&self, machines: usize) {
         let servers = self.servers();
-        let command = if self.style == Style::Aws {
+        let command = if matches!(self.style, Style::Aws | Style::VSphere) {
             RESUME_ON_A_KNOWN_PROVIDER
         } else {
             RESUME

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::lab::{INFRASTRUCTURE, Lab};
 use crate::manager::{self, Manager, module_source};
+use crate::real_providers::ask_simulator;
 use crate::site::{Site, Style};
 use crate::velero::Velero;
 
@@ -69,9 +70,11 @@ impl Moto {
 fn start_lab() -> Lab {
     let built = path("target/drill/aws");
     let mut managers = manager::cluster_api(MODULE, &built);
+    let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2");
     managers.push(Manager {
         program: built.join("provider"),
-        config: module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2").join("config"),
+        crds: source.join("config/crd/bases"),
+        webhooks: source.join("config/webhook/manifests.yaml"),
         contract: "v1beta1",
         arguments: vec!["--feature-gates=EKS=false,MachinePool=false".to_owned()],
         environment: vec![
@@ -102,19 +105,10 @@ impl Account {
     }
 
     pub fn inventory(&self) -> Inventory {
-        let url = format!("http://{}/inventory/{}", MOTO.port.address, self.0);
-        let agent = ureq::Agent::config_builder()
-            .proxy(None)
-            .build()
-            .new_agent();
-        let body = agent
-            .get(url)
-            .call()
-            .unwrap()
-            .body_mut()
-            .read_to_string()
-            .unwrap();
-        serde_json::from_str(&body).unwrap()
+        ask_simulator(&format!(
+            "http://{}/inventory/{}",
+            MOTO.port.address, self.0
+        ))
     }
 }
 
