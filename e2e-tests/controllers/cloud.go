@@ -75,17 +75,29 @@ func (c *cloud) powerOn(ctx context.Context, order serverOrder) (err error) {
 }
 
 func (c *cloud) destroy(name string) error {
-	doomed := c.find(name)
-	if doomed == nil {
-		return nil
-	}
-	if doomed.etcd != nil {
+	if doomed := c.find(name); doomed != nil && doomed.etcd != nil {
 		doomed.etcd.stop()
 	}
 	c.servers.Delete(name)
-	return os.RemoveAll(doomed.folder)
+	if folder, exists := c.folderOf(name); exists {
+		return os.RemoveAll(folder)
+	}
+	return nil
 }
 
+// folderOf also knows the servers that another management cluster has built.
+func (c *cloud) folderOf(name string) (folder string, exists bool) {
+	if name == "" {
+		return "", false
+	}
+	found, _ := filepath.Glob(filepath.Join(c.folder, "*", name))
+	if len(found) == 0 {
+		return "", false
+	}
+	return found[0], true
+}
+
+// find knows only the servers that this process runs.
 func (c *cloud) find(name string) *server {
 	found, _ := c.servers.Load(name)
 	built, _ := found.(*server)

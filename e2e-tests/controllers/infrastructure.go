@@ -116,7 +116,7 @@ func (i infrastructure) buildServer(ctx context.Context, machine *unstructured.U
 	if err != nil {
 		return err
 	}
-	if !isBlind && i.cloud.find(serverName(machine)) != nil {
+	if _, exists := i.cloud.folderOf(serverName(machine)); exists && !isBlind {
 		return nil
 	}
 	owner, err := util.GetOwnerMachine(ctx, i.client, metav1.ObjectMeta{Namespace: machine.GetNamespace(), OwnerReferences: machine.GetOwnerReferences()})

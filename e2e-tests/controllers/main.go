@@ -26,6 +26,7 @@ const loopback = "127.0.0.1"
 type options struct {
 	source      string
 	certDir     string
+	cloudDir    string
 	webhookPort int
 	etcd        string
 	guests      bool
@@ -34,7 +35,8 @@ type options struct {
 func main() {
 	var opts options
 	flag.StringVar(&opts.source, "source", "", "folder of the cluster-api module, for its CRDs and webhook manifests")
-	flag.StringVar(&opts.certDir, "cert-dir", "", "folder with ca.crt, tls.crt and tls.key; the servers are kept below it")
+	flag.StringVar(&opts.certDir, "cert-dir", "", "folder with ca.crt, tls.crt and tls.key")
+	flag.StringVar(&opts.cloudDir, "cloud-dir", "", "folder of the servers and networks, which management clusters share")
 	flag.IntVar(&opts.webhookPort, "webhook-port", 0, "loopback port to serve the webhooks on")
 	flag.StringVar(&opts.etcd, "etcd", "etcd", "the etcd program that control plane servers run")
 	flag.BoolVar(&opts.guests, "guests", false, "only boot the servers that a real provider reports")
@@ -65,7 +67,7 @@ func run(ctx context.Context, opts options) error {
 		return err
 	}
 	servers := &cloud{
-		folder:      filepath.Join(opts.certDir, "servers"),
+		folder:      filepath.Join(opts.cloudDir, "servers"),
 		etcdProgram: opts.etcd,
 		kubeletPort: int32(kubelet.Addr().(*net.TCPAddr).Port),
 	}

@@ -8,12 +8,16 @@ use capi_guard_e2e::transcript::Transcript;
 use serde_json::json;
 
 use crate::audit::Changes;
+use crate::lab::Lab;
 use crate::real_providers::RESUME_IN_VAIN;
 use crate::site::{FORCE, RESUME_ON_A_KNOWN_PROVIDER as RESUME, Site};
-use cloud::{Account, Inventory, LAB, VELERO, credentials_of, empty_site, log_in};
+use crate::velero::Velero;
+use cloud::{
+    Account, Inventory, LAB, VELERO, change_account, credentials_of, empty_site, log_in, start_lab,
+};
 
-fn built(name: &str) -> (Site<'static>, Account) {
-    let site = empty_site(name);
+fn built<'a>(lab: &'a Lab, name: &str) -> (Site<'a>, Account) {
+    let site = empty_site(lab, name);
     let account = Account::new();
     build_in(&site, &account);
     (site, account)
@@ -43,7 +47,7 @@ fn adopt_from_git(site: &Site<'_>, flags: &str) -> capi_guard_e2e::cluster::term
 /// The manual's restore, and then an adoption. Neither changes anything at the cloud.
 #[test]
 fn restore_and_adoption() {
-    let (site, account) = built("aws-prod");
+    let (site, account) = built(&LAB, "aws-prod");
     let before = account.inventory();
     let show = |name: &str, arguments: &str, code: i32| {
         let mut transcript = Transcript::default();
@@ -89,7 +93,7 @@ fn restore_and_adoption() {
 /// upgrades.
 #[test]
 fn hold_scale_and_upgrade() {
-    let (site, account) = built("aws-upgrade");
+    let (site, account) = built(&LAB, "aws-upgrade");
     let before = account.inventory();
     let held = site.cli("hold shop --timeout 4m");
     assert!(
@@ -132,13 +136,15 @@ fn hold_scale_and_upgrade() {
 /// it. The control is an adoption without the ID, which builds a network.
 #[test]
 fn empty_account() {
-    let (site, account) = built("aws-empty");
+    let lab = start_lab("drill-aws-empty-lab");
+    let velero = Velero::start(&lab);
+    let (site, account) = built(&lab, "aws-empty");
     let before = account.inventory();
     let empty = Account::new();
-    let backup = VELERO.back_up(&site);
+    let backup = velero.back_up(&site);
     site.lose();
-    VELERO.restore(&backup);
-    log_in(&site, &empty);
+    velero.restore(&backup);
+    change_account(&site, &empty);
     site.cli(RESUME_IN_VAIN).assert(
         1,
         &[
@@ -149,11 +155,11 @@ fn empty_account() {
         ],
     );
     assert_eq!(empty.inventory(), Inventory::default());
-    log_in(&site, &account);
+    change_account(&site, &account);
     site.assert_resumes(3);
 
-    log_in(&site, &empty);
     adopt_from_git(&site, "").assert(0, &[]);
+    change_account(&site, &empty);
     site.cli(RESUME_IN_VAIN).assert(
         1,
         &[
@@ -168,7 +174,7 @@ fn empty_account() {
 
     // As it advises.
     site.cli("discard shop --yes").assert(0, &[]);
-    log_in(&site, &account);
+    change_account(&site, &account);
     site.sync();
     site.cli(&format!(
         "{} --network-id {}",
@@ -184,12 +190,13 @@ fn empty_account() {
 /// Forced, the cluster grows into that account.
 #[test]
 fn account_that_looks_alike() {
-    let site = empty_site("aws-alike");
+    let lab = start_lab("drill-aws-alike-lab");
+    let site = empty_site(&lab, "aws-alike");
     let other = Account::new();
     log_in(&site, &other);
     for manifest in site.git() {
         if manifest["kind"] == "Cluster" || manifest["kind"] == "AWSCluster" {
-            LAB.cluster.api.create(&manifest).unwrap();
+            lab.cluster.api.create(&manifest).unwrap();
         }
     }
     site.wait("a load balancer", || {
@@ -198,11 +205,12 @@ fn account_that_looks_alike() {
     site.cli("hold shop").assert(0, &[]);
     site.cli("discard shop --yes").assert(0, &[]);
     let account = Account::new();
+    change_account(&site, &account);
     build_in(&site, &account);
     let before = account.inventory();
 
-    log_in(&site, &other);
     adopt_from_git(&site, "").assert(0, &[]);
+    change_account(&site, &other);
     site.cli(RESUME).assert(
         1,
         &[
@@ -229,7 +237,7 @@ fn account_that_looks_alike() {
 /// Forced, the cluster runs with a provider that can do nothing, until the Secret is back.
 #[test]
 fn missing_secret() {
-    let (site, account) = built("aws-secret");
+    let (site, account) = built(&LAB, "aws-secret");
     let backup = VELERO.back_up(&site);
     let servers = site.servers();
     site.lose();
@@ -260,7 +268,7 @@ fn missing_secret() {
 /// Git has another region, or another name for the Cluster. Forced, each builds a network.
 #[test]
 fn wrong_region_and_name() {
-    let (site, account) = built("aws-wrong");
+    let (site, account) = built(&LAB, "aws-wrong");
     let assert_builds_a_network = |name: &str| {
         let networks = account.inventory().networks.len();
         site.cli(&format!("resume {name} --force --new-cluster --timeout 0s"))

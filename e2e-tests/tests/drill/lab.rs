@@ -2,14 +2,15 @@
 //! namespace controller, and the policy.
 
 use std::net::TcpStream;
+use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{find_program, path, program};
+use capi_guard_e2e::project::{find_program, path, program, scratch};
 use serde_json::Value;
 
 use crate::manager::{Manager, Running, module_source};
@@ -18,6 +19,9 @@ pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
 pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io/v1beta2";
 pub const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io/v1beta2";
+
+/// Every lab sees the same servers and networks, as management clusters see one cloud.
+pub static CLOUD: LazyLock<PathBuf> = LazyLock::new(|| scratch("drill-cloud").unwrap());
 
 const DRILL_KINDS: &[&str] = &[
     "DrillCluster",
@@ -57,7 +61,7 @@ const KINDS: [Kinds; 5] = [
 /// A running management cluster.
 pub struct Lab {
     _controllers: Vec<Daemon>,
-    _managers: Vec<Running>,
+    managers: Vec<Running>,
     _webhook_port: Option<ReservedPort>,
     provider_kinds: Kinds,
     pub policy: Installation,
@@ -94,7 +98,7 @@ impl Lab {
             .unwrap();
         Lab {
             _controllers: vec![controllers, start_collector(&cluster)],
-            _managers: Vec::new(),
+            managers: Vec::new(),
             _webhook_port: Some(port),
             provider_kinds: (INFRASTRUCTURE, DRILL_KINDS),
             policy: policies::install(&cluster, &policies::build(manifests).unwrap()).unwrap(),
@@ -117,12 +121,17 @@ impl Lab {
             Daemon::start(command.arg("--guests"), &cluster.folder.join("guests.log")).unwrap();
         Lab {
             _controllers: vec![guests, start_collector(&cluster)],
-            _managers: running,
+            managers: running,
             _webhook_port: None,
             provider_kinds,
             policy: policies::install(&cluster, &policies::build("policies").unwrap()).unwrap(),
             cluster,
         }
+    }
+
+    /// The real provider, which is the last of the managers, forgets all that it has cached.
+    pub fn restart_provider(&self) {
+        self.managers.last().unwrap().restart();
     }
 
     pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<Value> {
@@ -145,6 +154,8 @@ fn own_controllers(cluster: &Cluster) -> Command {
     command
         .arg("--etcd")
         .arg(find_program("etcd").unwrap())
+        .arg("--cloud-dir")
+        .arg(&*CLOUD)
         .arg("--cert-dir")
         .arg(&cluster.folder)
         .arg("--kubeconfig")

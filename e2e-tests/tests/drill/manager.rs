@@ -5,6 +5,7 @@ use std::fs;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -35,8 +36,23 @@ pub struct Manager {
 
 /// A running manager.
 pub struct Running {
-    _daemon: Daemon,
-    _webhook_port: ReservedPort,
+    daemon: Mutex<Option<Daemon>>,
+    command: Command,
+    log: PathBuf,
+    webhook_port: ReservedPort,
+}
+
+impl Running {
+    pub fn restart(&self) {
+        let mut running = self.daemon.lock().unwrap();
+        // The old process has to give up the port first.
+        drop(running.take());
+        let mut daemon = Daemon::start(&self.command, &self.log).unwrap();
+        daemon
+            .wait_until_ready(|| Ok(TcpStream::connect(self.webhook_port.address).is_ok()))
+            .unwrap();
+        *running = Some(daemon);
+    }
 }
 
 /// The source of a module on which the Go module in this folder of the project depends.
@@ -114,18 +130,20 @@ impl Manager {
                 &cluster.folder.join("controllers.kubeconfig"),
             ));
         let name = self.program.file_name().unwrap().to_str().unwrap();
-        let mut daemon =
-            Daemon::start(&command, &cluster.folder.join(format!("{name}.log"))).unwrap();
-        daemon
-            .wait_until_ready(|| Ok(TcpStream::connect(port.address).is_ok()))
-            .unwrap();
+        let running = Running {
+            daemon: Mutex::new(None),
+            command,
+            log: cluster.folder.join(format!("{name}.log")),
+            webhook_port: port,
+        };
+        running.restart();
 
         for mut configuration in read_objects(&self.webhooks).unwrap() {
             configuration["metadata"] = json!({"name": name});
             for webhook in configuration["webhooks"].as_array_mut().unwrap() {
                 let url = format!(
                     "https://{}{}",
-                    port.address,
+                    running.webhook_port.address,
                     text(webhook, "/clientConfig/service/path")
                 );
                 webhook["clientConfig"] =
@@ -133,10 +151,7 @@ impl Manager {
             }
             cluster.api.create(&configuration).unwrap();
         }
-        Running {
-            _daemon: daemon,
-            _webhook_port: port,
-        }
+        running
     }
 }
 

@@ -13,7 +13,7 @@ use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
 use crate::audit::{self, Changes};
-use crate::lab::{CONTROL_PLANE, CORE, Lab, built};
+use crate::lab::{CLOUD, CONTROL_PLANE, CORE, Lab, built};
 
 /// Long enough for a busy machine. No scenario waits it out.
 pub const RESUME_ON_A_KNOWN_PROVIDER: &str = "resume shop --strict --timeout 4m";
@@ -298,7 +298,7 @@ impl<'a> Site<'a> {
     }
 
     fn at_the_cloud(&self, what: &str) -> Vec<String> {
-        let folders = fs::read_dir(self.lab.cluster.folder.join(what).join(self.name()))
+        let folders = fs::read_dir(CLOUD.join(what).join(self.name()))
             .into_iter()
             .flatten();
         let mut names: Vec<String> = folders
@@ -310,7 +310,7 @@ impl<'a> Site<'a> {
 
     /// The servers that run, and whose etcd member has stopped because it was removed.
     pub fn removed_etcd_members(&self) -> Vec<String> {
-        let folder = self.lab.cluster.folder.join("servers").join(self.name());
+        let folder = CLOUD.join("servers").join(self.name());
         self.servers()
             .into_iter()
             .filter(|server| folder.join(server).join("etcd-stopped").exists())

@@ -45,7 +45,10 @@ impl Velero {
             "selector": {"matchLabels": labels},
             "template": {
                 "metadata": {"labels": labels},
-                "spec": {"containers": [{"name": "velero", "image": "velero"}]},
+                "spec": {
+                    "serviceAccountName": "velero",
+                    "containers": [{"name": "velero", "image": "velero"}],
+                },
             },
         });
         lab.cluster.api.create(&deployment).unwrap();

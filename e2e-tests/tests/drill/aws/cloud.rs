@@ -21,7 +21,7 @@ const MODULE: &str = "e2e-tests/aws";
 const PROVIDERS_NAMESPACE: &str = "capa-system";
 
 static MOTO: LazyLock<Moto> = LazyLock::new(Moto::start);
-pub static LAB: LazyLock<Lab> = LazyLock::new(start_lab);
+pub static LAB: LazyLock<Lab> = LazyLock::new(|| start_lab("drill-aws"));
 pub static VELERO: LazyLock<Velero> = LazyLock::new(|| Velero::start(&LAB));
 
 /// The running simulator.
@@ -67,7 +67,7 @@ impl Moto {
     }
 }
 
-fn start_lab() -> Lab {
+pub fn start_lab(name: &str) -> Lab {
     let built = path("target/drill/aws");
     let mut managers = manager::cluster_api(MODULE, &built);
     let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2");
@@ -89,7 +89,7 @@ fn start_lab() -> Lab {
         INFRASTRUCTURE,
         &["AWSCluster", "AWSMachine", "AWSMachineTemplate"][..],
     );
-    let lab = Lab::start_with("drill-aws", &managers, kinds);
+    let lab = Lab::start_with(name, &managers, kinds);
     lab.cluster.create_namespace(PROVIDERS_NAMESPACE).unwrap();
     lab
 }
@@ -113,12 +113,12 @@ impl Account {
 }
 
 /// A site that has an identity of its own name, and no credentials yet.
-pub fn empty_site(name: &str) -> Site<'static> {
-    let site = Site::empty(&LAB, Style::Aws, name);
+pub fn empty_site<'a>(lab: &'a Lab, name: &str) -> Site<'a> {
+    let site = Site::empty(lab, Style::Aws, name);
     site.supply_signing_key();
     let mut identity = named(INFRASTRUCTURE, "AWSClusterStaticIdentity", "", name);
     identity["spec"] = json!({"secretRef": name, "allowedNamespaces": {}});
-    LAB.cluster.api.create(&identity).unwrap();
+    lab.cluster.api.create(&identity).unwrap();
     site
 }
 
@@ -128,13 +128,17 @@ pub fn credentials_of(site: &Site<'_>) -> Value {
 
 /// Gives the site's identity the key of this account.
 pub fn log_in(site: &Site<'_>, account: &Account) {
-    // Given a key that it has seen before, the provider keeps its last session until it restarts.
-    static LOGINS: AtomicU64 = AtomicU64::new(0);
-    let password = format!("simulated-{}", LOGINS.fetch_add(1, Ordering::Relaxed));
     let mut secret = credentials_of(site);
-    secret["stringData"] = json!({"AccessKeyID": account.key(), "SecretAccessKey": password});
-    let api = &LAB.cluster.api;
+    secret["stringData"] = json!({"AccessKeyID": account.key(), "SecretAccessKey": "simulated"});
+    let api = &site.lab.cluster.api;
     api.patch(&secret, &secret)
         .or_else(|_| api.create(&secret))
         .unwrap();
+}
+
+/// For a site that has a lab to itself. Only the first of the provider's controllers to see a new
+/// key uses it, and the others keep the old one until a restart.
+pub fn change_account(site: &Site<'_>, account: &Account) {
+    log_in(site, account);
+    site.lab.restart_provider();
 }
