@@ -115,9 +115,8 @@ e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a regist
 	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
-# The API servers are most of the load, and GOGC trades their memory for time.
 drill: test-build controllers aws vsphere ## Run the whole drill under real controllers; DRILL=name picks tests
-	GOGC=300 DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
+	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
 
 drill-slice: test-build controllers aws ## Run the part of the drill that CI runs
 	$(RUN_DRILL) --exact $(DRILL_SLICE)

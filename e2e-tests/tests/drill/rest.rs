@@ -55,13 +55,29 @@ pub fn wait_for_rest(site: &Site<'_>) {
     }
     // The pass that notices a change may report counts from before it, so a later pass has to
     // agree.
-    site.wait("the controllers to finish", || is_at_rest(site));
+    let has_come_to_rest = || {
+        nudge_failed_passes(site);
+        is_at_rest(site)
+    };
+    site.wait("the controllers to finish", has_come_to_rest);
     for group in groups(site) {
         nudge(site, &group);
     }
-    site.wait("the controllers to find nothing more to do", || {
-        is_at_rest(site)
-    });
+    site.wait(
+        "the controllers to find nothing more to do",
+        has_come_to_rest,
+    );
+}
+
+/// A pass that fails writes its conditions and not `observedGeneration`. Cluster API writes nothing
+/// after a pass that changes nothing else, so that field then stays behind for good.
+fn nudge_failed_passes(site: &Site<'_>) {
+    for group in groups(site) {
+        let is_going = !group["metadata"]["deletionTimestamp"].is_null();
+        if has_condition(&group, "MachinesUpToDate") && !is_observed(&group) && !is_going {
+            nudge(site, &group);
+        }
+    }
 }
 
 fn groups(site: &Site<'_>) -> Vec<Value> {
