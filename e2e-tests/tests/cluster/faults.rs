@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use capi_guard_e2e::cluster::VELERO;
+use capi_guard_e2e::cluster::api::collection_path;
 use capi_guard_e2e::cluster::relay::{Fault, Inject, Relay};
 use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::daemon::wait_until;
@@ -106,6 +107,44 @@ fn an_object_that_comes_during_the_release_is_no_success() {
     );
 }
 
+/// Leaves one that is stored as v1beta1 and listed as v1beta2, through a webhook whose Service is
+/// not there.
+fn break_conversion_of_hcloud_machines(cluster: &Cluster) {
+    let definition = named(
+        "apiextensions.k8s.io/v1",
+        "CustomResourceDefinition",
+        "",
+        "hcloudmachines.infrastructure.cluster.x-k8s.io",
+    );
+    let mut versions = cluster.api.get(&definition).unwrap()["spec"]["versions"].take();
+    versions[0]["storage"] = json!(false);
+    versions[1]["storage"] = json!(true);
+    // The API server takes up a changed definition a moment later. This default shows when.
+    versions[1]["schema"]["openAPIV3Schema"]["properties"] =
+        json!({"storedAs": {"type": "string", "default": "v1beta1"}});
+    let change = |spec: Value| cluster.api.patch(&definition, &json!({"spec": spec}));
+    change(json!({"versions": versions})).unwrap();
+    let old_version = "infrastructure.cluster.x-k8s.io/v1beta1";
+    let machine = named(old_version, "HCloudMachine", "prod", "other");
+    let dry_run = format!("{}?dryRun=All", collection_path(&machine));
+    wait_until("the other storage version", || {
+        let answer = cluster.api.call("POST", &dry_run, Some(&machine))?;
+        Ok(answer["storedAs"] == "v1beta1")
+    })
+    .unwrap();
+    cluster.api.create(&machine).unwrap();
+
+    let webhook = json!({
+        "conversionReviewVersions": ["v1"],
+        "clientConfig": {"service": {"namespace": "default", "name": "absent"}},
+    });
+    change(json!({"conversion": {"strategy": "Webhook", "webhook": webhook}})).unwrap();
+    wait_until("the list to fail", || {
+        Ok(cluster.api.list(INFRA, "HCloudMachine", "prod").is_err())
+    })
+    .unwrap();
+}
+
 #[test]
 fn another_providers_broken_webhook_or_api_service_stops_nothing() {
     let Some((cluster, _installation)) = own_guarded_cluster("broken-provider") else {
@@ -124,39 +163,7 @@ fn another_providers_broken_webhook_or_api_service_stops_nothing() {
         "insecureSkipTLSVerify": true, "service": {"namespace": "default", "name": "absent"},
     });
     cluster.api.create(&service).unwrap();
-    // Stored as v1beta1 and listed as v1beta2, through a webhook whose Service is not there.
-    let definition = named(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "",
-        "hcloudmachines.infrastructure.cluster.x-k8s.io",
-    );
-    let mut versions = cluster.api.get(&definition).unwrap()["spec"]["versions"].take();
-    versions[0]["storage"] = json!(false);
-    versions[1]["storage"] = json!(true);
-    cluster
-        .api
-        .patch(&definition, &json!({"spec": {"versions": versions}}))
-        .unwrap();
-    let webhook = json!({
-        "conversionReviewVersions": ["v1"],
-        "clientConfig": {"service": {"namespace": "default", "name": "absent"}},
-    });
-    cluster
-        .api
-        .create(&named(INFRA, "HCloudMachine", "prod", "other"))
-        .unwrap();
-    cluster
-        .api
-        .patch(
-            &definition,
-            &json!({"spec": {"conversion": {"strategy": "Webhook", "webhook": webhook}}}),
-        )
-        .unwrap();
-    wait_until("the list to fail", || {
-        Ok(cluster.api.list(INFRA, "HCloudMachine", "prod").is_err())
-    })
-    .unwrap();
+    break_conversion_of_hcloud_machines(&cluster);
 
     backup.cli("resume shop").assert(
         0,
