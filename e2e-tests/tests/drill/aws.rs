@@ -19,12 +19,12 @@ use cloud::{
 fn built<'a>(lab: &'a Lab, name: &str) -> (Site<'a>, Account) {
     let site = empty_site(lab, name);
     let account = Account::new();
+    log_in(&site, &account);
     build_in(&site, &account);
     (site, account)
 }
 
 fn build_in(site: &Site<'_>, account: &Account) {
-    log_in(site, account);
     site.build();
     site.copy_pki();
     let Inventory {
@@ -220,10 +220,7 @@ fn account_that_looks_alike() {
             "0 Machines adopted",
         ],
     );
-    assert!(
-        site.markers()
-            .contains(&"MachineHealthCheck shop-workers".to_owned())
-    );
+    site.assert_health_check_is_held();
     site.assert_refused(RESUME, &["[failed-infrastructure]"]);
 
     site.cli(FORCE).assert(0, &[]);
@@ -256,11 +253,7 @@ fn missing_secret() {
         let log = std::fs::read_to_string(LAB.cluster.folder.join("provider.log")).unwrap();
         log.contains(r#"Secret \"aws-secret\" not found"#)
     });
-    assert!(
-        site.list("Machine")
-            .iter()
-            .all(|machine| machine["status"]["nodeRef"].is_null())
-    );
+    site.assert_no_machine_has_a_node();
     log_in(&site, &account);
     site.assert_untouched(3, &servers);
 }

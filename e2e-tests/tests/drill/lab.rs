@@ -131,7 +131,7 @@ impl Lab {
 
     /// The real provider, which is the last of the managers, forgets all that it has cached.
     pub fn restart_provider(&self) {
-        self.managers.last().unwrap().restart();
+        self.managers.last().unwrap().start_afresh();
     }
 
     pub fn list(&self, api_version: &str, kind: &str, namespace: &str) -> Vec<Value> {

@@ -43,7 +43,8 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn restart(&self) {
+    /// Stops the process if there is one, and starts a new one.
+    pub fn start_afresh(&self) {
         let mut running = self.daemon.lock().unwrap();
         // The old process has to give up the port first.
         drop(running.take());
@@ -136,7 +137,7 @@ impl Manager {
             log: cluster.folder.join(format!("{name}.log")),
             webhook_port: port,
         };
-        running.restart();
+        running.start_afresh();
 
         for mut configuration in read_objects(&self.webhooks).unwrap() {
             configuration["metadata"] = json!({"name": name});

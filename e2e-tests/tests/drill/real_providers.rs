@@ -20,6 +20,26 @@ pub fn ask_simulator<Answer: DeserializeOwned>(url: &str) -> Answer {
 }
 
 impl Site<'_> {
+    /// Creates the Secret, or changes the one that is there.
+    pub fn store_secret(&self, mut secret: Value, data: Value) {
+        secret["stringData"] = data;
+        let api = &self.lab.cluster.api;
+        api.patch(&secret, &secret)
+            .or_else(|_| api.create(&secret))
+            .unwrap();
+    }
+
+    pub fn assert_health_check_is_held(&self) {
+        let health_check = "MachineHealthCheck shop-workers".to_owned();
+        assert!(self.markers().contains(&health_check));
+    }
+
+    pub fn assert_no_machine_has_a_node(&self) {
+        for machine in self.list("Machine") {
+            assert_eq!(machine["status"]["nodeRef"], Value::Null);
+        }
+    }
+
     /// Returns once this many Machines run the next version, and no other does.
     pub fn upgrade(&self, machines: usize) {
         self.edit("KubeadmControlPlane", json!({"version": NEXT_VERSION}));

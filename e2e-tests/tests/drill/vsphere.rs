@@ -91,10 +91,7 @@ fn empty_account() {
             "0 Machines adopted",
         ],
     );
-    assert!(
-        site.markers()
-            .contains(&"MachineHealthCheck shop-workers".to_owned())
-    );
+    site.assert_health_check_is_held();
     assert_eq!(stranger.servers(), Vec::<String>::new());
 
     site.cli(FORCE).assert(0, &[]);
@@ -123,11 +120,7 @@ fn missing_secret() {
         let cluster = &LAB.list(vcenter::INFRASTRUCTURE, "VSphereCluster", site.name())[0];
         cluster["status"]["conditions"][0]["reason"] == "VCenterUnreachable"
     });
-    assert!(
-        site.list("Machine")
-            .iter()
-            .all(|machine| machine["status"]["nodeRef"].is_null())
-    );
+    site.assert_no_machine_has_a_node();
     log_in(&site, &user);
     site.assert_untouched(3, &servers);
 }

@@ -128,12 +128,10 @@ pub fn credentials_of(site: &Site<'_>) -> Value {
 
 /// Gives the site's identity the key of this account.
 pub fn log_in(site: &Site<'_>, account: &Account) {
-    let mut secret = credentials_of(site);
-    secret["stringData"] = json!({"AccessKeyID": account.key(), "SecretAccessKey": "simulated"});
-    let api = &site.lab.cluster.api;
-    api.patch(&secret, &secret)
-        .or_else(|_| api.create(&secret))
-        .unwrap();
+    site.store_secret(
+        credentials_of(site),
+        json!({"AccessKeyID": account.key(), "SecretAccessKey": "simulated"}),
+    );
 }
 
 /// For a site that has a lab to itself. Only the first of the provider's controllers to see a new

@@ -95,10 +95,8 @@ pub fn credentials_of(site: &Site<'_>) -> Value {
 
 /// Gives the site this user's name and a password.
 pub fn log_in(site: &Site<'_>, user: &User) {
-    let mut secret = credentials_of(site);
-    secret["stringData"] = json!({"username": user.0, "password": "simulated"});
-    let api = &LAB.cluster.api;
-    api.patch(&secret, &secret)
-        .or_else(|_| api.create(&secret))
-        .unwrap();
+    site.store_secret(
+        credentials_of(site),
+        json!({"username": user.0, "password": "simulated"}),
+    );
 }
