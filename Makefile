@@ -32,7 +32,7 @@ SLOWEST_TEST := no_field_can_trap_the_module_or_leak_bootstrap_data::case_2_shar
 RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-threads=6 --show-output
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
 DRILL_SLICE := adoptions::adopt_plain aws::restore_and_adoption backups::verified_and_restored hazards::missing_machine \
-	hazards::wrong_token plans::patched protection::deletions_labelled_plain \
+	hazards::wrong_token lookups::infrastructure_machines plans::patched protection::deletions_labelled_plain \
 	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.

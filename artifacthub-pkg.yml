@@ -2,7 +2,7 @@
 version: 0.1.0
 name: capi-guard
 displayName: Cluster API Guard
-createdAt: "2026-12-27T11:54:37Z"
+createdAt: "2026-12-30T01:13:58Z"
 description: "Stops Cluster API's silent mistakes, and holds restored clusters until they are whole"
 license: Apache-2.0
 containersImages:
@@ -176,6 +176,30 @@ annotations:
         default: warn
         required: false
         tooltip: "Pod, service and endpoint addresses that collide."
+      - variable: rules.fixed-field
+        label: fixed-field
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "Changing the endpoint, a ref, an address range or an owner of what is protected."
+      - variable: rules.version-fit
+        label: version-fit
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "A control plane that skips a minor version, or goes back one."
+      - variable: rules.ignored-annotation
+        label: ignored-annotation
+        group: Rules
+        type: enum
+        options: [deny, warn, ignore]
+        default: warn
+        required: false
+        tooltip: "An annotation that neither Cluster API nor the autoscaler obeys."
       - variable: duplicateRefs.strict
         label: Refuse any reuse of a template
         group: Rules
@@ -265,9 +289,21 @@ annotations:
         type: array[
         default:
           - "system:serviceaccount:*:capi-manager"
+          - "system:serviceaccount:*:k0smotron-controller-manager"
+          - "system:serviceaccount:capi-k3s-control-plane-system:default"
+          - "system:serviceaccount:*:capi-kamaji-controller-manager"
           - "system:serviceaccount:*:capi-kubeadm-control-plane-manager"
+          - "system:serviceaccount:*:rke2-control-plane-manager"
+          - "system:serviceaccount:cacppt-system:default"
           - "system:serviceaccount:kube-system:generic-garbage-collector"
           - "system:serviceaccount:kube-system:namespace-controller"
           - "system:kube-controller-manager"
         required: false
         tooltip: Users whose writes are routine. Never a GitOps tool's.
+      - variable: protect.lookups
+        label: Look up the Cluster
+        group: Protection
+        type: boolean
+        default: false
+        required: false
+        tooltip: Protect all that belongs to a protected Cluster. Only for a policy of its own, with access to Clusters.

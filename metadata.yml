@@ -26,7 +26,23 @@ rules:
     operations: [CREATE, UPDATE, DELETE]
 mutating: true
 backgroundAudit: true
-contextAwareResources: []
+# These are read only under protect.lookups.
+contextAwareResources:
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster}
+  - {apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster}
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineDeployment}
+  - {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachineDeployment}
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachinePool}
+  - {apiVersion: cluster.x-k8s.io/v1beta1, kind: MachinePool}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: K0sControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: K0sControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KThreesControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KThreesControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: RKE2ControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: RKE2ControlPlane}
+  - {apiVersion: controlplane.cluster.x-k8s.io/v1alpha3, kind: TalosControlPlane}
 executionMode: kubewarden-wapc
 annotations:
   io.artifacthub.displayName: Cluster API Guard

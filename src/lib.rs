@@ -1,7 +1,8 @@
 //! A Kubewarden policy that stops Cluster API's silent mistakes at admission.
 //!
-//! The policy is a pure function of request and settings: [`validate`] is all that the wasm
-//! module runs. [`preview`] judges an [`Object`](object::Object) outside any request.
+//! The policy is a pure function of request and settings: [`validate`] is what the wasm module
+//! runs, but for the lookups that only a host can answer.
+//! [`preview`] judges an [`Object`](object::Object) outside any request.
 //!
 //! ```
 //! use capi_guard::{object::Object, preview, settings::Settings};

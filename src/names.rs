@@ -1,5 +1,8 @@
 //! The API groups, labels and annotations that Cluster API defines.
 
+/// The newest first.
+pub const CONTRACT_VERSIONS: [&str; 2] = ["v1beta2", "v1beta1"];
+
 pub const CORE_GROUP: &str = "cluster.x-k8s.io";
 pub const ADD_ONS_GROUP: &str = "addons.cluster.x-k8s.io";
 pub const BOOTSTRAP_GROUP: &str = "bootstrap.cluster.x-k8s.io";

@@ -3,9 +3,11 @@
 mod cel;
 mod conditions;
 mod files;
+mod lookups;
 mod watched;
 mod webhook_rules;
 
 pub use conditions::match_conditions;
-pub use files::{File, files, policies};
+pub use files::{Account, File, Source, files, policies};
+pub use lookups::match_conditions as lookup_conditions;
 pub use webhook_rules::{Resources, guarded};

@@ -1,4 +1,4 @@
-//! The admission policy: a pure function of request and settings.
+//! The admission policy: a pure function of request and settings, and of what lookups have found.
 
 pub mod admission;
 #[cfg(all(test, not(target_arch = "wasm32")))]
@@ -6,7 +6,9 @@ mod declarations;
 pub mod finding;
 pub mod hold;
 pub mod judgement;
+pub mod lookups;
 pub mod markers;
+pub mod parts;
 pub mod protection;
 mod request;
 mod response;

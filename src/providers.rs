@@ -7,6 +7,7 @@ mod control_plane;
 mod credentials;
 pub mod flags;
 pub mod id_form;
+pub mod images;
 mod infrastructure;
 mod kubeadm_config;
 mod provider;
@@ -50,6 +51,8 @@ pub mod tinkerbell;
 pub mod vcd;
 pub mod vsphere;
 pub mod vultr;
+
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -129,6 +132,11 @@ pub fn control_plane(kind: &str) -> Option<&'static ControlPlane> {
     control_planes().find(|known| known.kind == kind)
 }
 
+/// Whether the replicas of a kind of control plane are Pods, and not Machines.
+pub fn runs_as_pods(kind: &str) -> bool {
+    control_plane(kind).is_some_and(|known| known.runs_as_pods)
+}
+
 /// What is known of a kind of bootstrap config, or of its template.
 pub fn bootstrap(kind: &str) -> Option<&'static Bootstrap> {
     PROVIDERS
@@ -157,23 +165,37 @@ pub fn respell(kind: GroupKind<'_>, spec: &mut Value) -> bool {
     true
 }
 
+/// The provider of a kind of control plane or bootstrap config, or of its template.
+fn provider_of_config(kind: &str) -> Option<&'static Provider> {
+    let kind = without_template(kind);
+    PROVIDERS.iter().find(|provider| {
+        let control_planes = provider.control_planes.iter().map(|known| known.kind);
+        let configs = provider.bootstrap.iter().map(|known| known.kind);
+        control_planes.chain(configs).any(|known| known == kind)
+    })
+}
+
 /// Whether the provider of this control plane or bootstrap config gives Nodes their providerID
 /// itself.
 pub fn sets_node_ids(kind: &str) -> bool {
-    let kind = without_template(kind);
+    provider_of_config(kind).is_some_and(|provider| provider.sets_node_ids)
+}
+
+/// Whether the machines of a control plane or a bootstrap config run the kubelet of their image.
+pub fn relies_on_the_image(config: &Object<'_>) -> bool {
+    provider_of_config(config.kind().kind)
+        .is_some_and(|provider| (provider.relies_on_the_image)(config.peek(config.spec_keys())))
+}
+
+/// The name of a machine template's image, where its provider's file says which field has it.
+pub fn image_of(template: &Object<'_>) -> Option<String> {
+    let kind = without_template(template.kind().kind);
+    let spec = template.peek(template.spec_keys());
     PROVIDERS
         .iter()
-        .filter(|provider| provider.sets_node_ids)
-        .any(|provider| {
-            provider
-                .control_planes
-                .iter()
-                .any(|known| known.kind == kind)
-                || provider
-                    .bootstrap
-                    .as_ref()
-                    .is_some_and(|known| known.kind == kind)
-        })
+        .flat_map(|provider| provider.images)
+        .filter(|(known, _)| *known == kind)
+        .find_map(|(_, keys)| spec.at(keys).typed())
 }
 
 pub fn control_planes() -> impl Iterator<Item = &'static ControlPlane> {
@@ -296,6 +318,24 @@ pub fn labelled_host(machine: GroupKind<'_>) -> Option<&'static LabelledHost> {
         .iter()
         .flat_map(|provider| &provider.labelled_host)
         .find(|host| host.machine_kind == machine.kind)
+}
+
+pub fn other_servers() -> impl Iterator<Item = &'static str> {
+    PROVIDERS
+        .iter()
+        .flat_map(|provider| provider.other_servers)
+        .copied()
+}
+
+/// How the Secrets end that a kind of control plane may need. For one that is not known, or for
+/// none, these are the endings of all kinds.
+pub fn secret_endings(control_plane_kind: Option<&str>) -> BTreeSet<String> {
+    match control_plane_kind.and_then(control_plane) {
+        Some(known) => known.secret_endings().into_iter().collect(),
+        None => control_planes()
+            .flat_map(ControlPlane::secret_endings)
+            .collect(),
+    }
 }
 
 pub fn hosts() -> impl Iterator<Item = &'static Host> {

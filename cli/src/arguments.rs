@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use capi_guard::internal::kubernetes::is_object_name;
+use capi_guard::internal::packaging::Account;
 use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -436,6 +438,14 @@ pub struct Manifests {
     /// policies/settings.yaml
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
+    /// The service account of policy-server, which gets the role for lookups
+    #[arg(
+        long,
+        value_name = "NAMESPACE:NAME",
+        default_value = "kubewarden:policy-server"
+    )]
+    #[arg(value_parser = service_account)]
+    pub policy_server_account: Account,
 }
 
 /// The arguments of `doctor`.
@@ -451,6 +461,10 @@ pub struct Doctor {
         )
     ]
     pub max_hold: Duration,
+    /// The same for a running cluster that was put on hold, as for a backup
+    #[arg(long, default_value = "1h", value_name = "DURATION")]
+    #[arg(value_parser = humantime::parse_duration)]
+    pub max_backup_hold: Duration,
     /// The policy's settings; by default those of the ClusterAdmissionPolicy capi-guard
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
@@ -520,6 +534,18 @@ fn placement(text: &str) -> Result<(String, String), &'static str> {
     parts
         .map(|(node, group)| (node.to_owned(), group.to_owned()))
         .ok_or("write it as NODE=GROUP")
+}
+
+fn service_account(text: &str) -> Result<Account, &'static str> {
+    match text.split_once(':') {
+        Some((namespace, name)) if is_object_name(namespace) && is_object_name(name) => {
+            Ok(Account {
+                namespace: namespace.to_owned(),
+                name: name.to_owned(),
+            })
+        }
+        _ => Err("use a namespace and a name, such as kubewarden:policy-server"),
+    }
 }
 
 fn module_reference(text: &str) -> Result<String, &'static str> {

@@ -2,6 +2,7 @@
 //! for each other format.
 
 mod adoption;
+pub mod doctor;
 pub mod findings;
 
 pub mod plan;

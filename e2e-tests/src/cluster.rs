@@ -3,6 +3,7 @@
 pub mod api;
 pub mod audit;
 pub mod crds;
+pub mod lookups;
 pub mod pki;
 pub mod policies;
 pub mod relay;

@@ -1,13 +1,19 @@
 //! What policy-server does around a module: checks settings, and turns its answer into a verdict.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use json_patch::Patch;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use wapc::HostCallback;
 
-use crate::module::Module;
+use crate::module::{DEFAULT_TIMEOUT, Module};
+
+/// Is given the payload of a `get_resource` call. An error is the text that the module gets.
+pub type GetResource = Arc<dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync>;
 
 /// A module with settings that it has accepted.
 #[derive(Clone)]
@@ -15,6 +21,9 @@ pub struct Policy {
     module: Module,
     settings: Value,
     mutating: bool,
+    /// In seconds.
+    pub timeout: u64,
+    pub get_resource: Option<GetResource>,
 }
 
 /// The answer that the API server would get.
@@ -51,13 +60,28 @@ impl Policy {
             module,
             settings,
             mutating,
+            timeout: DEFAULT_TIMEOUT,
+            get_resource: None,
         })
     }
 
+    fn host(&self) -> Option<Box<HostCallback>> {
+        let get_resource = self.get_resource.clone()?;
+        Some(Box::new(
+            move |_, binding, namespace, operation, payload| {
+                if (binding, namespace, operation) != ("kubewarden", "kubernetes", "get_resource") {
+                    return Err(format!("this host does not answer {operation}").into());
+                }
+                Ok(get_resource(payload)?)
+            },
+        ))
+    }
+
     pub fn review(&self, request: &Value) -> Verdict {
+        let payload = payload(request, &self.settings);
         let answer = self
             .module
-            .call("validate", &payload(request, &self.settings));
+            .call_with_host("validate", &payload, self.timeout, self.host());
         let response: GuestResponse =
             match answer.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)) {
                 Ok(response) => response,

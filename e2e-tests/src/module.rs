@@ -5,17 +5,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use wapc::WapcHost;
+use wapc::{HostCallback, WapcHost};
 use wasmtime::{Config, Engine};
 use wasmtime_provider::{EpochDeadlines, WasmtimeEngineProviderBuilder, WasmtimeEngineProviderPre};
 
 use crate::project;
 
-/// policy-server's default: two ticks of a one-second clock.
-const DEADLINES: EpochDeadlines = EpochDeadlines {
-    wapc_init: 2,
-    wapc_func: 2,
-};
+/// policy-server's default, in ticks of a one-second clock.
+pub const DEFAULT_TIMEOUT: u64 = 2;
 
 /// A module that is compiled and ready to be called.
 #[derive(Clone)]
@@ -52,7 +49,22 @@ impl Module {
     }
 
     pub fn call(&self, function: &str, payload: &[u8]) -> Result<Vec<u8>> {
-        let instance = WapcHost::new(Box::new(self.0.rehydrate(Some(DEADLINES))?), None)?;
+        self.call_with_host(function, payload, DEFAULT_TIMEOUT, None)
+    }
+
+    /// `host` answers the calls that the module makes.
+    pub fn call_with_host(
+        &self,
+        function: &str,
+        payload: &[u8],
+        timeout: u64,
+        host: Option<Box<HostCallback>>,
+    ) -> Result<Vec<u8>> {
+        let deadlines = EpochDeadlines {
+            wapc_init: timeout,
+            wapc_func: timeout,
+        };
+        let instance = WapcHost::new(Box::new(self.0.rehydrate(Some(deadlines))?), host)?;
         Ok(instance.call(function, payload)?)
     }
 }

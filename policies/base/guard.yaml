@@ -11,15 +11,16 @@ spec:
   # The audit scanner skips rules with wildcards; overlays/audit has rules that it runs.
   backgroundAudit: false
   settings:
-    rules:
-      runaway: deny
-      template-ref: deny
-      removed-flag: deny
     restore:
       users:
-        - system:serviceaccount:velero:velero
-        - system:serviceaccount:velero:velero-server
-        - system:serviceaccount:cattle-resources-system:rancher-backup
+      - system:serviceaccount:velero:velero
+      - system:serviceaccount:velero:velero-server
+      - system:serviceaccount:cattle-resources-system:rancher-backup
+    rules:
+      fixed-field: deny
+      removed-flag: deny
+      runaway: deny
+      template-ref: deny
   rules:
     - apiGroups: [cluster.x-k8s.io]
       apiVersions: ["*"]
@@ -59,11 +60,13 @@ spec:
           && (request.kind.kind.endsWith('ControlPlane')
             || request.kind.kind.endsWith('Cluster'))
           && !(request.userInfo.username in [
+            'system:serviceaccount:capi-k3s-control-plane-system:default',
+            'system:serviceaccount:cacppt-system:default',
             'system:serviceaccount:kube-system:generic-garbage-collector',
             'system:serviceaccount:kube-system:namespace-controller',
             'system:kube-controller-manager'])
           && !(request.userInfo.username.startsWith('system:serviceaccount:')
-            && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+            && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
     - name: update-that-matters
       expression: |-
         request.operation != 'UPDATE'
@@ -106,7 +109,7 @@ spec:
           && ['baremetalhost.metal3.io/paused'].exists(key,
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
         || (request.kind.kind == 'Cluster'
-          && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
+          && ['clusterNetwork', 'controlPlaneEndpoint', 'paused', 'topology'].exists(key,
             object.?spec[?key] != oldObject.?spec[?key]))
         || (request.kind.kind == 'ClusterClass'
           && ['controlPlane', 'infrastructure', 'workers'].exists(key,
@@ -114,15 +117,21 @@ spec:
         || (request.kind.kind == 'KubeadmControlPlane'
           && ['kubeadmConfigSpec', 'machineTemplate', 'version'].exists(key,
             object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'Machine'
-          && ['infrastructureRef'].exists(key,
-            object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachineDeployment'
-          && ['selector', 'template'].exists(key,
-            object.?spec[?key] != oldObject.?spec[?key]))
-        || (request.kind.kind == 'MachinePool'
-          && ['template'].exists(key,
-            object.?spec[?key] != oldObject.?spec[?key]))
+        || (request.kind.kind == 'Machine' && (
+          ['cluster.k8s.io/delete-machine', 'machine.cluster.x-k8s.io.io/exclude-node-draining'].exists(key,
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+          || ['infrastructureRef'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key])))
+        || (request.kind.kind == 'MachineDeployment' && (
+          ['cluster.k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+          || ['selector', 'template'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key])))
+        || (request.kind.kind == 'MachinePool' && (
+          ['cluster.k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+            object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+          || ['template'].exists(key,
+            object.?spec[?key] != oldObject.?spec[?key])))
         || (request.kind.kind == 'MachineSet' && (
           ['cluster.x-k8s.io/deployment-name'].exists(key,
             object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
@@ -132,12 +141,17 @@ spec:
           && ['cluster.x-k8s.io/managed-by'].exists(key,
             object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
         || (request.kind.kind.endsWith('ControlPlane')
-          && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
+          && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate', 'version'].exists(key,
             object.?spec[?key] != oldObject.?spec[?key]))
-        // It may shrink or replace what is protected.
+        // It may shrink, replace or rewire what is protected.
         || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') == 'true'
-          && ((request.kind.kind == 'Cluster'
-              && ['topology'].exists(key,
+          && (((request.kind.kind in ['Cluster', 'ClusterClass', 'MachineDeployment', 'MachinePool']
+              || request.kind.kind.endsWith('ControlPlane')
+              || request.kind.kind.endsWith('Cluster'))
+              && ['ownerReferences'].exists(key,
+                object.metadata[?key] != oldObject.metadata[?key]))
+            || (request.kind.kind == 'Cluster'
+              && ['clusterNetwork', 'controlPlaneEndpoint', 'controlPlaneRef', 'infrastructureRef', 'topology'].exists(key,
                 object.?spec[?key] != oldObject.?spec[?key]))
             || (request.kind.kind == 'MachineDeployment' && (
               object.?spec != oldObject.?spec
@@ -148,14 +162,19 @@ spec:
                 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
               || ['replicas'].exists(key,
                 object.?spec[?key] != oldObject.?spec[?key])))
+            || (request.kind.kind.endsWith('Cluster')
+              && ['controlPlaneEndpoint'].exists(key,
+                object.?spec[?key] != oldObject.?spec[?key]))
             || (request.kind.kind.endsWith('ControlPlane')
               && object.?spec != oldObject.?spec))
           && !(request.userInfo.username in [
+            'system:serviceaccount:capi-k3s-control-plane-system:default',
+            'system:serviceaccount:cacppt-system:default',
             'system:serviceaccount:kube-system:generic-garbage-collector',
             'system:serviceaccount:kube-system:namespace-controller',
             'system:kube-controller-manager'])
           && !(request.userInfo.username.startsWith('system:serviceaccount:')
-            && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+            && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
         // It should be held and is not, having been stored while the policy was away.
         || (object.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
           ? !object.metadata.?annotations[?(request.kind.kind == 'BareMetalHost'

@@ -10,15 +10,16 @@ spec:
   failurePolicy: Fail
   backgroundAudit: false
   settings:
-    rules:
-      runaway: deny
-      template-ref: deny
-      removed-flag: deny
     restore:
       users:
-        - system:serviceaccount:velero:velero
-        - system:serviceaccount:velero:velero-server
-        - system:serviceaccount:cattle-resources-system:rancher-backup
+      - system:serviceaccount:velero:velero
+      - system:serviceaccount:velero:velero-server
+      - system:serviceaccount:cattle-resources-system:rancher-backup
+    rules:
+      fixed-field: deny
+      removed-flag: deny
+      runaway: deny
+      template-ref: deny
   objectSelector:
     matchExpressions:
       - key: capi-guard/protect

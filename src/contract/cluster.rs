@@ -40,6 +40,11 @@ impl Object<'_> {
     }
 }
 
+/// The kind of a Cluster's control plane.
+pub fn control_plane_kind<'a>(cluster: &'a Object<'_>) -> Option<Cow<'a, str>> {
+    cluster.peek(&["spec", "controlPlaneRef", "kind"]).text()
+}
+
 /// The host and port of a Cluster, or of the infrastructure cluster or control plane that supplies
 /// them.
 pub fn endpoint(object: &Object<'_>) -> Option<(String, Option<u16>)> {

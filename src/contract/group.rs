@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::fields::{Fields, UnknownFields, Written};
 use super::in_place::{InPlace, Metadata};
+use super::kinds::MACHINE_POOL;
 use super::refs::{self, GROUP_BOOTSTRAP, GROUP_INFRASTRUCTURE};
 use super::size::{REPLICAS, Replicas, Scaling};
 use super::strategy::{IN_A_GROUP, RolloutSettings};
@@ -81,10 +82,11 @@ impl MachineGroup {
         }
     }
 
-    fn workers(fields: &mut Fields) -> Self {
+    fn workers(fields: &mut Fields, kind: &str) -> Self {
+        let annotations = fields.take_texts(&["metadata", "annotations"]);
         let metadata = Metadata::take(fields, &["spec", "template", "metadata"]);
         MachineGroup {
-            scaling: Scaling::from_annotations(&fields.take_texts(&["metadata", "annotations"])),
+            scaling: Scaling::from_annotations(&annotations, kind == MACHINE_POOL.kind),
             version: fields.take_text(WORKER_VERSION),
             infrastructure: take_reference(fields, &[GROUP_INFRASTRUCTURE]),
             bootstrap: take_reference(fields, &[GROUP_BOOTSTRAP]).map(|written| written.value),
@@ -114,7 +116,7 @@ impl From<Fields> for MachineGroup {
         let particular = if kind.ends_with("ControlPlane") {
             MachineGroup::control_plane(&mut object, &kind)
         } else {
-            MachineGroup::workers(&mut object)
+            MachineGroup::workers(&mut object, &kind)
         };
         MachineGroup {
             replicas: Replicas::take(&mut object, REPLICAS),

@@ -52,6 +52,9 @@ pub const PROVIDER_GROUPS: [&str; 5] = [
 pub const INSTALLER_GROUPS: [&str; 2] =
     ["clusterctl.cluster.x-k8s.io", "operator.cluster.x-k8s.io"];
 
+/// How the kinds of infrastructure machines and pools end.
+pub const SERVER_ENDINGS: [&str; 2] = ["Machine", "MachinePool"];
+
 pub const PAUSED: Keys = &["metadata", "annotations", PAUSED_ANNOTATION];
 /// On a Cluster, this pauses all that belongs to it.
 pub const SPEC_PAUSED: Keys = &["spec", "paused"];
@@ -125,6 +128,13 @@ impl GroupKind<'_> {
 
     pub fn is_infrastructure_cluster(self) -> bool {
         self.kind.ends_with("Cluster") && self.is_infrastructure()
+    }
+
+    /// An infrastructure object whose deletion destroys a server, or all those of a pool.
+    pub fn stands_for_servers(self) -> bool {
+        let is_named_so = SERVER_ENDINGS.iter().any(|end| self.kind.ends_with(end))
+            || providers::other_servers().any(|kind| kind == self.kind);
+        is_named_so && self.is_infrastructure()
     }
 
     /// By name, since some providers keep their control planes in the infrastructure group.

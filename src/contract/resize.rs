@@ -1,5 +1,6 @@
 //! How a write changes the size of each group of Machines.
 
+use super::cluster::control_plane_kind;
 use super::entry::EntryKind;
 use super::group::MachineGroup;
 use super::kinds::CLUSTER;
@@ -24,6 +25,8 @@ pub struct Resize {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Cause {
     Set,
+    /// The autoscaler had the size, so `from` is only the least that it can have been.
+    TakenFromAutoscaler,
     /// `replicas` is gone, so Cluster API defaults it.
     Dropped,
     /// The topology no longer has an entry of this name.
@@ -35,11 +38,10 @@ pub enum Cause {
 pub fn resizes(objects: BeforeAfter<&Object<'_>>) -> Vec<Resize> {
     let kind = objects.after.kind();
     if kind == CLUSTER {
-        // Without a topology, nothing deletes what it made.
-        let topologies = objects.map(Topology::from_cluster).on_both_sides();
-        return topologies
-            .map(|topologies| in_topology(topologies.as_ref()))
-            .unwrap_or_default();
+        return in_cluster(objects);
+    }
+    if providers::runs_as_pods(kind.kind) {
+        return Vec::new();
     }
     let groups = objects.map(MachineGroup::from_object);
     let has_unknown_default = kind.is_control_plane()
@@ -56,17 +58,28 @@ pub fn resizes(objects: BeforeAfter<&Object<'_>>) -> Vec<Resize> {
     ))
 }
 
-/// What a write to a control plane's `scale` does. A Scale leaves out a size of zero.
-pub fn by_control_plane_scale(scales: BeforeAfter<&Object<'_>>) -> Resize {
+/// What a write to a group's `scale` does. A Scale leaves out a size of zero.
+pub fn by_scale(scales: BeforeAfter<&Object<'_>>, is_control_plane: bool) -> Resize {
     let sizes = scales.map(|scale| scale.peek(REPLICAS).count().unwrap_or(0));
-    let field = FieldPath::of(REPLICAS);
     Resize {
-        field,
-        is_control_plane: true,
+        field: FieldPath::of(REPLICAS),
+        is_control_plane,
         from: Some(sizes.before),
         to: sizes.after,
         cause: Cause::Set,
     }
+}
+
+fn in_cluster(clusters: BeforeAfter<&Object<'_>>) -> Vec<Resize> {
+    // Without a topology, nothing deletes what it made.
+    let Some(topologies) = clusters.map(Topology::from_cluster).on_both_sides() else {
+        return Vec::new();
+    };
+    let mut resizes = in_topology(topologies.as_ref());
+    if control_plane_kind(clusters.before).is_some_and(|kind| providers::runs_as_pods(&kind)) {
+        resizes.retain(|resize| !resize.is_control_plane);
+    }
+    resizes
 }
 
 fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Resize> {
@@ -90,12 +103,16 @@ fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Resize> {
 fn in_entry(entries: BeforeAfter<&Entry>) -> Option<Resize> {
     let field = entries.after.path().join(Step::Key("replicas"));
     let is_control_plane = entries.after.kind == EntryKind::ControlPlane;
-    resize(
-        field,
-        is_control_plane,
-        entries.map(|entry| &entry.replicas),
-        &entries.after.scaling(),
-    )
+    let replicas = entries.map(|entry| &entry.replicas);
+    let mut resize = resize(field, is_control_plane, replicas, &entries.after.scaling())?;
+    if replicas.before.is_unset()
+        && let Some(least) = entries.before.scaling().least_size()
+        && resize.to < least
+    {
+        resize.from = Some(least);
+        resize.cause = Cause::TakenFromAutoscaler;
+    }
+    Some(resize)
 }
 
 fn resize(

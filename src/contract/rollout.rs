@@ -2,11 +2,13 @@
 
 use super::entry::EntryKind;
 use super::group::{
-    CONTROL_PLANE_VERSION, FAILURE_DOMAIN, MachineGroup, WORKER_VERSION, is_same_version,
+    CONTROL_PLANE_VERSION, FAILURE_DOMAIN, GroupPaths, MachineGroup, WORKER_VERSION,
+    is_same_version,
 };
-use super::kinds::{CLUSTER, MACHINE_DEPLOYMENT};
+use super::kinds::{CLUSTER, MACHINE_DEPLOYMENT, SPEC_PAUSED};
 use super::refs::GROUP_INFRASTRUCTURE;
 use super::size::Replicas;
+use super::status::outdated_machines;
 use super::topology::{Entry, TOPOLOGY_VERSION, Topology};
 use crate::before_after::BeforeAfter;
 use crate::kubernetes::{FieldPath, Keys, Object, Reference, Step};
@@ -36,7 +38,7 @@ pub fn replacements(objects: BeforeAfter<&Object<'_>>) -> Vec<Replacement> {
     }
     let groups = objects.map(MachineGroup::from_object);
     let replacement = if kind == MACHINE_DEPLOYMENT {
-        in_deployment(groups.as_ref())
+        in_deployment(objects.before, groups.as_ref())
     } else if kind.is_control_plane() {
         in_control_plane(objects, groups.as_ref())
     } else {
@@ -67,12 +69,29 @@ fn kept_machines(replicas: BeforeAfter<&Replicas>) -> Option<usize> {
         .min()
 }
 
-fn in_deployment(groups: BeforeAfter<&MachineGroup>) -> Option<Replacement> {
+fn in_deployment(stored: &Object<'_>, groups: BeforeAfter<&MachineGroup>) -> Option<Replacement> {
     if groups.after.defers_rollouts() {
         return None;
     }
-    let keys = template_difference(groups).or_else(|| new_deadline(groups))?;
-    Some(Replacement::in_group(keys, groups))
+    match template_difference(groups).or_else(|| new_deadline(groups)) {
+        Some(keys) => Some(Replacement::in_group(keys, groups)),
+        None if groups.before.defers_rollouts() => Some(deferred_rollout(stored, groups)),
+        None => None,
+    }
+}
+
+/// The rollout that starts once a deployment no longer waits. Only its status tells whether it was
+/// edited meanwhile.
+fn deferred_rollout(stored: &Object<'_>, groups: BeforeAfter<&MachineGroup>) -> Replacement {
+    let api_version = stored.peek(&["apiVersion"]).text().unwrap_or_default();
+    let keys = if groups.before.is_paused {
+        SPEC_PAUSED
+    } else {
+        GroupPaths::new(&api_version, false).strategy
+    };
+    let mut replacement = Replacement::in_group(keys, groups);
+    replacement.machines = outdated_machines(stored).or(replacement.machines);
+    replacement
 }
 
 /// The first field in which two templates of worker Machines differ, so that those Machines are

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::kubernetes::{FieldPath, Keys, Object, Step, View};
+use crate::kubernetes::{Field, FieldPath, Keys, Object, Step, View};
 use crate::names::CLUSTER_NAME_LABEL;
 
 pub const SELECTOR: Keys = &["spec", "selector"];
@@ -60,6 +60,27 @@ pub fn requirements<'a>(group: &'a Object<'_>) -> Vec<Requirement<'a>> {
             .filter_map(single_valued),
     );
     all
+}
+
+/// The expressions that ask for anything but one value. With one of these, the controller of a
+/// deployment or a set fails before it does anything.
+pub fn unusable_expressions<'a>(group: &'a Object<'_>) -> Vec<Field<'a>> {
+    let expressions = group
+        .at(&["spec", "selector", "matchExpressions"])
+        .and_then(|list| list.items());
+    let is_unusable = |expression: &Field<'_>| {
+        let [operator, values] = expression.view.get_all(["operator", "values"]);
+        match operator.text().as_deref() {
+            Some("In") => values.items().is_some_and(|values| values.count() > 1),
+            Some("NotIn" | "Exists" | "DoesNotExist") => true,
+            _ => false,
+        }
+    };
+    expressions
+        .into_iter()
+        .flatten()
+        .filter(is_unusable)
+        .collect()
 }
 
 fn single_valued((index, expression): (usize, View<'_>)) -> Option<Requirement<'_>> {

@@ -8,9 +8,9 @@ use super::fields::Fields;
 use crate::kubernetes::Keys;
 
 pub const REPLICAS: Keys = &["spec", "replicas"];
-const AUTOSCALER_MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
-const AUTOSCALER_MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
-const MANAGED_BY_THE_CLOUD: &str = "cluster.x-k8s.io/replicas-managed-by";
+pub const AUTOSCALER_MIN: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size";
+pub const AUTOSCALER_MAX: &str = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size";
+pub const MANAGED_BY_THE_CLOUD: &str = "cluster.x-k8s.io/replicas-managed-by";
 
 /// The fields that decide the size of a deployment or a pool.
 pub const WORKER_SIZE: &[Keys] = &[
@@ -35,7 +35,7 @@ pub enum Replicas {
 pub struct Scaling {
     autoscaler_min: Option<String>,
     autoscaler_max: Option<String>,
-    /// Its `replicas` follows the cloud, and not the other way round.
+    /// Its `replicas` follows the cloud, and not the other way round. Only a pool can be.
     pub is_left_to_the_cloud: bool,
 }
 
@@ -71,18 +71,31 @@ impl Replicas {
 }
 
 impl Scaling {
-    pub fn from_annotations(annotations: &BTreeMap<String, String>) -> Self {
+    pub fn from_annotations(annotations: &BTreeMap<String, String>, is_pool: bool) -> Self {
+        let manager = annotations.get(MANAGED_BY_THE_CLOUD);
         Scaling {
             autoscaler_min: annotations.get(AUTOSCALER_MIN).cloned(),
             autoscaler_max: annotations.get(AUTOSCALER_MAX).cloned(),
-            is_left_to_the_cloud: annotations
-                .get(MANAGED_BY_THE_CLOUD)
-                .is_some_and(|manager| manager != "false"),
+            is_left_to_the_cloud: is_pool && manager.is_some_and(|manager| manager != "false"),
         }
     }
 
     pub fn is_autoscaled(&self) -> bool {
         self.autoscaler_min.is_some() && self.autoscaler_max.is_some()
+    }
+
+    /// The size below which the autoscaler does not take it.
+    pub fn least_size(&self) -> Option<usize> {
+        self.autoscaler_max.as_ref()?;
+        self.autoscaler_min.as_ref()?.parse().ok()
+    }
+
+    /// The most Machines that a group with these replicas can come to have, if that is known.
+    pub fn greatest_size(&self, replicas: &Replicas) -> Option<usize> {
+        if self.is_autoscaled() {
+            return self.autoscaler_max.as_ref()?.parse().ok();
+        }
+        replicas.count().filter(|_| !self.is_left_to_others())
     }
 
     /// Whether the autoscaler or the cloud may decide the size.

@@ -20,6 +20,28 @@ fn is_true(object: &Object<'_>, name: &str) -> Option<bool> {
         .map(|status| status == "True")
 }
 
+/// Whether the first control plane Machine of a Cluster or of a control plane has come up.
+pub fn is_initialized(object: &Object<'_>) -> bool {
+    let status = object.peek(&["status"]);
+    let spellings = [
+        status.at(&["initialization", "controlPlaneInitialized"]),
+        status.get("initialized"),
+    ];
+    spellings.iter().any(|field| field.boolean() == Some(true))
+        || is_true(object, "ControlPlaneInitialized") == Some(true)
+}
+
+/// How many Machines of a deployment differ from its spec. `None` if its controller has not
+/// counted them since the spec last changed.
+pub fn outdated_machines(deployment: &Object<'_>) -> Option<usize> {
+    if !is_current(deployment) {
+        return None;
+    }
+    let count = |key: &str| deployment.peek(&["status", key]).count();
+    let up_to_date = count("upToDateReplicas").or(count("updatedReplicas"));
+    Some(count("replicas")?.saturating_sub(up_to_date.unwrap_or(0)))
+}
+
 pub fn has_conditions(object: &Object<'_>) -> bool {
     is_paused(object).is_some() || !object.peek(&["status", "conditions"]).is_null()
 }

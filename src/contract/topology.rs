@@ -146,7 +146,8 @@ impl Entry {
         if self.kind == EntryKind::ControlPlane {
             return Scaling::default();
         }
-        Scaling::from_annotations(&self.settings.in_place.metadata.annotations)
+        let annotations = &self.settings.in_place.metadata.annotations;
+        Scaling::from_annotations(annotations, self.kind == EntryKind::Pool)
     }
 }
 

@@ -30,6 +30,18 @@ impl FieldPath {
         &self.0
     }
 
+    /// The value at this path below `root`, or `null`.
+    #[doc(hidden)]
+    pub fn find<'a>(&self, root: View<'a>) -> View<'a> {
+        self.0.iter().fold(root, |view, step| match step {
+            Step::Key(key) => view.get(key),
+            Step::Index(index) => view
+                .items()
+                .and_then(|mut items| items.nth(*index))
+                .unwrap_or(View::NULL),
+        })
+    }
+
     pub(crate) fn without_indices(&self) -> Self {
         FieldPath(
             self.0

@@ -48,6 +48,14 @@ pub fn is_kind(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
+/// Whether a custom resource could have this name.
+pub fn is_object_name(text: &str) -> bool {
+    let is_allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+    text.len() <= 253
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.bytes().all(is_allowed)
+}
+
 /// Whether the API server would accept this as a label's key.
 pub fn is_label_key(key: &str) -> bool {
     let is_word = |word: &str, is_allowed: fn(u8) -> bool| {

@@ -9,6 +9,8 @@ use super::field::{Field, Keys, WrongType};
 use super::json::{Edit, Json, NotJson, View};
 use super::kind::{GroupKind, group_of};
 
+pub const OWNERS: Keys = &["metadata", "ownerReferences"];
+
 /// An object of any kind and API version. It borrows from its JSON text.
 #[derive(Debug, Clone)]
 pub struct Object<'a> {
@@ -116,6 +118,13 @@ impl<'a> Object<'a> {
     #[doc(hidden)]
     pub fn is_terminating(&self) -> bool {
         !self.peek(&["metadata", "deletionTimestamp"]).is_null()
+    }
+
+    /// The name of its first owner of this kind.
+    pub(crate) fn owner_name(&self, kind: GroupKind<'_>) -> Option<String> {
+        let entries = self.peek(OWNERS).items()?;
+        let mut owners = entries.filter_map(|owner| Reference::read(&Field::root(owner)).ok()?);
+        Some(owners.find(|owner| owner.group_kind() == kind)?.name)
     }
 
     /// The spec, or in a template the spec of what it makes.

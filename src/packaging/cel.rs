@@ -2,6 +2,7 @@
 
 use crate::policy::protection::PROTECTABLE_CORE_KINDS;
 use crate::policy::rule::Kinds;
+use crate::policy::settings::{IN_ANY_NAMESPACE, Settings};
 
 pub const KIND: &str = "request.kind.kind";
 pub const USER: &str = "request.userInfo.username";
@@ -62,4 +63,20 @@ pub fn kind_test(kinds: Kinds) -> Option<String> {
         }
         Kinds::Infrastructure | Kinds::WithFlags | Kinds::ClusterApi | Kinds::Holdable => None,
     }
+}
+
+pub fn is_not_by_controller(settings: &Settings) -> String {
+    let controllers = || settings.protect.controllers.iter();
+    let exact: Vec<_> = controllers()
+        .filter(|user| !user.starts_with(IN_ANY_NAMESPACE))
+        .collect();
+    let accounts: Vec<_> = controllers()
+        .filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?)))
+        .collect();
+    format!(
+        "!({USER} in {})\n&& !({USER}.startsWith('system:serviceaccount:')\n  && {}.exists(name, \
+         {USER}.endsWith(name)))",
+        list(&exact, "\n  "),
+        list(&accounts, ""),
+    )
 }

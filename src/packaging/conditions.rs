@@ -1,6 +1,8 @@
 //! The CEL that keeps a request in the API server when it can bring no finding and touch no hold.
 
-use super::cel::{KIND, USER, all_of, any_of, kind_test, label_of, list, literal};
+use super::cel::{
+    KIND, USER, all_of, any_of, is_not_by_controller, kind_test, label_of, list, literal,
+};
 use super::watched::Watched;
 use crate::contract::kinds::CLUSTER;
 use crate::names::PAUSED_ANNOTATION;
@@ -10,7 +12,7 @@ use crate::policy::protection::PROTECT_LABEL;
 use crate::policy::rewrite;
 use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::policy::rules::RULES;
-use crate::policy::settings::{IN_ANY_NAMESPACE, Settings};
+use crate::policy::settings::Settings;
 use crate::providers;
 
 /// The main policy's `matchConditions`, by name. They depend on no rule's severity.
@@ -50,9 +52,14 @@ fn on_delete(settings: &Settings) -> String {
                 is_not_by_controller(settings),
             ])),
             On::CreateAndUpdate
+            | On::Update
             | On::UpdateByRestoreTool
             | On::UpdateOfProtected
-            | On::ScaleOfControlPlane => None,
+            | On::ScaleOfControlPlane
+            | On::DeleteOfCovered
+            | On::UpdateOfCovered
+            | On::ScaleOfCovered
+            | On::UpdateOfCoveredByPerson => None,
         }
     };
     let conditions = RULES
@@ -72,7 +79,8 @@ fn on_update(settings: &Settings) -> String {
             .filter(move |rule| rule.on.contains(&on))
             .flat_map(|rule| rule.reads)
     };
-    let mut always = Watched::from_reads(read_on(On::CreateAndUpdate).chain([&rewrite::READS]));
+    let on_any_update = read_on(On::CreateAndUpdate).chain(read_on(On::Update));
+    let mut always = Watched::from_reads(on_any_update.chain([&rewrite::READS]));
     always.add(
         Kinds::Holdable,
         &["metadata", "labels", &settings.restore.label],
@@ -92,7 +100,7 @@ fn on_update(settings: &Settings) -> String {
         "// It changes a trigger, a marker, a pause, or a field that a rule reads.".to_owned(),
     ];
     lines.extend(always.changes().iter().map(|change| format!("|| {change}")));
-    lines.push("// It may shrink or replace what is protected.".to_owned());
+    lines.push("// It may shrink, replace or rewire what is protected.".to_owned());
     let changes = any_of(when_protected.changes().into_iter());
     lines.push(format!(
         "|| {}",
@@ -120,22 +128,6 @@ fn was_protected(settings: &Settings) -> String {
         } else {
             "== 'true'"
         }
-    )
-}
-
-fn is_not_by_controller(settings: &Settings) -> String {
-    let controllers = || settings.protect.controllers.iter();
-    let exact: Vec<_> = controllers()
-        .filter(|user| !user.starts_with(IN_ANY_NAMESPACE))
-        .collect();
-    let accounts: Vec<_> = controllers()
-        .filter_map(|user| Some(format!(":{}", user.strip_prefix(IN_ANY_NAMESPACE)?)))
-        .collect();
-    format!(
-        "!({USER} in {})\n&& !({USER}.startsWith('system:serviceaccount:')\n  && {}.exists(name, \
-         {USER}.endsWith(name)))",
-        list(&exact, "\n  "),
-        list(&accounts, ""),
     )
 }
 

@@ -1,8 +1,9 @@
 //! Fills the templates beside this file.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::conditions::match_conditions;
+use super::lookups;
 use super::webhook_rules::{self, named_core_resources, yaml_list};
 use crate::contract::kinds::{CORE_RESOURCES, is_cluster_api_group};
 use crate::policy::finding::Severity;
@@ -18,6 +19,67 @@ pub struct File {
     /// From the project's root.
     pub path: &'static str,
     pub text: String,
+}
+
+/// What the manifests are generated from.
+pub struct Source<'a> {
+    pub settings: &'a Settings,
+    /// The same settings, as they were written.
+    pub written: &'a Value,
+    /// The module has no use for a YAML writer, so the caller brings one.
+    pub to_yaml: fn(&Value) -> String,
+    pub policy_server: &'a Account,
+}
+
+/// A service account.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Account {
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Default for Account {
+    /// policy-server's, as Kubewarden's charts install it.
+    fn default() -> Self {
+        Account {
+            namespace: "kubewarden".to_owned(),
+            name: "policy-server".to_owned(),
+        }
+    }
+}
+
+impl Source<'_> {
+    /// No policy but one may make lookups, or a hold could come to wait for one.
+    fn for_other_policies(&self) -> String {
+        let mut written = self.written.clone();
+        if let Some(Value::Object(protect)) = written.get_mut("protect") {
+            protect.remove("lookups");
+        }
+        if let Value::Object(sections) = &mut written {
+            sections.retain(|name, section| name != "protect" || *section != json!({}));
+        }
+        (self.to_yaml)(&written)
+    }
+
+    /// That policy cannot mutate, so it must not hold.
+    fn for_lookups(&self) -> String {
+        let mut written = self.written.clone();
+        written["protect"]["lookups"] = json!(true);
+        written["restore"]["enabled"] = json!(false);
+        (self.to_yaml)(&written)
+    }
+
+    fn policies(&self) -> Vec<Template> {
+        let mut needed = vec![GUARD, PROTECT];
+        // The policy for labelled Namespaces does nothing but hold.
+        if self.settings.restore.enabled {
+            needed.push(NAMESPACES);
+        }
+        if self.settings.protect.lookups {
+            needed.push(LOOKUPS);
+        }
+        needed
+    }
 }
 
 /// A file of the project, and the text from which it is generated.
@@ -39,10 +101,20 @@ const NAMESPACES: Template = Template {
     text: include_str!("templates/namespaces.yaml"),
 };
 
+const LOOKUPS: Template = Template {
+    path: "policies/base/lookups.yaml",
+    text: include_str!("templates/lookups.yaml"),
+};
+
 const TEMPLATES: &[Template] = &[
     GUARD,
     PROTECT,
     NAMESPACES,
+    LOOKUPS,
+    Template {
+        path: "policies/base/kustomization.yaml",
+        text: include_str!("templates/base.yaml"),
+    },
     Template {
         path: "metadata.yml",
         text: include_str!("templates/metadata.yml"),
@@ -73,11 +145,9 @@ const TEMPLATES: &[Template] = &[
     },
 ];
 
-/// `written` is the YAML that `settings` were read from.
-pub fn files(settings: &Settings, written: &str) -> Vec<File> {
+pub fn files(source: &Source<'_>) -> Vec<File> {
     let values = values(
-        settings,
-        written,
+        source,
         concat!(
             "registry://registry.example/capi-guard:v",
             env!("CARGO_PKG_VERSION")
@@ -90,15 +160,11 @@ pub fn files(settings: &Settings, written: &str) -> Vec<File> {
     TEMPLATES.iter().map(file).collect()
 }
 
-/// The Kubewarden policies alone, as one YAML stream.
-pub fn policies(settings: &Settings, written: &str, module: &str) -> String {
-    let values = values(settings, written, module);
-    let mut needed = vec![GUARD, PROTECT];
-    // The policy for labelled Namespaces does nothing but hold.
-    if settings.restore.enabled {
-        needed.push(NAMESPACES);
-    }
-    needed
+/// The Kubewarden policies and the role that they need, as one YAML stream.
+pub fn policies(source: &Source<'_>, module: &str) -> String {
+    let values = values(source, module);
+    source
+        .policies()
         .iter()
         .map(|template| filled(template.text, &values))
         .collect::<Vec<_>>()
@@ -109,14 +175,14 @@ fn filled(template: &str, values: &[(&str, String)]) -> String {
     template.lines().map(|line| fill(line, values)).collect()
 }
 
-fn conditions(settings: &Settings) -> String {
+fn conditions(by_name: [(&str, String); 3]) -> String {
     let entry = |(name, cel): (&str, String)| {
         format!(
             "- name: {name}\n  expression: |-\n    {}\n",
             cel.replace('\n', "\n    ")
         )
     };
-    match_conditions(settings).map(entry).concat()
+    by_name.map(entry).concat()
 }
 
 /// A line has at most one `$NAME`. If nothing else is on it, each line of the value gets its
@@ -135,7 +201,8 @@ fn fill(line: &str, values: &[(&str, String)]) -> String {
     }
 }
 
-fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str, String)> {
+fn values(source: &Source<'_>, module: &str) -> Vec<(&'static str, String)> {
+    let settings = source.settings;
     let guarded = webhook_rules::guarded();
     let namespaced = guarded.iter().filter(|resources| resources.is_namespaced);
     let is_audited = |resource: &&str| {
@@ -173,10 +240,15 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
             text + &entry(&[host.kind.group], &[host.resource])
         })
     };
+    // The overlays patch the policy for Namespaces, so it is there whatever the settings say.
+    let mut base_files = "- guard.yaml\n- protect.yaml\n- namespaces.yaml\n".to_owned();
+    if settings.protect.lookups {
+        base_files += "- lookups.yaml\n";
+    }
     vec![
         ("$VERSION", env!("CARGO_PKG_VERSION").to_owned()),
         ("$MODULE", json!(module).to_string()),
-        ("$SETTINGS", written.to_owned()),
+        ("$SETTINGS", source.for_other_policies()),
         ("$RESTORE_LABEL", json!(settings.restore.label).to_string()),
         ("$WEBHOOK_RULES", webhook_rules::for_main_policy(settings)),
         (
@@ -189,8 +261,33 @@ fn values(settings: &Settings, written: &str, module: &str) -> Vec<(&'static str
                 .map(|of| of.to_yaml("CREATE") + "  scope: Namespaced\n")
                 .collect(),
         ),
-        ("$CONDITIONS", conditions(settings)),
-        ("$TO_PROTECT_ALL", conditions(&protecting_all)),
+        ("$CONDITIONS", conditions(match_conditions(settings))),
+        (
+            "$TO_PROTECT_ALL",
+            conditions(match_conditions(&protecting_all)),
+        ),
+        ("$BASE_FILES", base_files),
+        ("$LOOKUP_SETTINGS", source.for_lookups()),
+        ("$LOOKUP_RULES", lookups::webhook_rules()),
+        (
+            "$LOOKUP_CONDITIONS",
+            conditions(lookups::match_conditions(settings)),
+        ),
+        (
+            "$LOOKUPS_TO_PROTECT_ALL",
+            conditions(lookups::match_conditions(&protecting_all)),
+        ),
+        ("$LOOKUP_ACCESS", lookups::access()),
+        ("$READABLE_KINDS", lookups::readable_kinds()),
+        // This name must come before the one that it starts with.
+        (
+            "$ACCOUNT_NAMESPACE",
+            json!(source.policy_server.namespace).to_string(),
+        ),
+        (
+            "$ACCOUNT_NAME",
+            json!(source.policy_server.name).to_string(),
+        ),
         (
             "$CONTROLLERS",
             ProtectSettings::default()

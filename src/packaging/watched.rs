@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cel::{indented, kind_test, list, literal};
+use super::cel::{any_of, indented, kind_test, list, literal};
 use crate::names::BOOTSTRAP_GROUP;
 use crate::policy::rule::{Kinds, Reads};
 use crate::providers;
@@ -33,8 +33,13 @@ impl<'a> Watched<'a> {
     /// A deep field is compared by its part of the spec, since any mapping on the way may have the
     /// wrong type.
     pub fn add(&mut self, kinds: Kinds, field: &[&'a str]) {
+        let test = match kinds {
+            // This test has alternatives, and another is joined to it.
+            Kinds::Protectable => kind_test(kinds).map(|test| any_of(std::iter::once(test))),
+            _ => kind_test(kinds),
+        };
         self.add_within(
-            kind_test(kinds),
+            test,
             field,
             if field.first() == Some(&"metadata") {
                 3

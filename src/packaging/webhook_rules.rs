@@ -92,9 +92,10 @@ impl Resources {
 }
 
 /// The value of a key in a list's entry: on the key's line if it is short.
-pub fn yaml_list(names: &[&str]) -> String {
+pub fn yaml_list(names: &[impl AsRef<str>]) -> String {
+    let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
     let quoted = |name: &&str| {
-        if name.starts_with('*') {
+        if name.is_empty() || name.starts_with('*') {
             format!("\"{name}\"")
         } else {
             (*name).to_owned()

@@ -7,6 +7,9 @@ use k8s_openapi::api::authentication::v1::UserInfo;
 use super::finding::Finding;
 use super::hold::{self, HoldDecision};
 use super::judgement::Judgement;
+use super::lookups::{self, GetResource};
+use super::parts;
+use super::protection::Cover;
 use super::request::{Operation, Request};
 use super::response::{FINDINGS_SHOWN, Response, SettingsResponse, encode};
 use super::review::{Mutation, Review, Verb};
@@ -15,9 +18,18 @@ use super::settings::Settings;
 use crate::kubernetes::Object;
 use crate::providers;
 
-/// Answers Kubewarden's `validate` call. Any input gets a response.
+/// Answers Kubewarden's `validate` call. Any input gets a response. There is no cluster to ask, so
+/// under `protect.lookups` every lookup fails.
 pub fn validate(payload: &[u8]) -> Vec<u8> {
-    encode(&Request::parse(payload).map_or_else(|cause| Response::unreadable(&cause), decide))
+    validate_with_lookups(payload, &|_| Err("there is no cluster to ask".to_owned()))
+}
+
+pub fn validate_with_lookups(payload: &[u8], get_resource: GetResource<'_>) -> Vec<u8> {
+    let response = match Request::parse(payload) {
+        Ok(request) => decide(request, get_resource),
+        Err(cause) => Response::unreadable(&cause),
+    };
+    encode(&response)
 }
 
 /// Answers Kubewarden's `validate_settings` call.
@@ -48,19 +60,20 @@ pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
     .findings
 }
 
-fn decide(
+fn decide<'a>(
     Request {
         operation,
         user,
         settings,
-    }: Request<'_>,
-) -> Response<'_> {
+    }: Request<'a>,
+    get_resource: GetResource<'_>,
+) -> Response<'a> {
     let Some(Operation { verb, object, old }) = operation else {
         return Response::accept();
     };
     match verb {
         Verb::Write if object.kind().is_guarded() => {
-            decide_write(object, old.as_ref(), &user, &settings)
+            decide_write(object, old.as_ref(), &user, &settings, get_resource)
         }
         Verb::Write => Response::accept(),
         _ => {
@@ -68,7 +81,7 @@ fn decide(
                 old: old.as_ref(),
                 ..Review::new(verb, &object, &user, &settings)
             };
-            Response::new(&Judgement::judge(&review, FINDINGS_SHOWN), Vec::new(), None)
+            Response::new(&judge(&review, get_resource), Vec::new(), None)
         }
     }
 }
@@ -78,6 +91,7 @@ fn decide_write<'a>(
     old: Option<&Object<'_>>,
     user: &UserInfo,
     settings: &Settings,
+    get_resource: GetResource<'_>,
 ) -> Response<'a> {
     let as_sent = Review {
         old,
@@ -108,10 +122,24 @@ fn decide_write<'a>(
         mutation,
         ..Review::new(Verb::Write, &object, user, settings)
     };
-    let judgement = Judgement::judge(&as_stored, FINDINGS_SHOWN);
+    let judgement = judge(&as_stored, get_resource);
     Response::new(
         &judgement,
         warnings,
         (!edits.is_empty()).then(|| object.into_json()),
     )
+}
+
+/// Makes a lookup only where its answer would change the verdict, so that a failed one never stops
+/// a harmless request.
+fn judge(review: &Review<'_>, get_resource: GetResource<'_>) -> Judgement {
+    let judge_with = |cover: &Cover| Judgement::judge(&Review { cover, ..*review }, FINDINGS_SHOWN);
+    if !parts::needs_a_lookup(review) {
+        return judge_with(&Cover::None);
+    }
+    let if_protected = judge_with(&Cover::Own);
+    if !if_protected.depends_on_cover() {
+        return if_protected;
+    }
+    judge_with(&lookups::find_cover(review, get_resource))
 }

@@ -11,6 +11,21 @@ use super::settings::Settings;
 use crate::kubernetes::Object;
 use crate::providers::flag_lists;
 
+/// A change of these alone need not reach the policy. No write to the object changes its status,
+/// and the others can only spare a finding.
+const CONSULTED: &[&[&str]] = &[
+    &["status"],
+    &["metadata", "annotations", "cluster.x-k8s.io/delete-machine"],
+    &[
+        "metadata",
+        "annotations",
+        "machine.cluster.x-k8s.io/exclude-node-draining",
+    ],
+    &["spec", "controlPlaneRef"],
+    &["spec", "network"],
+    &["spec", "serverConfig", "disableComponents"],
+];
+
 /// `old` is given only to the rules that judge nothing but changes, since the others run on it to
 /// excuse it.
 fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
@@ -19,7 +34,7 @@ fn mistakes(rule: &Rule, object: &Value, old: &Value) -> Tallies {
     let user = Default::default();
     let settings = Settings::default();
     let mut report = Report::new(usize::MAX);
-    let is_update = rule.on.contains(&On::UpdateOfProtected);
+    let is_update = rule.on.contains(&On::UpdateOfProtected) || rule.on.contains(&On::Update);
     let verb = if is_update || rule.judges_every_write() {
         Verb::Write
     } else {
@@ -66,7 +81,8 @@ fn as_declared(rule: &Rule, object: &Value) -> Option<Value> {
         &["metadata", "namespace"],
     ];
     let mut kept = json!({});
-    for keys in declared.iter().map(Vec::as_slice).chain(identity) {
+    let declared = declared.iter().map(Vec::as_slice);
+    for keys in declared.chain(identity).chain(CONSULTED.iter().copied()) {
         *keys.iter().fold(&mut kept, |parent, key| &mut parent[key]) =
             keys.iter().fold(object, |parent, key| &parent[key]).clone();
     }
@@ -129,6 +145,12 @@ fn a_rule_finds_the_same_without_the_fields_that_it_does_not_declare() {
             "spec": {
                 "clusterNetwork": {"services": {"cidrBlocks": ["10.0.0.0/24", "10.1.0.0/24"]}},
             },
+        }),
+        json!({
+            "metadata": {
+                "annotations": {"cluster.k8s.io/cluster-api-autoscaler-node-group-min-size": "3"},
+            },
+            "spec": {"controlPlaneEndpoint": {"host": "192.0.2.99", "port": 6443}},
         }),
     ];
     parts.extend(mistaken.iter().cycle().take(70).cloned());

@@ -125,6 +125,20 @@ impl Report {
         }
     }
 
+    /// A mistake if it `is_certain`, and otherwise a doubt.
+    pub(crate) fn add_or_doubt(
+        &mut self,
+        is_certain: bool,
+        subject: impl Hash,
+        describe: impl FnOnce() -> Mistake,
+    ) {
+        if is_certain {
+            self.add(subject, describe);
+        } else {
+            self.add_doubt((subject, "doubt"), describe);
+        }
+    }
+
     fn counts(&mut self, subject: impl Hash) -> bool {
         let mut hasher = DefaultHasher::new();
         subject.hash(&mut hasher);

@@ -4,7 +4,7 @@ use super::finding::{Finding, Report, Severity, Tallies, Tally};
 use super::hold;
 use super::review::{Mutation, Review, Verb};
 use super::rule::{On, Rule};
-use super::rules::{RULES, ineffective_pause};
+use super::rules::{RULES, ineffective_pause, rollout};
 use crate::kubernetes::Object;
 
 pub const IGNORE_ANNOTATION: &str = "capi-guard/ignore";
@@ -68,6 +68,14 @@ impl Judgement {
         judgement
     }
 
+    /// Whether a rule has spoken that would be silent about what nothing protects.
+    pub(super) fn depends_on_cover(&self) -> bool {
+        let has_spoken = |rule: &Rule| self.findings.iter().any(|found| found.rule == rule.id);
+        RULES
+            .iter()
+            .any(|rule| rule.depends_on_cover() && has_spoken(rule))
+    }
+
     /// Findings of one severity, described or not.
     pub fn count(&self, severity: Severity) -> usize {
         let described = || {
@@ -105,9 +113,11 @@ impl Judgement {
                 .findings
                 .iter_mut()
                 .take_while(|earlier| earlier.rule != rule.id);
-            match earlier.find(|earlier| {
-                review.is_deletion() || earlier.mistake.path == finding.mistake.path
-            }) {
+            // That a field replaces machines says nothing about its value.
+            let is_the_same = |earlier: &Finding| {
+                earlier.mistake.path == finding.mistake.path && earlier.rule != rollout::RULE.id
+            };
+            match earlier.find(|earlier| review.is_deletion() || is_the_same(earlier)) {
                 Some(earlier)
                     if (earlier.severity, severity) == (Severity::Warn, Severity::Deny) =>
                 {

@@ -6,15 +6,17 @@
 use std::fmt;
 
 use k8s_openapi::api::authentication::v1::UserInfo;
-use kubewarden_policy_sdk::request::{GroupVersionKind, GroupVersionResource};
+use kubewarden_policy_sdk::request::GroupVersionKind;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::review::Verb;
+use super::review::{Scaled, Verb};
 use super::settings::{InvalidSettings, Settings};
+use crate::contract::served::{self, Served};
 use crate::kubernetes::json::read::{Opened, Text, unopened};
 use crate::kubernetes::{GroupKind, Json, NotJson, Object, Raw, Type, View};
 use crate::names::CONTROL_PLANE_GROUP;
+use crate::providers;
 
 /// What policy-server passes to `validate`. `O` is the type in which an object is read.
 #[derive(Deserialize)]
@@ -36,13 +38,21 @@ struct AdmissionRequest<'a, O> {
     /// Stands in for the kind of an object that does not say its own.
     kind: Option<GroupVersionKind>,
     /// Tells what a Scale scales.
-    resource: Option<GroupVersionResource>,
+    resource: Option<Resource>,
     /// Empty for the objects of a `deletecollection`.
     #[serde(borrow)]
     name: Option<Text<'a>>,
     user_info: Option<UserInfo>,
     object: Option<O>,
     old_object: Option<O>,
+}
+
+/// The SDK's `GroupVersionResource` has a kind where Kubernetes sends the resource.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Resource {
+    group: String,
+    resource: String,
 }
 
 /// A request that can be judged.
@@ -130,9 +140,10 @@ impl<'a, O> AdmissionRequest<'a, O> {
                 old: None,
             },
             ("UPDATE", "") => self.update(Verb::Write, new, old)?,
-            ("UPDATE", "scale") if self.is_of_a_control_plane() => {
-                self.update(Verb::ScaleControlPlane, new, old)?
-            }
+            ("UPDATE", "scale") => match self.scaled() {
+                Some(scaled) => self.update(Verb::Scale(scaled), new, old)?,
+                None => return Ok(None),
+            },
             ("DELETE", "") => {
                 let verb = if or_empty(&self.name).is_empty() {
                     Verb::DeleteCollection
@@ -183,10 +194,16 @@ impl<'a, O> AdmissionRequest<'a, O> {
         })
     }
 
-    fn is_of_a_control_plane(&self) -> bool {
-        self.resource
-            .as_ref()
-            .is_some_and(|resource| resource.group == CONTROL_PLANE_GROUP)
+    /// `None` unless the request is for a group whose replicas may be Machines.
+    fn scaled(&self) -> Option<Scaled> {
+        let Resource { group, resource } = self.resource.as_ref()?;
+        let is_it = |known: &Served| known.kind.group == group && known.resource() == *resource;
+        match served::groups().find(is_it) {
+            Some(known) if providers::runs_as_pods(known.kind.kind) => None,
+            Some(known) => Some(Scaled::Known(known)),
+            None if group == CONTROL_PLANE_GROUP => Some(Scaled::UnknownControlPlane),
+            None => None,
+        }
     }
 }
 

@@ -2,8 +2,12 @@
 
 use k8s_openapi::api::authentication::v1::UserInfo;
 
+use super::protection::Cover;
 use super::settings::Settings;
+use crate::contract::served::Served;
+use crate::contract::status::is_initialized;
 use crate::kubernetes::Object;
+use crate::providers::flags::{FlagList, FlagOwner};
 
 /// A request, with the settings that it is judged under.
 #[derive(Clone, Copy)]
@@ -17,6 +21,7 @@ pub struct Review<'a> {
     pub user: &'a UserInfo,
     pub settings: &'a Settings,
     pub mutation: Mutation,
+    pub cover: &'a Cover,
 }
 
 /// What a request does.
@@ -24,11 +29,29 @@ pub struct Review<'a> {
 pub enum Verb {
     /// A CREATE or an UPDATE.
     Write,
-    /// An UPDATE of a control plane's `scale`. Both objects are Scales, which have no labels.
-    ScaleControlPlane,
+    /// An UPDATE of the `scale` of a group of Machines. Both objects are Scales, which have no
+    /// labels.
+    Scale(Scaled),
     Delete,
     /// One object of a `deletecollection`.
     DeleteCollection,
+}
+
+/// What a Scale scales.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scaled {
+    Known(Served),
+    /// Its kind cannot be told from the request, so it cannot be looked up.
+    UnknownControlPlane,
+}
+
+impl Scaled {
+    pub fn is_control_plane(self) -> bool {
+        match self {
+            Scaled::Known(served) => served.kind.is_control_plane(),
+            Scaled::UnknownControlPlane => true,
+        }
+    }
 }
 
 /// What the policy did to the object before the rules saw it.
@@ -53,11 +76,22 @@ impl<'a> Review<'a> {
             user,
             settings,
             mutation: Mutation::None,
+            cover: &Cover::None,
         }
     }
 
     pub fn is_deletion(&self) -> bool {
         matches!(self.verb, Verb::Delete | Verb::DeleteCollection)
+    }
+
+    /// Whether these flags of the object reach any program that is yet to start.
+    pub(super) fn uses(&self, flags: &FlagList) -> bool {
+        // An UPDATE may leave the status out, and cannot change it.
+        let stored = self.old.unwrap_or(self.object);
+        (flags.is_in_use)(FlagOwner {
+            spec: self.object.peek(self.object.spec_keys()),
+            is_initialized: is_initialized(stored),
+        })
     }
 
     pub(super) fn user_name(&self) -> &str {

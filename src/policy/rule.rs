@@ -1,7 +1,7 @@
 //! What a rule is: a declaration of the requests that it judges, and a function that judges one.
 
 use super::finding::{Report, Severity};
-use super::protection::{is_approved, is_protectable, is_protected};
+use super::protection::{Cover, is_approved, is_protectable, is_protected};
 use super::review::{Review, Verb};
 use crate::contract::kinds::is_cluster_api_group;
 use crate::kubernetes::{GroupKind, Keys, WrongType};
@@ -26,6 +26,8 @@ pub struct Rule {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum On {
     CreateAndUpdate,
+    /// For a rule that judges a change, and not a state.
+    Update,
     /// Deletes of objects on which this label is `"true"`, so that other deletes stay in the API
     /// server.
     DeleteOfLabelled(&'static str),
@@ -39,6 +41,13 @@ pub enum On {
     UpdateOfProtected,
     /// Under `protect.all`, by a user outside `protect.controllers`.
     ScaleOfControlPlane,
+    /// Deletes of what a lookup has shown to be protected, whatever its kind.
+    DeleteOfCovered,
+    /// Updates of such an object, with no approval.
+    UpdateOfCovered,
+    ScaleOfCovered,
+    /// As `UpdateOfCovered`, by a person, and whatever the kind.
+    UpdateOfCoveredByPerson,
 }
 
 /// The fields that are read on some kinds, besides the object's name and namespace.
@@ -76,28 +85,52 @@ impl Kinds {
 }
 
 impl On {
+    fn needs_cover(self) -> bool {
+        matches!(
+            self,
+            On::DeleteOfCovered
+                | On::UpdateOfCovered
+                | On::ScaleOfCovered
+                | On::UpdateOfCoveredByPerson
+        )
+    }
+
+    fn is_for_any_kind(self) -> bool {
+        self == On::ScaleOfControlPlane || (self.needs_cover() && self != On::UpdateOfCovered)
+    }
+
     fn matches(self, review: &Review<'_>) -> bool {
         let Review {
             verb,
             object,
             old,
             settings,
+            cover,
             ..
         } = *review;
+        let is_covered = *cover != Cover::None;
+        let lacks_approval = || old.is_some_and(|old| !is_approved(object, old));
         match (self, verb) {
             (On::CreateAndUpdate, Verb::Write) => true,
+            (On::Update, Verb::Write) => old.is_some(),
             (On::UpdateByRestoreTool, Verb::Write) => old.is_some() && review.is_by_restore_tool(),
             (On::UpdateOfProtected, Verb::Write) => old.is_some_and(|old| {
                 is_protected(old, settings.protect.all)
                     && !review.is_by_controller()
                     && !is_approved(object, old)
             }),
-            (On::ScaleOfControlPlane, Verb::ScaleControlPlane) => {
-                settings.protect.all && !review.is_by_controller()
+            (On::ScaleOfControlPlane, Verb::Scale(scaled)) => {
+                settings.protect.all && scaled.is_control_plane() && !review.is_by_controller()
+            }
+            (On::ScaleOfCovered, Verb::Scale(_)) => is_covered,
+            (On::UpdateOfCovered, Verb::Write) => is_covered && lacks_approval(),
+            (On::UpdateOfCoveredByPerson, Verb::Write) => {
+                is_covered && lacks_approval() && settings.protect.is_person(review.user_name())
             }
             _ if !review.is_deletion() => false,
             (On::DeleteOfLabelled(label), _) => object.label(label).as_deref() == Some("true"),
             (On::DeleteOfProtected, _) => is_protected(object, settings.protect.all),
+            (On::DeleteOfCovered, _) => is_covered,
             (On::DeleteOfOwned, _) => !review.is_by_controller(),
             _ => false,
         }
@@ -106,8 +139,13 @@ impl On {
 
 impl Rule {
     pub(super) fn applies_to(&self, review: &Review<'_>) -> bool {
-        self.on.iter().any(|on| on.matches(review))
-            && (review.verb == Verb::ScaleControlPlane || self.judges(review.object.kind()))
+        self.on.iter().any(|on| {
+            on.matches(review) && (on.is_for_any_kind() || self.judges(review.object.kind()))
+        })
+    }
+
+    pub(super) fn depends_on_cover(&self) -> bool {
+        self.on.iter().any(|on| on.needs_cover())
     }
 
     pub(crate) fn judges_every_write(&self) -> bool {

@@ -6,7 +6,9 @@ pub mod cluster_network;
 pub mod deletion_order;
 pub mod duplicate_refs;
 pub mod externally_managed;
+pub mod fixed_field;
 pub mod held_deletion;
+pub mod ignored_annotation;
 pub mod ineffective_pause;
 pub mod machine_selector;
 pub mod node_join;
@@ -17,6 +19,7 @@ pub mod rollout;
 pub mod runaway;
 pub mod scale_down;
 pub mod template_ref;
+pub mod version_fit;
 
 use super::finding::Severity;
 use super::rule::Rule;
@@ -41,6 +44,9 @@ pub static RULES: &[Rule] = &[
     removed_flag::RULE,
     node_join::RULE,
     cluster_network::RULE,
+    fixed_field::RULE,
+    version_fit::RULE,
+    ignored_annotation::RULE,
 ];
 
 impl Settings {

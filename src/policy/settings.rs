@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::finding::Severity;
 use crate::kubernetes::View;
+use crate::providers;
 use crate::providers::hetzner::HetznerForm;
 pub use validation::InvalidSettings;
 
@@ -85,31 +86,56 @@ pub struct ProtectSettings {
     pub max_scale_down: u8,
     /// User names. In that of a service account, `*` stands for any namespace.
     pub controllers: Cow<'static, [Cow<'static, str>]>,
+    /// A Cluster's protection covers what belongs to it, so the policy asks for the Cluster.
+    pub lookups: bool,
 }
 
+const CORE_CONTROLLER: &str = "system:serviceaccount:*:capi-manager";
 pub const NAMESPACE_CONTROLLER: &str = "system:serviceaccount:kube-system:namespace-controller";
 /// The user of all Kubernetes' own controllers, where they have no service accounts.
 pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 pub const IN_ANY_NAMESPACE: &str = "system:serviceaccount:*:";
 
+/// How the names start of service accounts and of Kubernetes' own components. `system:admin` is a
+/// person.
+pub const PROGRAMS: [&str; 4] = [
+    "system:serviceaccount:",
+    "system:apiserver",
+    "system:kube-",
+    "system:node:",
+];
+/// How the account ends through which Argo CD carries out what people click.
+pub const ARGO_CD_SERVER: &str = "argocd-server";
+
 impl Default for ProtectSettings {
     fn default() -> Self {
-        const CONTROLLERS: &[Cow<'static, str>] = &[
-            Cow::Borrowed("system:serviceaccount:*:capi-manager"),
-            Cow::Borrowed("system:serviceaccount:*:capi-kubeadm-control-plane-manager"),
-            Cow::Borrowed("system:serviceaccount:kube-system:generic-garbage-collector"),
-            Cow::Borrowed(NAMESPACE_CONTROLLER),
-            Cow::Borrowed(CONTROLLER_MANAGER),
+        const OF_KUBERNETES: [&str; 3] = [
+            "system:serviceaccount:kube-system:generic-garbage-collector",
+            NAMESPACE_CONTROLLER,
+            CONTROLLER_MANAGER,
         ];
+        let of_control_planes =
+            providers::control_planes().filter_map(|known| known.controller_user);
+        let controllers = [CORE_CONTROLLER]
+            .into_iter()
+            .chain(of_control_planes)
+            .chain(OF_KUBERNETES);
         ProtectSettings {
             all: false,
             max_scale_down: 50,
-            controllers: Cow::Borrowed(CONTROLLERS),
+            controllers: controllers.map(Cow::Borrowed).collect(),
+            lookups: false,
         }
     }
 }
 
 impl ProtectSettings {
+    /// Each provider and the autoscaler has an account of its own, so their names cannot be listed.
+    pub fn is_person(&self, user: &str) -> bool {
+        let is_program = PROGRAMS.iter().any(|start| user.starts_with(start));
+        (!is_program || user.ends_with(ARGO_CD_SERVER)) && !self.is_controller(user)
+    }
+
     pub fn is_controller(&self, user: &str) -> bool {
         let account = user
             .strip_prefix("system:serviceaccount:")

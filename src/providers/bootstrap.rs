@@ -51,6 +51,18 @@ pub struct NodeConfig<'a> {
 pub struct Gap {
     pub path: FieldPath,
     pub fix: &'static str,
+    /// A cloud provider is set there, and this version's kubelet does not have it.
+    pub names_an_unusable_one: bool,
+}
+
+impl Gap {
+    pub fn new(path: FieldPath, fix: &'static str) -> Self {
+        Gap {
+            path,
+            fix,
+            names_an_unusable_one: false,
+        }
+    }
 }
 
 /// Scripts, files and patches can configure the kubelet too. Any of these words in them

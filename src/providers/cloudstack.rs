@@ -13,5 +13,6 @@ pub const PROVIDER: Provider = Provider {
         kinds: &["CloudStackFailureDomain"],
         read: |spec| Credential::secret_from_ref(spec.get("acsEndpoint")),
     }],
+    images: &[("CloudStackMachine", &["template", "name"])],
     ..Provider::DEFAULT
 };

@@ -9,12 +9,19 @@ use super::flags::FlagList;
 use super::secret::Secret;
 use crate::before_after::BeforeAfter;
 use crate::kubernetes::{Keys, View};
+use crate::names::CONTRACT_VERSIONS;
 
 /// A kind of control plane.
 pub struct ControlPlane {
     pub kind: &'static str,
+    /// The API versions in which it can be looked up, the newest first.
+    pub versions: &'static [&'static str],
+    /// The user as which its controller runs, as `protect.controllers` spells it.
+    pub controller_user: Option<&'static str>,
     /// Lists the Secrets that it needs, given the cluster's name and the control plane or `null`.
     pub secrets: fn(&str, View<'_>) -> Vec<Secret>,
+    /// The purposes of the Secrets that only some specs need, and that nothing could make again.
+    pub optional_secrets: &'static [&'static str],
     /// The purpose of the Secret that signs the API server's clients.
     pub client_authority: &'static str,
     /// It takes over Machines that have its labels and no owner.
@@ -28,11 +35,13 @@ pub struct ControlPlane {
     pub runs_as_pods: bool,
     /// With no `replicas`, it has one.
     pub defaults_to_one_replica: bool,
-    /// The names that its controller has as a Deployment, as a provider or as an image. Only those
-    /// that `protect.controllers` has by default are listed.
+    /// The names that its controller has as a Deployment, as a provider or as an image. They are
+    /// listed only if its routine work would be denied under another user.
     pub controller_names: &'static [&'static str],
     /// Its API versions differ in nothing that counts, once `respell` has rewritten the config.
     pub versions_compare_alike: bool,
+    /// Its own webhook refuses a spec that goes up by more than one minor version.
+    pub refuses_a_skipped_version: bool,
     /// Whether a new version replaces its Machines, given its spec.
     pub version_replaces: fn(View<'_>) -> bool,
     /// The fields from which its Machines' configs are made, so that a change replaces them.
@@ -92,7 +101,10 @@ impl ControlPlane {
     pub const fn new(kind: &'static str, secrets: fn(&str, View<'_>) -> Vec<Secret>) -> Self {
         ControlPlane {
             kind,
+            versions: &CONTRACT_VERSIONS,
+            controller_user: None,
             secrets,
+            optional_secrets: &[],
             client_authority: "ca",
             adopts_machines: true,
             takes_bootstrap_secrets: false,
@@ -101,6 +113,7 @@ impl ControlPlane {
             defaults_to_one_replica: true,
             controller_names: &[],
             versions_compare_alike: false,
+            refuses_a_skipped_version: false,
             version_replaces: |_| true,
             config: &[],
             uncompared: &[],
@@ -114,6 +127,17 @@ impl ControlPlane {
             flags: &[],
             cloud_provider_gap: |_| Ok(None),
         }
+    }
+
+    /// What follows the Cluster's name in the name of each Secret that it may need.
+    pub fn secret_endings(&self) -> Vec<String> {
+        let always = (self.secrets)("", View::NULL);
+        let optional = self.optional_secrets.iter();
+        always
+            .into_iter()
+            .map(|secret| secret.name)
+            .chain(optional.map(|purpose| format!("-{purpose}")))
+            .collect()
     }
 
     /// Whether a control plane with this spec replaces a Machine of this version.

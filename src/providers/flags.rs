@@ -31,6 +31,18 @@ pub struct FlagList {
     pub keys: Keys,
     /// Reads an entry that is text. A mapping, or a list of names and values, needs no reader.
     pub read: ReadFlags,
+    /// Whether the flags reach any program that is yet to start.
+    pub is_in_use: fn(FlagOwner<'_>) -> bool,
+    /// The distribution takes klog's flags out of the list, and obeys them itself.
+    pub takes_logging_flags: bool,
+}
+
+/// The control plane or bootstrap config that has a list of flags.
+#[derive(Clone, Copy)]
+pub struct FlagOwner<'a> {
+    pub spec: View<'a>,
+    /// It is a control plane whose first Machine has come up.
+    pub is_initialized: bool,
 }
 
 /// Is given the text, and passes on the name and value of each flag in it.
@@ -42,15 +54,16 @@ impl FlagList {
             component,
             keys,
             read: read_argument,
+            is_in_use: |_| true,
+            takes_logging_flags: false,
         }
     }
 
     /// Each entry is a label for the Node.
     pub const fn node_labels(keys: Keys) -> Self {
         FlagList {
-            component: Component::Kubelet,
-            keys,
             read: |label, found| found("node-labels", label),
+            ..FlagList::new(Component::Kubelet, keys)
         }
     }
 }

@@ -49,6 +49,7 @@ pub const PROVIDER: Provider = Provider {
         }),
         ..InfrastructureCluster::new("GCPCluster")
     }],
+    images: &[("GCPMachine", &["image"])],
     ..Provider::DEFAULT
 };
 

@@ -118,6 +118,7 @@ pub const PROVIDER: Provider = Provider {
         value: "ProvisioningFailed",
         way_out: RUNNING,
     }],
+    images: &[("HCloudMachine", &["imageName"])],
     ..Provider::DEFAULT
 };
 

@@ -30,6 +30,10 @@ pub const PROVIDER: Provider = Provider {
     },
     control_planes: &[
         ControlPlane {
+            // The hosted control plane has the same controller.
+            controller_user: Some("system:serviceaccount:*:k0smotron-controller-manager"),
+            optional_secrets: &["frp-token"],
+            refuses_a_skipped_version: true,
             // By default a new version is installed in place.
             version_replaces: |spec| {
                 spec.get("updateStrategy")
@@ -71,9 +75,9 @@ pub const PROVIDER: Provider = Provider {
                     &["k0sConfigSpec", "k0s", "spec", "scheduler", "extraArgs"],
                 ),
                 FlagList {
-                    component: Kubelet,
-                    keys: &["k0sConfigSpec", "args"],
                     read: read_kubelet_flags,
+                    is_in_use: |owner| runs_a_kubelet(owner.spec),
+                    ..FlagList::new(Kubelet, &["k0sConfigSpec", "args"])
                 },
             ],
             cloud_provider_gap: control_plane_gap,
@@ -89,6 +93,7 @@ pub const PROVIDER: Provider = Provider {
                 FlagList::new(Scheduler, &["k0sConfig", "spec", "scheduler", "extraArgs"]),
             ],
             runs_as_pods: true,
+            refuses_a_skipped_version: true,
             ..ControlPlane::new("K0smotronControlPlane", hosted_secrets)
         },
     ],
@@ -97,9 +102,8 @@ pub const PROVIDER: Provider = Provider {
         ..Bootstrap::new(
             "K0sWorkerConfig",
             &[FlagList {
-                component: Kubelet,
-                keys: &["args"],
                 read: read_kubelet_flags,
+                ..FlagList::new(Kubelet, &["args"])
             }],
         )
     }),
@@ -234,13 +238,15 @@ fn lost_status(machine: &Object<'_>, neighbours: Neighbours<'_>) -> Option<LostS
     })
 }
 
+fn runs_a_kubelet(control_plane_spec: View<'_>) -> bool {
+    control_plane_spec
+        .at(&["k0sConfigSpec", "args"])
+        .mentions(&["--enable-worker", "--single"])
+}
+
 fn control_plane_gap(control_plane: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let config = control_plane.spec.get("k0sConfigSpec")?;
-    let runs_a_kubelet = config
-        .view
-        .get("args")
-        .mentions(&["--enable-worker", "--single"]);
-    if runs_a_kubelet {
+    if runs_a_kubelet(control_plane.spec.view) {
         gap(&config)
     } else {
         Ok(None)
@@ -254,10 +260,7 @@ fn gap(config: &Field<'_>) -> Result<Option<Gap>, WrongType> {
     let is_set = is_enabled || config.view.mentions(SIGNS_OF_A_PROVIDER_ID);
     let fix = "add --enable-cloud-provider and run a cloud controller (recent k0smotron sets the \
         providerID itself)";
-    Ok((!is_set).then_some(Gap {
-        path: arguments.path,
-        fix,
-    }))
+    Ok((!is_set).then_some(Gap::new(arguments.path, fix)))
 }
 
 fn respell(config: &mut Value) {

@@ -45,6 +45,8 @@ pub const PROVIDER: Provider = Provider {
     other_ids: &[Form("k3s://<node>")],
     identify: |id| id.starts_with("k3s:").then_some(Identity::WithinItsCluster),
     control_planes: &[ControlPlane {
+        // It has no account of its own, so only the namespace tells it from others.
+        controller_user: Some("system:serviceaccount:capi-k3s-control-plane-system:default"),
         client_authority: "cca",
         adopts_machines: false,
         config: &[&["spec", "kthreesConfigSpec"]],

@@ -5,14 +5,25 @@ use crate::kubernetes::{Object, View};
 
 const CONTROL_PLANE: &str = "KamajiControlPlane";
 
+/// The infrastructure clusters that it marks as ready itself, if their `managed-by` names it.
+const MANAGED_CLUSTERS: [&str; 3] = ["KubevirtCluster", "NutanixCluster", "PacketCluster"];
+
 pub const PROVIDER: Provider = Provider {
     control_planes: &[ControlPlane {
+        versions: &["v1alpha2", "v1alpha1"],
+        controller_user: Some("system:serviceaccount:*:capi-kamaji-controller-manager"),
+        runs_as_pods: true,
         defaults_to_one_replica: false,
         ..ControlPlane::new(CONTROL_PLANE, secrets)
     }],
     lost_status: |object, _| lost_status(object),
     ..Provider::DEFAULT
 };
+
+/// Whether this value of `managed-by` on this kind is what Kamaji asks for.
+pub fn manages(manager: &str, infrastructure_kind: &str) -> bool {
+    manager == "kamaji" && MANAGED_CLUSTERS.contains(&infrastructure_kind)
+}
 
 /// Kamaji names its Secrets after the control plane. Any that bears the Cluster's name is a copy.
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {

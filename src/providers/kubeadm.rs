@@ -44,15 +44,19 @@ const CONTROL_PLANE_FLAGS: &[FlagList] = &[
             "extraArgs",
         ],
     ),
-    FlagList::new(
-        Kubelet,
-        &[
-            "kubeadmConfigSpec",
-            "initConfiguration",
-            "nodeRegistration",
-            "kubeletExtraArgs",
-        ],
-    ),
+    FlagList {
+        // Every Machine but the first joins.
+        is_in_use: |control_plane| !control_plane.is_initialized,
+        ..FlagList::new(
+            Kubelet,
+            &[
+                "kubeadmConfigSpec",
+                "initConfiguration",
+                "nodeRegistration",
+                "kubeletExtraArgs",
+            ],
+        )
+    },
     FlagList::new(
         Kubelet,
         &[
@@ -90,6 +94,8 @@ const CONFIG_FLAGS: &[FlagList] = &[
 pub const PROVIDER: Provider = Provider {
     control_planes: &[ControlPlane {
         config: &[&["spec", "kubeadmConfigSpec"]],
+        controller_user: Some("system:serviceaccount:*:capi-kubeadm-control-plane-manager"),
+        optional_secrets: &["apiserver-etcd-client"],
         takes_bootstrap_secrets: true,
         adoption: Some(ControlPlaneAdoption {
             pki_files,
@@ -102,6 +108,7 @@ pub const PROVIDER: Provider = Provider {
             "kubeadm-control-plane-controller",
         ],
         versions_compare_alike: true,
+        refuses_a_skipped_version: true,
         uncompared: &[
             "/clusterConfiguration/dns",
             "/clusterConfiguration/controlPlaneEndpoint",
@@ -125,8 +132,19 @@ pub const PROVIDER: Provider = Provider {
         respell: Some(kubeadm_config::respell),
         ..Bootstrap::new(CONFIG, CONFIG_FLAGS)
     }),
+    relies_on_the_image: |spec| {
+        !may_install_the_kubelet(spec) && !may_install_the_kubelet(spec.get("kubeadmConfigSpec"))
+    },
     ..Provider::DEFAULT
 };
+
+/// A script cannot be understood, so any mention gets the benefit of the doubt.
+fn may_install_the_kubelet(config: View<'_>) -> bool {
+    let scripts = config.get_all(["bootCommands", "preKubeadmCommands", "files", "ignition"]);
+    scripts
+        .iter()
+        .any(|script| script.mentions(&["kubelet", "sysext"]))
+}
 
 fn has_external_etcd(control_plane: View<'_>) -> bool {
     !control_plane
@@ -226,12 +244,12 @@ pub fn gap(
     }
     for section in present {
         let arguments = section.at(&["nodeRegistration", "kubeletExtraArgs"])?;
-        let is_set =
-            argument(&arguments, "cloud-provider")?.is_some_and(|name| gives_an_id(&name, version));
+        let name = argument(&arguments, "cloud-provider")?.filter(|name| !name.is_empty());
+        let is_set = name.as_ref().is_some_and(|name| gives_an_id(name, version));
         if !is_set && !sets_it_by_other_means(config, &section) {
             return Ok(Some(Gap {
-                path: arguments.path,
-                fix: ADD_THE_FLAG,
+                names_an_unusable_one: name.is_some(),
+                ..Gap::new(arguments.path, ADD_THE_FLAG)
             }));
         }
     }
@@ -247,9 +265,8 @@ fn gives_an_id(cloud_provider: &str, version: Option<&str>) -> bool {
         ("vsphere", 29),
         ("gce", 30),
     ];
-    // A version that is yet to be filled in gets the benefit of the doubt.
-    let has_it =
-        |last| version.is_some_and(|version| minor_of(version).is_none_or(|minor| minor <= last));
+    // A version that is left out or yet to be filled in gets the benefit of the doubt.
+    let has_it = |last| version.and_then(minor_of).is_none_or(|minor| minor <= last);
     cloud_provider == "external"
         || IN_TREE
             .iter()

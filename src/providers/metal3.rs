@@ -37,5 +37,6 @@ pub const PROVIDER: Provider = Provider {
         kinds: &[HOST.kind.kind],
         read: |spec| Credential::secret(spec.at(&["bmc", "credentialsName"])),
     }],
+    images: &[("Metal3Machine", &["image", "url"])],
     ..Provider::DEFAULT
 };

@@ -17,5 +17,6 @@ pub const PROVIDER: Provider = Provider {
         kinds: &["NutanixCluster"],
         read: |spec| Credential::secret_from_ref(spec.at(&["prismCentral", "credentialRef"])),
     }],
+    images: &[("NutanixMachine", &["image", "name"])],
     ..Provider::DEFAULT
 };

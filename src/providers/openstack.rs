@@ -48,6 +48,10 @@ pub const PROVIDER: Provider = Provider {
         },
     }],
     clusters: &[InfrastructureCluster::new("OpenStackCluster")],
+    images: &[
+        ("OpenStackMachine", &["image", "filter", "name"]),
+        ("OpenStackMachine", &["image"]),
+    ],
     ..Provider::DEFAULT
 };
 

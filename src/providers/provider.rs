@@ -13,7 +13,7 @@ pub use super::infrastructure::{
     DeadEnd, GivenNetwork, InfrastructureCluster, Region, Reporting, WorkloadCopy,
 };
 pub use super::secret::{Content, Secret};
-use crate::kubernetes::{Field, GroupKind, Keys, Object};
+use crate::kubernetes::{Field, GroupKind, Keys, Object, View};
 
 /// All that capi-guard knows of one provider.
 pub struct Provider {
@@ -22,6 +22,10 @@ pub struct Provider {
     /// Groups that it installs with Cluster API's labels, and whose objects no Cluster names.
     pub companion_groups: &'static [&'static str],
     pub machines: &'static [Machines],
+    /// Its machine kinds, each with a field of the spec that may have the name of an image.
+    pub images: &'static [(&'static str, Keys)],
+    /// Its kinds that stand for a server, and whose name does not end in `Machine`.
+    pub other_servers: &'static [&'static str],
     /// ID forms that bind no kind: those that only Nodes have, and those of machines that can carry
     /// any ID.
     pub other_ids: &'static [Form],
@@ -35,6 +39,9 @@ pub struct Provider {
     /// It puts the providerID on the Nodes of its own control planes and configs, in recent
     /// versions.
     pub sets_node_ids: bool,
+    /// Given the spec of one of its control planes or configs. Most distributions fetch their own
+    /// kubelet.
+    pub relies_on_the_image: fn(View<'_>) -> bool,
     /// Its infrastructure clusters for which it builds no network.
     pub clusters_without_a_network: &'static [&'static str],
     /// Kinds whose metadata is copied to other objects, so that a hold's markers would spread.
@@ -73,6 +80,8 @@ impl Provider {
         groups: &[],
         companion_groups: &[],
         machines: &[],
+        images: &[],
+        other_servers: &[],
         other_ids: &[],
         takes_any_id: |_| false,
         identify: |_| None,
@@ -80,6 +89,7 @@ impl Provider {
         control_planes: &[],
         bootstrap: None,
         sets_node_ids: false,
+        relies_on_the_image: |_| false,
         clusters_without_a_network: &[],
         never_held: &[],
         named_at_the_cloud: &[],

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
-use super::flags::FlagList;
+use super::flags::{FlagList, FlagOwner};
 use super::id_form::Form;
 use super::provider::{
     Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret,
@@ -18,8 +18,14 @@ const FLAGS: &[FlagList] = &[
         ControllerManager,
         &["serverConfig", "kubeControllerManager", "extraArgs"],
     ),
-    FlagList::new(Scheduler, &["serverConfig", "kubeScheduler", "extraArgs"]),
-    FlagList::new(Kubelet, &["agentConfig", "kubelet", "extraArgs"]),
+    FlagList {
+        is_in_use: runs_a_scheduler,
+        ..FlagList::new(Scheduler, &["serverConfig", "kubeScheduler", "extraArgs"])
+    },
+    FlagList {
+        takes_logging_flags: true,
+        ..FlagList::new(Kubelet, &["agentConfig", "kubelet", "extraArgs"])
+    },
     FlagList::node_labels(&["agentConfig", "nodeLabels"]),
 ];
 
@@ -30,6 +36,7 @@ pub const PROVIDER: Provider = Provider {
             .then_some(Identity::WithinItsCluster)
     },
     control_planes: &[ControlPlane {
+        controller_user: Some("system:serviceaccount:*:rke2-control-plane-manager"),
         client_authority: "cca",
         adopts_machines: false,
         config: &[
@@ -53,6 +60,14 @@ pub const PROVIDER: Provider = Provider {
     }),
     ..Provider::DEFAULT
 };
+
+fn runs_a_scheduler(owner: FlagOwner<'_>) -> bool {
+    let disabled = owner
+        .spec
+        .at(&["serverConfig", "disableComponents", "kubernetesComponents"]);
+    let mut names = disabled.items().into_iter().flatten();
+    !names.any(|name| name.text().as_deref() == Some("scheduler"))
+}
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let is_legacy = !control_plane
@@ -124,10 +139,7 @@ fn built_from(
 fn control_plane_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let name = config.spec.at(&["serverConfig", "cloudProviderName"])?;
     let is_set = names_a_provider(config.spec.view) || configures_the_kubelet(config);
-    Ok((!is_set).then_some(Gap {
-        path: name.path,
-        fix: "set it to external",
-    }))
+    Ok((!is_set).then_some(Gap::new(name.path, "set it to external")))
 }
 
 /// Workers inherit their control plane's cloud provider, so nothing can be said without it.
@@ -139,10 +151,7 @@ fn worker_gap(config: &NodeConfig<'_>) -> Result<Option<Gap>, WrongType> {
     let is_set = names_a_provider(control_plane.peek(&["spec"])) || configures_the_kubelet(config);
     let fix =
         "add --cloud-provider=external, or set the control plane's serverConfig.cloudProviderName";
-    Ok((!is_set).then_some(Gap {
-        path: arguments.path,
-        fix,
-    }))
+    Ok((!is_set).then_some(Gap::new(arguments.path, fix)))
 }
 
 fn names_a_provider(spec: View<'_>) -> bool {

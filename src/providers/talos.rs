@@ -4,7 +4,12 @@ use super::provider::{ControlPlane, Provider, Secret};
 use crate::kubernetes::View;
 
 pub const PROVIDER: Provider = Provider {
-    control_planes: &[ControlPlane::new("TalosControlPlane", secrets)],
+    control_planes: &[ControlPlane {
+        versions: &["v1alpha3"],
+        // It has no account of its own, so only the namespace tells it from others.
+        controller_user: Some("system:serviceaccount:cacppt-system:default"),
+        ..ControlPlane::new("TalosControlPlane", secrets)
+    }],
     ..Provider::DEFAULT
 };
 

@@ -22,6 +22,7 @@ pub const PROVIDER: Provider = Provider {
         Machines::new(&["VSphereMachine"], &[Form("vsphere://<uuid>")])
             .needing_a_cloud_controller(),
     ],
+    other_servers: &["VSphereVM"],
     groups: &["vmware.infrastructure.cluster.x-k8s.io"],
     needs: &[
         Need {
@@ -70,6 +71,10 @@ pub const PROVIDER: Provider = Provider {
             proof: &["VMProvisioned", "VirtualMachineProvisioned"],
             not_found: &["NotFoundByBIOSUUID"],
         },
+    ],
+    images: &[
+        ("VSphereMachine", &["template"]),
+        ("VSphereMachine", &["imageName"]),
     ],
     ..Provider::DEFAULT
 };

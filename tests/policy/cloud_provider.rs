@@ -29,7 +29,6 @@ fn external() -> Value {
 
 #[rstest]
 #[case::no_config(json!(null), "initConfiguration")]
-#[case::in_tree(kubelets(json!({"cloud-provider": "aws"}), external()), "initConfiguration")]
 #[case::id_for_the_first_only(
     kubelets(json!({"provider-id": "x"}), json!({})),
     "joinConfiguration",
@@ -91,4 +90,19 @@ fn an_in_tree_provider_counts_on_the_versions_that_had_it() {
     update(&old, &new)
         .send()
         .assert_warned(path, "add cloud-provider: external");
+}
+
+#[crate::test]
+fn a_provider_that_is_set_is_never_called_unset() {
+    let in_tree = control_plane(
+        "AWSMachineTemplate",
+        kubelets(json!({"cloud-provider": "aws"}), external()),
+    );
+    create(&in_tree).send().assert_silent();
+    create(&with(in_tree, "spec.version", json!("v1.30.0")))
+        .send()
+        .assert_warned(
+            "spec.kubeadmConfigSpec.init",
+            "lacks the cloud provider that is set",
+        );
 }

@@ -204,3 +204,90 @@ fn a_node_must_be_able_to_register(#[case] flag: &str, #[case] value: &str, #[ca
         "{verdict:?}"
     );
 }
+
+#[rstest]
+#[case(
+    "clusterConfiguration.controllerManager.extraArgs",
+    "concurrent-service-syncs",
+    true
+)]
+#[case(
+    "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+    "containerd",
+    true
+)]
+#[case(
+    "joinConfiguration.nodeRegistration.kubeletExtraArgs",
+    "housekeeping-interval",
+    false
+)]
+#[crate::test]
+fn more_flags_go_in_1_37(#[case] place: &str, #[case] flag: &str, #[case] is_gone: bool) {
+    let place = format!("kubeadmConfigSpec.{place}");
+    let at = |version| config("KubeadmControlPlane", version, &place, json!({flag: "a"}));
+    create(&at("v1.36.4")).send().assert_silent();
+    assert_eq!(
+        create(&at("v1.37.0")).send().warnings.len(),
+        usize::from(is_gone)
+    );
+}
+
+#[crate::test]
+fn rke2_obeys_the_kubelets_logging_flags_itself() {
+    let with_flags = |place| {
+        config(
+            "RKE2ControlPlane",
+            "v1.33.1+rke2r1",
+            place,
+            json!(["log-file=/a"]),
+        )
+    };
+    create(&with_flags("agentConfig.kubelet.extraArgs"))
+        .send()
+        .assert_silent();
+    create(&with_flags("serverConfig.kubeAPIServer.extraArgs"))
+        .send()
+        .assert_warned("spec.serverConfig", "has no --log-file");
+}
+
+#[rstest]
+#[case::first_machine_only(
+    config(
+        "KubeadmControlPlane",
+        "v1.34.0",
+        "kubeadmConfigSpec.initConfiguration.nodeRegistration.kubeletExtraArgs",
+        json!({"cloud-config": "a"}),
+    ),
+    "status.initialized",
+    json!(true),
+)]
+#[case::no_kubelet(
+    config(
+        "K0sControlPlane",
+        "v1.34.0",
+        "k0sConfigSpec.args",
+        json!(["--kubelet-extra-args=--cloud-config=a", "--enable-worker"]),
+    ),
+    "spec.k0sConfigSpec.args.1",
+    json!("--debug"),
+)]
+#[case::no_scheduler(
+    config("RKE2ControlPlane", "v1.34.0", "serverConfig.kubeScheduler.extraArgs", json!(["port=1"])),
+    "spec.serverConfig.disableComponents.kubernetesComponents",
+    json!(["scheduler"]),
+)]
+#[crate::test]
+fn a_flag_that_no_program_will_get_is_never_denied(
+    #[case] in_use: Value,
+    #[case] field: &str,
+    #[case] value: Value,
+) {
+    let upgrade_to = |new: &Value| {
+        let old = with(new.clone(), "spec.version", json!("v1.23.0"));
+        let new = without(new.clone(), "/status");
+        let rules = json!({"rules": {"removed-flag": "deny", "version-fit": "ignore"}});
+        update(&old, &new).settings(rules).send()
+    };
+    assert!(upgrade_to(&in_use).message.ends_with("[removed-flag]"));
+    upgrade_to(&with(in_use, field, value)).assert_warned("spec.", "if these flags came into use");
+}

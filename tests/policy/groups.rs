@@ -158,3 +158,28 @@ fn other_refs_name_plain_kinds(#[case] api_version: &str, #[case] kind: &str, #[
     .send()
     .assert_silent();
 }
+
+#[rstest]
+#[case(json!({"key": "pool", "operator": "Exists"}))]
+#[case(json!({"key": "pool", "operator": "DoesNotExist"}))]
+#[case(json!({"key": "pool", "operator": "NotIn", "values": ["b"]}))]
+#[case(json!({"key": "pool", "operator": "In", "values": ["a", "b"]}))]
+#[crate::test]
+fn a_selector_must_not_gain_an_expression_that_stops_its_controller(
+    #[values("MachineDeployment", "MachineSet")] kind: &str,
+    #[case] expression: Value,
+) {
+    let deny = json!({"rules": {"runaway": "deny"}});
+    let old = group(kind, json!({"pool": "a"}));
+    let new = with(
+        old.clone(),
+        "spec.selector.matchExpressions",
+        json!([expression]),
+    );
+    let field = "spec.selector.matchExpressions[0]";
+    let send = |request: Request| request.settings(deny.clone()).send();
+    send(update(&old, &new)).assert_denied(field, "only an In with one value");
+    send(create(&new)).assert_warned(field, "[runaway]");
+    send(update(&new, &new)).assert_silent();
+    send(update(&new, &old)).assert_silent();
+}

@@ -3,11 +3,14 @@
 mod cloud_provider;
 mod deletion;
 mod duplicate_refs;
+mod fixed_field;
 mod flags;
 mod groups;
 mod held_deletion;
 mod holds;
+mod ignored_annotation;
 mod json;
+mod lookups;
 mod model;
 mod network;
 mod payload;
@@ -20,6 +23,7 @@ mod settings;
 mod severity;
 mod stalls;
 mod support;
+mod version_fit;
 
 // Tests are marked `#[crate::test]`, which is the target's own attribute.
 #[cfg(not(target_arch = "wasm32"))]

@@ -266,3 +266,32 @@ fn machines_that_are_new_or_go_anyway_are_not_counted() {
         .send()
         .assert_warned("spec.template", "up to 2 machines");
 }
+
+#[rstest]
+#[case::edited(json!({"observedGeneration": 2, "replicas": 5, "upToDateReplicas": 2}), Some(3))]
+#[case::edited_in_v1beta1(json!({"observedGeneration": 2, "replicas": 5}), Some(5))]
+#[case::not_counted(json!({"observedGeneration": 1, "replicas": 5, "updatedReplicas": 5}), Some(5))]
+#[case::not_edited(json!({"observedGeneration": 2, "replicas": 5, "updatedReplicas": 5}), None)]
+#[crate::test]
+fn a_rollout_that_waited_starts_when_the_wait_ends(
+    #[values(("paused", json!(true)), ("strategy", json!({"type": "OnDelete"})))] wait: (
+        &str,
+        Value,
+    ),
+    #[case] status: Value,
+    #[case] machines: Option<u32>,
+) {
+    let (field, value) = wait;
+    let mut running = protected(object(CORE, "MachineDeployment", json!({"replicas": 5})));
+    running["metadata"]["generation"] = json!(2);
+    let mut waiting = with(running.clone(), "status", status);
+    waiting["spec"][field] = value;
+    let verdict = update(&waiting, &running).send();
+    match machines {
+        Some(count) => verdict.assert_warned(
+            &format!("spec.{field}: "),
+            &format!("up to {count} machines"),
+        ),
+        None => verdict.assert_silent(),
+    }
+}

@@ -285,3 +285,70 @@ fn a_scale_is_judged_for_control_planes_under_protect_all(
     }
     request.by(CAPI).send().assert_silent();
 }
+
+#[rstest]
+#[case(1, false)]
+#[case(4, false)]
+#[case(5, true)]
+#[case(40, true)]
+#[crate::test]
+fn an_autoscaled_entry_has_at_least_its_minimum(#[case] replicas: u32, #[case] passes: bool) {
+    let old = with(
+        classy(),
+        ENTRY,
+        autoscaled(json!({"name": "web"}), "10", "30"),
+    );
+    let fixed = with(
+        classy(),
+        ENTRY,
+        json!({"name": "web", "replicas": replicas}),
+    );
+    let verdict = update(&old, &fixed).send();
+    if passes {
+        verdict.assert_silent();
+    } else {
+        assert!(
+            verdict.message.contains("from the autoscaler's 10 or more"),
+            "{verdict:?}"
+        );
+    }
+}
+
+#[rstest]
+#[case("MachinePool", true)]
+#[case("MachineDeployment", false)]
+#[crate::test]
+fn only_a_pool_can_be_left_to_the_cloud(#[case] kind: &str, #[case] passes: bool) {
+    let at = |size| {
+        annotated(
+            sized(CORE, kind, Some(size)),
+            "cluster.x-k8s.io/replicas-managed-by",
+            "cloud",
+        )
+    };
+    assert_eq!(update(&at(6), &at(0)).send().accepted, passes);
+}
+
+#[rstest]
+#[case("KamajiControlPlane", true)]
+#[case("K0smotronControlPlane", true)]
+#[case("K0sControlPlane", false)]
+#[crate::test]
+fn the_replicas_of_a_hosted_control_plane_are_pods(#[case] kind: &str, #[case] passes: bool) {
+    let at = |size| sized(CONTROL_PLANE, kind, Some(size));
+    let cluster = with(classy(), "spec.controlPlaneRef.kind", json!(kind));
+    let smaller = with(
+        cluster.clone(),
+        "spec.topology.controlPlane.replicas",
+        json!(1),
+    );
+    let resource = kind.to_lowercase() + "s";
+    for request in [
+        update(&at(2), &at(1)),
+        update(&cluster, &smaller),
+        scale("controlplane.cluster.x-k8s.io", &resource, 2, 1),
+    ] {
+        let verdict = request.settings(json!({"protect": {"all": true}})).send();
+        assert_eq!(verdict.accepted, passes, "{verdict:?}");
+    }
+}

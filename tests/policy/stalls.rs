@@ -117,3 +117,25 @@ fn a_new_manager_is_no_new_finding() {
     let by = |manager| annotated(bare(INFRA, "AWSCluster"), MANAGED_BY, manager);
     update(&by("a"), &by("b")).send().assert_silent();
 }
+
+#[rstest]
+#[case("KubevirtCluster", "kamaji", json!({}), true)]
+#[case("KubevirtCluster", "other", json!({}), false)]
+#[case("AWSCluster", "kamaji", json!({}), false)]
+#[case("AWSCluster", "k0smotron", json!({"network": {"vpc": {"id": "vpc-1"}}}), true)]
+#[case("AWSCluster", "k0smotron", json!({"network": {"vpc": {"id": ""}}}), false)]
+#[case("AWSCluster", "other", json!({"network": {"vpc": {"id": "vpc-1"}}}), false)]
+#[crate::test]
+fn managed_by_is_no_fault_where_all_is_taken_care_of(
+    #[case] kind: &str,
+    #[case] manager: &str,
+    #[case] spec: Value,
+    #[case] is_silent: bool,
+) {
+    let cluster = annotated(
+        object(INFRA, kind, spec),
+        "cluster.x-k8s.io/managed-by",
+        manager,
+    );
+    assert_eq!(create(&cluster).send().warnings.is_empty(), is_silent);
+}

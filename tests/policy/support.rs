@@ -71,6 +71,28 @@ pub fn update(old: &Value, object: &Value) -> Request {
     request
 }
 
+/// A write to the `scale` of the object `a`. A Scale leaves out a size of zero.
+pub fn scale(group: &str, resource: &str, from: u32, to: u32) -> Request {
+    let sized = |size: u32| {
+        object(
+            "autoscaling/v1",
+            "Scale",
+            json!({"replicas": (size > 0).then_some(size)}),
+        )
+    };
+    let mut request = update(&sized(from), &sized(to));
+    request.0["request"]["subResource"] = json!("scale");
+    request.0["request"]["resource"] =
+        json!({"group": group, "version": "v1beta2", "resource": resource});
+    request
+}
+
+pub fn owned_by(mut object: Value, kind: &str, name: &str, uid: &str) -> Value {
+    object["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": CORE, "kind": kind, "name": name, "uid": uid}]);
+    object
+}
+
 pub fn delete(old: &Value) -> Request {
     Request(json!({
         "request": {"operation": "DELETE", "name": "a", "oldObject": old, "userInfo": {}},
@@ -109,11 +131,14 @@ impl Request {
     }
 }
 
-/// Every answer must also mean the same to the SDK's type, which policy-server reads it with.
 pub fn send(payload: &[u8]) -> Verdict {
-    let answer = capi_guard::validate(payload);
-    let verdict: Verdict = serde_json::from_slice(&answer).unwrap();
-    let response: ValidationResponse = serde_json::from_slice(&answer).unwrap();
+    read_answer(&capi_guard::validate(payload))
+}
+
+/// Every answer must also mean the same to the SDK's type, which policy-server reads it with.
+pub fn read_answer(answer: &[u8]) -> Verdict {
+    let verdict: Verdict = serde_json::from_slice(answer).unwrap();
+    let response: ValidationResponse = serde_json::from_slice(answer).unwrap();
     let as_the_host_reads_it = Verdict {
         accepted: response.accepted,
         message: response.message.unwrap_or_default(),

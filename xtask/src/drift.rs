@@ -1,6 +1,5 @@
 //! The packaging files against the code and each other.
 
-use capi_guard::internal::packaging;
 use capi_guard::settings::Settings;
 use regex::Regex;
 use serde_json::{Value, json};
@@ -64,7 +63,7 @@ fn the_generated_files_are_up_to_date() {
 #[test]
 fn another_user_or_label_reaches_every_place_that_names_it_as_text() {
     let written = r#"{"restore": {"label": "example.io/dr", "users": ["o'neil\\$VERSION\nx"]}}"#;
-    let files = packaging::files(&Settings::parse(written.as_bytes()).unwrap(), written);
+    let files = policies::generate_from(&serde_json::from_str(written).unwrap()).unwrap();
     let spec = |path: &str| {
         let file = files.iter().find(|file| file.path == path).unwrap();
         assert!(

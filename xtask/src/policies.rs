@@ -1,26 +1,26 @@
 //! The files that are generated from the rules and `policies/settings.yaml`.
 
 use anyhow::{Context, Result};
-use capi_guard::internal::packaging::{self, File};
+use capi_guard::internal::packaging::{self, Account, File, Source};
 use capi_guard::settings::Settings;
+use serde_json::Value;
 
-use crate::{project_file, project_path, project_yaml};
+use crate::{project_path, project_yaml};
 
 const SETTINGS: &str = "policies/settings.yaml";
 
 pub fn generate() -> Result<Vec<File>> {
-    let settings =
-        Settings::parse(project_yaml(SETTINGS)?.to_string().as_bytes()).context(SETTINGS)?;
-    // The text goes into the policy with its comments, but a byte order mark or a separator cannot.
-    let written = project_file(SETTINGS)?;
-    let lines = written
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .filter(|line| !line.starts_with("---"));
-    Ok(packaging::files(
-        &settings,
-        &lines.collect::<Vec<_>>().join("\n"),
-    ))
+    generate_from(&project_yaml(SETTINGS)?).context(SETTINGS)
+}
+
+pub fn generate_from(written: &Value) -> Result<Vec<File>> {
+    Ok(packaging::files(&Source {
+        settings: &Settings::parse(written.to_string().as_bytes())?,
+        written,
+        // JSON is YAML too.
+        to_yaml: |value| serde_saphyr::to_string(value).unwrap_or_else(|_| value.to_string()),
+        policy_server: &Account::default(),
+    }))
 }
 
 pub fn write() -> Result<()> {

@@ -20,27 +20,30 @@ use super::CONCURRENCY;
 use super::client::path_segment;
 use super::management::Management;
 use crate::graph::installation::{
-    InstalledPolicy, POLICY_NAME, Seen, is_providers_definition, policy,
+    InstalledPolicy, POLICY_NAME, PolicySpec, Seen, is_providers_definition, policy_named,
 };
 use crate::graph::{Key, Resource};
 
 impl Management {
     pub async fn installed_policy(&self) -> InstalledPolicy {
-        let (settings, webhooks) = join(self.policy_settings(), self.webhooks()).await;
+        let (settings, webhooks) = join(self.policy_spec(POLICY_NAME), self.webhooks()).await;
         InstalledPolicy {
-            settings: seen(settings),
+            settings: settings.map(|spec| spec.settings),
             webhooks: seen(webhooks),
         }
     }
 
-    async fn policy_settings(&self) -> Result<Settings> {
-        let text = self.whole(&policy()).await?;
-        Ok(Settings::read(
-            Json::parse(text.as_bytes())?
-                .view()
-                .get("spec")
-                .get("settings"),
-        )?)
+    pub async fn policy_spec(&self, name: &str) -> Seen<PolicySpec> {
+        let read = async || {
+            let text = self.whole(&policy_named(name)).await?;
+            let policy = Json::parse(text.as_bytes())?;
+            let spec = policy.view().get("spec");
+            Ok(PolicySpec {
+                settings: Settings::read(spec.get("settings"))?,
+                is_enforced: spec.get("mode").text().is_none_or(|mode| mode == "protect"),
+            })
+        };
+        seen(read().await)
     }
 
     async fn webhooks(&self) -> Result<Vec<ValidatingWebhook>> {

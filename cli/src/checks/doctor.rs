@@ -1,7 +1,9 @@
 //! Whether a management cluster is really guarded. To add a check, add its file and its name in the
 //! list.
 
+pub mod accidents;
 pub mod groups;
+pub mod guards;
 pub mod long_hold;
 pub mod probes;
 pub mod unprotected;
@@ -19,10 +21,12 @@ use crate::graph::Graph;
 use crate::graph::installation::{Installation, policy};
 use crate::graph::protection::Protection;
 use crate::graph::selection::Selection;
+use accidents::Trial;
 
-const CHECKS: [Check; 6] = [
+const CHECKS: [Check; 7] = [
     probes::CHECK,
     webhooks::CHECK,
+    guards::CHECK,
     users::CHECK,
     groups::CHECK,
     unprotected::CHECK,
@@ -44,15 +48,18 @@ pub struct Subject<'a> {
     pub installation: &'a Installation,
     /// The policy's own, or the shipped ones if those could not be read.
     pub settings: &'a Settings,
+    pub trials: &'a [Trial],
     pub now: Timestamp,
     pub max_hold: Duration,
+    pub max_backup_hold: Duration,
 }
 
 impl Subject<'_> {
-    fn protection(&self) -> Protection<'_> {
+    pub fn protection(&self) -> Protection<'_> {
         Protection {
             graph: self.graph,
             covers_all: self.settings.protect.all,
+            has_lookups: self.installation.policy.lookups_webhook().is_some(),
         }
     }
 }

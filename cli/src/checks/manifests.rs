@@ -7,16 +7,18 @@ mod duplicate_object;
 mod hetzner_spelling;
 mod machine_subnet;
 mod needless;
+mod remediation;
 mod shared_name;
 mod shared_server;
 mod stale_owner;
 mod unresolved_ref;
+mod version_fit;
 
 use std::collections::HashSet;
 
 use capi_guard::finding::{Finding, Mistake, Severity};
 use capi_guard::internal::contract::kinds::MACHINE_SET;
-use capi_guard::internal::kubernetes::{Keys, Step, View};
+use capi_guard::internal::kubernetes::{Keys, View};
 use capi_guard::internal::policy::judgement::is_silenced;
 use capi_guard::internal::policy::rules;
 use capi_guard::settings::Settings;
@@ -34,6 +36,8 @@ const CHECKS: &[Check] = &[
     duplicate_object::CHECK,
     unresolved_ref::CHECK,
     stale_owner::CHECK,
+    version_fit::CHECK,
+    remediation::CHECK,
 ];
 
 /// How a value starts that is yet to be filled in or decrypted.
@@ -136,18 +140,7 @@ fn stands(found: &Found<'_>) -> bool {
 }
 
 fn value_of<'a>(Found { resource, finding }: &Found<'a>) -> View<'a> {
-    finding
-        .mistake
-        .path
-        .steps()
-        .iter()
-        .fold(resource.object().peek(&[]), |view, step| match step {
-            Step::Key(key) => view.get(key),
-            Step::Index(index) => view
-                .items()
-                .and_then(|mut items| items.nth(*index))
-                .unwrap_or(View::NULL),
-        })
+    finding.mistake.path.find(resource.object().peek(&[]))
 }
 
 /// What a variable or an encrypted value will hold is unknown, so it is not judged.

@@ -22,11 +22,11 @@ pub fn check_cluster(protection: Protection<'_>, cluster: &Cluster<'_>) -> Vec<P
 
 fn partly_protected(protection: Protection<'_>, cluster: &Cluster<'_>) -> Option<Problem> {
     Protection::own_parts(cluster).find(|part| protection.covers(part))?;
-    let parts = Protection::own_parts(cluster).chain(protection.shared_parts(cluster));
-    let open: Vec<String> = parts
-        .filter(|part| !protection.covers(part))
-        .map(|part| part.key.short())
-        .collect();
+    let own = Protection::own_parts(cluster).filter(|part| !protection.covers_part(cluster, part));
+    let shared = protection
+        .shared_parts(cluster)
+        .filter(|part| !protection.covers(part));
+    let open: Vec<String> = own.chain(shared).map(|part| part.key.short()).collect();
     let text = format!(
         "is only partly protected, so {} can be deleted; {}",
         listed(&open),

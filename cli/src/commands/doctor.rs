@@ -7,51 +7,49 @@ use serde_json::json;
 use super::outcome::Outcome;
 use crate::api::management::Management;
 use crate::arguments::{Connection, Doctor};
+use crate::checks::doctor::accidents::{Accident, Targets, Trial};
+use crate::checks::doctor::guards::{self, Standing};
 use crate::checks::doctor::{self, Subject, long_hold, probes};
 use crate::checks::problem::Problem;
 use crate::checks::waivers::Waivers;
 use crate::files::settings;
 use crate::graph::cluster::Clusters;
-use crate::graph::installation::Installation;
+use crate::graph::installation::{CONTAINERS_POLICY, Installation, LOOKUPS_POLICY, PolicySpec};
 use crate::graph::selection::{Selection, Wanted};
+use crate::render::doctor::summary;
 use crate::render::report::Report;
-use crate::words::counted;
+
+/// All that `doctor` has found out.
+struct Examination {
+    problems: Vec<Problem>,
+    standings: Vec<(Accident, Standing)>,
+}
 
 pub async fn run(connection: &Connection, options: &Doctor) -> Result<Outcome> {
     let report = Report::new(options.output, false);
-    let problems = match examine(connection, options).await {
-        Ok(problems) => Waivers {
-            accepted: &options.accept,
-            strict: options.strict,
-            ..Waivers::default()
-        }
-        .apply(problems),
+    let examination = match examine(connection, options).await {
+        Ok(examination) => examination,
         Err(error) => return Err(report.fail(error)),
     };
-    report.problems(&problems);
-    let blockers = problems.iter().filter(|problem| problem.blocks()).count();
-    let warnings = counted(problems.len() - blockers, "warning");
-    let summary = match blockers {
-        0 if problems.is_empty() => {
-            "Guarded: the policy answers, holds and denies, and every cluster is protected."
-                .to_owned()
-        }
-        0 => format!("No blocker, and {warnings}."),
-        _ => format!(
-            "Not fully guarded: {}, {warnings}.",
-            counted(blockers, "blocker")
-        ),
+    let waivers = Waivers {
+        accepted: &options.accept,
+        strict: options.strict,
+        ..Waivers::default()
     };
-    report.finish(blockers == 0, &summary);
-    Ok(Outcome::fine_if(blockers == 0))
+    let problems = waivers.apply(examination.problems);
+    report.problems(&problems);
+    let is_fine = !problems.iter().any(Problem::blocks);
+    report.finish(is_fine, &summary(&problems, &examination.standings));
+    Ok(Outcome::fine_if(is_fine))
 }
 
-async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Problem>> {
+async fn examine(connection: &Connection, options: &Doctor) -> Result<Examination> {
     let given = options
         .settings
         .as_deref()
         .map(settings::read)
-        .transpose()?;
+        .transpose()?
+        .map(|written| written.settings);
     // The question is about the whole management cluster, unless a namespace is named.
     let all_namespaces = connection.all_namespaces || connection.namespace.is_none();
     let management = Management::connect(&Connection {
@@ -64,7 +62,7 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
     let selection = Selection::select(&graph, &clusters, &Wanted::Everything)?;
 
     let mut policy = management.installed_policy().await;
-    policy.settings = given.map_or(policy.settings, |given| Ok(given.settings));
+    policy.settings = given.clone().map_or(policy.settings, Ok);
     let settings = match &policy.settings {
         Ok(settings) => settings.clone(),
         Err(_) => {
@@ -74,8 +72,18 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
             assumed
         }
     };
+    let spec_of = async |name: &str| {
+        let as_given = given.clone().map(|settings| PolicySpec {
+            settings,
+            is_enforced: true,
+        });
+        let stored = management.policy_spec(name).await;
+        stored.or_else(|cause| as_given.ok_or(cause))
+    };
     let installation = Installation {
         policy,
+        lookups_policy: spec_of(LOOKUPS_POLICY).await,
+        containers_policy: spec_of(CONTAINERS_POLICY).await,
         deployments: management.deployments().await,
         definitions: management
             .definitions()
@@ -93,14 +101,49 @@ async fn examine(connection: &Connection, options: &Doctor) -> Result<Vec<Proble
             .held_since(&long_hold::witnesses(&selection))
             .await,
     };
-    let now = Timestamp::now();
-    let max_hold = options.max_hold;
-    Ok(doctor::problems(&Subject {
+    let untried = Subject {
         graph: &graph,
         selection: &selection,
         installation: &installation,
         settings: &settings,
-        now,
-        max_hold,
-    }))
+        trials: &[],
+        now: Timestamp::now(),
+        max_hold: options.max_hold,
+        max_backup_hold: options.max_backup_hold,
+    };
+    let trials = try_accidents(&management, &untried).await?;
+    let subject = Subject {
+        trials: &trials,
+        ..untried
+    };
+    let problems = doctor::problems(&subject);
+    Ok(Examination {
+        standings: guards::standings(&subject, &problems),
+        problems,
+    })
+}
+
+async fn try_accidents(management: &Management, subject: &Subject<'_>) -> Result<Vec<Trial>> {
+    // Without the user's name, nobody can say which writes are meant to pass.
+    let Some(user) = management.user_name().await else {
+        return Ok(Vec::new());
+    };
+    let targets = Targets {
+        protection: subject.protection(),
+        clusters: &subject.selection.clusters,
+        definitions: subject
+            .installation
+            .definitions
+            .as_deref()
+            .unwrap_or_default(),
+    };
+    let mut trials = Vec::new();
+    for attempt in targets.attempts(&user, &subject.settings.protect) {
+        let refusal = management
+            .rehearse(&attempt.object, &attempt.write)
+            .await
+            .context("cannot ask the policy")?;
+        trials.push(Trial { attempt, refusal });
+    }
+    Ok(trials)
 }

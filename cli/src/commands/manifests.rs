@@ -2,7 +2,7 @@
 //! them.
 
 use anyhow::Result;
-use capi_guard::internal::packaging;
+use capi_guard::internal::packaging::{self, Source};
 
 use super::outcome::Outcome;
 use crate::arguments::Manifests;
@@ -10,10 +10,16 @@ use crate::files::settings::{self, Written};
 use crate::render::terminal;
 
 pub fn run(options: &Manifests) -> Result<Outcome> {
-    let Written { settings, yaml } = options
+    let Written { settings, value } = options
         .settings
         .as_deref()
         .map_or_else(settings::shipped, settings::read)?;
-    terminal::print(packaging::policies(&settings, &yaml, &options.module).trim_end());
+    let source = Source {
+        settings: &settings,
+        written: &value,
+        to_yaml: settings::to_yaml,
+        policy_server: &options.policy_server_account,
+    };
+    terminal::print(packaging::policies(&source, &options.module).trim_end());
     Ok(Outcome::Fine)
 }

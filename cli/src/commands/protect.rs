@@ -39,10 +39,7 @@ async fn label(
     } else {
         Vec::new()
     };
-    let protection = Protection {
-        graph: &graph,
-        covers_all: management.installed_policy().await.protects_all(),
-    };
+    let protection = Protection::under(&management.installed_policy().await, &graph);
     for (stage, steps) in protect::plan(goal, protection, &all, &clusters, &definitions).stages() {
         session
             .carry_out(stage, &steps)

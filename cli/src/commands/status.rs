@@ -48,10 +48,7 @@ async fn show(connection: &Connection, options: &arguments::Status) -> Result<Ou
     };
     let (findings, forecasts) = examination.examine(&clusters).await?;
 
-    let protection = Protection {
-        graph: &graph,
-        covers_all: management.installed_policy().await.protects_all(),
-    };
+    let protection = Protection::under(&management.installed_policy().await, &graph);
     let of_lists = waivers.apply(coverage::general(&graph));
     let sees_enough = !of_lists.iter().any(Problem::blocks);
     let general = waivers.apply(

@@ -10,12 +10,13 @@ use serde_json::{Value, json};
 
 use super::input::read_named;
 use super::source::Source;
+use crate::graph::installation::{LOOKUPS_POLICY, POLICY_NAME};
 use crate::words::printable_json;
 
-/// Settings, and the YAML that says them in a policy.
+/// Settings, and the form in which they were written.
 pub struct Written {
     pub settings: Settings,
-    pub yaml: String,
+    pub value: Value,
 }
 
 pub fn read(file: &Path) -> Result<Written> {
@@ -42,32 +43,42 @@ fn parse(name: String, text: String) -> Result<Written> {
     }
     let views: Vec<View<'_>> = documents.iter().map(Json::view).collect();
     let json = settings_among(&views).with_context(|| source.name.clone())?;
-    let settings = Settings::read(json).with_context(|| source.name.clone())?;
-    let value = json.typed::<Value>().unwrap_or_else(|| json!({}));
-    let yaml = serde_saphyr::to_string(&value)?;
-    // JSON is YAML too, and can escape every character.
-    let is_printable = yaml.lines().all(|line| !line.contains(is_unprintable));
+    let mut settings = Settings::read(json).with_context(|| source.name.clone())?;
+    // The main policy never has this setting.
+    settings.protect.lookups |= views
+        .iter()
+        .any(|view| is_policy_named(*view, LOOKUPS_POLICY));
+    let value = json.typed::<Value>().filter(Value::is_object);
     Ok(Written {
         settings,
-        yaml: if is_printable {
-            yaml
-        } else {
-            printable_json(&value)
-        },
+        value: value.unwrap_or_else(|| json!({})),
     })
 }
 
+/// Settings as a policy says them.
+pub fn to_yaml(settings: &Value) -> String {
+    let is_printable = |yaml: &String| yaml.lines().all(|line| !line.contains(is_unprintable));
+    // JSON is YAML too, and can escape every character.
+    serde_saphyr::to_string(settings)
+        .ok()
+        .filter(is_printable)
+        .unwrap_or_else(|| printable_json(settings))
+}
+
+fn is_policy(document: View<'_>) -> bool {
+    let kind = document.get("kind").text();
+    kind.is_some_and(|kind| kind.ends_with("AdmissionPolicy"))
+}
+
+fn is_policy_named(document: View<'_>, name: &str) -> bool {
+    is_policy(document) && document.at(&["metadata", "name"]).text().as_deref() == Some(name)
+}
+
 fn settings_among<'a>(documents: &[View<'a>]) -> Result<View<'a>> {
-    let is_policy = |document: &&View<'_>| {
-        document
-            .get("kind")
-            .text()
-            .is_some_and(|kind| kind.ends_with("AdmissionPolicy"))
-    };
-    let is_main = |policy: &&&View<'_>| {
-        policy.get("metadata").get("name").text().as_deref() == Some("capi-guard")
-    };
-    let policies: Vec<&View<'a>> = documents.iter().filter(is_policy).collect();
+    let policies: Vec<&View<'a>> = documents
+        .iter()
+        .filter(|document| is_policy(**document))
+        .collect();
     let policy = match (&policies[..], documents) {
         ([], []) => return Ok(View::NULL),
         ([], [plain]) => return Ok(*plain),
@@ -75,7 +86,7 @@ fn settings_among<'a>(documents: &[View<'a>]) -> Result<View<'a>> {
         ([only], _) => only,
         (several, _) => several
             .iter()
-            .find(is_main)
+            .find(|policy| is_policy_named(***policy, POLICY_NAME))
             .context("several policies, and none is named capi-guard")?,
     };
     Ok(policy.get("spec").get("settings"))

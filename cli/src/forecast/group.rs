@@ -183,7 +183,7 @@ impl GroupForecaster<'_> {
         let specs = objects.map(|object| object.value(&["spec"]));
         let cause =
             rotation.or_else(|| Difference::between(&["spec"], specs.as_ref()).map(self.trace))?;
-        if providers::control_plane(&self.key.kind).is_some_and(|known| known.runs_as_pods) {
+        if providers::runs_as_pods(&self.key.kind) {
             return Some(Effect::new(
                 Action::InPlace,
                 self.key,

@@ -15,16 +15,23 @@ use k8s_openapi::jiff::Timestamp;
 use super::{Key, Resource};
 
 pub const POLICY_NAME: &str = "capi-guard";
+pub const LOOKUPS_POLICY: &str = "capi-guard-lookups";
+/// The policy for Namespaces and CRDs.
+pub const CONTAINERS_POLICY: &str = "capi-guard-protect";
 
 /// The main policy.
 pub fn policy() -> Key {
+    policy_named(POLICY_NAME)
+}
+
+pub fn policy_named(name: &str) -> Key {
     Key::new(
         GroupKind {
             group: "policies.kubewarden.io",
             kind: "ClusterAdmissionPolicy",
         },
         "",
-        POLICY_NAME,
+        name,
     )
 }
 
@@ -34,6 +41,8 @@ pub type Seen<T> = Result<T, String>;
 /// The policy, the tools and the CRDs of a management cluster.
 pub struct Installation {
     pub policy: InstalledPolicy,
+    pub lookups_policy: Seen<PolicySpec>,
+    pub containers_policy: Seen<PolicySpec>,
     pub deployments: Seen<Vec<Deployment>>,
     /// The CRDs of Cluster API and its providers.
     pub definitions: Seen<Vec<Resource>>,
@@ -41,6 +50,14 @@ pub struct Installation {
     pub mistake: Answer,
     pub restore: Answer,
     pub held_since: HashMap<Key, Timestamp>,
+}
+
+/// What a ClusterAdmissionPolicy says beside its webhook.
+#[derive(Clone)]
+pub struct PolicySpec {
+    pub settings: Settings,
+    /// In monitor mode, its denials are only logged.
+    pub is_enforced: bool,
 }
 
 /// The policy's settings and webhooks, as the cluster has them.
@@ -89,7 +106,23 @@ impl InstalledPolicy {
         self.webhooks
             .iter()
             .flatten()
+            .filter(|webhook| !webhook.name.contains(LOOKUPS_POLICY))
             .find(|webhook| matches(webhook, CORE_GROUP, "DELETE"))
+    }
+
+    pub fn lookups_webhook(&self) -> Option<&ValidatingWebhook> {
+        let mut webhooks = self.webhooks.iter().flatten();
+        webhooks.find(|webhook| webhook.name.contains(LOOKUPS_POLICY))
+    }
+
+    /// Whether any policy sees the DELETE of a Namespace, or of a CRD.
+    pub fn sees_deletion_of(&self, container: GroupKind<'_>) -> bool {
+        // The policy for lookups has the group of Namespaces too, for Secrets.
+        self.webhooks
+            .iter()
+            .flatten()
+            .filter(|webhook| !webhook.name.contains(LOOKUPS_POLICY))
+            .any(|webhook| matches(webhook, container.group, "DELETE"))
     }
 
     /// If the settings cannot be read, a webhook rule for the `scale` subresource shows that

@@ -2,17 +2,24 @@
 
 use std::time::Duration;
 
+use capi_guard::internal::contract::kinds::CLUSTER;
 use capi_guard::internal::packaging::match_conditions;
+use capi_guard::internal::policy::protection::LOOKUP_FAILED;
 use capi_guard::settings::Settings;
 use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::support::*;
-use crate::checks::doctor::{Subject, long_hold, problems};
-use crate::graph::Resource;
+use crate::checks::doctor::accidents::{Accident, Attempt, Destructive, Trial};
+use crate::checks::doctor::{Subject, guards, long_hold, problems};
+use crate::checks::problem::Problem;
 use crate::graph::cluster::Clusters;
-use crate::graph::installation::{Answer, Installation, InstalledPolicy, Objector, Refusal};
+use crate::graph::installation::{
+    Answer, Installation, InstalledPolicy, Objector, PolicySpec, Refusal,
+};
 use crate::graph::selection::{Selection, Wanted};
+use crate::graph::{Key, Resource};
+use crate::render::doctor::summary;
 
 /// A management cluster, as `doctor` would read it.
 struct Setup {
@@ -24,6 +31,8 @@ struct Setup {
     mistake: Answer,
     restore: Answer,
     held_since: &'static str,
+    enforces_lookups: bool,
+    trials: Vec<Trial>,
 }
 
 fn accepted(is_held: bool) -> Answer {
@@ -42,7 +51,11 @@ fn refused(by: Objector, message: &str) -> Answer {
 
 impl Setup {
     fn guarded() -> Self {
-        let settings = json!({"restore": {"users": ["system:serviceaccount:velero:velero"]}});
+        let settings = json!({
+            "rules": {"fixed-field": "deny"},
+            "restore": {"users": ["system:serviceaccount:velero:velero"]},
+            "protect": {"lookups": true},
+        });
         let conditions =
             match_conditions(&Settings::parse(settings.to_string().as_bytes()).unwrap());
         let conditions =
@@ -57,13 +70,38 @@ impl Setup {
                     "matchConditions": conditions,
                 },
                 {"rules": rules(["", "apiextensions.k8s.io"])},
+                {"name": "clusterwide-capi-guard-lookups", "rules": rules(["", "cluster.x-k8s.io"])},
             ]),
             deployments: Ok(Vec::new()),
             definitions: vec!["awsclusters.infrastructure.cluster.x-k8s.io"],
             mistake: refused(Objector::Rule("provider-id"), "denied"),
             restore: accepted(true),
             held_since: "2026-05-31T01:00:00Z",
+            enforces_lookups: true,
+            trials: Vec::new(),
         }
+    }
+
+    fn tried(&mut self, accident: Accident, refusal: Option<(Objector, &str)>) {
+        self.trials.push(Trial {
+            attempt: Attempt {
+                accident,
+                object: Key::new(CLUSTER, "prod", "shop"),
+                write: Destructive::Delete,
+            },
+            refusal: refusal.map(|(by, message)| Refusal {
+                by,
+                message: message.to_owned(),
+            }),
+        });
+    }
+
+    /// The Cluster was made at this time, and has come up.
+    fn ran_since(&mut self, time: &str) {
+        let initialized = json!({"initialization": {"controlPlaneInitialized": true}});
+        self.backup
+            .set("Cluster shop", "metadata/creationTimestamp", time)
+            .set("Cluster shop", "status", initialized);
     }
 
     fn run(&mut self, namespace: &str, image: &str, account: &str) {
@@ -105,12 +143,12 @@ impl Setup {
 )]
 #[case::lowered_rule(
     |s: &mut Setup| {
-        (s.mistake, s.settings["rules"]) = (accepted(false), json!({"provider-id": "ignore"}))
+        (s.mistake, s.settings["rules"]["provider-id"]) = (accepted(false), json!("ignore"))
     },
     &["Risk policy-denies POLICY: no dry run can show"],
 )]
 #[case::patched_by_hand(
-    |s: &mut Setup| s.settings["protect"] = json!({"all": true}),
+    |s: &mut Setup| s.settings["protect"]["all"] = json!(true),
     &["Blocker stale-manifests POLICY: capi-guard manifests"],
 )]
 #[case::one_policy(
@@ -184,7 +222,81 @@ impl Setup {
     |s: &mut Setup| s.held_since = "2026-05-30T00:00:00Z",
     &["Blocker long-hold Cluster shop: held for 2days"],
 )]
+#[case::left_held_by_a_backup(
+    |s: &mut Setup| s.ran_since("2026-01-01T00:00:00Z"),
+    &["Blocker long-hold Cluster shop: held for 23h"],
+)]
+#[case::restored_with_its_status(|s: &mut Setup| s.ran_since("2026-05-31T00:59:00Z"), &[])]
+#[case::deletion_only_warns(
+    |s: &mut Setup| s.settings["rules"]["protected-deletion"] = json!("warn"),
+    &[
+        "Blocker weak-rule POLICY: protected-deletion below deny",
+    ],
+)]
+#[case::scale_down_is_ignored(
+    |s: &mut Setup| s.settings["rules"]["scale-down"] = json!("ignore"),
+    &["Blocker weak-rule POLICY: scale-down",],
+)]
+#[case::released_severity(
+    |s: &mut Setup| s.settings["rules"] = json!({}),
+    &["Risk weak-rule POLICY: fixed-field"],
+)]
+#[case::no_lookups(|s: &mut Setup| s.webhooks[2] = json!({}), &["Risk no-lookups POLICY"])]
+#[case::lookups_only_monitor(
+    |s: &mut Setup| s.enforces_lookups = false,
+    &["Blocker weak-rule POLICY-lookups: protect mode"],
+)]
+#[case::lookups_miss_requests(
+    |s: &mut Setup| s.webhooks[2]["matchConditions"] = json!([{"expression": "false"}]),
+    &["Blocker stale-manifests POLICY-lookups"],
+)]
+#[case::lookups_are_forbidden(
+    |s: &mut Setup| {
+        let denial = (Objector::Rule("protected-deletion"), LOOKUP_FAILED);
+        s.tried(Accident::DeleteSecret, Some(denial));
+        s.tried(Accident::DeleteServer, Some(denial));
+    },
+    &["Blocker lookups-fail POLICY-lookups: could not look up"],
+)]
+#[case::a_dry_run_passes(
+    |s: &mut Setup| s.tried(Accident::DeleteCluster, None),
+    &["Blocker unguarded-write Cluster shop: deleting a Cluster passed"],
+)]
+#[case::a_dry_run_is_forbidden(
+    |s: &mut Setup| s.tried(Accident::DeleteCluster, Some((Objector::Authorization, "forbidden"))),
+    &[],
+)]
 fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
+    let expected: Vec<String> = expected
+        .iter()
+        .map(|line| line.replace("POLICY", "ClusterAdmissionPolicy capi-guard"))
+        .collect();
+    assert_problems(
+        &examine(bend).0,
+        &expected.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+fn the_last_line_tells_what_was_tried_from_what_was_read() {
+    let (_, line) = examine(|s| {
+        s.webhooks[2] = json!({});
+        s.tried(Accident::Shrink, Some((Objector::Rule("scale-down"), "")));
+        s.tried(Accident::DeleteCluster, Some((Objector::Other, "")));
+    });
+    assert_eq!(
+        line,
+        "No blocker, and 1 warning. Refused in a dry run: setting replicas to 0. Not tried, but \
+         refused by the settings: deleting a Cluster, deleting its Namespace, changing the \
+         endpoint. Not guarded against: deleting a CRD, deleting a control plane Machine, \
+         deleting an infrastructure machine, deleting the CA, kubectl scale to 0."
+    );
+    let (_, line) = examine(|s| s.mistake = accepted(false));
+    assert!(!line.contains("efused"), "{line}");
+}
+
+/// The problems, and the last line.
+fn examine(bend: fn(&mut Setup)) -> (Vec<Problem>, String) {
     let mut setup = Setup::guarded();
     bend(&mut setup);
     let graph = setup.backup.graph();
@@ -206,6 +318,14 @@ fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
             settings: Ok(settings.clone()),
             webhooks: Ok(serde_json::from_value(setup.webhooks).unwrap()),
         },
+        lookups_policy: Ok(PolicySpec {
+            settings: settings.clone(),
+            is_enforced: setup.enforces_lookups,
+        }),
+        containers_policy: Ok(PolicySpec {
+            settings: settings.clone(),
+            is_enforced: true,
+        }),
         deployments: setup
             .deployments
             .map(|found| serde_json::from_value(json!(found)).unwrap()),
@@ -227,13 +347,10 @@ fn gaps(#[case] bend: fn(&mut Setup), #[case] expected: &[&str]) {
         settings: &settings,
         now,
         max_hold,
+        max_backup_hold: Duration::from_secs(3600),
+        trials: &setup.trials,
     };
-    let expected: Vec<String> = expected
-        .iter()
-        .map(|line| line.replace("POLICY", "ClusterAdmissionPolicy capi-guard"))
-        .collect();
-    assert_problems(
-        &problems(&subject),
-        &expected.iter().map(String::as_str).collect::<Vec<_>>(),
-    );
+    let found = problems(&subject);
+    let line = summary(&found, &guards::standings(&subject, &found));
+    (found, line)
 }

@@ -30,6 +30,7 @@ fn labelled(backup: &Backup, goal: Goal, covers_all: bool) -> Vec<String> {
         Protection {
             graph: &graph,
             covers_all,
+            has_lookups: false,
         },
         &clusters,
         &shop,
@@ -130,6 +131,7 @@ fn gaps_in_protection(#[case] bend: Bend, #[case] covers_all: bool, #[case] expe
             Protection {
                 graph: &graph,
                 covers_all,
+                has_lookups: false,
             },
             &Clusters::find(&graph).all[0],
         ),

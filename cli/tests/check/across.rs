@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 
 use crate::{Run, check, example};
 
-const INFRA: &str = "infrastructure.cluster.x-k8s.io";
-const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
-const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
-const CORE: &str = "cluster.x-k8s.io";
+pub const INFRA: &str = "infrastructure.cluster.x-k8s.io";
+pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
+pub const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
+pub const CORE: &str = "cluster.x-k8s.io";
 
-fn object(group: &str, kind: &str, name: &str, spec: Value) -> Value {
+pub fn object(group: &str, kind: &str, name: &str, spec: Value) -> Value {
     json!({
         "apiVersion": format!("{group}/v1beta2"),
         "kind": kind,
@@ -19,11 +19,11 @@ fn object(group: &str, kind: &str, name: &str, spec: Value) -> Value {
     })
 }
 
-fn reference(group: &str, kind: &str, name: &str) -> Value {
+pub fn reference(group: &str, kind: &str, name: &str) -> Value {
     json!({"apiGroup": group, "kind": kind, "name": name})
 }
 
-fn check_all(objects: &[Value], flags: &[&str]) -> Run {
+pub fn check_all(objects: &[Value], flags: &[&str]) -> Run {
     check(
         objects
             .iter()

@@ -3,6 +3,7 @@
 mod across;
 mod backups;
 mod folders;
+mod groups;
 mod input;
 mod manifests;
 mod manual;

@@ -40,7 +40,9 @@ fn with_no_settings_it_prints_the_shipped_policies_and_can_read_them_again() {
     let printed = capi_guard(&["manifests", "--module", MODULE], "").stdout;
     assert_eq!(
         objects(&printed),
-        ["guard", "protect", "namespaces"].map(read).concat()
+        ["guard", "protect", "namespaces", "lookups"]
+            .map(read)
+            .concat()
     );
     assert_eq!(manifests(&printed).stdout, printed);
 }
@@ -81,6 +83,29 @@ fn without_holds_no_policy_watches_namespaces_for_them() {
             .map(|policy| &policy["metadata"]["name"])
             .collect::<Vec<_>>(),
         ["capi-guard", "capi-guard-protect"]
+    );
+}
+
+#[test]
+fn only_one_policy_makes_lookups_and_it_holds_nothing() {
+    let flags = [
+        "manifests",
+        "--module",
+        MODULE,
+        "--policy-server-account",
+        "cattle:1",
+    ];
+    let printed = objects(&capi_guard(&flags, "").stdout);
+    let mut looking_up = printed.clone();
+    looking_up.retain(|policy| policy["spec"]["settings"]["protect"]["lookups"] == true);
+    let [policy] = &looking_up[..] else {
+        panic!("{looking_up:?}")
+    };
+    assert_eq!(policy["metadata"]["name"], "capi-guard-lookups");
+    assert_eq!(policy["spec"]["settings"]["restore"]["enabled"], false);
+    assert_eq!(
+        printed.last().unwrap()["subjects"],
+        json!([{"kind": "ServiceAccount", "namespace": "cattle", "name": "1"}])
     );
 }
 

@@ -18,6 +18,7 @@ pub struct Api {
     server: String,
     token: String,
     impersonated: Option<String>,
+    has_full_rights: bool,
 }
 
 /// The API server's answer.
@@ -51,6 +52,7 @@ impl Api {
             server,
             token,
             impersonated: None,
+            has_full_rights: true,
         })
     }
 
@@ -59,6 +61,14 @@ impl Api {
         Api {
             impersonated: Some(user.to_owned()),
             ..self.clone()
+        }
+    }
+
+    /// With no rights but those that this user is bound to.
+    pub fn limited_to(&self, user: &str) -> Self {
+        Api {
+            has_full_rights: false,
+            ..self.impersonating(user)
         }
     }
 
@@ -74,9 +84,10 @@ impl Api {
             .header("Authorization", format!("Bearer {}", self.token))
             .header("Content-Type", content_type);
         if let Some(user) = &self.impersonated {
-            request = request
-                .header("Impersonate-User", user)
-                .header("Impersonate-Group", "system:masters");
+            request = request.header("Impersonate-User", user);
+            if self.has_full_rights {
+                request = request.header("Impersonate-Group", "system:masters");
+            }
         }
         let mut response = self
             .agent

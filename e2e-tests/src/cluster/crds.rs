@@ -83,7 +83,7 @@ fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
         "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
     });
     let mut subresources = json!({"status": {}});
-    if kind.ends_with("ControlPlane") {
+    if kind.ends_with("ControlPlane") || ["MachineDeployment", "MachinePool"].contains(&kind) {
         subresources["scale"] =
             json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
     }

@@ -9,12 +9,16 @@ use serde_json::{Value, json};
 
 use super::Cluster;
 use super::api::{Api, collection_path, named, object_path};
+use super::lookups::{self, POLICY_SERVER};
 use super::webhook::WebhookServer;
 use crate::daemon::wait_until;
 use crate::host::Policy;
 use crate::module::Module;
 use crate::project::{self, output_of, program};
 use crate::request::text;
+
+const MAIN: &str = "capi-guard";
+pub const LOOKUPS: &str = "capi-guard-lookups";
 
 /// What `kubectl apply -k` would send for a folder of the project.
 pub fn build(folder: &str) -> Result<Vec<Value>> {
@@ -41,33 +45,39 @@ pub struct Registration {
 /// Serves and registers each ClusterAdmissionPolicy among the manifests, and waits until they
 /// apply. The cluster must serve Cluster API's `Cluster` at v1beta2.
 pub fn install(cluster: &Cluster, manifests: &[Value]) -> Result<Installation> {
-    let manifests = || {
-        manifests
-            .iter()
-            .filter(|manifest| manifest["kind"] == "ClusterAdmissionPolicy")
-    };
     let mut policies = HashMap::new();
-    for manifest in manifests() {
-        let settings = manifest["spec"]["settings"].clone();
-        let mutating = manifest["spec"]["mutating"] == true;
-        policies.insert(
-            id(manifest),
-            Policy::new(Module::annotated()?, settings, mutating)?,
-        );
+    let mut webhooks = Vec::new();
+    for manifest in manifests {
+        if manifest["kind"] == "ClusterAdmissionPolicy" {
+            policies.insert(id(manifest), load(cluster, &manifest["spec"])?);
+            webhooks.push(manifest);
+        } else if manifest["metadata"]["name"] == LOOKUPS {
+            grant(&cluster.api, manifest)?;
+        }
     }
     let server = WebhookServer::start(&cluster.pki, policies)?;
-    let mut configurations: Vec<Value> = manifests()
+    // The API server learns in order of the mutating ones, and of the validating ones. The last
+    // of each is probed.
+    webhooks.sort_by_key(|manifest| {
+        let name = text(manifest, "/metadata/name");
+        (name == MAIN, name == LOOKUPS)
+    });
+    let configurations: Vec<Value> = webhooks
+        .iter()
         .map(|manifest| configuration(manifest, server.port, &cluster.pki.ca))
         .collect();
-    // The API server learns of them in order, so once the main policy applies, all do.
-    configurations
-        .sort_by_key(|configuration| configuration["metadata"]["name"] == "clusterwide-capi-guard");
     for configuration in &configurations {
         cluster.api.create(configuration)?;
     }
     wait_until("the webhooks to apply", || {
         probe(&cluster.api).map(|_| !server.arrivals().is_empty())
     })?;
+    if webhooks
+        .iter()
+        .any(|manifest| manifest["metadata"]["name"] == LOOKUPS)
+    {
+        wait_for_lookups(&cluster.api, &server)?;
+    }
     Ok(Installation {
         server,
         registration: Registration {
@@ -75,6 +85,61 @@ pub fn install(cluster: &Cluster, manifests: &[Value]) -> Result<Installation> {
             configurations,
         },
     })
+}
+
+fn load(cluster: &Cluster, spec: &Value) -> Result<Policy> {
+    let settings = spec["settings"].clone();
+    let mut policy = Policy::new(Module::annotated()?, settings, spec["mutating"] == true)?;
+    let allowed = spec["contextAwareResources"].as_array().cloned();
+    policy.get_resource = Some(lookups::answer_from(
+        &cluster.api,
+        allowed.unwrap_or_default(),
+    ));
+    policy.timeout = spec["timeoutEvalSeconds"]
+        .as_u64()
+        .unwrap_or(policy.timeout);
+    Ok(policy)
+}
+
+/// Stores policy-server's role or its binding, which an earlier installation may have left.
+fn grant(api: &Api, manifest: &Value) -> Result<()> {
+    if api.get(manifest).is_err() {
+        api.create(manifest)?;
+    }
+    let is_bound = manifest["subjects"][0]["namespace"] == "kubewarden";
+    let cluster = object_path(&named(
+        "cluster.x-k8s.io/v1beta2",
+        "Cluster",
+        "default",
+        "probe",
+    ));
+    wait_until("policy-server's role", || {
+        Ok(!is_bound
+            || api
+                .limited_to(POLICY_SERVER)
+                .send("GET", &cluster, None)?
+                .status
+                != 403)
+    })
+}
+
+fn wait_for_lookups(api: &Api, server: &WebhookServer) -> Result<()> {
+    let mut secret = named("v1", "Secret", "default", "probe-ca");
+    secret["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "probe"});
+    api.create(&secret)?;
+    wait_until("the policy for lookups to apply", || {
+        api.send(
+            "DELETE",
+            &format!("{}?dryRun=All", object_path(&secret)),
+            None,
+        )?;
+        Ok(server
+            .arrivals()
+            .iter()
+            .any(|arrival| arrival.kind == "Secret"))
+    })?;
+    api.patch(&secret, &json!({"metadata": {"labels": null}}))?;
+    api.call("DELETE", &object_path(&secret), None).map(drop)
 }
 
 impl Registration {

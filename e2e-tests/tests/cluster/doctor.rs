@@ -30,8 +30,10 @@ fn install(terminal: &Terminal<'_>, manifests: &[Value]) -> Installation {
         .kubectl("delete clusteradmissionpolicies --all")
         .unwrap()
         .assert(0, &[]);
-    for manifest in manifests.iter() {
-        terminal.cluster.api.create(manifest).unwrap();
+    for manifest in manifests {
+        if manifest["kind"] == "ClusterAdmissionPolicy" {
+            terminal.cluster.api.create(manifest).unwrap();
+        }
     }
     policies::install(terminal.cluster, manifests).unwrap()
 }
@@ -68,14 +70,23 @@ fn doctor_finds_each_gap_and_writes_nothing() {
 
     let released = read_objects(&path("tests/released/d0bef02/policies.yaml")).unwrap();
     for (manifests, checks) in [
-        (released, &["stale-manifests", "stale-manifests"][..]),
+        (
+            released,
+            &[
+                "stale-manifests",
+                "stale-manifests",
+                "unguarded-write",
+                "no-lookups",
+                "weak-rule",
+            ][..],
+        ),
         (
             policies::build("policies/overlays/validating-only").unwrap(),
             &["policy-holds"],
         ),
         (
             policies::build("policies/overlays/warn-only").unwrap(),
-            &["policy-denies", "policy-holds", "fails-open"],
+            &["policy-denies", "policy-holds", "fails-open", "fails-open"],
         ),
     ] {
         let installation = install(terminal, &manifests);
@@ -91,11 +102,20 @@ fn doctor_finds_each_gap_and_writes_nothing() {
         installation.registration.remove().unwrap();
     }
 
+    finds_weak_rules(&backup);
+
     let Installation { server, .. } = install(terminal, &policies::build("policies").unwrap());
     let before = backup.stored();
-    backup
-        .cli("doctor --strict")
-        .assert(0, &["Guarded: the policy answers, holds and denies"]);
+    backup.cli("doctor --strict").assert(
+        0,
+        &[
+            "Guarded: the policy answers, holds and denies",
+            "Refused in a dry run: deleting a Cluster, deleting its Namespace, deleting a control \
+             plane Machine, deleting an infrastructure machine, deleting the CA, setting replicas \
+             to 0, kubectl scale to 0.",
+            "Not guarded against: deleting a CRD.",
+        ],
+    );
     assert_eq!(
         (
             backup.stored(),
@@ -151,6 +171,25 @@ fn doctor_finds_each_gap_and_writes_nothing() {
         .assert(1, &["bring policy-server back"]);
 }
 
+/// Here the dry runs are let through, so this also shows that they store nothing.
+fn finds_weak_rules(backup: &Backup<'_>) {
+    let mut manifests = policies::build("policies").unwrap();
+    for manifest in &mut manifests {
+        if manifest["kind"] == "ClusterAdmissionPolicy" {
+            let weaker = json!({"rules": {"protected-deletion": "warn", "scale-down": "ignore"}});
+            json_patch::merge(&mut manifest["spec"]["settings"], &weaker);
+        }
+    }
+    let installation = install(&backup.terminal, &manifests);
+    let before = backup.stored();
+    assert_found(backup, "", 1, &["weak-rule", "weak-rule"]);
+    backup
+        .cli("doctor")
+        .assert(1, &["Not guarded against: deleting a Cluster,"]);
+    assert_eq!(backup.stored(), before);
+    installation.registration.remove().unwrap();
+}
+
 fn its_roles_are_enough(backup @ Backup { terminal, .. }: &Backup<'_>) {
     terminal
         .kubectl("apply -f policies/rbac.yaml")
@@ -185,5 +224,8 @@ fn its_roles_are_enough(backup @ Backup { terminal, .. }: &Backup<'_>) {
         })
         .unwrap();
     }
-    assert_found(backup, " --strict --as cron", 0, &[]);
+    backup.cli("doctor --strict --as cron").assert(
+        0,
+        &["every cluster is protected. Not tried, but refused by the settings: deleting a Cluster"],
+    );
 }

@@ -9,6 +9,7 @@ mod discard;
 mod doctor;
 mod faults;
 mod holds;
+mod lookups;
 mod manual;
 mod match_conditions;
 mod nodes;

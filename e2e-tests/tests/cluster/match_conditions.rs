@@ -48,7 +48,7 @@ fn changes() -> Vec<Value> {
     };
     let external = json!([{"name": "cloud-provider", "value": "external"}]);
     let texts = |values: &[&str]| values.iter().map(|value| json!(value)).collect::<Vec<_>>();
-    let fields: [(&[&str], Vec<Value>); 31] = [
+    let fields: [(&[&str], Vec<Value>); 34] = [
         (
             &["metadata", "labels", "capi-guard/protect"],
             texts(&["true", "true", "false"]),
@@ -59,7 +59,27 @@ fn changes() -> Vec<Value> {
         ),
         (
             &["metadata", "ownerReferences"],
-            vec![json!([{"apiVersion": CORE, "kind": "Cluster", "name": "a", "uid": "1"}])],
+            ["1", "2"]
+                .map(
+                    |uid| json!([{"apiVersion": CORE, "kind": "Cluster", "name": "a", "uid": uid}]),
+                )
+                .into(),
+        ),
+        (
+            &["metadata", "annotations", "cluster.k8s.io/delete-machine"],
+            texts(&["yes"]),
+        ),
+        (
+            &[
+                "metadata",
+                "annotations",
+                "cluster.x-k8s.io/replicas-managed-by",
+            ],
+            texts(&["a"]),
+        ),
+        (
+            &["spec", "controlPlaneEndpoint", "host"],
+            texts(&["a", "b"]),
         ),
         (
             &[
@@ -227,6 +247,8 @@ fn nothing_that_matters_is_skipped(#[values("hetzner-hrobot", "protect-all")] ov
     }
 
     let mut manifests = policies::build(&format!("policies/overlays/{overlay}")).unwrap();
+    // This is about the main policy. The one for lookups has a test of its own.
+    manifests.retain(|manifest| manifest["metadata"]["name"] != policies::LOOKUPS);
     let installation = policies::install(&cluster, &manifests).unwrap();
     let policy = Policy::new(
         Module::annotated().unwrap(),

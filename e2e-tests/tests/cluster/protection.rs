@@ -84,9 +84,21 @@ fn protect_guards_a_clusters_parts_until_unprotect() {
         .kubectl("label awscluster shop capi-guard/protect-")
         .unwrap()
         .assert_silent();
-    backup
-        .cli("status shop")
-        .assert(0, &["AWSCluster shop can be deleted", "[partly-protected]"]);
+    assert_deletion(terminal, "awscluster shop", false);
+    assert!(
+        !backup
+            .cli("status shop")
+            .stdout
+            .contains("[partly-protected]")
+    );
+    terminal
+        .kubectl("label clusterclass standard capi-guard/protect-")
+        .unwrap()
+        .assert_silent();
+    backup.cli("status shop").assert(
+        0,
+        &["ClusterClass standard can be deleted", "[partly-protected]"],
+    );
     backup
         .cli("protect --all")
         .assert(0, &["Protected 2 clusters."]);

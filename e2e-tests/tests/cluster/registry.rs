@@ -63,7 +63,10 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
         "{reference}"
     );
     assert_eq!(push(), reference);
-    for policy in policies::build(folder.join("policies").to_str().unwrap()).unwrap() {
+    let mut built = policies::build(folder.join("policies").to_str().unwrap()).unwrap();
+    built.retain(|manifest| manifest["kind"] == "ClusterAdmissionPolicy");
+    assert!(!built.is_empty());
+    for policy in built {
         assert_eq!(policy["spec"]["module"], format!("registry://{reference}"));
     }
 

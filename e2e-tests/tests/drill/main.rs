@@ -15,6 +15,7 @@ mod hazards;
 mod keys;
 mod kills;
 mod lab;
+mod lookups;
 mod manager;
 mod plans;
 mod protection;

@@ -1,5 +1,6 @@
 //! Protected clusters: no delete gets through, and nothing that controllers do is refused.
 
+use capi_guard_e2e::cluster::policies::LOOKUPS;
 use capi_guard_e2e::cluster::{CONTROLLER_MANAGER, CONTROLLERS};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
@@ -9,6 +10,7 @@ use crate::lab::{INFRASTRUCTURE, Lab};
 use crate::site::{Site, Style};
 use crate::{LAB, LAB_PROTECTING_ALL};
 
+const AUTOSCALER: &str = "system:serviceaccount:kube-system:cluster-autoscaler";
 const REFUSED: &str = "[protected-deletion]";
 const DEFINITION: &str = "crd drillclusters.infrastructure.cluster.x-k8s.io";
 
@@ -68,8 +70,15 @@ fn doctor_sees_the_policy_and_the_protection() {
     let doctor = "doctor --strict --settings policies/settings.yaml";
     site.cli(doctor).assert(1, &["[unprotected]"]);
     site.cli("protect shop").assert(0, &[]);
-    site.cli(doctor)
-        .assert(0, &["Guarded: the policy answers, holds and denies"]);
+    site.cli(doctor).assert(
+        0,
+        &[
+            "Guarded: the policy answers, holds and denies",
+            "deleting a control plane Machine, deleting an infrastructure machine, deleting the CA, \
+             setting replicas to 0, kubectl scale to 0, changing the endpoint.",
+        ],
+    );
+    assert_eq!(site.terminating(), [""; 0]);
     assert_eq!(site.changes(), Changes::NONE);
 }
 
@@ -139,7 +148,7 @@ fn deletions(site: &Site<'_>) {
             .stderr
             .contains("NotFound")
     });
-    assert_no_controller_was_denied(site.lab, site);
+    assert_no_controller_was_held_up(site.lab, site);
 }
 
 /// An upgrade, a rotation, remediation, scaling and a move all finish, and no controller is denied.
@@ -156,8 +165,8 @@ fn routine(site: &Site<'_>, target: &Lab) {
     site.reset_count();
     site.move_to(target);
     site.assert_runs_in(target, &servers);
-    assert_no_controller_was_denied(site.lab, site);
-    assert_no_controller_was_denied(target, site);
+    assert_no_controller_was_held_up(site.lab, site);
+    assert_no_controller_was_held_up(target, site);
 }
 
 /// Makes the change, and waits until exactly this many of the three servers have been replaced.
@@ -245,7 +254,7 @@ fn scale(site: &Site<'_>, deployment: &str, machines: usize) {
     for more in [2, 0] {
         let replicas = size.parse::<usize>().unwrap() + more;
         site.kubectl(&format!(
-            "scale machinedeployment {deployment} --replicas={replicas}"
+            "scale machinedeployment {deployment} --replicas={replicas} --as {AUTOSCALER} --as-group system:masters"
         ))
         .assert_silent();
         site.wait_for_machines(machines + more);
@@ -261,11 +270,9 @@ fn add_scale_and_remove_an_entry(site: &Site<'_>) {
         entries(json!([workers, {"class": "worker", "name": "extra"}])),
     );
     site.wait_for_machines(4);
-    // The new deployment has no label yet.
-    if site.list("Cluster")[0]["metadata"]["labels"]["capi-guard/protect"] == "true" {
-        site.cli("status shop").assert(0, &["[partly-protected]"]);
-        site.cli("protect shop").assert(0, &[]);
-    }
+    // The new deployment has no label, and is protected all the same.
+    site.kubectl("delete machinedeployment -l topology.cluster.x-k8s.io/deployment-name=extra")
+        .assert(1, &[REFUSED]);
     let deployments = site.list("MachineDeployment");
     let extra = deployments
         .iter()
@@ -285,10 +292,13 @@ fn add_scale_and_remove_an_entry(site: &Site<'_>) {
     site.wait_for_machines(3);
 }
 
-fn assert_no_controller_was_denied(lab: &Lab, site: &Site<'_>) {
+/// None was denied, and none had to wait for the policy that makes lookups.
+pub fn assert_no_controller_was_held_up(lab: &Lab, site: &Site<'_>) {
     let mut arrivals = lab.policy.server.arrivals();
-    arrivals.retain(|sent| sent.namespace == site.name() && sent.is_denied);
-    arrivals.retain(|sent| [CONTROLLERS, CONTROLLER_MANAGER].contains(&sent.user.as_str()));
+    arrivals.retain(|sent| sent.namespace == site.name());
+    arrivals.retain(|sent| sent.is_denied || sent.policy.ends_with(LOOKUPS));
+    arrivals
+        .retain(|sent| [CONTROLLERS, CONTROLLER_MANAGER, AUTOSCALER].contains(&sent.user.as_str()));
     assert!(arrivals.is_empty(), "{arrivals:?}");
 }
 

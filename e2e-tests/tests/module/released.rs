@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 
 use crate::policy;
 
+/// Under released settings these may warn, and must not deny.
+const LATER_RULES: [&str; 3] = ["[fixed-field]", "[version-fit]", "[ignored-annotation]"];
+
 fn merged(object: &Value, patch: Value) -> Value {
     let mut object = object.clone();
     json_patch::merge(&mut object, &patch);
@@ -84,7 +87,9 @@ fn transcript(
     let mut lines = String::new();
     for samples::Sample { object, .. } in samples {
         for (action, request) in requests_for(object) {
-            let verdict = policy.review(&request);
+            let mut verdict = policy.review(&request);
+            let is_new = |warning: &String| LATER_RULES.iter().any(|tag| warning.ends_with(tag));
+            verdict.warnings.retain(|warning| !is_new(warning));
             if verdict != Verdict::silent() {
                 let Verdict {
                     code,
@@ -104,7 +109,11 @@ fn transcript(
             }
         }
     }
-    lines
+    // The released wording was untrue where an in-tree provider is set.
+    lines.replace(
+        "this kubelet lacks the cloud provider that is set",
+        "no cloud provider is set",
+    )
 }
 
 fn answers_like_d0bef02(samples: &[samples::Sample]) -> String {
@@ -139,6 +148,15 @@ fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
     );
     protected["spec"]["replicas"] = json!(6);
     let with_spec = |spec: Value| update(&protected, &merged(&protected, json!({"spec": spec})));
+    // The released module took a hosted control plane's Pods for Machines, so its answers are
+    // those for one that has Machines.
+    let resized = |replicas: Value| {
+        let mut old = protected.clone();
+        if old["kind"] == "K0smotronControlPlane" {
+            old["kind"] = json!("K0sControlPlane");
+        }
+        update(&old, &merged(&old, json!({"spec": {"replicas": replicas}})))
+    };
     let in_topology = |topology: Value| {
         if object["spec"]["topology"].is_null() {
             with_spec(json!({}))
@@ -154,8 +172,8 @@ fn accidents(object: &Value) -> Vec<(&'static str, Value)> {
     let same_range = json!({"cidrBlocks": ["10.0.0.0/16"]});
     vec![
         ("protected delete", delete(&protected)),
-        ("scale to 2", with_spec(json!({"replicas": 2}))),
-        ("drop replicas", with_spec(json!({"replicas": null}))),
+        ("scale to 2", resized(json!(2))),
+        ("drop replicas", resized(Value::Null)),
         ("approve", update(&protected, &merged(&protected, approved))),
         (
             "upgrade",

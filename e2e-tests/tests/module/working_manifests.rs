@@ -15,11 +15,8 @@ use crate::policy;
 #[ignore = "needs ../shared"]
 #[case::shared(samples::corpus())]
 fn every_object_is_accepted_unchanged(#[case] samples: Result<Vec<Sample>>) {
-    let policy = policy(
-        project::read_objects(&project::path("policies/settings.yaml"))
-            .unwrap()
-            .remove(0),
-    );
+    let main = project::read_objects(&project::path("policies/base/guard.yaml")).unwrap();
+    let policy = policy(main[0]["spec"]["settings"].clone());
     for Sample { source, object } in samples.unwrap() {
         let verdict = policy.review(&create(&object));
         assert!(

@@ -20,6 +20,7 @@ spec:
       runaway: deny
       template-ref: deny
       cluster-network: deny
+      ignored-annotation: deny
     restore:
       enabled: false
   # The scanner skips wildcards, and drops the policy if one of these is not served.

@@ -58,11 +58,13 @@ patches:
                 && (request.kind.kind.endsWith('ControlPlane')
                   || request.kind.kind.endsWith('Cluster'))
                 && !(request.userInfo.username in [
+                  'system:serviceaccount:capi-k3s-control-plane-system:default',
+                  'system:serviceaccount:cacppt-system:default',
                   'system:serviceaccount:kube-system:generic-garbage-collector',
                   'system:serviceaccount:kube-system:namespace-controller',
                   'system:kube-controller-manager'])
                 && !(request.userInfo.username.startsWith('system:serviceaccount:')
-                  && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+                  && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
           - name: update-that-matters
             expression: |-
               request.operation != 'UPDATE'
@@ -105,7 +107,7 @@ patches:
                 && ['baremetalhost.metal3.io/paused'].exists(key,
                   object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
               || (request.kind.kind == 'Cluster'
-                && ['clusterNetwork', 'controlPlaneEndpoint', 'paused'].exists(key,
+                && ['clusterNetwork', 'controlPlaneEndpoint', 'paused', 'topology'].exists(key,
                   object.?spec[?key] != oldObject.?spec[?key]))
               || (request.kind.kind == 'ClusterClass'
                 && ['controlPlane', 'infrastructure', 'workers'].exists(key,
@@ -113,15 +115,21 @@ patches:
               || (request.kind.kind == 'KubeadmControlPlane'
                 && ['kubeadmConfigSpec', 'machineTemplate', 'version'].exists(key,
                   object.?spec[?key] != oldObject.?spec[?key]))
-              || (request.kind.kind == 'Machine'
-                && ['infrastructureRef'].exists(key,
-                  object.?spec[?key] != oldObject.?spec[?key]))
-              || (request.kind.kind == 'MachineDeployment'
-                && ['selector', 'template'].exists(key,
-                  object.?spec[?key] != oldObject.?spec[?key]))
-              || (request.kind.kind == 'MachinePool'
-                && ['template'].exists(key,
-                  object.?spec[?key] != oldObject.?spec[?key]))
+              || (request.kind.kind == 'Machine' && (
+                ['cluster.k8s.io/delete-machine', 'machine.cluster.x-k8s.io.io/exclude-node-draining'].exists(key,
+                  object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+                || ['infrastructureRef'].exists(key,
+                  object.?spec[?key] != oldObject.?spec[?key])))
+              || (request.kind.kind == 'MachineDeployment' && (
+                ['cluster.k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+                  object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+                || ['selector', 'template'].exists(key,
+                  object.?spec[?key] != oldObject.?spec[?key])))
+              || (request.kind.kind == 'MachinePool' && (
+                ['cluster.k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size', 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size', 'cluster.x-k8s.io/replicas-managed-by'].exists(key,
+                  object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
+                || ['template'].exists(key,
+                  object.?spec[?key] != oldObject.?spec[?key])))
               || (request.kind.kind == 'MachineSet' && (
                 ['cluster.x-k8s.io/deployment-name'].exists(key,
                   object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])
@@ -131,12 +139,17 @@ patches:
                 && ['cluster.x-k8s.io/managed-by'].exists(key,
                   object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))
               || (request.kind.kind.endsWith('ControlPlane')
-                && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate'].exists(key,
+                && ['infrastructureRef', 'infrastructureTemplate', 'machineTemplate', 'version'].exists(key,
                   object.?spec[?key] != oldObject.?spec[?key]))
-              // It may shrink or replace what is protected.
+              // It may shrink, replace or rewire what is protected.
               || (oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') != 'false'
-                && ((request.kind.kind == 'Cluster'
-                    && ['topology'].exists(key,
+                && (((request.kind.kind in ['Cluster', 'ClusterClass', 'MachineDeployment', 'MachinePool']
+                    || request.kind.kind.endsWith('ControlPlane')
+                    || request.kind.kind.endsWith('Cluster'))
+                    && ['ownerReferences'].exists(key,
+                      object.metadata[?key] != oldObject.metadata[?key]))
+                  || (request.kind.kind == 'Cluster'
+                    && ['clusterNetwork', 'controlPlaneEndpoint', 'controlPlaneRef', 'infrastructureRef', 'topology'].exists(key,
                       object.?spec[?key] != oldObject.?spec[?key]))
                   || (request.kind.kind == 'MachineDeployment' && (
                     object.?spec != oldObject.?spec
@@ -147,21 +160,28 @@ patches:
                       object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])
                     || ['replicas'].exists(key,
                       object.?spec[?key] != oldObject.?spec[?key])))
+                  || (request.kind.kind.endsWith('Cluster')
+                    && ['controlPlaneEndpoint'].exists(key,
+                      object.?spec[?key] != oldObject.?spec[?key]))
                   || (request.kind.kind.endsWith('ControlPlane')
                     && object.?spec != oldObject.?spec))
                 && !(request.userInfo.username in [
+                  'system:serviceaccount:capi-k3s-control-plane-system:default',
+                  'system:serviceaccount:cacppt-system:default',
                   'system:serviceaccount:kube-system:generic-garbage-collector',
                   'system:serviceaccount:kube-system:namespace-controller',
                   'system:kube-controller-manager'])
                 && !(request.userInfo.username.startsWith('system:serviceaccount:')
-                  && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+                  && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
               || (request.kind.kind == 'Scale'
                 && !(request.userInfo.username in [
+                  'system:serviceaccount:capi-k3s-control-plane-system:default',
+                  'system:serviceaccount:cacppt-system:default',
                   'system:serviceaccount:kube-system:generic-garbage-collector',
                   'system:serviceaccount:kube-system:namespace-controller',
                   'system:kube-controller-manager'])
                 && !(request.userInfo.username.startsWith('system:serviceaccount:')
-                  && [':capi-manager', ':capi-kubeadm-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+                  && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
               // It should be held and is not, having been stored while the policy was away.
               || (object.metadata.?labels[?'capi-guard/held'].orValue('') == 'true'
                 ? !object.metadata.?annotations[?(request.kind.kind == 'BareMetalHost'
@@ -173,3 +193,66 @@ patches:
               // The topology controller compares templates by dry runs. A real change is a create, which is judged.
               !(request.operation == 'UPDATE' && request.dryRun && request.kind.kind.endsWith('Template')
                 && object.metadata.?annotations[?'topology.cluster.x-k8s.io/dry-run'].hasValue())
+  - target:
+      kind: ClusterAdmissionPolicy
+      name: capi-guard-lookups
+    patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-lookups
+      spec:
+        settings:
+          protect:
+            all: true
+        matchConditions:
+          - name: may-cost-servers
+            expression: |-
+              request.operation == 'DELETE'
+              ? !has(oldObject.metadata.deletionTimestamp)
+                && !oldObject.metadata.?annotations[?'clusterctl.cluster.x-k8s.io/delete-for-move'].hasValue()
+              // It shrinks. A provider copies the size of a pool that the cloud scales.
+              : (object.?spec.?replicas != oldObject.?spec.?replicas
+                && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(1)
+                && !(request.kind.kind == 'MachinePool'
+                  && object.metadata.?annotations[?'cluster.x-k8s.io/replicas-managed-by'].orValue('false') != 'false'))
+              // An owner keeps its name and gets another UID.
+              || object.metadata.?ownerReferences.orValue([]).exists(now,
+                oldObject.metadata.?ownerReferences.orValue([]).exists(was,
+                  was.kind == now.kind && was.name == now.name && was.uid != now.uid))
+          - name: not-exempt
+            expression: |-
+              oldObject.metadata.?labels[?'capi-guard/protect'].orValue('') != 'false'
+          - name: part-that-a-cluster-covers
+            expression: |-
+              (((request.kind.group == 'cluster.x-k8s.io' && request.kind.kind == 'Machine'
+                    && oldObject.metadata.?labels[?'cluster.x-k8s.io/control-plane'].hasValue())
+                  || (!(request.kind.group == 'cluster.x-k8s.io')
+                    && (['Machine', 'MachinePool'].exists(end, request.kind.kind.endsWith(end))
+                      || request.kind.kind in ['VSphereVM'])
+                    && oldObject.metadata.?labels[?'cluster.x-k8s.io/cluster-name'].hasValue())
+                  || request.kind.kind == 'Scale'
+                  || (request.operation == 'UPDATE' && request.kind.kind in ['Machine', 'MachineSet']))
+                && (request.userInfo.username.endsWith('argocd-server')
+                  || !['system:serviceaccount:', 'system:apiserver', 'system:kube-', 'system:node:'].exists(start,
+                    request.userInfo.username.startsWith(start)))
+                && !(request.userInfo.username in [
+                  'system:serviceaccount:capi-k3s-control-plane-system:default',
+                  'system:serviceaccount:cacppt-system:default',
+                  'system:serviceaccount:kube-system:generic-garbage-collector',
+                  'system:serviceaccount:kube-system:namespace-controller',
+                  'system:kube-controller-manager'])
+                && !(request.userInfo.username.startsWith('system:serviceaccount:')
+                  && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))
+              || (((request.kind.kind == 'Secret'
+                    && oldObject.metadata.?labels[?'cluster.x-k8s.io/cluster-name'].hasValue()
+                    && ['-apiserver-etcd-client', '-ca', '-cca', '-etcd', '-frp-token', '-peer-etcd', '-proxy', '-sa', '-sa-certificate', '-talos', '-token'].exists(end,
+                      oldObject.metadata.name == oldObject.metadata.?labels[?'cluster.x-k8s.io/cluster-name'].orValue('') + end)))
+                && !(request.userInfo.username in [
+                  'system:serviceaccount:capi-k3s-control-plane-system:default',
+                  'system:serviceaccount:cacppt-system:default',
+                  'system:serviceaccount:kube-system:generic-garbage-collector',
+                  'system:serviceaccount:kube-system:namespace-controller',
+                  'system:kube-controller-manager'])
+                && !(request.userInfo.username.startsWith('system:serviceaccount:')
+                  && [':capi-manager', ':k0smotron-controller-manager', ':capi-kamaji-controller-manager', ':capi-kubeadm-control-plane-manager', ':rke2-control-plane-manager'].exists(name, request.userInfo.username.endsWith(name))))

@@ -2,7 +2,9 @@ rules:
   $WEBHOOK_RULES
 mutating: true
 backgroundAudit: true
-contextAwareResources: []
+# These are read only under protect.lookups.
+contextAwareResources:
+  $READABLE_KINDS
 executionMode: kubewarden-wapc
 annotations:
   io.artifacthub.displayName: Cluster API Guard

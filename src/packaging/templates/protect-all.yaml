@@ -19,3 +19,17 @@ patches:
           $RULES_TO_PROTECT_ALL
         matchConditions:
           $TO_PROTECT_ALL
+  - target:
+      kind: ClusterAdmissionPolicy
+      name: capi-guard-lookups
+    patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-lookups
+      spec:
+        settings:
+          protect:
+            all: true
+        matchConditions:
+          $LOOKUPS_TO_PROTECT_ALL

@@ -91,3 +91,10 @@ questions:
       $CONTROLLERS
     required: false
     tooltip: Users whose writes are routine. Never a GitOps tool's.
+  - variable: protect.lookups
+    label: Look up the Cluster
+    group: Protection
+    type: boolean
+    default: false
+    required: false
+    tooltip: Protect all that belongs to a protected Cluster. Only for a policy of its own, with access to Clusters.

@@ -14,10 +14,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list]
-  # To know of protect.all.
+  # To know of protect.all, and for doctor to read what it cannot try.
   - apiGroups: [policies.kubewarden.io]
     resources: [clusteradmissionpolicies]
-    resourceNames: [capi-guard]
+    resourceNames: [capi-guard, capi-guard-lookups, capi-guard-protect]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

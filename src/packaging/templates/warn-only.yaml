@@ -26,6 +26,18 @@ patches:
         failurePolicy: Ignore
         settings:
           maxSeverity: warn
+  - target:
+      kind: ClusterAdmissionPolicy
+      name: capi-guard-lookups
+    patch: |-
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata:
+        name: capi-guard-lookups
+      spec:
+        failurePolicy: Ignore
+        settings:
+          maxSeverity: warn
   - patch: |-
       $patch: delete
       apiVersion: policies.kubewarden.io/v1

@@ -50,10 +50,21 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         version: object.peek(&["spec", "version"]).text().map(String::from),
         variable_starts: &[],
     };
-    if let Some(Gap { path, fix }) = (control_plane.cloud_provider_gap)(&config)? {
-        report.add((), || mistake(path, machines.group_kind(), fix));
+    if let Some(gap) = (control_plane.cloud_provider_gap)(&config)? {
+        report.add((), || describe(gap, machines.group_kind()));
     }
     Ok(())
+}
+
+pub fn describe(gap: Gap, machines: GroupKind<'_>) -> Mistake {
+    let mut described = mistake(gap.path, machines, gap.fix);
+    if gap.names_an_unusable_one {
+        described.problem = format!(
+            "this kubelet lacks the cloud provider that is set for {}",
+            providers::without_template(machines.kind)
+        );
+    }
+    described
 }
 
 pub fn mistake(path: FieldPath, machines: GroupKind<'_>, fix: &str) -> Mistake {

@@ -1,13 +1,11 @@
 //! Cluster API deletes a cluster's parts in an order that works, and makes none of them again.
 
 use crate::contract::kinds::{CLUSTER, is_being_moved};
-use crate::kubernetes::{Field, FieldPath, Keys, Reference, WrongType};
+use crate::kubernetes::{FieldPath, OWNERS, WrongType};
 use crate::policy::finding::{Mistake, Report, Severity};
 use crate::policy::review::Review;
 use crate::policy::rule::{Kinds, On, Reads, Rule};
 use crate::text::quoted;
-
-const OWNERS: Keys = &["metadata", "ownerReferences"];
 
 pub const RULE: Rule = Rule {
     id: "deletion-order",
@@ -25,12 +23,10 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
     if object.is_terminating() || is_being_moved(object) {
         return Ok(());
     }
-    let owners = object.peek(OWNERS).items().into_iter().flatten();
-    let mut owners = owners.filter_map(|owner| Reference::read(&Field::root(owner)).ok()?);
-    if let Some(cluster) = owners.find(|owner| owner.group_kind() == CLUSTER) {
+    if let Some(cluster) = object.owner_name(CLUSTER) {
         report.add((), || Mistake {
             path: FieldPath::of(OWNERS),
-            problem: format!("Cluster {} owns this", quoted(&cluster.name)),
+            problem: format!("Cluster {} owns this", quoted(&cluster)),
             consequence: if object.kind().is_control_plane() {
                 "deleting it first takes etcd and the CA from under its workers"
             } else {

@@ -1,11 +1,11 @@
 //! With `managed-by`, an infrastructure cluster's provider builds nothing and says nothing.
 
-use crate::kubernetes::{Keys, WrongType};
+use crate::kubernetes::{Keys, Object, WrongType};
 use crate::names::MANAGED_BY_ANNOTATION;
 use crate::policy::finding::{Mistake, Report, Severity};
 use crate::policy::review::Review;
 use crate::policy::rule::{Kinds, On, Reads, Rule};
-use crate::providers::k0smotron;
+use crate::providers::{self, k0smotron, kamaji};
 
 const MANAGED_BY: Keys = &["metadata", "annotations", MANAGED_BY_ANNOTATION];
 
@@ -23,6 +23,11 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
     let Some(manager) = annotation.text()? else {
         return Ok(());
     };
+    let is_taken_care_of = kamaji::manages(&manager, object.kind().kind)
+        || (manager == k0smotron::AS_MANAGER && names_its_network(object));
+    if is_taken_care_of {
+        return Ok(());
+    }
     // Any value has the same effect, so changing it brings in nothing new.
     report.add((), || {
         let (consequence, fix) = if manager == k0smotron::AS_MANAGER {
@@ -44,4 +49,11 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
         }
     });
     Ok(())
+}
+
+fn names_its_network(infrastructure: &Object<'_>) -> bool {
+    providers::infrastructure_cluster(infrastructure.kind())
+        .and_then(|known| known.given_network.as_ref())
+        .and_then(|network| infrastructure.peek(network.keys).text())
+        .is_some_and(|id| !id.is_empty())
 }

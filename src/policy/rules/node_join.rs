@@ -32,7 +32,8 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+    let object = review.object;
     for list in flag_lists(object.kind())
         .iter()
         .filter(|list| list.component == Component::Kubelet)
@@ -44,7 +45,7 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
                     "0" | "f" | "F" | "false" | "False" | "FALSE"
                 ) =>
             {
-                report.add((list.keys, flag.name), || Mistake {
+                report.add_or_doubt(review.uses(list), (list.keys, flag.name), || Mistake {
                     path: flag.path("register-node"),
                     problem: "register-node is false".to_owned(),
                     consequence: "no Node appears, and the Machine waits for ever",
@@ -58,7 +59,7 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
                     .filter_map(|label| label.split('=').next())
                     .map(str::trim);
                 for key in keys.filter(|key| is_forbidden(key)) {
-                    report.add((list.keys, key), || Mistake {
+                    report.add_or_doubt(review.uses(list), (list.keys, key), || Mistake {
                         path: flag.path("node-labels"),
                         problem: format!("a kubelet may not set {}", quoted(key)),
                         consequence: "it will not start",

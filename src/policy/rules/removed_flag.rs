@@ -33,6 +33,28 @@ const LOGGING: &[&str] = &[
     "stderrthreshold",
 ];
 
+/// The kubelet had these from cAdvisor.
+const CADVISOR: &[&str] = &[
+    "application-metrics-count-limit",
+    "boot-id-file",
+    "container-hints",
+    "containerd",
+    "containerd-namespace",
+    "enable-load-reader",
+    "event-storage-age-limit",
+    "event-storage-event-limit",
+    "global-housekeeping-interval",
+    "log-cadvisor-usage",
+    "machine-id-file",
+    "storage-driver-buffer-duration",
+    "storage-driver-db",
+    "storage-driver-host",
+    "storage-driver-password",
+    "storage-driver-secure",
+    "storage-driver-table",
+    "storage-driver-user",
+];
+
 /// Each group of flags, with a minor version from which on it is gone.
 fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
     match component {
@@ -75,6 +97,7 @@ fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
                     "volume-host-cidr-denylist",
                 ],
             ),
+            (37, &["concurrent-service-syncs"]),
         ],
         Scheduler => &[
             (24, &["address", "port"]),
@@ -116,11 +139,13 @@ fn removals(component: Component) -> &'static [(u32, &'static [&'static str])] {
             ),
             (34, &["cloud-config", "register-schedulable"]),
             (35, &["pod-infra-container-image"]),
+            (37, CADVISOR),
         ],
     }
 }
 
-fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
+    let object = review.object;
     let Some(minor) = object
         .peek(object.spec_keys())
         .get("version")
@@ -138,13 +163,21 @@ fn check(Review { object, .. }: &Review<'_>, report: &mut Report) -> Result<(), 
                 Some((since, *names.iter().find(|name| **name == flag.name)?))
             });
             let Some((since, name)) = found else { return };
-            report.add((list.keys, name), || Mistake {
+            if list.takes_logging_flags && LOGGING.contains(&name) {
+                return;
+            }
+            let is_in_use = review.uses(list);
+            report.add_or_doubt(is_in_use, (list.keys, name), || Mistake {
                 path: flag.path(name),
                 problem: format!(
                     "{} has no --{name} in Kubernetes 1.{since} and later",
                     list.component.program()
                 ),
-                consequence: "it will not start",
+                consequence: if is_in_use {
+                    "it will not start"
+                } else {
+                    "it would not start if these flags came into use"
+                },
                 fix: "take the flag out".to_owned(),
             });
         });

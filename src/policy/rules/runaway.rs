@@ -5,7 +5,9 @@ use std::collections::HashSet;
 
 use crate::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_SET};
 use crate::contract::machines::replicas;
-use crate::contract::selector::{MAX_LABEL_LENGTH, Requirement, SELECTOR, requirements};
+use crate::contract::selector::{
+    MAX_LABEL_LENGTH, Requirement, SELECTOR, requirements, unusable_expressions,
+};
 use crate::kubernetes::{FieldPath, Keys, Object, WrongType};
 use crate::names::{DEPLOYMENT_NAME_LABEL, SET_NAME_LABEL};
 use crate::policy::finding::{Mistake, Report, Severity};
@@ -57,7 +59,27 @@ fn check(review: &Review<'_>, report: &mut Report) -> Result<(), WrongType> {
     {
         check_change(old, &wanted, report);
     }
+    check_expressions(review, report);
     Ok(())
+}
+
+fn check_expressions(review: &Review<'_>, report: &mut Report) {
+    let has_machines = review.old.is_some_and(|old| replicas(old) != Some(0));
+    for expression in unusable_expressions(review.object) {
+        let describe = || Mistake {
+            path: expression.path,
+            problem: "Cluster API can use only an In with one value".to_owned(),
+            consequence: "it would lose sight of its Machines, and never scale or replace one",
+            fix: "use matchLabels, with labels that the Machines have".to_owned(),
+        };
+        // A group with no Machines only stalls. The subject is the same either way, so that an
+        // UPDATE may keep the expression.
+        if has_machines && !review.is_by_controller() {
+            report.add("expression", describe);
+        } else {
+            report.add_doubt("expression", describe);
+        }
+    }
 }
 
 /// A label that Cluster API sets on the group's Machines whatever the template says, and its value.

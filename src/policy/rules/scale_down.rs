@@ -15,7 +15,12 @@ pub const RULE: Rule = Rule {
     id: "scale-down",
     default: Severity::Deny,
     summary: "Removing all or most of a protected group's machines in one write.",
-    on: &[On::UpdateOfProtected, On::ScaleOfControlPlane],
+    on: &[
+        On::UpdateOfProtected,
+        On::ScaleOfControlPlane,
+        On::UpdateOfCovered,
+        On::ScaleOfCovered,
+    ],
     reads: &[
         Reads(Kinds::Only(CLUSTER), &[&["spec", "topology"]]),
         Reads(Kinds::Only(MACHINE_DEPLOYMENT), WORKER_SIZE),
@@ -31,6 +36,7 @@ fn check(
         object,
         old,
         settings,
+        cover,
         ..
     }: &Review<'_>,
     report: &mut Report,
@@ -38,7 +44,7 @@ fn check(
     let Some(old) = old else { return Ok(()) };
     let objects = BeforeAfter::new(old, object);
     let resizes = match verb {
-        Verb::ScaleControlPlane => vec![resize::by_control_plane_scale(objects)],
+        Verb::Scale(scaled) => vec![resize::by_scale(objects, scaled.is_control_plane())],
         _ => resize::resizes(objects),
     };
     for resize in resizes {
@@ -47,7 +53,9 @@ fn check(
             settings.protect.max_scale_down,
             object.kind() == CLUSTER,
         ) {
-            report.add(&resize.field, || describe(&resize, consequence, verb));
+            report.add(&resize.field, || {
+                cover.explain(describe(&resize, consequence, verb))
+            });
         }
     }
     Ok(())
@@ -87,9 +95,15 @@ fn describe(
     consequence: &'static str,
     verb: Verb,
 ) -> Mistake {
-    let from = from.map(|from| format!("from {from} ")).unwrap_or_default();
+    let from = match from {
+        Some(least) if *cause == Cause::TakenFromAutoscaler => {
+            format!("from the autoscaler's {least} or more ")
+        }
+        Some(size) => format!("from {size} "),
+        None => String::new(),
+    };
     let (problem, remedy) = match cause {
-        Cause::Set => (format!("goes {from}to {to}"), ""),
+        Cause::Set | Cause::TakenFromAutoscaler => (format!("goes {from}to {to}"), ""),
         Cause::Dropped if *is_control_plane => (
             format!("is left out, which takes it {from}to {to}"),
             "put it back; ",
@@ -104,9 +118,15 @@ fn describe(
         ),
     };
     let fix = match verb {
-        Verb::ScaleControlPlane => "a scale cannot be approved, so patch the control plane \
-            itself, with a new value in the annotation capi-guard/approved"
-            .to_owned(),
+        Verb::Scale(_) => format!(
+            "a scale cannot be approved, so patch the {} itself, with a new value in the \
+             annotation capi-guard/approved",
+            if *is_control_plane {
+                "control plane"
+            } else {
+                "group"
+            }
+        ),
         _ => format!("{remedy}{HOW_TO_APPROVE}"),
     };
     Mistake {

@@ -85,6 +85,7 @@ const PROTECT: Expected = Expected::Section(&[
     ("all", Expected::Boolean),
     ("maxScaleDown", Expected::Percentage),
     ("controllers", Expected::ListOf(CONTROLLER)),
+    ("lookups", Expected::Boolean),
 ]);
 
 const SCHEME: TextRule = TextRule {

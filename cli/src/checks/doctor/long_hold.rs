@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use capi_guard::internal::contract::status::is_initialized;
 use capi_guard::text::argument;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::{Check, Subject};
 use crate::checks::problem::{Level, Problem};
@@ -11,6 +13,8 @@ use crate::graph::selection::Selection;
 
 const ID: &str = "long-hold";
 pub const CHECK: Check = Check { ids: &[ID], run };
+/// How long after its creation a controller may first report that an object is paused.
+const TIME_TO_NOTICE_A_HOLD: SignedDuration = SignedDuration::from_mins(10);
 
 /// One held object of each cluster, the Cluster if it is held, and each that belongs to none.
 pub fn witnesses<'a>(selection: &Selection<'a>) -> Vec<&'a Resource> {
@@ -29,13 +33,20 @@ fn run(
         installation,
         now,
         max_hold,
+        max_backup_hold,
         ..
     }: &Subject<'_>,
 ) -> Vec<Problem> {
     let problem = |held: &Resource| {
-        let age = Duration::try_from(now.duration_since(*installation.held_since.get(&held.key)?))
+        let since = *installation.held_since.get(&held.key)?;
+        let limit = if was_running(held, since) {
+            max_hold.min(max_backup_hold)
+        } else {
+            max_hold
+        };
+        let age = Duration::try_from(now.duration_since(since))
             .ok()
-            .filter(|age| age > max_hold)?;
+            .filter(|age| age > limit)?;
         let target = held
             .cluster
             .as_ref()
@@ -55,4 +66,12 @@ fn run(
         .into_iter()
         .filter_map(problem)
         .collect()
+}
+
+/// A restore may rightly take a day, and a backup takes minutes. What a restore brings is held as
+/// it is made.
+fn was_running(held: &Resource, since: Timestamp) -> bool {
+    let created = held.metadata().creation_timestamp.as_ref();
+    is_initialized(held.object())
+        && created.is_some_and(|created| since.duration_since(created.0) > TIME_TO_NOTICE_A_HOLD)
 }

@@ -10,8 +10,8 @@ use crate::graph::installation::{Answer, Objector, Refusal, policy};
 /// No kind may have white space in its ID.
 pub const BAD_ID: &str = "doctor://not an id";
 
-const ANSWERS: &str = "policy-answers";
-const DENIES: &str = "policy-denies";
+pub const ANSWERS: &str = "policy-answers";
+pub const DENIES: &str = "policy-denies";
 const HOLDS: &str = "policy-holds";
 pub const CHECK: Check = Check {
     ids: &[ANSWERS, DENIES, HOLDS],

@@ -7,7 +7,7 @@ use capi_guard::finding::Mistake;
 use capi_guard::internal::contract::kinds::MACHINE;
 use capi_guard::internal::contract::machines::version;
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::policy::rules::cloud_provider::{RULE, mistake};
+use capi_guard::internal::policy::rules::cloud_provider::{RULE, describe};
 use capi_guard::internal::providers::{self, NodeConfig};
 
 use super::{Check, Input, Mistakes, UNKNOWN_STARTS};
@@ -65,5 +65,5 @@ fn gap<'a>(graph: &'a Graph, user: &'a Resource) -> Option<(&'a Resource, Mistak
         variable_starts: &UNKNOWN_STARTS,
     };
     let gap = find_gap(&node).ok()??;
-    Some((config, mistake(gap.path, machines, gap.fix)))
+    Some((config, describe(gap, machines)))
 }

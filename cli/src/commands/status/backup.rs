@@ -91,6 +91,7 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let protection = Protection {
         graph: &graph,
         covers_all: false,
+        has_lookups: false,
     };
     let status = Status {
         protection,
