@@ -33,7 +33,7 @@ RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-thr
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
 DRILL_SLICE := adoptions::adopt_plain aws::restore_and_adoption backups::verified_and_restored hazards::missing_machine \
 	hazards::wrong_token lookups::infrastructure_machines plans::patched protection::deletions_labelled_plain \
-	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy
+	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy renderings::with_every_setting
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -122,7 +122,7 @@ drill-slice: test-build controllers aws ## Run the part of the drill that CI run
 	$(RUN_DRILL) --exact $(DRILL_SLICE)
 
 plan-drill: test-build controllers ## Compare `plan` with real controllers over 200 random changes
-	PLAN_CHANGES=$${PLAN_CHANGES:-200} $(RUN_DRILL) plans::
+	PLAN_CHANGES=$${PLAN_CHANGES:-200} $(RUN_DRILL) plans:: drawn_edits::
 
 controllers:
 	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go

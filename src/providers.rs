@@ -5,6 +5,7 @@ pub mod adoption;
 mod bootstrap;
 mod control_plane;
 mod credentials;
+pub mod edits;
 pub mod flags;
 pub mod id_form;
 pub mod images;
@@ -59,6 +60,7 @@ use serde_json::Value;
 use crate::kubernetes::{GroupKind, Object};
 use crate::names::{BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP};
 use adoption::Adoption;
+use edits::KindEdits;
 use flags::FlagList;
 use id_form::{Form, scheme_of};
 pub use provider::*;
@@ -103,6 +105,55 @@ pub static PROVIDERS: &[Provider] = &[
     vsphere::PROVIDER,
     vultr::PROVIDER,
 ];
+
+/// Apart from `PROVIDERS`, so that the policy's module does not carry it.
+pub static EDITS: &[&[KindEdits]] = &[
+    aws::edits::EDITS,
+    azure::edits::EDITS,
+    docker::EDITS,
+    gcp::edits::EDITS,
+    hetzner::edits::EDITS,
+    k0smotron::EDITS,
+    k3s::EDITS,
+    kubeadm::edits::EDITS,
+    metal3::EDITS,
+    openstack::edits::EDITS,
+    rke2::EDITS,
+    vsphere::EDITS,
+];
+
+/// Outside Cluster API's own, the domains of the labels and annotations that providers obey. Azure's
+/// pools also read two keys that have none.
+pub const STEERING_DOMAINS: &[&str] = &[
+    "azure.com",
+    "clastix.io",
+    "cluster-api.cattle.io",
+    "k0smotron.io",
+    "metal3.io",
+    "sidero.dev",
+    "sigs.k8s.io",
+    "syself.com",
+    "tinkerbell.org",
+    "vmware.com",
+    "runtime",
+    "windowsServerVersion",
+];
+
+pub fn edits_of(kind: GroupKind<'_>) -> Option<&'static KindEdits> {
+    // vSphere's supervisor mode has the usual kinds in a group of its own, and was not read.
+    if ![BOOTSTRAP_GROUP, CONTROL_PLANE_GROUP, INFRASTRUCTURE_GROUP].contains(&kind.group) {
+        return None;
+    }
+    let mut all = EDITS.iter().copied().flatten();
+    all.find(|known| known.kinds.contains(&kind.kind))
+}
+
+/// Whether the API server may give a template of this kind a key that its manifest lacks.
+pub fn may_fill_in(template: &str, api_version: &str, key: &str) -> bool {
+    let is_kubeadms =
+        [kubeadm::CONTROL_PLANE, kubeadm::CONFIG].contains(&without_template(template));
+    !is_kubeadms || kubeadm::edits::may_fill_in(api_version, key)
+}
 
 /// What is known of a kind of machine. For a ref that leaves out its group, the kind alone decides.
 pub fn machines(kind: GroupKind<'_>) -> Option<&'static Machines> {

@@ -35,6 +35,8 @@ pub enum Command {
     Check(Check),
     /// Show how many machines a change would create, replace and delete
     Plan(Plan),
+    /// Print the objects that a Cluster's topology gives, offline
+    Render(Render),
     /// Hold live clusters, before a backup or an in-place restore
     Hold(Hold),
     /// Show what is held, what is missing, and whether Machines and Nodes pair
@@ -134,10 +136,10 @@ pub struct Plan {
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Compare offline with these manifests, and not with the live cluster; may be repeated
-    #[arg(long, value_name = "OLD", requires = "paths")]
+    #[arg(long, value_name = "OLD", requires = "paths", group = "offline")]
     pub base: Vec<PathBuf>,
     /// Compare offline with the same paths at this Git revision
-    #[arg(long, value_name = "REV", requires = "paths", conflicts_with = "base")]
+    #[arg(long, value_name = "REV", requires = "paths", group = "offline")]
     pub since: Option<String>,
     /// Render each path with kubectl's kustomize first
     #[arg(short, long, requires = "paths")]
@@ -145,12 +147,32 @@ pub struct Plan {
     /// Exit with 1 if the plan has any of these
     #[arg(long, value_enum, value_name = "ACTION", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,
+    /// Offline, the settings of the policy whose denials are noted
+    #[arg(long, value_name = "FILE", requires = "offline")]
+    pub settings: Option<PathBuf>,
     /// Try a server-side apply under this name; by default each object is applied as it last was
     #[arg(long, value_name = "NAME", conflicts_with_all = ["base", "since"])]
     pub field_manager: Option<String>,
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: PlanFormat,
+}
+
+/// The options of `render`.
+#[derive(Debug, Args)]
+pub struct Render {
+    /// Files, folders, or - for standard input, with the Clusters, their classes and their templates
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only the Cluster of this name
+    #[arg(long, value_name = "NAME")]
+    pub cluster: Option<String>,
+    /// Render each path with kubectl's kustomize first
+    #[arg(short, long)]
+    pub kustomize: bool,
+    /// Print bootstrap data and credentials too
+    #[arg(long)]
+    pub show_secrets: bool,
 }
 
 impl Plan {
@@ -166,6 +188,7 @@ pub enum FailOn {
     Replace,
     Delete,
     Unknown,
+    Refused,
 }
 
 /// The output formats of `plan`.

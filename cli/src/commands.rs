@@ -11,9 +11,11 @@ pub mod manifests;
 mod outcome;
 pub mod plan;
 pub mod protect;
+pub mod render;
 pub mod resume;
 pub mod status;
 mod wait;
 mod writing;
+mod written;
 
 pub use outcome::Outcome;

@@ -1,12 +1,17 @@
 //! What controllers would create, replace and delete. Nothing here reads or prints anything.
 
+pub mod account;
 pub mod applying;
 pub mod effect;
 mod group;
 mod plain;
 pub mod reason;
+mod secrets;
 mod sides;
 pub mod topology;
+mod usage;
+
+use std::collections::HashSet;
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::kinds::CLUSTER;
@@ -17,15 +22,18 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::installation::is_providers_definition;
 use crate::graph::{Graph, Key, Resource};
-use effect::{Cause, Effect, Forecast};
+use effect::{Cause, Effect, Forecast, PAUSED};
 use reason::Reason;
 use sides::{ClusterChange, Side};
 use topology::class::Classes;
+use usage::Usage;
 
 /// Forecasts the clusters of a graph that changes, or of one that is released as it is.
 pub struct Forecaster<'a> {
     graphs: BeforeAfter<&'a Graph>,
     classes: BeforeAfter<Classes<'a>>,
+    usage: BeforeAfter<Usage<'a>>,
+    touches_a_secret: bool,
     now: Timestamp,
     /// Whether a MachineDeployment's own `spec.paused` is taken to be lifted too. No release does
     /// that.
@@ -37,6 +45,9 @@ impl<'a> Forecaster<'a> {
         Forecaster {
             graphs,
             classes: graphs.map(Classes::compile),
+            usage: graphs.map(Usage::new),
+            touches_a_secret: !std::ptr::eq(graphs.before, graphs.after)
+                && secrets::any_differs(graphs),
             now,
             lifts_every_pause: false,
         }
@@ -55,11 +66,7 @@ impl<'a> Forecaster<'a> {
 
     /// The forecast for a cluster whose objects stay as they are.
     pub fn cluster(&self, cluster: &Cluster<'_>) -> Forecast {
-        let side = Side {
-            graph: self.graphs.before,
-            cluster: Some(cluster),
-            members: cluster.members.clone(),
-        };
+        let side = Side::whole(self.graphs.before, cluster);
         self.forecast(cluster.key().clone(), BeforeAfter::unchanged(side))
     }
 
@@ -71,6 +78,7 @@ impl<'a> Forecaster<'a> {
         let wanted = pairs.filter(|(_, sides)| {
             sides.both().flat_map(Side::all).any(is_of_interest)
                 || sides::prunes_the_namespace(sides)
+                || (self.touches_a_secret && secrets::are_touched(sides))
         });
         wanted
             .map(|(key, sides)| self.forecast(key, sides))
@@ -99,14 +107,36 @@ impl<'a> Forecaster<'a> {
 
     fn forecast(&self, cluster: Key, sides: BeforeAfter<Side<'_>>) -> Forecast {
         let change = ClusterChange {
+            cluster: &cluster,
+            usage: self.usage.as_ref(),
             sides,
             now: self.now,
             lifts_every_pause: self.lifts_every_pause,
         };
-        let mut forecast = Forecast::new(cluster);
+        let mut forecast = Forecast::new(cluster.clone());
         topology::forecast(&change, self.classes.as_ref(), &mut forecast);
         plain::forecast(&change, &mut forecast);
+        if self.touches_a_secret {
+            secrets::forecast(&change, &mut forecast);
+        }
+        let after = change.sides.after.cluster;
+        if after.is_some_and(|cluster| !cluster.is_running()) && !forecast.effects.is_empty() {
+            let text = "is held or paused, so this happens once it is released";
+            forecast.note(PAUSED, &cluster, text);
+        }
         forecast.note_a_touched_control_plane();
         forecast
     }
+}
+
+/// The Secrets that any cluster of a graph needs.
+pub fn needed_secrets(graph: &Graph) -> HashSet<Key> {
+    let clusters = Clusters::find(graph);
+    let sides = clusters
+        .all
+        .iter()
+        .map(|cluster| Side::whole(graph, cluster));
+    sides
+        .flat_map(|side| secrets::needed_by(&side).into_keys())
+        .collect()
 }

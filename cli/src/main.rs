@@ -8,6 +8,7 @@ mod checks;
 mod commands;
 mod files;
 mod forecast;
+mod go_template;
 mod graph;
 mod manual;
 mod pki;
@@ -51,6 +52,7 @@ fn run(
             commands::plan::run_offline(&connection, &options)
         }
         Command::Plan(options) => block_on(commands::plan::run_live(&connection, &options)),
+        Command::Render(options) => commands::render::run(&connection, &options),
         Command::Hold(options) => block_on(commands::hold::run(&connection, &options)),
         Command::Status(options) if !options.from.is_empty() => {
             commands::status::run_on_backup(&connection, &options)

@@ -5,6 +5,7 @@ mod adoption;
 pub mod doctor;
 pub mod findings;
 
+pub mod objects;
 pub mod plan;
 pub mod problems;
 pub mod report;

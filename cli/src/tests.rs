@@ -8,6 +8,7 @@ mod cloud;
 mod confirmation;
 mod doctor;
 mod forecast;
+mod go_templates;
 mod graph;
 mod manual;
 mod plans;

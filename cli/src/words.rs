@@ -2,6 +2,7 @@
 
 use capi_guard::text::is_unprintable;
 use serde::Serialize;
+use serde_json::Value;
 
 /// "1 Machine", "2 Machines".
 pub fn counted(count: usize, noun: &str) -> String {
@@ -38,4 +39,14 @@ pub fn printable_json(value: &impl Serialize) -> String {
         }
     }
     safe
+}
+
+/// YAML that a terminal can show.
+pub fn printable_yaml(value: &Value) -> String {
+    let is_printable = |yaml: &String| yaml.split('\n').all(|line| !line.contains(is_unprintable));
+    // JSON is YAML too, and can escape every character.
+    serde_saphyr::to_string(value)
+        .ok()
+        .filter(is_printable)
+        .unwrap_or_else(|| printable_json(value))
 }

@@ -7,7 +7,6 @@ pub mod host;
 pub mod module;
 pub mod port;
 pub mod request;
-pub mod samples;
 pub mod store;
 
-pub use capi_guard_fixtures::{fleet, project, transcript};
+pub use capi_guard_fixtures::{fleet, project, samples, schemas, transcript};

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::entry::EntryKind;
 use super::fields::{Fields, UnknownFields};
 use super::topology::Entry;
-use crate::kubernetes::Keys;
+use crate::kubernetes::{FieldPath, Keys, Step};
 
 /// One entry of a class's `patches`.
 #[derive(Debug, Clone, PartialEq, Hash, Deserialize)]
@@ -61,6 +61,11 @@ pub enum PatchValue {
     /// A variable, or a path within one.
     Variable(String),
     GoTemplate(String),
+}
+
+/// Where a class has the patch of this index.
+pub fn path(index: usize) -> FieldPath {
+    FieldPath::of(&["spec", "patches"]).join(Step::Index(index))
 }
 
 impl Selector {

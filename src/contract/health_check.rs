@@ -1,6 +1,10 @@
-//! When a health check stops repairing.
+//! A topology's health checks, and when a health check stops repairing.
+
+use serde_json::Value;
 
 use crate::kubernetes::{FieldPath, Keys, Step, View};
+use crate::names::CONTRACT_VERSIONS;
+use crate::providers::drop_empty_parts;
 
 /// The spellings of a limit, and of the range that takes its place if it is set.
 const LIMITS: [(Keys, Keys); 2] = [
@@ -11,7 +15,8 @@ const LIMITS: [(Keys, Keys); 2] = [
     (&["maxUnhealthy"], &["unhealthyRange"]),
 ];
 
-/// The spellings of the key under which an entry or a part of a class has its health check.
+/// The spellings of the key under which an entry or a part of a class has its health check, in
+/// the order of `CONTRACT_VERSIONS`.
 const IN_A_TOPOLOGY: [&str; 2] = ["healthCheck", "machineHealthCheck"];
 
 /// A health check repairs nothing while more than this share of its Machines is unhealthy.
@@ -60,4 +65,28 @@ pub fn has_its_own(entry: View<'_>) -> bool {
             !["enabled", "enable"].contains(&name.as_ref()) || value.boolean() == Some(false)
         })
     })
+}
+
+/// The API version and the spec of the health check that an entry gets, if it gets one. Its own
+/// takes the place of its class's as a whole.
+pub fn spec_for(entry: &Value, part: &Value) -> Option<(&'static str, Value)> {
+    let is_off = |key: &&str| entry[key]["enabled"] == false || entry[key]["enable"] == false;
+    if IN_A_TOPOLOGY.iter().any(is_off) {
+        return None;
+    }
+    for holder in [entry, part] {
+        for (key, version) in IN_A_TOPOLOGY.iter().zip(CONTRACT_VERSIONS) {
+            let mut spec = holder[key].clone();
+            for pointer in ["/enabled", "/enable", "/remediation/maxInFlight"] {
+                if let Some(field) = spec.pointer_mut(pointer) {
+                    field.take();
+                }
+            }
+            drop_empty_parts(&mut spec);
+            if spec.is_object() {
+                return Some((version, spec));
+            }
+        }
+    }
+    None
 }

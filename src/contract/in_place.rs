@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::Fields;
 use crate::kubernetes::{Keys, seconds};
@@ -84,6 +84,38 @@ impl InPlace {
         }
     }
 
+    /// The settings but for the metadata, as part of a group's spec. What is unset is `null`.
+    pub fn as_spec(&self, is_v1beta1: bool, is_control_plane: bool) -> Value {
+        let mut machine = json!({"readinessGates": self.readiness_gates, "taints": self.taints});
+        let mut spec = json!({});
+        if is_v1beta1 {
+            let timeouts = &self.deletion;
+            for (name, seconds) in [
+                ("nodeDrainTimeout", timeouts.node_drain_timeout_seconds),
+                (
+                    "nodeVolumeDetachTimeout",
+                    timeouts.node_volume_detach_timeout_seconds,
+                ),
+                (
+                    "nodeDeletionTimeout",
+                    timeouts.node_deletion_timeout_seconds,
+                ),
+            ] {
+                machine[name] = json!(seconds.map(|seconds| format!("{seconds}s")));
+            }
+            spec["minReadySeconds"] = json!(self.min_ready_seconds);
+        } else {
+            machine["deletion"] = json!(self.deletion);
+            machine["minReadySeconds"] = json!(self.min_ready_seconds);
+        }
+        match (is_control_plane, is_v1beta1) {
+            (true, true) => spec["machineTemplate"] = machine,
+            (true, false) => spec["machineTemplate"] = json!({"spec": machine}),
+            (false, _) => spec["template"] = json!({"spec": machine}),
+        }
+        spec
+    }
+
     /// The settings in a form that can be compared. A zero or an empty list means the same as none.
     pub fn to_value(&self) -> Value {
         let compared = InPlace {
@@ -92,6 +124,7 @@ impl InPlace {
                 .readiness_gates
                 .clone()
                 .filter(|gates| !gates.is_empty()),
+            taints: self.taints.clone().filter(|taints| !taints.is_empty()),
             ..self.clone()
         };
         serde_json::to_value(compared).unwrap_or_default()

@@ -73,7 +73,8 @@ fn in_deployment(stored: &Object<'_>, groups: BeforeAfter<&MachineGroup>) -> Opt
     if groups.after.defers_rollouts() {
         return None;
     }
-    match template_difference(groups).or_else(|| new_deadline(groups)) {
+    let in_template = template_differences(groups).first().copied();
+    match in_template.or_else(|| new_deadline(groups)) {
         Some(keys) => Some(Replacement::in_group(keys, groups)),
         None if groups.before.defers_rollouts() => Some(deferred_rollout(stored, groups)),
         None => None,
@@ -94,24 +95,25 @@ fn deferred_rollout(stored: &Object<'_>, groups: BeforeAfter<&MachineGroup>) -> 
     replacement
 }
 
-/// The first field in which two templates of worker Machines differ, so that those Machines are
+/// The fields in which two templates of worker Machines differ, so that those Machines are
 /// replaced.
-pub fn template_difference(groups: BeforeAfter<&MachineGroup>) -> Option<Keys> {
+pub fn template_differences(groups: BeforeAfter<&MachineGroup>) -> Vec<Keys> {
     const BOOTSTRAP: Keys = &["spec", "template", "spec", "bootstrap"];
     let BeforeAfter { before, after } = groups;
+    let mut fields = Vec::new();
     if !is_same_version(before.version.as_deref(), after.version.as_deref()) {
-        Some(WORKER_VERSION)
-    } else if before.failure_domain != after.failure_domain {
-        Some(FAILURE_DOMAIN)
-    } else if before.bootstrap_secret != after.bootstrap_secret {
-        Some(BOOTSTRAP)
-    } else if before.infrastructure != after.infrastructure {
-        Some(GROUP_INFRASTRUCTURE)
-    } else if before.bootstrap != after.bootstrap {
-        Some(BOOTSTRAP)
-    } else {
-        None
+        fields.push(WORKER_VERSION);
     }
+    if before.failure_domain != after.failure_domain {
+        fields.push(FAILURE_DOMAIN);
+    }
+    if before.infrastructure != after.infrastructure {
+        fields.push(GROUP_INFRASTRUCTURE);
+    }
+    if before.bootstrap != after.bootstrap || before.bootstrap_secret != after.bootstrap_secret {
+        fields.push(BOOTSTRAP);
+    }
+    fields
 }
 
 /// The field in which a change sets a new time for a rollout.
@@ -131,12 +133,15 @@ fn in_control_plane(
 ) -> Option<Replacement> {
     // A hosted or managed control plane has no Machines.
     groups.after.infrastructure.as_ref()?;
-    if let Some(keys) = version_or_template_difference(objects.after, groups) {
+    if groups.after.rollout.strategy.is_on_delete() {
+        return None;
+    }
+    if let Some(keys) = version_and_template_differences(objects.after, groups).first() {
         return Some(Replacement::in_group(keys, groups));
     }
     let known = providers::control_plane(objects.after.kind().kind)?;
     let specs = objects.map(|object| object.peek(&["spec"]).to_value());
-    if let Some(difference) = known.config_difference(specs.as_ref()) {
+    if let Some(difference) = known.config_differences(specs.as_ref()).next() {
         return Some(Replacement {
             part: difference.first_key(),
             ..Replacement::in_group(difference.keys, groups)
@@ -145,25 +150,25 @@ fn in_control_plane(
     Some(Replacement::in_group(new_deadline(groups)?, groups))
 }
 
-/// The field outside its config in which a change replaces a control plane's Machines.
-pub fn version_or_template_difference(
+/// The fields outside its config in which a change replaces a control plane's Machines.
+pub fn version_and_template_differences(
     control_plane: &Object<'_>,
     groups: BeforeAfter<&MachineGroup>,
-) -> Option<Keys> {
+) -> Vec<Keys> {
     let BeforeAfter { before, after } = groups;
     let known = providers::control_plane(control_plane.kind().kind);
     let version_replaces =
         known.is_none_or(|known| (known.version_replaces)(control_plane.peek(&["spec"])));
+    let mut fields = Vec::new();
     if version_replaces && !is_same_version(before.version.as_deref(), after.version.as_deref()) {
-        return Some(CONTROL_PLANE_VERSION);
+        fields.push(CONTROL_PLANE_VERSION);
     }
-    let old = before.infrastructure.as_ref()?;
-    let new = after.infrastructure.as_ref()?;
-    if old.value == new.value {
-        None
-    } else {
-        Some(new.keys)
+    if let (Some(old), Some(new)) = (&before.infrastructure, &after.infrastructure)
+        && old.value != new.value
+    {
+        fields.push(new.keys);
     }
+    fields
 }
 
 fn in_topology(topologies: BeforeAfter<&Topology>) -> Vec<Replacement> {

@@ -1,6 +1,7 @@
 //! How many Machines a group asks for, and who decides that.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
@@ -88,6 +89,11 @@ impl Scaling {
     pub fn least_size(&self) -> Option<usize> {
         self.autoscaler_max.as_ref()?;
         self.autoscaler_min.as_ref()?.parse().ok()
+    }
+
+    /// The sizes that the autoscaler may give it, if both bounds are numbers.
+    pub fn bounds(&self) -> Option<RangeInclusive<usize>> {
+        Some(self.least_size()?..=self.autoscaler_max.as_ref()?.parse().ok()?)
     }
 
     /// The most Machines that a group with these replicas can come to have, if that is known.

@@ -33,7 +33,11 @@ pub(super) struct Spellings {
 }
 
 pub(super) const IN_A_GROUP: Spellings = Spellings {
-    after: &[&["spec", "rollout", "after"], &["spec", "rolloutAfter"]],
+    after: &[
+        &["spec", "rollout", "after"],
+        &["spec", "rolloutAfter"],
+        &["spec", "upgradeAfter"],
+    ],
     days_before_expiry: &[
         &["spec", "rollout", "before", "certificatesExpiryDays"],
         &["spec", "rolloutBefore", "certificatesExpiryDays"],

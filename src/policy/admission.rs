@@ -15,6 +15,7 @@ use super::response::{FINDINGS_SHOWN, Response, SettingsResponse, encode};
 use super::review::{Mutation, Review, Verb};
 use super::rewrite;
 use super::settings::Settings;
+use crate::before_after::BeforeAfter;
 use crate::kubernetes::Object;
 use crate::providers;
 
@@ -43,8 +44,27 @@ pub fn validate_settings(payload: &[u8]) -> Vec<u8> {
 
 /// Every finding that creating the object would bring.
 pub fn preview(object: &Object<'_>, settings: &Settings) -> Vec<Finding> {
+    preview_change(BeforeAfter::new(None, Some(object)), settings)
+}
+
+/// Every finding that creating, updating or deleting an object would bring, with no lookup.
+pub fn preview_change(
+    objects: BeforeAfter<Option<&Object<'_>>>,
+    settings: &Settings,
+) -> Vec<Finding> {
     let nobody = UserInfo::default();
-    let review = Review::new(Verb::Write, object, &nobody, settings);
+    let object = match (objects.before, objects.after) {
+        (_, Some(new)) => new,
+        (Some(old), None) => {
+            let review = Review::new(Verb::Delete, old, &nobody, settings);
+            return Judgement::judge(&review, usize::MAX).findings;
+        }
+        (None, None) => return Vec::new(),
+    };
+    let review = Review {
+        old: objects.before,
+        ..Review::new(Verb::Write, object, &nobody, settings)
+    };
     let edits = hold::decide(&review).edits;
     let mut stored = Cow::Borrowed(object);
     if !edits.is_empty() {

@@ -1,5 +1,7 @@
 //! AWS, with EKS and ROSA.
 
+pub(super) mod edits;
+
 use super::adoption::{Adoption, Recipe, Running};
 use super::id_form::Form;
 use super::provider::{

@@ -1,5 +1,7 @@
 //! Azure, with AKS.
 
+pub(super) mod edits;
+
 use serde_json::Value;
 
 use super::adoption::{Adoption, ClusterName, Recipe, Running, ZONE_LABEL};

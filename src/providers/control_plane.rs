@@ -44,12 +44,16 @@ pub struct ControlPlane {
     pub refuses_a_skipped_version: bool,
     /// Whether a new version replaces its Machines, given its spec.
     pub version_replaces: fn(View<'_>) -> bool,
+    /// The condition without which it replaces them even so.
+    pub upgrades_in_place_while: Option<&'static str>,
     /// The fields from which its Machines' configs are made, so that a change replaces them.
     pub config: &'static [Keys],
     /// What it does not compare within those fields, as JSON pointers.
     pub uncompared: &'static [&'static str],
     /// JSON pointers into those fields, each with the default that means the same as no value.
     pub defaults: &'static [(&'static str, &'static str)],
+    /// JSON pointers to the keys of those fields at which an empty mapping differs from none.
+    pub counts_when_empty: &'static [&'static str],
     /// Rewrites one of those fields from an older API version to the newest.
     pub respell: fn(&mut Value),
     pub built_from: BuiltFrom,
@@ -115,9 +119,11 @@ impl ControlPlane {
             versions_compare_alike: false,
             refuses_a_skipped_version: false,
             version_replaces: |_| true,
+            upgrades_in_place_while: None,
             config: &[],
             uncompared: &[],
             defaults: &[],
+            counts_when_empty: &[],
             respell: |_| {},
             built_from: |_, _, _, _| None,
             first_and_later_config: |_| None,
@@ -140,8 +146,8 @@ impl ControlPlane {
             .collect()
     }
 
-    /// Whether a control plane with this spec replaces a Machine of this version.
-    pub fn outdates_version(&self, spec: View<'_>, version: View<'_>) -> bool {
+    /// Whether a Machine of this version lacks the one in this spec.
+    pub fn is_other_version(&self, spec: View<'_>, version: View<'_>) -> bool {
         let Some((wanted, found)) = spec.get("version").text().zip(version.text()) else {
             return false;
         };
@@ -150,22 +156,21 @@ impl ControlPlane {
         let lacks_suffix = |short: &str, long: &str| {
             long.split('+').next() == Some(short) && self.has_version_suffix
         };
-        wanted != found
-            && !lacks_suffix(found, wanted)
-            && !lacks_suffix(wanted, found)
-            && (self.version_replaces)(spec)
+        wanted != found && !lacks_suffix(found, wanted) && !lacks_suffix(wanted, found)
     }
 
-    /// The first field of `config` in which two specs differ.
-    pub fn config_difference(&self, specs: BeforeAfter<&Value>) -> Option<ConfigDifference> {
-        for &keys in self.config {
+    /// The fields of `config` in which two specs differ.
+    pub fn config_differences(
+        &self,
+        specs: BeforeAfter<&Value>,
+    ) -> impl Iterator<Item = ConfigDifference> {
+        self.config.iter().filter_map(move |&keys| {
             let field = keys.last()?;
             let values = specs.map(|spec| self.as_compared(spec[field].clone()));
-            if values.differs() {
-                return Some(ConfigDifference { keys, values });
-            }
-        }
-        None
+            values
+                .differs()
+                .then_some(ConfigDifference { keys, values })
+        })
     }
 
     /// One of the fields of `config`, without what makes no difference to the controller.
@@ -183,7 +188,15 @@ impl ControlPlane {
                 *part = Value::Null;
             }
         }
+        let mut kept = self.counts_when_empty.to_vec();
+        kept.retain(|pointer| value.pointer(pointer).is_some_and(Value::is_object));
         drop_empty_parts(&mut value);
+        for pointer in kept {
+            let part = &mut value[pointer.trim_start_matches('/')];
+            if part.is_null() {
+                *part = Value::Object(Map::new());
+            }
+        }
         value
     }
 }

@@ -1,5 +1,7 @@
 //! Hetzner, with cloud and bare-metal servers.
 
+pub(super) mod edits;
+
 use serde_json::json;
 
 use super::adoption::{Adoption, ClusterName, REGION_LABEL, Recipe, Running};

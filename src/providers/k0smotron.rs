@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::edits::KindEdits;
+use super::edits::Meaning::Harmless;
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, read_argument};
 use super::id_form::Form;
@@ -40,6 +42,7 @@ pub const PROVIDER: Provider = Provider {
                     .text()
                     .is_some_and(|name| name.starts_with("Recreate"))
             },
+            upgrades_in_place_while: Some("Available"),
             config: &[&["spec", "k0sConfigSpec"]],
             uncompared: &["/k0s"],
             defaults: &[
@@ -113,6 +116,14 @@ pub const PROVIDER: Provider = Provider {
     understood: &["RemoteCluster", "RemoteMachine"],
     ..Provider::DEFAULT
 };
+
+pub const EDITS: &[KindEdits] = &[KindEdits::new(
+    &["K0sControlPlane"],
+    &[Harmless.of(
+        &["kubeconfigSecretMetadata", "updateStrategy"],
+        "k0smotron internal/controller/controlplane/helper.go",
+    )],
+)];
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let mut secrets = Secret::generated(cluster, SECRETS);

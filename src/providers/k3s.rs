@@ -1,5 +1,7 @@
 //! k3s.
 
+use super::edits::KindEdits;
+use super::edits::Meaning::Harmless;
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::FlagList;
 use super::id_form::Form;
@@ -51,12 +53,21 @@ pub const PROVIDER: Provider = Provider {
         adopts_machines: false,
         config: &[&["spec", "kthreesConfigSpec"]],
         uncompared: &["/version"],
+        has_version_suffix: false,
         flags: CONTROL_PLANE_FLAGS,
         ..ControlPlane::new("KThreesControlPlane", secrets)
     }],
     bootstrap: Some(Bootstrap::new("KThreesConfig", CONFIG_FLAGS)),
     ..Provider::DEFAULT
 };
+
+pub const EDITS: &[KindEdits] = &[KindEdits::new(
+    &["KThreesControlPlane"],
+    &[Harmless.of(
+        &["kthreesConfigSpec.version"],
+        "cluster-api-k3s pkg/machinefilters/machine_filters.go",
+    )],
+)];
 
 fn secrets(cluster: &str, _: View<'_>) -> Vec<Secret> {
     let token = Secret::other(

@@ -1,5 +1,7 @@
 //! kubeadm's control plane and bootstrap provider.
 
+pub(super) mod edits;
+
 use std::borrow::Cow;
 
 use super::adoption::{ControlPlaneAdoption, PkiFiles};
@@ -12,7 +14,7 @@ use super::provider::{
 use crate::kubernetes::{Field, Type, View, WrongType};
 
 pub const CONTROL_PLANE: &str = "KubeadmControlPlane";
-const CONFIG: &str = "KubeadmConfig";
+pub const CONFIG: &str = "KubeadmConfig";
 const SECRETS: &[&str] = &["ca", "etcd", "sa", "proxy"];
 pub const ADD_THE_FLAG: &str = "add cloud-provider: external, or a provider-id";
 

@@ -1,5 +1,7 @@
 //! OpenStack.
 
+pub(super) mod edits;
+
 use super::adoption::{Adoption, Recipe, Running, ZONE_LABEL};
 use super::id_form::Form;
 use super::provider::{

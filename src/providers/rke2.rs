@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 
+use super::edits::KindEdits;
+use super::edits::Meaning::NewMachinesOnly;
 use super::flags::Component::{ApiServer, ControllerManager, Kubelet, Scheduler};
 use super::flags::{FlagList, FlagOwner};
 use super::id_form::Form;
 use super::provider::{
     Bootstrap, ControlPlane, Gap, Identity, NodeConfig, Provider, SIGNS_OF_A_PROVIDER_ID, Secret,
-    noted_on,
+    drop_empty_parts, noted_on,
 };
 use crate::kubernetes::{View, WrongType};
 
@@ -49,6 +51,15 @@ pub const PROVIDER: Provider = Provider {
             &["spec", "gzipUserData"],
         ],
         defaults: &[("/format", "cloud-config")],
+        counts_when_empty: &[
+            "/cloudControllerManager",
+            "/kubeAPIServer",
+            "/kubeControllerManager",
+            "/kubeProxy",
+            "/kubeScheduler",
+            "/kubelet",
+            "/ntp",
+        ],
         built_from,
         flags: FLAGS,
         cloud_provider_gap: control_plane_gap,
@@ -60,6 +71,14 @@ pub const PROVIDER: Provider = Provider {
     }),
     ..Provider::DEFAULT
 };
+
+pub const EDITS: &[KindEdits] = &[KindEdits::new(
+    &["RKE2ControlPlane"],
+    &[NewMachinesOnly.of(
+        &["manifestsConfigMapReference"],
+        "cluster-api-provider-rke2 pkg/rke2/machine_filters.go",
+    )],
+)];
 
 fn runs_a_scheduler(owner: FlagOwner<'_>) -> bool {
     let disabled = owner
@@ -124,10 +143,13 @@ fn built_from(
         built.insert((*field).to_owned(), found);
     }
     let wanted = &spec["serverConfig"];
+    // The note has each empty mapping that counts, so none may be added to it.
+    let mut filled = wanted.clone();
+    drop_empty_parts(&mut filled);
     let server = noted_on(
         machine,
         "controlplane.cluster.x-k8s.io/rke2-server-configuration",
-        wanted,
+        &filled,
     );
     built.insert(
         "serverConfig".to_owned(),

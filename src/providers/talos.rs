@@ -1,5 +1,7 @@
 //! Talos.
 
+use serde_json::{Value, json};
+
 use super::provider::{ControlPlane, Provider, Secret};
 use crate::kubernetes::View;
 
@@ -8,10 +10,22 @@ pub const PROVIDER: Provider = Provider {
         versions: &["v1alpha3"],
         // It has no account of its own, so only the namespace tells it from others.
         controller_user: Some("system:serviceaccount:cacppt-system:default"),
+        config: &[&["spec", "controlPlaneConfig"]],
+        uncompared: &["/init"],
+        built_from,
+        has_version_suffix: false,
         ..ControlPlane::new("TalosControlPlane", secrets)
     }],
     ..Provider::DEFAULT
 };
+
+fn built_from(_: &ControlPlane, spec: &Value, _: View<'_>, config: View<'_>) -> Option<Value> {
+    // A Machine that has no config counts as up to date.
+    if config.is_null() {
+        return Some(spec.clone());
+    }
+    Some(json!({"controlPlaneConfig": {"controlplane": config.get("spec").to_value()}}))
+}
 
 fn secrets(cluster: &str, control_plane: View<'_>) -> Vec<Secret> {
     let mut secrets = Secret::generated(cluster, &["ca"]);

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::adoption::{Adoption, Recipe, Running};
+use super::edits::KindEdits;
+use super::edits::Meaning::{Harmless, NewMachinesOnly, Refused};
 use super::id_form::Form;
 use super::provider::{
     Credential, CredentialField, InfrastructureCluster, Machines, Need, Place, Provider, Reporting,
@@ -15,6 +17,8 @@ const ZONE: GroupKind<'static> = GroupKind {
     kind: "VSphereDeploymentZone",
 };
 
+const CLUSTER_RECONCILER: &str =
+    "cluster-api-provider-vsphere controllers/vspherecluster_reconciler.go";
 const IDENTITY: &str = "VSphereClusterIdentity";
 
 pub const PROVIDER: Provider = Provider {
@@ -78,6 +82,30 @@ pub const PROVIDER: Provider = Provider {
     ],
     ..Provider::DEFAULT
 };
+
+pub const EDITS: &[KindEdits] = &[
+    KindEdits::new(
+        &["VSphereCluster"],
+        &[
+            Harmless.of(&["disableClusterModule", "thumbprint"], CLUSTER_RECONCILER),
+            NewMachinesOnly.of(&["failureDomainSelector"], CLUSTER_RECONCILER),
+        ],
+    ),
+    KindEdits::new(
+        &["VSphereClusterTemplate"],
+        &[Refused.of(
+            &["template.spec"],
+            "cluster-api-provider-vsphere internal/webhooks/vsphereclustertemplate.go",
+        )],
+    ),
+    KindEdits::new(
+        &["VSphereMachineTemplate"],
+        &[Refused.of(
+            &["template.spec"],
+            "cluster-api-provider-vsphere internal/webhooks/vspheremachinetemplate.go",
+        )],
+    ),
+];
 
 fn credential(cluster: View<'_>) -> Option<Credential> {
     let reference = cluster.get("identityRef");

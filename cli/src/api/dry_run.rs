@@ -113,9 +113,10 @@ impl Management {
             .map(|text| read(text, &served))
             .transpose()?;
         if head.status.is_success() {
+            let after = read(&String::from_utf8(body)?, &served)?;
             return Ok(Tried {
                 before,
-                after: read(&String::from_utf8(body)?, &served)?,
+                after: with_what_is_filled_in(after, applier.filled_in(&wanted, &live))?,
                 notes,
             });
         }
@@ -124,13 +125,24 @@ impl Management {
             serde_json::from_slice(&body).unwrap_or_default(),
         );
         notes.push(note(check, text));
+        let filled_in = applier.filled_in(&wanted, &live);
         json_patch::merge(&mut live, &patch);
         Ok(Tried {
             before,
-            after: read_value(live)?,
+            after: with_what_is_filled_in(read_value(live)?, filled_in)?,
             notes,
         })
     }
+}
+
+/// A controller writes these fields again once an apply has emptied them.
+fn with_what_is_filled_in(applied: Resource, filled_in: Value) -> Result<Resource> {
+    if filled_in.is_null() {
+        return Ok(applied);
+    }
+    let mut object = applied.whole();
+    json_patch::merge(&mut object, &filled_in);
+    Ok(applied.rewritten(object)?)
 }
 
 /// The check and the text of the note for a refusal. Others' messages can quote bootstrap data, so

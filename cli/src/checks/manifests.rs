@@ -2,6 +2,7 @@
 //! several. To add a check, add its file, its `mod` line and its entry in
 //! `CHECKS`.
 
+mod class_patch;
 mod cloud_provider;
 mod duplicate_object;
 mod hetzner_spelling;
@@ -12,7 +13,7 @@ mod shared_name;
 mod shared_server;
 mod stale_owner;
 mod unresolved_ref;
-mod version_fit;
+pub mod version_fit;
 
 use std::collections::HashSet;
 
@@ -38,6 +39,7 @@ const CHECKS: &[Check] = &[
     stale_owner::CHECK,
     version_fit::CHECK,
     remediation::CHECK,
+    class_patch::CHECK,
 ];
 
 /// How a value starts that is yet to be filled in or decrypted.

@@ -8,6 +8,7 @@ use super::outcome::Outcome;
 use crate::arguments::Manifests;
 use crate::files::settings::{self, Written};
 use crate::render::terminal;
+use crate::words;
 
 pub fn run(options: &Manifests) -> Result<Outcome> {
     let Written { settings, value } = options
@@ -17,7 +18,7 @@ pub fn run(options: &Manifests) -> Result<Outcome> {
     let source = Source {
         settings: &settings,
         written: &value,
-        to_yaml: settings::to_yaml,
+        to_yaml: words::printable_yaml,
         policy_server: &options.policy_server_account,
     };
     terminal::print(packaging::policies(&source, &options.module).trim_end());

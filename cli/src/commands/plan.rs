@@ -1,25 +1,32 @@
 //! `plan`: how many machines a change would create, replace and delete.
 
 mod live;
+mod notes;
 mod offline;
-mod written;
 
 use anyhow::Result;
 
 use super::outcome::Outcome;
+use super::written::{self, Written};
 use crate::arguments::{Connection, FailOn, Plan};
-use crate::forecast::effect::{Action, Effect, Forecast, Place};
+use crate::files::settings;
+use crate::forecast::effect::{Action, Forecast, Place};
 use crate::render::plan::{self, Location, PlanReport};
-use written::Written;
 
 pub fn run_offline(connection: &Connection, options: &Plan) -> Result<Outcome> {
+    let settings = options
+        .settings
+        .as_deref()
+        .map(settings::read)
+        .transpose()?;
+    let settings = settings.map(|read| read.settings).unwrap_or_default();
     let sources = offline::read(options)?;
     let namespace = connection.namespace.as_deref();
     let base = Written::new(&sources.before, namespace)?;
     let new = Written::new(&sources.after, namespace)?;
     Ok(show(
         options,
-        &offline::forecast(&base, &new),
+        &offline::forecast(&base, &new, &settings),
         &[&new, &base],
     ))
 }
@@ -44,18 +51,17 @@ fn show(options: &Plan, forecasts: &[Forecast], inputs: &[&Written<'_>]) -> Outc
         })
     };
     plan::print(&PlanReport::new(forecasts, &locate), options.output);
-    let fails = |effect: &Effect| {
-        options.fail_on.iter().any(|kind| match kind {
-            FailOn::Create => effect.action == Action::Create,
-            FailOn::Replace => effect.action == Action::Replace,
-            FailOn::Delete => effect.action == Action::Delete,
-            FailOn::Unknown => effect.is_uncertain(),
-        })
-    };
-    Outcome::fine_if(
-        !forecasts
-            .iter()
-            .flat_map(|forecast| &forecast.effects)
-            .any(fails),
-    )
+    let fails = |forecast: &Forecast| options.fail_on.iter().any(|kind| has(forecast, *kind));
+    Outcome::fine_if(!forecasts.iter().any(fails))
+}
+
+fn has(forecast: &Forecast, kind: FailOn) -> bool {
+    let mut effects = forecast.effects.iter();
+    match kind {
+        FailOn::Create => effects.any(|effect| effect.action == Action::Create),
+        FailOn::Replace => effects.any(|effect| effect.action == Action::Replace),
+        FailOn::Delete => effects.any(|effect| effect.action == Action::Delete),
+        FailOn::Unknown => effects.any(|effect| effect.is_uncertain()),
+        FailOn::Refused => forecast.notes.iter().any(|note| note.is_a_refusal()),
+    }
 }

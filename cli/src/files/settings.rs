@@ -5,13 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use capi_guard::internal::kubernetes::{Json, View};
 use capi_guard::settings::Settings;
-use capi_guard::text::is_unprintable;
 use serde_json::{Value, json};
 
 use super::input::read_named;
 use super::source::Source;
 use crate::graph::installation::{LOOKUPS_POLICY, POLICY_NAME};
-use crate::words::printable_json;
 
 /// Settings, and the form in which they were written.
 pub struct Written {
@@ -53,16 +51,6 @@ fn parse(name: String, text: String) -> Result<Written> {
         settings,
         value: value.unwrap_or_else(|| json!({})),
     })
-}
-
-/// Settings as a policy says them.
-pub fn to_yaml(settings: &Value) -> String {
-    let is_printable = |yaml: &String| yaml.lines().all(|line| !line.contains(is_unprintable));
-    // JSON is YAML too, and can escape every character.
-    serde_saphyr::to_string(settings)
-        .ok()
-        .filter(is_printable)
-        .unwrap_or_else(|| printable_json(settings))
 }
 
 fn is_policy(document: View<'_>) -> bool {

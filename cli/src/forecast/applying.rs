@@ -1,8 +1,10 @@
 //! What applying a manifest makes of an object that exists. Fields that its last apply set, and
 //! this one lacks, are removed.
 
+use capi_guard::internal::BeforeAfter;
 use serde_json::{Map, Value};
 
+use crate::graph::difference::{Difference, at, set};
 use crate::graph::fields::{LAST_APPLIED, owned_by};
 
 /// How the tool that keeps an object up to date writes it.
@@ -56,6 +58,39 @@ impl Applier {
 
     pub fn merge_patch(&self, manifest: &Value) -> Value {
         with_removals(manifest, &self.fields)
+    }
+
+    /// The fields that the manifest leaves empty and that a controller has filled in, as a merge
+    /// patch or `null`.
+    pub fn filled_in(&self, manifest: &Value, live: &Value) -> Value {
+        let entries = live["metadata"]["managedFields"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let by_hand = ["kubectl-edit", "kubectl-patch"].map(|tool| owned_by(tool, entries.clone()));
+        let specs = BeforeAfter::new(&live["spec"], &manifest["spec"]);
+        let mut filled_in = Value::Null;
+        for Difference { path, values } in Difference::between(&["spec"], specs) {
+            let keys: Vec<&str> = path.iter().map(String::as_str).collect();
+            let is_endpoint = keys.get(1) == Some(&"controlPlaneEndpoint");
+            let is_empty = |value: &Value| *value == "" || (is_endpoint && *value == 0);
+            let Some(BeforeAfter { before, after }) = values else {
+                continue;
+            };
+            let applied = at(&self.fields, &keys);
+            let was_applied = !applied.is_null() && !is_empty(applied);
+            let was_set_by_hand = by_hand.iter().any(|fields| !at(fields, &keys).is_null());
+            let is_in_a_list = keys.iter().any(|key| key.parse::<usize>().is_ok());
+            // An endpoint comes back whoever has set it.
+            if is_empty(&after)
+                && !was_applied
+                && !is_in_a_list
+                && (is_endpoint || !was_set_by_hand)
+            {
+                set(&mut filled_in, &keys, before);
+            }
+        }
+        filled_in
     }
 }
 

@@ -11,22 +11,28 @@ use crate::graph::Key;
 use crate::graph::difference::{Difference, Path};
 use crate::secrecy;
 
+pub const CHAINED_UPGRADE: &str = "chained-upgrade";
+pub const CLASS_PATCH: &str = "class-patch";
 pub const CONTROL_PLANE: &str = "control-plane";
 pub const HEALTH_CHECK_CHANGE: &str = "health-check";
 pub const NOT_TRIED: &str = "not-tried";
 pub const PAUSED: &str = "paused";
 pub const POLICY: &str = "policy";
+pub const PREFLIGHT: &str = "preflight";
 pub const REFUSED: &str = "refused";
 pub const DENIED: &str = "denied";
 pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
 
 #[cfg(test)]
 pub const NOTES: &[&str] = &[
+    CHAINED_UPGRADE,
+    CLASS_PATCH,
     CONTROL_PLANE,
     HEALTH_CHECK_CHANGE,
     NOT_TRIED,
     PAUSED,
     POLICY,
+    PREFLIGHT,
     REFUSED,
     DENIED,
     REACHES_NO_MACHINE,
@@ -51,6 +57,8 @@ pub struct Effect {
     /// `None` if the number cannot be told.
     pub machines: Option<usize>,
     pub cause: Cause,
+    /// The other differences that would have the same effect.
+    pub other_causes: Vec<Cause>,
     pub reason: Reason,
 }
 
@@ -79,7 +87,8 @@ pub struct Cause {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Holder {
     Itself(Key),
-    Template(Key),
+    /// A template, a class or a Cluster from which the effect's object is made.
+    Other(Key),
 }
 
 /// A field of an object that people write.
@@ -131,23 +140,31 @@ impl Cause {
         }
     }
 
+    /// A difference that is written in another object than the effect's own.
+    pub fn in_another(holder: &Key, difference: Difference) -> Self {
+        Cause {
+            holder: Holder::Other(holder.clone()),
+            ..Cause::within(holder, difference)
+        }
+    }
+
     /// An object that comes or goes.
     pub fn whole_object(object: &Key) -> Self {
         Cause::within(object, Difference::in_whole_object())
     }
 
-    /// The field's name, after the kind of its template if it is in one. It is empty for a whole
+    /// The field's name, after the kind of its holder if that is another object. It is empty for a whole
     /// object.
     pub fn field(&self) -> String {
         match &self.holder {
             Holder::Itself(_) => self.difference.field(),
-            Holder::Template(template) => format!("{}.{}", template.kind, self.difference.field()),
+            Holder::Other(holder) => format!("{}.{}", holder.kind, self.difference.field()),
         }
     }
 
     /// Both values, if anyone may read them.
     pub fn public_values(&self) -> Option<&BeforeAfter<Value>> {
-        let (Holder::Itself(holder) | Holder::Template(holder)) = &self.holder;
+        let (Holder::Itself(holder) | Holder::Other(holder)) = &self.holder;
         let field = secrecy::Field {
             kind: holder.kind(),
             path: &self.difference.path,
@@ -157,6 +174,12 @@ impl Cause {
             .as_ref()
             .filter(|values| values.both().all(|value| field.may_publish(value)))
     }
+}
+
+/// The fields of some causes, for a sentence.
+pub fn fields(causes: &[Cause]) -> String {
+    let fields: Vec<String> = causes.iter().map(Cause::field).collect();
+    fields.join(", ")
 }
 
 impl Effect {
@@ -172,8 +195,13 @@ impl Effect {
             object: object.clone(),
             machines,
             cause,
+            other_causes: Vec::new(),
             reason,
         }
+    }
+
+    pub fn causes(&self) -> impl Iterator<Item = &Cause> {
+        [&self.cause].into_iter().chain(&self.other_causes)
     }
 
     pub fn unknown(object: &Key, cause: Cause, reason: Reason) -> Self {
@@ -184,6 +212,12 @@ impl Effect {
     /// otherwise be in no total.
     pub fn is_uncertain(&self) -> bool {
         self.action != Action::InPlace && self.machines.is_none()
+    }
+}
+
+impl Note {
+    pub fn is_a_refusal(&self) -> bool {
+        self.check == REFUSED || self.check == DENIED
     }
 }
 
@@ -198,7 +232,45 @@ impl Forecast {
     }
 
     pub fn add_unknown(&mut self, object: &Key, cause: Cause, reason: Reason) {
-        self.effects.push(Effect::unknown(object, cause, reason));
+        self.add_all(Action::Unknown, object, None, vec![cause], reason);
+    }
+
+    /// Adds one effect for all these causes, if there are any. An object has each effect once.
+    pub fn add_all(
+        &mut self,
+        action: Action,
+        object: &Key,
+        machines: Option<usize>,
+        causes: Vec<Cause>,
+        reason: Reason,
+    ) {
+        let is_the_same = |effect: &&mut Effect| {
+            effect.action == action && effect.object == *object && effect.reason == reason
+        };
+        if let Some(earlier) = self.effects.iter_mut().find(is_the_same) {
+            let first = earlier.cause.field();
+            let others = causes.into_iter().filter(|cause| cause.field() != first);
+            earlier.other_causes.extend(others);
+            return;
+        }
+        let mut causes = causes.into_iter();
+        if let Some(first) = causes.next() {
+            self.effects.push(Effect {
+                other_causes: causes.collect(),
+                ..Effect::new(action, object, machines, first, reason)
+            });
+        }
+    }
+
+    /// `ending` follows the words "no existing machine".
+    pub fn note_no_machine(&mut self, object: &Key, causes: &[Cause], ending: &str) {
+        let verb = match causes {
+            [] => return,
+            [_] => "reaches",
+            _ => "reach",
+        };
+        let text = format!("{} {verb} no existing machine{ending}", fields(causes));
+        self.note(REACHES_NO_MACHINE, object, text);
     }
 
     pub fn note(&mut self, check: &'static str, object: &Key, text: impl Into<String>) {

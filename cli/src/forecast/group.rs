@@ -2,14 +2,18 @@
 //! effects.
 
 mod counts;
+mod other_fields;
+mod pool;
+mod sizes;
+mod versions;
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::kinds::{MACHINE_DEPLOYMENT, MACHINE_POOL, MACHINE_SET};
-use capi_guard::internal::contract::size::REPLICAS;
 use capi_guard::internal::providers;
 use serde_json::Value;
 
-use super::effect::{Action, Cause, Effect, Forecast, ForecastRollout, REACHES_NO_MACHINE};
+use super::account::{Account, differences};
+use super::effect::{Action, Cause, Effect, Forecast, ForecastRollout};
 use super::reason::Reason;
 use super::sides::ClusterChange;
 use crate::graph::difference::Difference;
@@ -25,46 +29,71 @@ pub struct GroupForecaster<'a> {
     pub trace: &'a dyn Fn(Difference) -> Cause,
 }
 
+/// What is known of a change to a group, besides its own two specs.
+#[derive(Default)]
+pub struct Parts {
+    /// The differences in the templates that a topology would clone anew, or in a pool's objects.
+    pub infrastructure: Vec<Cause>,
+    pub bootstrap: Vec<Cause>,
+    /// A pool's infrastructure object, with its new spec.
+    pub pool: Option<(Key, Value)>,
+    /// The differences in what a topology's entry passes on to the group's Machines.
+    pub passed_on: Vec<Cause>,
+    /// Its two specs are written in different API versions.
+    pub is_respelled: bool,
+    /// A topology writes it, so no dry run has tried it.
+    pub is_of_a_topology: bool,
+}
+
 /// Why a group's machines are replaced.
-#[derive(Clone)]
 struct Replacement {
-    cause: Cause,
+    /// The first is the one that the controller would find first.
+    causes: Vec<Cause>,
     reason: Reason,
 }
 
-impl GroupForecaster<'_> {
-    /// `rotation` is a difference in a template that a topology would clone anew.
+impl<'a> GroupForecaster<'a> {
     pub fn forecast(
         &self,
         objects: BeforeAfter<Option<&Resource>>,
-        rotation: Option<Cause>,
+        parts: Parts,
         forecast: &mut Forecast,
     ) {
         match (objects.before, objects.after) {
             (Some(before), Some(after)) if !after.is_being_deleted() => {
-                self.changed(BeforeAfter::new(before, after), rotation, forecast);
+                self.changed(BeforeAfter::new(before, after), parts, forecast);
             }
-            (Some(before), _) => {
-                let size = MachineCounts::new(self.change, BeforeAfter::unchanged(before)).size;
-                let reason = if self.change.deletes_the_cluster() {
-                    Reason::ClusterDeleted
-                } else {
-                    Reason::Removed
-                };
-                forecast
-                    .effects
-                    .extend(self.on_whole_group(Action::Delete, before, size, reason));
-            }
+            (Some(before), _) => self.removed(before, forecast),
             (None, Some(after)) => {
-                let size = wanted_size(Some(0), after);
-                forecast.effects.extend(self.on_whole_group(
-                    Action::Create,
-                    after,
-                    size,
-                    Reason::New,
-                ));
+                let size = sizes::wanted_size(Some(0), after);
+                let effect = self.on_whole_group(Action::Create, after, size, Reason::New);
+                forecast.effects.extend(effect);
             }
             (None, None) => {}
+        }
+        if let Some(after) = objects.after
+            && !after.kind().is_control_plane()
+        {
+            versions::note_a_failing_preflight(self.change, self.key, after, forecast);
+        }
+    }
+
+    fn removed(&self, group: &Resource, forecast: &mut Forecast) {
+        let size = MachineCounts::new(self.change, BeforeAfter::unchanged(group)).size;
+        let reason = if self.change.deletes_the_cluster() {
+            Reason::ClusterDeleted
+        } else {
+            Reason::Removed
+        };
+        let effect = self.on_whole_group(Action::Delete, group, size, reason);
+        forecast.effects.extend(effect);
+
+        let is_managed = group.kind().is_control_plane()
+            && !group.is_control_plane_with_machines()
+            && !providers::runs_as_pods(&self.key.kind);
+        if is_managed && !self.change.deletes_the_cluster() {
+            let cause = (self.trace)(Difference::in_whole_object());
+            forecast.add_unknown(self.key, cause, Reason::PoolsGoWithIt);
         }
     }
 
@@ -91,18 +120,81 @@ impl GroupForecaster<'_> {
         Some(Effect::new(action, self.key, size, cause, reason))
     }
 
-    fn changed(
+    fn changed(&self, objects: BeforeAfter<&Resource>, mut parts: Parts, forecast: &mut Forecast) {
+        let mut account = Account::new(self.change, self.key);
+        if parts.is_of_a_topology {
+            account = account.untried();
+        }
+        for cause in std::mem::take(&mut parts.passed_on) {
+            other_fields::add_passed_on(&mut account, cause);
+        }
+        let mut counts = MachineCounts::new(self.change, objects);
+        let replacement = if objects.after.is(MACHINE_POOL) {
+            pool::replacement(self, objects, &mut parts, &mut counts, &mut account)
+        } else {
+            self.replacement(objects, &parts, &mut counts)
+        };
+        self.record_rollout(objects.after, replacement.as_ref(), &counts, forecast);
+
+        if has_unknown_config(objects.after) {
+            return self.on_unknown_control_plane(objects, parts, account, forecast);
+        }
+        for Doubt { difference, reason } in std::mem::take(&mut counts.doubts) {
+            forecast.add_unknown(self.key, (self.trace)(difference), reason);
+        }
+        let replacement = match (replacement, self.why_machines_stay(objects.after)) {
+            (Some(Replacement { causes, .. }), Some(why)) => {
+                counts.keep_all();
+                forecast.note_no_machine(self.key, &causes, &format!(", since {why}"));
+                None
+            }
+            (replacement, _) => replacement,
+        };
+        self.add_net_effects(objects, &counts, replacement, forecast);
+        versions::note_a_refused_upgrade(self, objects, &parts, forecast);
+
+        other_fields::add_all(self, objects, &parts, &mut account, forecast);
+        sizes::check_bounds(self, objects, &mut account);
+        let machines = objects.both().filter_map(|object| object.replicas()).min();
+        account.close(machines, forecast);
+    }
+
+    /// Also has the edits that would replace machines if the group had any from before them.
+    fn replacement(
         &self,
         objects: BeforeAfter<&Resource>,
-        rotation: Option<Cause>,
+        parts: &Parts,
+        counts: &mut MachineCounts,
+    ) -> Option<Replacement> {
+        let mut causes = [parts.infrastructure.clone(), parts.bootstrap.clone()].concat();
+        let mut reason = Reason::OtherSpec;
+        let mut edits = counts::outdating_edits(objects);
+        if !causes.is_empty() {
+            counts.outdate_all();
+        } else if let Some(outdating) = counts.cause.take() {
+            if outdating.trigger == Trigger::Deadline {
+                reason = Reason::Deadline;
+            }
+            edits.retain(|edit| edit.path != outdating.difference.path);
+            causes.push((self.trace)(outdating.difference));
+        }
+        causes.extend(edits.into_iter().map(self.trace));
+        if causes.is_empty() {
+            return None;
+        }
+        Some(Replacement { causes, reason })
+    }
+
+    fn record_rollout(
+        &self,
+        group: &Resource,
+        replacement: Option<&Replacement>,
+        counts: &MachineCounts,
         forecast: &mut Forecast,
     ) {
-        let mut counts = MachineCounts::new(self.change, objects);
-        let mut replacement = self.replacement(&mut counts, rotation.clone());
-        let replaces = self.replaces_outdated_machines(objects.after);
-        if let (Some(Replacement { cause, .. }), Some(machines @ 1..)) =
-            (&replacement, counts.outdated)
-            && replaces
+        if let Some(cause) = replacement.and_then(|found| found.causes.first())
+            && let Some(machines @ 1..) = counts.outdated
+            && self.why_machines_stay(group).is_none()
         {
             forecast.rollouts.push(ForecastRollout {
                 group: self.key.clone(),
@@ -110,195 +202,49 @@ impl GroupForecaster<'_> {
                 cause: cause.clone(),
             });
         }
-
-        if has_unknown_config(objects.after) {
-            forecast
-                .effects
-                .extend(self.on_unknown_control_plane(objects, rotation));
-            return;
-        }
-        for Doubt { difference, reason } in std::mem::take(&mut counts.doubts) {
-            forecast.add_unknown(self.key, (self.trace)(difference), reason);
-        }
-        if !replaces && let Some(Replacement { cause, .. }) = replacement.take() {
-            counts.keep_all();
-            self.explain_why_machines_stay(objects.after, cause, forecast);
-        }
-        self.add_net_effects(objects, &counts, replacement, forecast);
     }
 
-    fn replacement(
-        &self,
-        counts: &mut MachineCounts,
-        rotation: Option<Cause>,
-    ) -> Option<Replacement> {
-        if let Some(cause) = rotation {
-            counts.outdate_all();
-            return Some(Replacement {
-                cause,
-                reason: Reason::OtherSpec,
-            });
-        }
-        let outdating = counts.cause.take()?;
-        let reason = match outdating.trigger {
-            Trigger::Spec => Reason::OtherSpec,
-            Trigger::Deadline => Reason::Deadline,
-        };
-        Some(Replacement {
-            cause: (self.trace)(outdating.difference),
-            reason,
-        })
-    }
-
-    fn replaces_outdated_machines(&self, group: &Resource) -> bool {
-        if !group.is(MACHINE_DEPLOYMENT) {
-            return group.kind().is_control_plane();
-        }
+    /// Why the group keeps machines that are outdated, if it does.
+    fn why_machines_stay(&self, group: &Resource) -> Option<&'static str> {
         let spec = group.group();
-        let is_paused = spec.is_paused && !self.change.lifts_every_pause;
-        !is_paused && !spec.rollout.strategy.is_on_delete()
-    }
-
-    fn explain_why_machines_stay(&self, group: &Resource, cause: Cause, forecast: &mut Forecast) {
         if group.is(MACHINE_POOL) {
-            forecast.add_unknown(self.key, cause, Reason::PoolProviderDecides);
-            return;
-        }
-        let why = if group.is(MACHINE_SET) {
-            "a set never replaces its Machines"
-        } else if group.group().rollout.strategy.is_on_delete() {
-            "OnDelete replaces a Machine only when it is deleted"
+            None
+        } else if group.is(MACHINE_SET) {
+            Some("a set never replaces its Machines")
+        } else if spec.rollout.strategy.is_on_delete() {
+            Some("OnDelete replaces a Machine only when it is deleted")
+        } else if group.is(MACHINE_DEPLOYMENT) && spec.is_paused && !self.change.lifts_every_pause {
+            Some("spec.paused holds the rollout back")
         } else {
-            "spec.paused holds the rollout back"
-        };
-        let text = format!("{} reaches no existing machine, since {why}", cause.field());
-        forecast.note(REACHES_NO_MACHINE, self.key, text);
+            None
+        }
     }
 
+    /// One that runs as Pods or at a cloud, or whose provider is not known.
     fn on_unknown_control_plane(
         &self,
         objects: BeforeAfter<&Resource>,
-        rotation: Option<Cause>,
-    ) -> Option<Effect> {
+        parts: Parts,
+        account: Account<'_>,
+        forecast: &mut Forecast,
+    ) {
+        let mut account = account.or_else(Reason::UnknownControlPlane);
+        for cause in parts.infrastructure {
+            account.add_unknown(cause, Reason::UnknownControlPlane);
+        }
         let specs = objects.map(|object| object.value(&["spec"]));
-        let cause =
-            rotation.or_else(|| Difference::between(&["spec"], specs.as_ref()).map(self.trace))?;
+        let causes = differences(&["spec"], specs.as_ref())
+            .into_iter()
+            .map(self.trace);
         if providers::runs_as_pods(&self.key.kind) {
-            return Some(Effect::new(
-                Action::InPlace,
-                self.key,
-                None,
-                cause,
-                Reason::RunsAsPods,
-            ));
-        }
-        Some(Effect::unknown(
-            self.key,
-            cause,
-            Reason::UnknownControlPlane,
-        ))
-    }
-
-    /// The net result: what is outdated is replaced as far as it is still wanted.
-    fn add_net_effects(
-        &self,
-        objects: BeforeAfter<&Resource>,
-        counts: &MachineCounts,
-        replacement: Option<Replacement>,
-        forecast: &mut Forecast,
-    ) {
-        let BeforeAfter { before, after } = objects;
-        let replicas = objects.map(|object| &object.group().replicas);
-        let is_resized = replicas.differs() && !after.group().scaling.is_left_to_the_cloud;
-        let keeps_its_size = !is_resized && (after.replicas().is_none() || after.is(MACHINE_POOL));
-        let wanted = if keeps_its_size {
-            counts.size
+            let causes = causes.collect();
+            forecast.add_all(Action::InPlace, self.key, None, causes, Reason::RunsAsPods);
         } else {
-            wanted_size(before.replicas(), after)
-        };
-
-        let (Some(size), Some(wanted)) = (counts.size, wanted) else {
-            if is_resized {
-                let cause = self.resizing(replicas.map(|replicas| replicas.to_value()));
-                forecast.add_unknown(self.key, cause, Reason::SizesNotStated);
+            for cause in causes {
+                account.add_in_spec(self.key.kind(), cause);
             }
-            if let Some(Replacement { cause, .. }) = replacement {
-                forecast.effects.push(Effect::new(
-                    Action::Replace,
-                    self.key,
-                    None,
-                    cause,
-                    Reason::NumberNotStated,
-                ));
-            }
-            return;
-        };
-        let size_is_a_guess = self.change.built_cluster().is_none()
-            && before.replicas().is_none()
-            && !before.kind().is_control_plane();
-        if is_resized && size_is_a_guess {
-            let cause = self.resizing(BeforeAfter::new(Value::Null, wanted.into()));
-            forecast.add_unknown(self.key, cause, Reason::MayBeScaledByHand);
         }
-
-        let resize = |action: Action| {
-            let reason = if !is_resized {
-                Reason::OtherCount
-            } else if after.replicas().is_none() {
-                Reason::DefaultSize
-            } else {
-                Reason::Resized
-            };
-            let cause = self.resizing(BeforeAfter::new(size.into(), wanted.into()));
-            Effect::new(action, self.key, Some(size.abs_diff(wanted)), cause, reason)
-        };
-        if wanted > size {
-            forecast.effects.push(resize(Action::Create));
-        }
-        let replaced = size.min(wanted).saturating_sub(counts.current);
-        if replaced > 0 {
-            let Replacement { cause, reason } = replacement.unwrap_or_else(|| Replacement {
-                cause: (self.trace)(Difference::in_whole_object()),
-                reason: Reason::MachinesBeingDeleted,
-            });
-            forecast.effects.push(Effect::new(
-                Action::Replace,
-                self.key,
-                Some(replaced),
-                cause,
-                reason,
-            ));
-        }
-        if wanted < size {
-            forecast.effects.push(resize(Action::Delete));
-        }
-    }
-
-    fn resizing(&self, sizes: BeforeAfter<Value>) -> Cause {
-        (self.trace)(Difference::with_values(REPLICAS, sizes))
-    }
-
-    /// Reports a change to the Machines that exist, unless they are replaced anyway.
-    /// `passed_on` is a difference in what the group passes on to its Machines.
-    pub fn add_in_place(
-        &self,
-        objects: BeforeAfter<&Resource>,
-        passed_on: Option<Cause>,
-        forecast: &mut Forecast,
-    ) {
-        if forecast.has_effect(Action::Replace, self.key) {
-            return;
-        }
-        if let Some(cause) = passed_on.or_else(|| in_place_by_provider(objects).map(self.trace)) {
-            let machines = objects.both().filter_map(|object| object.replicas()).min();
-            forecast.effects.push(Effect::new(
-                Action::InPlace,
-                self.key,
-                machines,
-                cause,
-                Reason::MachinesStay,
-            ));
-        }
+        account.close(None, forecast);
     }
 }
 
@@ -306,31 +252,4 @@ impl GroupForecaster<'_> {
 fn has_unknown_config(group: &Resource) -> bool {
     group.kind().is_control_plane()
         && providers::control_plane(&group.key.kind).is_none_or(|known| known.config.is_empty())
-}
-
-/// A difference in a field that a control plane's provider changes on running machines.
-fn in_place_by_provider(objects: BeforeAfter<&Resource>) -> Option<Difference> {
-    if !objects.after.is_control_plane_with_machines() {
-        return None;
-    }
-    providers::control_plane(&objects.after.key.kind)?
-        .in_place
-        .iter()
-        .find_map(|keys| {
-            let values = objects.map(|object| {
-                let mut value = object.value(keys);
-                providers::drop_empty_parts(&mut value);
-                value
-            });
-            Difference::between(keys, values.as_ref())
-        })
-}
-
-/// The size that a group would have. `None` if that is no number, as with an unfilled variable.
-fn wanted_size(old_size: Option<usize>, group: &Resource) -> Option<usize> {
-    let spec = group.group();
-    if spec.replicas.is_unset() {
-        return Some(spec.scaling.default_size(old_size?));
-    }
-    spec.replicas.count()
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use capi_guard::text::{plain, quoted};
 
+use crate::go_template::Failure;
 use crate::graph::Key;
 
 /// The reason that a plan gives for an effect.
@@ -22,7 +23,9 @@ pub enum Reason {
     DefaultSize,
     OtherCount,
     MachinesStay,
+    ReplacesNothingItself,
     RunsAsPods,
+    ManagedByTheCloud,
 
     SizesNotStated,
     MayBeScaledByHand,
@@ -41,6 +44,19 @@ pub enum Reason {
     DefinitionRemoved,
     KindUnlisted,
     OtherNamespacesUnlisted,
+    NotUnderstood,
+    ObjectNotUnderstood,
+    DependsOnRelease,
+    MayBeRefused,
+    OtherEndpoint,
+    MarksEveryMachine,
+    OutsideNewBounds,
+    MadeByAController,
+    GroupsNotInInput,
+    GroupsGetACluster,
+    StillInUse,
+    PoolsGoWithIt,
+    SecretChanges,
 
     TopologyComesOrGoes,
     ClassMissing,
@@ -50,10 +66,9 @@ pub enum Reason {
     ExternalPatch {
         patch: String,
     },
-    PatchFails {
-        patch: String,
-        error: PatchError,
-    },
+    PatchFails(PatchFailure),
+    TooLargeToRender,
+    OtherKindOfTemplate,
     TemplateInOtherVersion,
     PatchedInOtherVersion,
     ListHasMoreFields,
@@ -61,16 +76,26 @@ pub enum Reason {
     DefaultChanges,
 }
 
-/// Why a class's patch cannot be evaluated. None quotes a template or a value, since either may be
+/// A patch of a class that cannot be evaluated.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PatchFailure {
+    pub name: String,
+    /// Its place among the class's patches.
+    pub index: usize,
+    pub error: PatchError,
+    /// It fails in Cluster API too, and not for a lack of knowledge here.
+    pub is_certain: bool,
+}
+
+/// Why a patch cannot be evaluated. None quotes a template or a value, since either may be
 /// bootstrap data.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PatchError {
-    UnsupportedFunction(String),
-    TemplateFails,
-    NotYaml,
-    VariableUnset,
+    Template(Failure),
+    VariableUnset(String),
     NoJsonPatch,
-    PathMissing,
+    /// With the first key on the way that the template lacks.
+    PathMissing(String),
 }
 
 impl Reason {
@@ -106,6 +131,8 @@ impl fmt::Display for Reason {
             Reason::OtherCount => "it has another number of Machines than it wants",
             Reason::MachinesStay => "the machines stay",
             Reason::RunsAsPods => "it runs as Pods and has no Machines",
+            Reason::ReplacesNothingItself => "this alone would replace no machine",
+            Reason::ManagedByTheCloud => "the cloud runs it, and its pools have their own settings",
             Reason::SizesNotStated => "the manifests do not say both sizes",
             Reason::MayBeScaledByHand => {
                 "it is taken to have 1 machine, but may have been scaled by hand"
@@ -149,6 +176,38 @@ impl fmt::Display for Reason {
             Reason::OtherNamespacesUnlisted => {
                 "clusters in other namespaces may use it, and you may not list them"
             }
+            Reason::NotUnderstood => "it is not known what this does to machines",
+            Reason::ObjectNotUnderstood => {
+                "it is not known what happens to machines when an object of this kind comes or goes"
+            }
+            Reason::DependsOnRelease => {
+                "up to Cluster API v1.10 this replaces machines, and from v1.11 it does not"
+            }
+            Reason::MayBeRefused => {
+                "its provider refuses another value here, and the manifests do not say both"
+            }
+            Reason::OtherEndpoint => {
+                "new machines and kubeconfigs would use an address that the cluster was not built \
+                 for"
+            }
+            Reason::MarksEveryMachine => {
+                "it reaches every Machine, and a health check then replaces each without end"
+            }
+            Reason::OutsideNewBounds => "its size may lie outside the autoscaler's new bounds",
+            Reason::MadeByAController => {
+                "a controller manages it, and may answer this by replacing machines"
+            }
+            Reason::GroupsNotInInput => {
+                "it is deleted with all its machines, of which the input has none"
+            }
+            Reason::GroupsGetACluster => "it is new, so groups that waited for it start to build",
+            Reason::StillInUse => {
+                "it is removed while it is in use, so no machine can be built from it"
+            }
+            Reason::PoolsGoWithIt => {
+                "it is removed, and its provider deletes the cluster's nodes with it"
+            }
+            Reason::SecretChanges => "the cluster needs this Secret, and it comes, goes or changes",
             Reason::TopologyComesOrGoes => "the cluster gains or loses its topology",
             Reason::ClassMissing => "its ClusterClass is not there",
             Reason::ClassPartMissing => "its entry in the class is not there",
@@ -159,10 +218,12 @@ impl fmt::Display for Reason {
             Reason::ExternalPatch { patch } => {
                 &format!("the class's patch {} is external", quoted(patch))
             }
-            Reason::PatchFails { patch, error } => &format!(
+            Reason::PatchFails(PatchFailure { name, error, .. }) => &format!(
                 "the class's patch {} cannot be evaluated: {error}",
-                quoted(patch)
+                quoted(name)
             ),
+            Reason::TooLargeToRender => "its variables or patches go past the limits of rendering",
+            Reason::OtherKindOfTemplate => "its class gives it another kind of template",
             Reason::TemplateInOtherVersion => {
                 "its template has another API version, and may or may not mean the same"
             }
@@ -188,15 +249,32 @@ impl fmt::Display for Reason {
 
 impl fmt::Display for PatchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            PatchError::UnsupportedFunction(name) => {
-                write!(f, "the function {} is not supported", plain(name))
+        let text = match self {
+            PatchError::Template(Failure::Certain) => "its Go template fails",
+            PatchError::Template(Failure::Doubtful) => {
+                "its Go template fails, or may give something else in Go"
             }
-            PatchError::TemplateFails => f.write_str("its Go template fails"),
-            PatchError::NotYaml => f.write_str("it does not give YAML"),
-            PatchError::VariableUnset => f.write_str("a variable that it names has no value"),
-            PatchError::NoJsonPatch => f.write_str("it is no JSON patch"),
-            PatchError::PathMissing => f.write_str("its path is not in the template"),
-        }
+            PatchError::Template(Failure::UnsupportedFunction(name)) => {
+                &format!("the function {} is not supported", plain(name))
+            }
+            PatchError::Template(Failure::OverBudget) => {
+                "it goes past the limits of depth, size or steps"
+            }
+            PatchError::Template(Failure::NotYaml) => "it does not give YAML",
+            PatchError::VariableUnset(name) => {
+                &format!("the variable {} has no value", quoted(name))
+            }
+            PatchError::NoJsonPatch => "it is no JSON patch",
+            PatchError::PathMissing(key) => {
+                &format!("the template has no {} on the way to its path", quoted(key))
+            }
+        };
+        f.write_str(text)
+    }
+}
+
+impl From<Failure> for PatchError {
+    fn from(failure: Failure) -> Self {
+        PatchError::Template(failure)
     }
 }

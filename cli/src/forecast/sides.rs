@@ -8,6 +8,7 @@ use capi_guard::internal::contract::kinds::CLUSTER;
 use k8s_openapi::jiff::Timestamp;
 
 use super::effect::Place;
+use super::usage::Usage;
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::graph::{Graph, Key, Resource};
 
@@ -22,12 +23,23 @@ pub struct Side<'a> {
 
 /// A change, as far as it concerns one cluster.
 pub struct ClusterChange<'a> {
+    /// Its name is empty for the objects that belong to no one Cluster.
+    pub cluster: &'a Key,
+    pub usage: BeforeAfter<&'a Usage<'a>>,
     pub sides: BeforeAfter<Side<'a>>,
     pub now: Timestamp,
     pub lifts_every_pause: bool,
 }
 
 impl<'a> Side<'a> {
+    pub fn whole(graph: &'a Graph, cluster: &'a Cluster<'a>) -> Self {
+        Side {
+            graph,
+            cluster: Some(cluster),
+            members: cluster.members.clone(),
+        }
+    }
+
     /// Its own objects, and those that it shares.
     pub fn all(&self) -> impl Iterator<Item = &'a Resource> {
         self.members
@@ -54,6 +66,14 @@ impl<'a> ClusterChange<'a> {
         before
             .cluster
             .filter(|cluster| !before.graph.coverage.is_from_files || cluster.has_built_machines())
+    }
+
+    pub fn is_from_files(&self) -> bool {
+        self.sides.before.graph.coverage.is_from_files
+    }
+
+    pub fn creates_the_cluster(&self) -> bool {
+        self.sides.before.members.is_empty() && self.sides.after.root().is_some()
     }
 
     pub fn deletes_the_cluster(&self) -> bool {
@@ -128,21 +148,20 @@ fn sides_in<'a>(
 ) -> BTreeMap<Key, Side<'a>> {
     let mut sides = BTreeMap::new();
     for cluster in &clusters.all {
-        sides.insert(
-            cluster.key().clone(),
-            Side {
-                graph,
-                cluster: Some(cluster),
-                members: cluster.members.clone(),
-            },
-        );
+        sides.insert(cluster.key().clone(), Side::whole(graph, cluster));
     }
-    for resource in &clusters.unattached {
-        let home = homes
-            .get(&resource.key)
-            .copied()
-            .or(resource.cluster.as_ref())
-            .cloned();
+    // What several clusters share is reported once, outside any of them.
+    let shared = clusters
+        .all
+        .iter()
+        .flat_map(|cluster| cluster.shared.iter().chain(&cluster.add_ons));
+    let shared: BTreeMap<&Key, &Resource> = shared.map(|found| (&found.key, *found)).collect();
+    for resource in clusters.unattached.iter().chain(shared.values()) {
+        let labelled = resource
+            .cluster
+            .as_ref()
+            .filter(|_| !shared.contains_key(&resource.key));
+        let home = homes.get(&resource.key).copied().or(labelled).cloned();
         let home = home.unwrap_or_else(|| resource.key.beside(CLUSTER, ""));
         let side = sides.entry(home).or_insert(Side {
             graph,

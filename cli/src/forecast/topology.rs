@@ -4,13 +4,16 @@
 mod blueprint;
 mod builtins;
 pub mod class;
-pub mod go_template;
+pub mod desired;
 mod intent;
 mod managed;
+mod patching;
 pub mod preview;
 mod rendered;
+pub mod rendering;
 mod spec_change;
-mod sprig;
+mod unread;
+mod upgrade;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -19,7 +22,7 @@ use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::topology::TOPOLOGY;
 
 use super::effect::{Cause, Forecast};
-use super::group::GroupForecaster;
+use super::group::{GroupForecaster, Parts};
 use super::reason::Reason;
 use super::sides::{ClusterChange, Side};
 use crate::graph::Resource;
@@ -76,6 +79,11 @@ pub(super) fn forecast(
         None
     };
 
+    if let Some(blueprints) = BeforeAfter::new(old.as_ref(), new.as_ref()).on_both_sides() {
+        unread::forecast_topology(change, blueprints, forecast);
+        upgrade::note(change, blueprints, forecast);
+    }
+
     let mut entries: BTreeMap<EntryId<'_>, BeforeAfter<Option<ResolvedEntry<'_>>>> =
         BTreeMap::new();
     for entry in old.iter().flat_map(Blueprint::entries) {
@@ -110,7 +118,7 @@ pub(super) fn forecast(
             key: &group.key,
             trace: &trace,
         }
-        .forecast(removal, None, forecast);
+        .forecast(removal, Parts::default(), forecast);
     }
 }
 

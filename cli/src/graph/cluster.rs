@@ -281,9 +281,16 @@ impl<'a> Index<'a> {
             add_ons: Vec::new(),
             extensions: Vec::new(),
         };
+        // A class's template serves all its clusters, whatever its labels say.
+        let classes = graph.guarded().filter(|class| class.is(CLUSTER_CLASS));
+        let class_templates: HashSet<&Key> = classes
+            .flat_map(|class| &class.links)
+            .filter_map(|link| Some(&graph.get(&link.target)?.key))
+            .collect();
         for resource in graph
             .in_scope()
             .filter(|resource| resource.kind().is_guarded() || resource.is(SECRET))
+            .filter(|resource| !class_templates.contains(&resource.key))
         {
             if kinds::is_add_on(resource.kind()) {
                 index.add_ons.push(resource);
@@ -365,8 +372,9 @@ impl<'a> Index<'a> {
                 .map(|link| &link.target)
                 .chain(&user.uses)
                 .filter_map(|key| self.graph.get(key));
-            let belongs_to_none =
-                |used: &&Resource| used.kind().is_guarded() && used.cluster.is_none();
+            let belongs_to_none = |used: &&Resource| {
+                used.kind().is_guarded() && (used.cluster.is_none() || user.is(CLUSTER_CLASS))
+            };
             for used in targets
                 .chain(self.needed_by(user, root))
                 .filter(belongs_to_none)

@@ -42,6 +42,10 @@ impl Content {
         Content::new(Source::Earlier(self.clone()), edits)
     }
 
+    pub fn is_a_copy_of(&self, other: &Content) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn object(&self) -> &Object<'_> {
         self.0.borrow_dependent()
     }

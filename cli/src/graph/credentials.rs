@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use capi_guard::internal::contract::kinds::is_identity;
-use capi_guard::internal::kubernetes::SECRET;
+use capi_guard::internal::kubernetes::{GroupKind, SECRET};
 use capi_guard::internal::providers::{self, Credential, Place, WorkloadCopy};
 
 use super::cluster::Cluster;
@@ -86,25 +86,41 @@ fn named_in<'a>(named_by: &'a Resource, user: &'a Resource) -> Vec<Needed<'a>> {
         let identities = named_by.uses.iter().filter(|used| is_identity(used.kind()));
         return identities.cloned().map(plain).collect();
     };
-    let Some(Credential {
-        reference,
-        place,
-        key,
-    }) = (field.read)(named_by.object().peek(&["spec"]))
-    else {
+    let Some(credential) = (field.read)(named_by.object().peek(&["spec"])) else {
         return Vec::new();
     };
-    let namespace = match &place {
+    vec![Needed {
+        is_with_the_controller: matches!(credential.place, Place::WithTheController(_)),
+        data_key: credential.key.clone(),
+        ..plain(key_of(&credential, named_by))
+    }]
+}
+
+/// The Secret or the identity that an object names, or that a template would if no patch changed
+/// it.
+pub fn named_by(resource: &Resource) -> Option<Key> {
+    let kind = GroupKind {
+        kind: providers::without_template(&resource.key.kind),
+        ..resource.kind()
+    };
+    let object = resource.object();
+    let credential = (providers::credential_field(kind)?.read)(object.peek(object.spec_keys()))?;
+    Some(key_of(&credential, resource))
+}
+
+fn key_of(
+    Credential {
+        reference, place, ..
+    }: &Credential,
+    named_by: &Resource,
+) -> Key {
+    let namespace = match place {
         Place::Beside => &named_by.key.namespace,
         Place::Namespace(namespace) => namespace,
         Place::ClusterWide => "",
         Place::WithTheController(usual) => *usual,
     };
-    vec![Needed {
-        data_key: key,
-        is_with_the_controller: matches!(place, Place::WithTheController(_)),
-        ..plain(Key::new(reference.group_kind(), namespace, &reference.name))
-    }]
+    Key::new(reference.group_kind(), namespace, &reference.name)
 }
 
 /// Where the cluster's provider keeps a record in the workload cluster, if it does.

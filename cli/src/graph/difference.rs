@@ -1,4 +1,4 @@
-//! The first field in which two values differ.
+//! The fields in which two values differ.
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::kubernetes::{FieldPath, Step};
@@ -70,20 +70,23 @@ impl Difference {
         }
     }
 
-    /// The innermost first field that differs within two values, to which `keys` lead.
-    pub fn between(keys: &[&str], mut values: BeforeAfter<&Value>) -> Option<Self> {
-        if !values.differs() {
-            return None;
-        }
-        let mut path = path(keys);
-        while let Some(step) = differing_child(values) {
-            values = values.map(|value| at(value, &[&step]));
-            path.push(step);
-        }
-        Some(Difference {
-            path,
-            values: Some(values.map(Value::clone)),
-        })
+    /// The innermost fields that differ within two values, to which `keys` lead.
+    pub fn between(keys: &[&str], values: BeforeAfter<&Value>) -> Vec<Self> {
+        let mut differences = Vec::new();
+        collect(&mut path(keys), values, &mut differences);
+        differences
+    }
+
+    /// Whether the field is the one to which `keys` lead, or lies within it.
+    pub fn is_within(&self, keys: &[&str]) -> bool {
+        self.path.len() >= keys.len() && self.path.iter().zip(keys).all(|(step, key)| step == key)
+    }
+
+    /// Whether the field has a value on both sides. One that is unset may have a default.
+    pub fn has_both_values(&self) -> bool {
+        let is_set = |value: &Value| !value.is_null() && value != "";
+        let values = self.values.as_ref();
+        values.is_some_and(|values| values.both().all(is_set))
     }
 
     /// The path as people write it, such as `spec.files[0].path`.
@@ -102,20 +105,41 @@ impl Difference {
     }
 }
 
-fn differing_child(values: BeforeAfter<&Value>) -> Option<String> {
-    let BeforeAfter { before, after } = values;
-    if values
-        .both()
-        .all(|value| value.is_object() || value.is_null())
-    {
-        let mut keys = values
-            .both()
-            .filter_map(|value| value.as_object())
-            .flat_map(Map::keys);
-        return keys.find(|key| before[key] != after[key]).cloned();
+fn collect(path: &mut Path, values: BeforeAfter<&Value>, differences: &mut Vec<Difference>) {
+    if !values.differs() {
+        return;
     }
-    let longest = before.as_array()?.len().max(after.as_array()?.len());
-    (0..longest)
-        .find(|index| before[index] != after[index])
-        .map(|index| index.to_string())
+    let found_before = differences.len();
+    for step in children(values) {
+        let inner = values.map(|value| at(value, &[&step]));
+        path.push(step);
+        collect(path, inner, differences);
+        path.pop();
+    }
+    // Two mappings can differ in nothing but a key that is `null`.
+    let are_mappings = values.both().all(|value| value.is_object());
+    if differences.len() == found_before && !are_mappings {
+        differences.push(Difference {
+            path: path.clone(),
+            values: Some(values.map(Value::clone)),
+        });
+    }
+}
+
+/// The keys or indexes of both values. A list that comes or goes is one difference.
+fn children(values: BeforeAfter<&Value>) -> Vec<String> {
+    match (values.before, values.after) {
+        (Value::Array(old), Value::Array(new)) => {
+            let indexes = 0..old.len().max(new.len());
+            indexes.map(|index| index.to_string()).collect()
+        }
+        (Value::Object(old), Value::Object(new)) => {
+            let added = new.keys().filter(|key| !old.contains_key(*key));
+            old.keys().chain(added).cloned().collect()
+        }
+        (Value::Object(members), Value::Null) | (Value::Null, Value::Object(members)) => {
+            members.keys().cloned().collect()
+        }
+        _ => Vec::new(),
+    }
 }

@@ -4,7 +4,7 @@ use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::fields::Written;
 use capi_guard::internal::contract::group::CONTROL_PLANE_VERSION;
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::contract::{rollout, status};
+use capi_guard::internal::contract::{conditions, rollout, status};
 use capi_guard::internal::kubernetes::{Keys, View};
 use capi_guard::internal::providers::{self, ControlPlane};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
@@ -38,6 +38,10 @@ impl Outdating {
         }
     }
 
+    pub fn by_first(differences: Vec<Difference>) -> Option<Self> {
+        differences.into_iter().next().map(Outdating::by_spec)
+    }
+
     pub fn by_deadline(difference: Difference) -> Self {
         Outdating {
             trigger: Trigger::Deadline,
@@ -46,9 +50,9 @@ impl Outdating {
     }
 }
 
-/// The difference in a field that is known to differ. A ref's API version and namespace do not
+/// The differences within a field that is known to differ. A ref's API version and namespace do not
 /// count.
-pub fn in_field(keys: Keys, objects: BeforeAfter<&Resource>) -> Difference {
+pub fn in_field(keys: Keys, objects: BeforeAfter<&Resource>) -> Vec<Difference> {
     const COMPARED_IN_REFS: &[&str] = &["kind", "name", "configRef", "dataSecretName"];
     let values = objects.map(|object| {
         let mut value = object.value(keys);
@@ -59,13 +63,22 @@ pub fn in_field(keys: Keys, objects: BeforeAfter<&Resource>) -> Difference {
         }
         value
     });
-    Difference::between(keys, values.as_ref()).unwrap_or_else(|| Difference::at(keys))
+    let mut differences = Difference::between(keys, values.as_ref());
+    if differences.is_empty() {
+        differences.push(Difference::at(keys));
+    }
+    differences
 }
 
-/// Why the Machines of one template of workers do not suit another.
+/// The differences for which the Machines of one template of workers do not suit another.
+pub fn in_templates(groups: BeforeAfter<&Resource>) -> Vec<Difference> {
+    let fields = rollout::template_differences(groups.map(Resource::group));
+    let within = |keys| in_field(keys, groups);
+    fields.into_iter().flat_map(within).collect()
+}
+
 pub fn between_templates(groups: BeforeAfter<&Resource>) -> Option<Outdating> {
-    let keys = rollout::template_difference(groups.map(Resource::group))?;
-    Some(Outdating::by_spec(in_field(keys, groups)))
+    Outdating::by_first(in_templates(groups))
 }
 
 /// Why a deployment would empty one of its sets.
@@ -95,10 +108,24 @@ fn by_age(group: &Resource, child: &Resource, now: Timestamp) -> Option<Outdatin
     )))
 }
 
-/// The first difference between the configs in two specs of a control plane.
-pub fn in_config(known: &ControlPlane, specs: BeforeAfter<&Value>) -> Option<Difference> {
-    let found = known.config_difference(specs)?;
-    Difference::between(found.keys, found.values.as_ref())
+/// The differences between the configs in two specs of a control plane.
+pub fn in_config(known: &ControlPlane, specs: BeforeAfter<&Value>) -> Vec<Difference> {
+    known
+        .config_differences(specs)
+        .flat_map(|found| Difference::between(found.keys, found.values.as_ref()))
+        .collect()
+}
+
+/// Whether a control plane that exists would replace Machines for a new version.
+fn replaces_for_a_version(known: &ControlPlane, control_plane: BeforeAfter<&Resource>) -> bool {
+    let lacks = |name: &str| {
+        let conditions = conditions::all(control_plane.before.object());
+        !conditions
+            .iter()
+            .any(|condition| condition.name == name && condition.is_true())
+    };
+    (known.version_replaces)(control_plane.after.object().peek(&["spec"]))
+        || known.upgrades_in_place_while.is_some_and(lacks)
 }
 
 /// Why a control plane would replace one of its Machines, once it has been changed like this.
@@ -114,14 +141,13 @@ pub fn why_control_plane_machine_is_outdated(
     let config = part(Purpose::Bootstrap).map_or(View::NULL, |config| config.object().peek(&[]));
     let specs = control_plane.map(|side| side.value(&["spec"]));
 
-    if known.outdates_version(
+    let is_other_version = known.is_other_version(
         wanted.object().peek(&["spec"]),
         machine.object().peek(CONTROL_PLANE_VERSION),
-    ) {
-        return Some(Outdating::by_spec(in_field(
-            CONTROL_PLANE_VERSION,
-            BeforeAfter::new(machine, wanted),
-        )));
+    );
+    if is_other_version && replaces_for_a_version(known, control_plane) {
+        let objects = BeforeAfter::new(machine, wanted);
+        return Outdating::by_first(in_field(CONTROL_PLANE_VERSION, objects));
     }
     if let Some(difference) =
         part(Purpose::Infrastructure).and_then(|server| by_template(known, wanted, server))
@@ -130,8 +156,9 @@ pub fn why_control_plane_machine_is_outdated(
     }
     let built_from = (known.built_from)(known, &specs.after, machine.object().peek(&[]), config);
     let built_from = built_from.as_ref().unwrap_or(&specs.before);
-    if let Some(difference) = in_config(known, BeforeAfter::new(built_from, &specs.after)) {
-        return Some(Outdating::by_spec(difference));
+    let in_config = in_config(known, BeforeAfter::new(built_from, &specs.after));
+    if let Some(outdating) = Outdating::by_first(in_config) {
+        return Some(outdating);
     }
     if let Some(outdating) =
         by_age(wanted, machine, now).or_else(|| by_certificates(wanted, machine, config, now))

@@ -180,6 +180,10 @@ impl Resource {
         self.object().peek(&[]).to_value()
     }
 
+    pub fn has_the_content_of(&self, other: &Resource) -> bool {
+        self.content.is_a_copy_of(&other.content) || self.whole() == other.whole()
+    }
+
     pub fn kind(&self) -> GroupKind<'_> {
         self.key.kind()
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::terminal;
 use crate::arguments::PlanFormat;
-use crate::forecast::effect::{Action, DENIED, Effect, Forecast, Note, Place, Totals};
+use crate::forecast::effect::{Action, Cause, DENIED, Effect, Forecast, Note, Place, Totals};
 use crate::graph::Key;
 
 /// What a change would do to every cluster that it touches.
@@ -32,14 +32,23 @@ pub struct ClusterPlan {
     notes: Vec<NoteReport>,
 }
 
-/// One effect, with its field and the line that causes it.
+/// One effect, with the edits that cause it.
 #[derive(Serialize)]
 struct EffectReport {
     action: Action,
     object: Key,
     machines: Option<usize>,
-    field: String,
     reason: String,
+    #[serde(flatten)]
+    first: FieldReport,
+    /// The other fields that would have the same effect.
+    also: Vec<FieldReport>,
+}
+
+/// A field that differs, and the line at which it is written.
+#[derive(Serialize)]
+struct FieldReport {
+    field: String,
     /// Both values are `None` unless anyone may read them.
     old: Option<Value>,
     new: Option<Value>,
@@ -120,14 +129,26 @@ impl ClusterPlan {
 
 impl EffectReport {
     fn new(effect: &Effect, locate: Locate<'_>) -> Self {
-        let values = effect.cause.public_values();
-        let location = locate(&effect.cause.place);
+        let others = effect.other_causes.iter();
         EffectReport {
             action: effect.action,
             object: effect.object.clone(),
             machines: effect.machines,
-            field: effect.cause.field(),
             reason: effect.reason.to_string(),
+            first: FieldReport::new(&effect.cause, locate),
+            also: others
+                .map(|cause| FieldReport::new(cause, locate))
+                .collect(),
+        }
+    }
+}
+
+impl FieldReport {
+    fn new(cause: &Cause, locate: Locate<'_>) -> Self {
+        let values = cause.public_values();
+        let location = locate(&cause.place);
+        FieldReport {
+            field: cause.field(),
             old: values.map(|values| values.before.clone()),
             new: values.map(|values| values.after.clone()),
             line: location.as_ref().and_then(|location| location.line),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::plan::{self, PlanReport, in_no_file};
 use super::problems::ProblemReport;
-use super::{adoption, problems, terminal};
+use super::{adoption, objects, problems, terminal};
 use crate::adoption::Row;
 use crate::arguments::{AdoptFormat, Format};
 use crate::checks::aftermath::Aftermath;
@@ -112,7 +112,7 @@ impl Report {
             .borrow_mut()
             .objects
             .get_or_insert_default()
-            .extend(made.map(adoption::without_secrets));
+            .extend(made.map(objects::without_secrets));
     }
 
     pub fn say(&self, text: &str) {
@@ -245,7 +245,8 @@ impl Report {
         } else if self.prints_yaml
             && let Some(objects) = progress.objects
         {
-            terminal::print(&adoption::yaml(&objects));
+            terminal::print(objects::FOR_READING_ONLY);
+            terminal::print(&objects::documents(&objects));
         }
     }
 }

@@ -1,5 +1,8 @@
 //! Forecasts as tables. Each case bends one or both sides of a change.
 
+mod accounts;
+mod completeness;
+mod harmless;
 mod live;
 mod plain;
 mod topology;
@@ -11,6 +14,9 @@ use super::support::Backup;
 use crate::forecast::Forecaster;
 use crate::forecast::effect::Forecast;
 use crate::graph::{Coverage, Graph, Resource};
+
+const PLAIN: &str = include_str!("../../../e2e-tests/tests/drill/plain.yaml");
+const PATCHED: &str = include_str!("../../../e2e-tests/tests/drill/patched.yaml");
 
 /// A Cluster `shop` with one control plane machine and two workers, as Git holds it.
 fn manifests(yaml: &str) -> Backup {

@@ -202,9 +202,18 @@ json!({
 )]
 #[case::k0s_upgrades_in_place(
     |b: &mut Backup| {
-        _ = upgrading(b).use_control_plane("K0sControlPlane", &["ca", "etcd", "sa", "proxy"])
+        let available = json!([{"type": "Available", "status": "True"}]);
+        upgrading(b)
+            .use_control_plane("K0sControlPlane", &["ca", "etcd", "sa", "proxy"])
+            .set("K0sControlPlane", "status/conditions", available);
     },
     &[],
+)]
+#[case::k0s_replaces_unless_it_is_available(
+    |b: &mut Backup| {
+        _ = upgrading(b).use_control_plane("K0sControlPlane", &["ca", "etcd", "sa", "proxy"])
+    },
+    &["Risk rollout K0sControlPlane shop: would replace 1 Machine, for another spec.version"],
 )]
 #[case::topology(
     |b: &mut Backup| {

@@ -2,6 +2,7 @@
 
 mod across;
 mod backups;
+mod classes;
 mod folders;
 mod groups;
 mod input;

@@ -7,7 +7,7 @@ use rstest::rstest;
 use crate::{Run, capi_guard_in, folder_of, project};
 
 /// The drill's class cluster, with this in place of the marked text.
-fn class_cluster(marked: &str, replacement: &str) -> String {
+pub fn class_cluster(marked: &str, replacement: &str) -> String {
     edited("patched.yaml", marked, replacement)
 }
 
@@ -17,7 +17,7 @@ fn edited(file: &str, marked: &str, replacement: &str) -> String {
     text.replacen(marked, replacement, 1)
 }
 
-fn plan(old: &str, new: &str, format: &str) -> Run {
+pub fn plan(old: &str, new: &str, format: &str) -> Run {
     let folder = folder_of(&[("old.yaml", old), ("new.yaml", new)]);
     let run = capi_guard_in(
         folder.path(),
@@ -77,4 +77,83 @@ fn only_a_deadline_waits_for_its_time(#[case] field: &str, #[case] waits: bool) 
     let printed = plan(&old, &new, "text").stdout;
     assert!(printed.contains("replace 1 machine"), "{printed}");
     assert_eq!(printed.contains("when that time comes"), waits, "{printed}");
+}
+
+#[test]
+fn each_field_that_differs_is_shown_and_its_machines_are_counted_once() {
+    let old = class_cluster(
+        "      image: first\n",
+        "      image: first\n      zone: a\n",
+    );
+    let new = class_cluster(
+        "      image: first\n",
+        "      image: second\n      zone: b\n",
+    );
+    let printed = plan(&old, &new, "text").stdout;
+    for part in [
+        "0 to create, 2 to replace",
+        "image: \"first\" -> \"second\"",
+        "zone: \"a\" -> \"b\"",
+    ] {
+        assert!(printed.contains(part), "{printed}");
+    }
+    let report: serde_json::Value = serde_json::from_str(&plan(&old, &new, "json").stdout).unwrap();
+    assert_eq!(report["clusters"][0]["effects"][0]["also"][0]["new"], "b");
+}
+
+#[rstest]
+#[case::by_the_policy("plain.yaml", "replicas: 2", "replicas: 0", 1)]
+#[case::by_a_webhook(
+    "patched.yaml",
+    "preKubeadmCommands: [\"true\"]",
+    "preKubeadmCommands: []",
+    1
+)]
+#[case::by_nobody("plain.yaml", "replicas: 2", "replicas: 3", 0)]
+fn fail_on_refused(#[case] file: &str, #[case] marked: &str, #[case] new: &str, #[case] code: i32) {
+    let protected = |text: String| {
+        text.replace(
+            "{name: shop-workers}",
+            "{name: shop-workers, labels: {capi-guard/protect: 'true'}}",
+        )
+    };
+    let folder = folder_of(&[
+        ("old.yaml", &protected(edited(file, marked, marked))),
+        ("new.yaml", &protected(edited(file, marked, new))),
+    ]);
+    let arguments = [
+        "plan",
+        "--base",
+        "old.yaml",
+        "new.yaml",
+        "--fail-on",
+        "refused",
+    ];
+    let run = capi_guard_in(folder.path(), &arguments, "");
+    assert_eq!(run.code, code, "{}{}", run.stdout, run.stderr);
+}
+
+#[rstest]
+#[case::plain("plain.yaml")]
+#[case::class("patched.yaml")]
+fn a_version_that_leaves_its_image_behind_is_noted(#[case] file: &str) {
+    let on_hetzner = |version: &str| {
+        edited(
+            file,
+            "size: small",
+            "imageName: node-kube-v1.34.0, size: small",
+        )
+        .replace("DrillMachine", "HCloudMachine")
+        .replace("version: v1.34.0", version)
+    };
+    let old = on_hetzner("version: v1.34.0");
+    let is_noted = |version| {
+        plan(&old, &on_hetzner(version), "text")
+            .stdout
+            .contains("[version-fit]")
+    };
+    assert_eq!(
+        ["version: v1.34.1", "version: v1.35.0"].map(is_noted),
+        [false, true]
+    );
 }

@@ -6,6 +6,8 @@ import (
 	_ "embed"
 	"encoding/json"
 	"reflect"
+	"regexp"
+	"slices"
 	"testing"
 	"text/template"
 
@@ -14,28 +16,65 @@ import (
 )
 
 //go:embed cases.json
-var table []byte
+var casesFile []byte
 
-func TestEachCaseGivesItsValue(t *testing.T) {
-	var file struct {
-		Variables map[string]any
-		Cases     []struct {
-			Template string
-			Value    any
-		}
+type table struct {
+	Variables map[string]any
+	Cases     []struct {
+		Template string
+		Value    any
 	}
-	if err := json.Unmarshal(table, &file); err != nil || len(file.Cases) == 0 {
+	Failures []string
+	LeftOut  []string
+}
+
+func read(t *testing.T) table {
+	var found table
+	if err := json.Unmarshal(casesFile, &found); err != nil || len(found.Cases) == 0 {
 		t.Fatal("no cases:", err)
 	}
+	return found
+}
+
+func execute(source string, variables map[string]any) ([]byte, error) {
+	var text bytes.Buffer
+	err := template.Must(template.New("").Funcs(sprig.HermeticTxtFuncMap()).Parse(source)).Execute(&text, variables)
+	return text.Bytes(), err
+}
+
+func TestEachCaseGivesItsValue(t *testing.T) {
+	file := read(t)
 	for _, c := range file.Cases {
-		var text bytes.Buffer
 		var value any
-		err := template.Must(template.New("").Funcs(sprig.HermeticTxtFuncMap()).Parse(c.Template)).Execute(&text, file.Variables)
+		text, err := execute(c.Template, file.Variables)
 		if err == nil {
-			err = yaml.Unmarshal(text.Bytes(), &value)
+			err = yaml.Unmarshal(text, &value)
 		}
 		if err != nil || !reflect.DeepEqual(value, c.Value) {
 			t.Errorf("%s gives %#v (%v), not %#v", c.Template, value, err, c.Value)
+		}
+	}
+}
+
+func TestEachFailureFails(t *testing.T) {
+	file := read(t)
+	for _, source := range file.Failures {
+		if text, err := execute(source, file.Variables); err == nil {
+			t.Errorf("%s gives %q", source, text)
+		}
+	}
+}
+
+func TestEachFunctionIsInACaseOrLeftOut(t *testing.T) {
+	file := read(t)
+	sources := file.Failures
+	for _, c := range file.Cases {
+		sources = append(sources, c.Template)
+	}
+	for name := range sprig.HermeticTxtFuncMap() {
+		call := regexp.MustCompile(`(\{\{ |\(|\| )` + name + `[ )]`)
+		if slices.ContainsFunc(sources, call.MatchString) == slices.Contains(file.LeftOut, name) {
+			t.Errorf("%s has to be either in a case or left out", name)
 		}
 	}
 }

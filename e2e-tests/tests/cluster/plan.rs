@@ -139,3 +139,56 @@ fn plan_status_and_resume_give_one_forecast_of_a_release() {
         );
     }
 }
+
+#[test]
+fn what_a_controller_has_filled_in_hides_no_other_field() {
+    let Some(mut backup) = terminal("plan-filled").map(Backup::take) else {
+        return;
+    };
+    let mut manifest = backup.find("AWSCluster", "shop").clone();
+    manifest["spec"] = json!({"controlPlaneEndpoint": {"host": "", "port": 443}, "partition": "a"});
+    backup
+        .terminal
+        .kubectl_with("apply -f -", &manifest)
+        .unwrap()
+        .assert_silent();
+    backup.remove("AWSCluster", "shop");
+    backup.create_as(ADMIN);
+    let filled_in = json!({"spec": {"controlPlaneEndpoint": {"host": "192.0.2.1"}}});
+    backup
+        .terminal
+        .cluster
+        .api
+        .patch(&manifest, &filled_in)
+        .unwrap();
+    assert_eq!(plan(&backup, &manifest, "")["clusters"], json!([]));
+
+    manifest["spec"]["controlPlaneEndpoint"]["port"] = json!(6443);
+    manifest["spec"]["partition"] = json!("b");
+    let effects = plan(&backup, &manifest, "")["clusters"][0]["effects"].take();
+    let fields: Vec<&Value> = effects
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|effect| &effect["field"])
+        .collect();
+    assert_eq!(fields, ["spec.controlPlaneEndpoint.port", "spec.partition"]);
+}
+
+#[test]
+fn a_secret_that_the_cluster_needs_is_compared_and_not_shown() {
+    let Some((mut backup, _)) = applied("plan-secret", "") else {
+        return;
+    };
+    let mut secret = backup.find("Secret", "shop-ca").clone();
+    assert_eq!(plan(&backup, &secret, "")["clusters"], json!([]));
+    secret["data"]["tls.key"] = json!("aHVudGVyMg==");
+    let changed = plan(&backup, &secret, "");
+    assert_eq!(changed["unknown"], 1, "{changed}");
+    assert!(!changed.to_string().contains("aHVudGVyMg"), "{changed}");
+    secret["data"]["tls.key"] = json!("ENC[AES256_GCM,data:a]");
+    assert_eq!(
+        plan(&backup, &secret, "")["clusters"][0]["notes"][0]["check"],
+        "not-tried"
+    );
+}

@@ -10,10 +10,10 @@ use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{find_program, path, program, scratch};
+use capi_guard_e2e::project::{find_program, module_source, path, program, scratch};
 use serde_json::Value;
 
-use crate::manager::{Manager, Running, module_source};
+use crate::manager::{Manager, Running};
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
@@ -84,7 +84,7 @@ impl Lab {
         )
         .unwrap();
 
-        let source = module_source("e2e-tests/controllers", "sigs.k8s.io/cluster-api");
+        let source = module_source("e2e-tests/controllers", "sigs.k8s.io/cluster-api").unwrap();
         let port = ReservedPort::new().unwrap();
         let mut command = own_controllers(&cluster);
         command

@@ -12,7 +12,7 @@ use base64::prelude::BASE64_STANDARD;
 use capi_guard_e2e::cluster::Cluster;
 use capi_guard_e2e::daemon::{Daemon, wait_until};
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{output_of, path, program, read_objects};
+use capi_guard_e2e::project::{module_source, read_objects};
 use capi_guard_e2e::request::text;
 use serde_json::json;
 
@@ -54,14 +54,6 @@ impl Running {
             .unwrap();
         *running = Some(daemon);
     }
-}
-
-/// The source of a module on which the Go module in this folder of the project depends.
-pub fn module_source(folder: &str, module: &str) -> PathBuf {
-    let mut go = program("go").unwrap();
-    go.args(["list", "-m", "-f", "{{.Dir}}", module])
-        .current_dir(path(folder));
-    output_of(&mut go).unwrap().trim().into()
 }
 
 /// These programs listen on every address, and a provider knows the way to its real cloud.
@@ -158,7 +150,7 @@ impl Manager {
 
 /// Cluster API's three managers, in the version that the Go module in `folder` depends on.
 pub fn cluster_api(folder: &str, built: &Path) -> Vec<Manager> {
-    let source = module_source(folder, "sigs.k8s.io/cluster-api");
+    let source = module_source(folder, "sigs.k8s.io/cluster-api").unwrap();
     let manager = |name: &str, config: &str| Manager {
         program: built.join(name),
         crds: source.join(config).join("crd/bases"),

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use capi_guard_e2e::request::text;
 use fastrand::Rng;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::audit::Changes;
 use crate::edits::Git;
+use crate::renderings::assert_rendered_as_written;
 use crate::rest::wait_for_rest;
 use crate::site::{Site, Style};
 use crate::{LAB, size_from_environment};
@@ -160,6 +161,9 @@ fn run_trials(site: &Site<'_>, seed: u64, count: usize) -> Vec<Trial> {
         }
         trials.push(trial);
     }
+    if site.style == Style::Patched {
+        assert_rendered_as_written(site, &git.manifests);
+    }
     let at_rest = site.cli("plan -o json");
     assert!(
         !at_rest.assert(0, &[]).stdout.contains("\"action\""),
@@ -192,21 +196,13 @@ fn is_same_object(one: &Value, other: &Value) -> bool {
 }
 
 fn forecasts(site: &Site<'_>, old: &[Value], new: &[Value], kept: &[Value]) -> Forecasts {
-    let save = |name: &str, manifests: &[Value]| {
-        std::fs::write(
-            site.workload.folder.join(name),
-            json!(manifests).to_string(),
-        )
-        .unwrap();
-        format!("target/e2e/drill-{}/{name}", site.name())
-    };
     let plan = |arguments: &str| -> Counts {
         let printed = site.cli(&format!("plan {arguments} -o json"));
         serde_json::from_str(&printed.assert(0, &[]).stdout).unwrap()
     };
-    let old = save("old", old);
-    let new = save("new", new);
-    let kept = save("kept", kept);
+    let old = site.save("old", old);
+    let new = site.save("new", new);
+    let kept = site.save("kept", kept);
 
     // A live plan prunes nothing, so what leaves Git is planned offline and added.
     let pruned = plan(&format!("--base {old} {kept}"));

@@ -45,14 +45,7 @@ pub fn nudge(site: &Site<'_>, object: &Value) {
 
 /// Until every controller has seen the last change, and has nothing left to do.
 pub fn wait_for_rest(site: &Site<'_>) {
-    if site.style == Style::Patched {
-        // An edit of the class leaves no trace on the Cluster, so only a nudge shows that it was
-        // applied.
-        site.wait("the class", || {
-            site.list("ClusterClass").iter().all(is_observed)
-        });
-        nudge(site, &site.list("Cluster")[0]);
-    }
+    nudge_the_topology(site);
     // The pass that notices a change may report counts from before it, so a later pass has to
     // agree.
     let has_come_to_rest = || {
@@ -67,6 +60,44 @@ pub fn wait_for_rest(site: &Site<'_>) {
         "the controllers to find nothing more to do",
         has_come_to_rest,
     );
+}
+
+/// An edit of the class leaves no trace on the Cluster, so only a nudge shows that it was applied.
+fn nudge_the_topology(site: &Site<'_>) {
+    if site.style == Style::Patched {
+        site.wait("the class", || {
+            site.list("ClusterClass").iter().all(is_observed)
+        });
+        nudge(site, &site.list("Cluster")[0]);
+    }
+}
+
+/// Until every controller has been through the last change, whether or not it is done with it.
+pub fn wait_until_seen(site: &Site<'_>) {
+    let has_seen = |object: &Value, name: &str| {
+        let mut conditions = object["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        conditions.any(|condition| {
+            condition["type"] == name
+                && condition["observedGeneration"] == object["metadata"]["generation"]
+        }) || has_condition(object, "Paused")
+    };
+    nudge_the_topology(site);
+    site.wait("the topology", || {
+        site.style != Style::Patched || has_seen(&site.list("Cluster")[0], "TopologyReconciled")
+    });
+    for _ in 0..2 {
+        for group in groups(site) {
+            nudge(site, &group);
+        }
+        site.wait("the groups", || {
+            groups(site)
+                .iter()
+                .all(|group| has_seen(group, "MachinesUpToDate"))
+        });
+    }
 }
 
 /// A pass that fails writes its conditions and not `observedGeneration`. Cluster API writes nothing

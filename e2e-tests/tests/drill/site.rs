@@ -195,6 +195,16 @@ impl<'a> Site<'a> {
         rest(target, self.name());
     }
 
+    /// Writes manifests to a file, and returns its path as the CLI takes it.
+    pub fn save(&self, name: &str, manifests: &[Value]) -> String {
+        std::fs::write(
+            self.workload.folder.join(name),
+            json!(manifests).to_string(),
+        )
+        .unwrap();
+        format!("target/e2e/drill-{}/{name}", self.name())
+    }
+
     pub fn kubectl(&self, arguments: &str) -> Printed {
         self.terminal.kubectl(arguments).unwrap()
     }

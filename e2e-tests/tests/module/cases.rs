@@ -64,8 +64,9 @@ fn each_shared_case_is_found_by_its_rule_and_no_other() {
 #[test]
 #[ignore = "needs ../shared"]
 fn shared_folders_are_checked_as_labelled() {
-    let folders: Vec<_> = std::fs::read_dir(project::path("../shared/cases/check"))
-        .unwrap()
+    let folders: Vec<_> = ["cases/check", "cases/open/check"]
+        .into_iter()
+        .flat_map(|folder| std::fs::read_dir(samples::shared(folder).unwrap()).unwrap())
         .map(|entry| entry.unwrap().path())
         .collect();
     assert!(!folders.is_empty());

@@ -5,6 +5,7 @@ mod artifact;
 mod bad_input;
 mod cases;
 mod examples;
+mod plans;
 mod provider_ids;
 mod released;
 mod working_manifests;

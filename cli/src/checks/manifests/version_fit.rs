@@ -16,31 +16,28 @@ use capi_guard::text::{plain, quoted};
 use super::{Check, Input, Mistakes};
 use crate::graph::{Graph, Resource};
 
-pub const CHECK: Check = Check {
+pub(super) const CHECK: Check = Check {
     id: RULE.id,
     severity: |input| input.settings.severity(RULE.id),
     run,
 };
 
 fn run<'a>(Input { graph, .. }: &Input<'a>) -> Mistakes<'a> {
-    let mut mistakes = Vec::new();
-    for group in graph.guarded() {
-        let is_workers = group.is(MACHINE_DEPLOYMENT) || group.is(MACHINE_POOL);
-        let keys = if is_workers {
-            WORKER_VERSION
-        } else if group.kind().is_control_plane() {
-            CONTROL_PLANE_VERSION
-        } else {
-            continue;
-        };
-        let Some(minor) = minor(group) else { continue };
-        let ahead = is_workers.then(|| ahead_of_control_plane(graph, group, minor));
-        let found = ahead
-            .flatten()
-            .or_else(|| other_image(graph, group, keys, minor));
-        mistakes.extend(found.map(|mistake| (group, mistake)));
+    let with_mistake = |group| Some((group, mistake_in(graph, group)?));
+    graph.guarded().filter_map(with_mistake).collect()
+}
+
+/// `None` also for an object that is no group.
+pub fn mistake_in(graph: &Graph, group: &Resource) -> Option<Mistake> {
+    if group.is(MACHINE_DEPLOYMENT) || group.is(MACHINE_POOL) {
+        let minor = minor(group)?;
+        ahead_of_control_plane(graph, group, minor)
+            .or_else(|| other_image(graph, group, WORKER_VERSION, minor))
+    } else if group.kind().is_control_plane() {
+        other_image(graph, group, CONTROL_PLANE_VERSION, minor(group)?)
+    } else {
+        None
     }
-    mistakes
 }
 
 fn minor(group: &Resource) -> Option<u32> {

@@ -1,23 +1,24 @@
 //! A plan against a management cluster.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS};
+use capi_guard::internal::kubernetes::SECRET;
+use capi_guard_manifests::ENCRYPTED;
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::jiff::Timestamp;
 
-use super::written::Written;
+use super::notes;
 use crate::api::CONCURRENCY;
 use crate::api::dry_run::Tried;
 use crate::api::management::Management;
 use crate::arguments::{Connection, Plan};
-use crate::forecast::Forecaster;
-use crate::forecast::effect::{Cause, Effect, Forecast, Note, PAUSED};
+use crate::commands::written::Written;
+use crate::forecast::effect::{Cause, Effect, Forecast, NOT_TRIED, Note, PAUSED};
 use crate::forecast::reason::Reason;
-use crate::graph::cluster::Clusters;
-
+use crate::forecast::{self, Forecaster};
 use crate::graph::{Graph, Key, Resource};
 
 pub async fn forecast(
@@ -25,7 +26,7 @@ pub async fn forecast(
     options: &Plan,
     new: &Written<'_>,
 ) -> Result<Vec<Forecast>> {
-    let management = Management::connect(connection).await?;
+    let mut management = Management::connect(connection).await?;
     if options.paths.is_empty() {
         let graph = management.load().await?;
         let mut forecasts = Forecaster::for_release(&graph, Timestamp::now())
@@ -46,21 +47,18 @@ pub async fn forecast(
         .iter()
         .map(|manifest| management.key_of(&manifest.key))
         .collect();
-    let tries = manifests
-        .iter()
-        .map(|manifest| management.try_applying(manifest, options.field_manager.as_deref()));
-    let tried: Vec<Tried> = stream::iter(tries)
-        .buffered(CONCURRENCY)
-        .try_collect()
-        .await?;
-    let live = load(management, &keys).await?;
+    let mut tried = try_all(&management, &manifests, options).await?;
+    let live = load(&mut management, &keys).await?;
+    let mut notes: Vec<Note> = Vec::new();
+    tried.extend(try_secrets(&management, &live, new, options, &mut notes).await?);
 
     let before = overlaid(
         &live,
         tried.iter().filter_map(|tried| tried.before.as_ref()),
     );
     let after = overlaid(&live, tried.iter().map(|tried| &tried.after));
-    let mut forecasts = Forecaster::for_change(BeforeAfter::new(&before, &after), Timestamp::now())
+    let graphs = BeforeAfter::new(&before, &after);
+    let mut forecasts = Forecaster::for_change(graphs, Timestamp::now())
         .all(&|resource| keys.contains(&resource.key));
     let is_shared = |tried: &&Tried| {
         let is_edited = tried
@@ -73,16 +71,72 @@ pub async fn forecast(
         &live,
         tried.iter().find(is_shared).map(|tried| &tried.after.key),
     ));
-    add_notes(
-        &mut forecasts,
-        &after,
-        tried.into_iter().flat_map(|tried| tried.notes),
-    );
+    notes.extend(tried.into_iter().flat_map(|tried| tried.notes));
+    notes.extend(notes::on_versions(graphs, &forecasts));
+    notes::attach(&mut forecasts, graphs, notes);
     Ok(forecasts)
 }
 
+async fn try_all(
+    management: &Management,
+    manifests: &[&Resource],
+    options: &Plan,
+) -> Result<Vec<Tried>> {
+    let tries = manifests
+        .iter()
+        .map(|manifest| management.try_applying(manifest, options.field_manager.as_deref()));
+    stream::iter(tries)
+        .buffered(CONCURRENCY)
+        .try_collect()
+        .await
+}
+
+/// Tries the Secrets that a cluster needs. One that cannot be compared gets a note instead.
+async fn try_secrets(
+    management: &Management,
+    live: &Graph,
+    new: &Written<'_>,
+    options: &Plan,
+    notes: &mut Vec<Note>,
+) -> Result<Vec<Tried>> {
+    let mut secrets: Vec<&Resource> = new
+        .graph()
+        .in_scope()
+        .filter(|found| found.is(SECRET))
+        .collect();
+    if secrets.is_empty() {
+        return Ok(Vec::new());
+    }
+    let needed = forecast::needed_secrets(live);
+    secrets.retain(|secret| needed.contains(&management.key_of(&secret.key)));
+    let (encrypted, plain): (Vec<&Resource>, Vec<&Resource>) = secrets
+        .into_iter()
+        .partition(|secret| secret.object().peek(&[]).mentions(&[ENCRYPTED]));
+    let (untried, tried): (Vec<Tried>, Vec<Tried>) = try_all(management, &plain, options)
+        .await?
+        .into_iter()
+        .partition(|tried| tried.notes.iter().any(|note| note.check == NOT_TRIED));
+
+    let not_compared = |key: &Key, why: &str| Note {
+        check: NOT_TRIED,
+        object: management.key_of(key),
+        text: format!("its cluster needs it, and it is not compared, since {why}"),
+    };
+    notes.extend(
+        encrypted
+            .iter()
+            .map(|secret| not_compared(&secret.key, "it is encrypted")),
+    );
+    notes.extend(
+        untried
+            .iter()
+            .map(|tried| not_compared(&tried.after.key, "you may not try it")),
+    );
+    Ok(tried)
+}
+
 /// A class can be used from any namespace, so all are read if the user may.
-async fn load(mut management: Management, keys: &HashSet<Key>) -> Result<Graph> {
+async fn load(management: &mut Management, keys: &HashSet<Key>) -> Result<Graph> {
     let namespaces: BTreeSet<&str> = keys
         .iter()
         .map(|key| key.namespace.as_str())
@@ -150,33 +204,4 @@ fn unseen(live: &Graph, edited_class: Option<&Key>) -> Option<Forecast> {
         effects,
         ..Forecast::new(no_cluster)
     })
-}
-
-fn add_notes(forecasts: &mut Vec<Forecast>, graph: &Graph, notes: impl Iterator<Item = Note>) {
-    let clusters = Clusters::find(graph);
-    let homes: HashMap<&Key, &Key> = clusters
-        .all
-        .iter()
-        .flat_map(|cluster| {
-            cluster
-                .members
-                .iter()
-                .map(|member| (&member.key, cluster.key()))
-        })
-        .collect();
-    for note in notes {
-        let cluster = homes
-            .get(&note.object)
-            .map_or_else(|| note.object.beside(CLUSTER, ""), |key| (*key).clone());
-        match forecasts
-            .iter_mut()
-            .find(|forecast| forecast.cluster == cluster)
-        {
-            Some(forecast) => forecast.notes.push(note),
-            None => forecasts.push(Forecast {
-                notes: vec![note],
-                ..Forecast::new(cluster)
-            }),
-        }
-    }
 }

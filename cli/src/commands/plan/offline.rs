@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use capi_guard::internal::BeforeAfter;
+use capi_guard::settings::Settings;
 use k8s_openapi::jiff::Timestamp;
 
-use super::written::{self, Written};
+use super::notes;
 use crate::arguments::Plan;
+use crate::commands::written::{self, Written};
 use crate::files::revision::Revision;
 use crate::files::source::Source;
 use crate::forecast::Forecaster;
 use crate::forecast::effect::Forecast;
-use crate::graph::{Key, Resource};
+use crate::graph::Key;
 use crate::render::terminal;
 
 /// Reads the base and the new manifests.
@@ -59,7 +61,7 @@ pub fn read(options: &Plan) -> Result<BeforeAfter<Vec<Source>>> {
     Ok(BeforeAfter::new(base, read(&new)?))
 }
 
-pub fn forecast(base: &Written<'_>, new: &Written<'_>) -> Vec<Forecast> {
+pub fn forecast(base: &Written<'_>, new: &Written<'_>, settings: &Settings) -> Vec<Forecast> {
     let graphs = BeforeAfter::new(base.graph(), new.graph());
     if graphs.both().all(|graph| graph.guarded().next().is_none()) {
         terminal::note("Found no Cluster API object on either side.");
@@ -70,10 +72,17 @@ pub fn forecast(base: &Written<'_>, new: &Written<'_>) -> Vec<Forecast> {
         .map(|resource| &resource.key)
         .collect();
     changed.retain(|key| {
-        graphs
-            .map(|graph| graph.first_with_key(key).map(Resource::whole))
-            .differs()
+        let versions = graphs
+            .map(|graph| graph.first_with_key(key))
+            .on_both_sides();
+        versions.is_none_or(|objects| !objects.before.has_the_content_of(objects.after))
     });
-    Forecaster::for_change(graphs, Timestamp::now())
-        .all(&|resource| changed.contains(&resource.key))
+    let mut forecasts = Forecaster::for_change(graphs, Timestamp::now())
+        .all(&|resource| changed.contains(&resource.key));
+    let mut changed: Vec<&Key> = changed.into_iter().collect();
+    changed.sort();
+    let mut notes = notes::by_the_policy(graphs, &changed, settings);
+    notes.extend(notes::on_versions(graphs, &forecasts));
+    notes::attach(&mut forecasts, graphs, notes);
+    forecasts
 }

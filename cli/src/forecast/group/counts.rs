@@ -1,6 +1,7 @@
 //! The machines that a group has, and how many of them suit its new spec.
 
 use capi_guard::internal::BeforeAfter;
+use capi_guard::internal::contract::kinds::MACHINE_POOL;
 use capi_guard::internal::contract::rollout;
 use capi_guard::internal::kubernetes::View;
 use capi_guard::internal::providers::{self, MachineConfigs};
@@ -26,6 +27,8 @@ pub struct MachineCounts {
     pub leaving: usize,
     /// How many Machines were found to be outdated. `None` where they are only assumed.
     pub outdated: Option<usize>,
+    /// Whether any could not stay.
+    pub is_outdated: bool,
     /// Why the others could not stay.
     pub cause: Option<Outdating>,
     pub doubts: Vec<Doubt>,
@@ -44,6 +47,10 @@ impl MachineCounts {
             .and_then(|cluster| cluster.group(&objects.before.key));
         match built {
             Some(group) if !group.is_pool() => MachineCounts::counted(change, group, objects),
+            _ if objects.after.is(MACHINE_POOL) => MachineCounts {
+                outdated: built.map(|_| 0),
+                ..MachineCounts::assumed(objects.before, None)
+            },
             _ if objects.after.kind().is_control_plane() => {
                 MachineCounts::assumed_for_control_plane(objects)
             }
@@ -54,6 +61,7 @@ impl MachineCounts {
     /// Counts every machine as outdated, as a new template makes it.
     pub fn outdate_all(&mut self) {
         self.current = 0;
+        self.is_outdated = true;
         self.outdated = self.outdated.and(self.size);
     }
 
@@ -78,6 +86,7 @@ impl MachineCounts {
                 .filter(|machine| machine.is_being_deleted())
                 .count(),
             outdated: Some(rollout.outdated),
+            is_outdated: rollout.cause.is_some(),
             cause: rollout.cause,
             doubts: Vec::new(),
         }
@@ -100,6 +109,7 @@ impl MachineCounts {
         MachineCounts {
             size,
             current,
+            is_outdated: cause.is_some(),
             cause,
             ..MachineCounts::default()
         }
@@ -108,19 +118,21 @@ impl MachineCounts {
     fn assumed_for_workers(objects: BeforeAfter<&Resource>) -> Self {
         let cause = outdating::between_templates(objects).or_else(|| new_deadline(objects));
         let mut counts = MachineCounts::assumed(objects.before, cause);
-        let waits = objects.map(|object| object.group().defers_rollouts());
-        if counts.cause.is_none() && waits.before && !waits.after {
-            counts.add_doubt(Difference::at(&["spec"]), Reason::RolloutNoLongerWaits);
-        }
+        counts.doubt_a_backlog(objects);
         counts
+    }
+
+    fn doubt_a_backlog(&mut self, objects: BeforeAfter<&Resource>) {
+        let waits = objects.map(|object| object.group().defers_rollouts());
+        if self.cause.is_none() && waits.before && !waits.after {
+            self.add_doubt(Difference::at(&["spec"]), Reason::RolloutNoLongerWaits);
+        }
     }
 
     fn assumed_for_control_plane(objects: BeforeAfter<&Resource>) -> Self {
         let groups = objects.map(Resource::group);
         let outside_config =
-            rollout::version_or_template_difference(objects.after.object(), groups)
-                .map(|keys| Outdating::by_spec(outdating::in_field(keys, objects)))
-                .or_else(|| new_deadline(objects));
+            Outdating::by_first(in_version_and_template(objects)).or_else(|| new_deadline(objects));
         if outside_config.is_some() {
             return MachineCounts::assumed(objects.before, outside_config);
         }
@@ -138,6 +150,7 @@ impl MachineCounts {
             }
         }
 
+        counts.doubt_a_backlog(objects);
         let days = groups.map(|group| group.rollout.days_before_expiry.as_ref());
         if let Some(new) = days.after
             && days.before.is_none_or(|old| old.value < new.value)
@@ -152,9 +165,36 @@ impl MachineCounts {
     }
 }
 
+/// Every edit of a group's own spec that outdates the Machines from before it.
+pub fn outdating_edits(objects: BeforeAfter<&Resource>) -> Vec<Difference> {
+    if objects.before.has_the_content_of(objects.after) {
+        return Vec::new();
+    }
+    let mut edits = if objects.after.kind().is_control_plane() {
+        in_version_and_template(objects)
+    } else {
+        outdating::in_templates(objects)
+    };
+    if let Some(known) = providers::control_plane(&objects.after.key.kind) {
+        let specs = objects.map(|object| object.value(&["spec"]));
+        edits.extend(outdating::in_config(known, specs.as_ref()));
+    }
+    edits.extend(new_deadline(objects).map(|outdating| outdating.difference));
+    edits
+}
+
+fn in_version_and_template(control_planes: BeforeAfter<&Resource>) -> Vec<Difference> {
+    let groups = control_planes.map(Resource::group);
+    let fields = rollout::version_and_template_differences(control_planes.after.object(), groups);
+    let within = |keys| outdating::in_field(keys, control_planes);
+    fields.into_iter().flat_map(within).collect()
+}
+
 fn new_deadline(objects: BeforeAfter<&Resource>) -> Option<Outdating> {
     let keys = rollout::new_deadline(objects.map(Resource::group))?;
-    Some(Outdating::by_deadline(outdating::in_field(keys, objects)))
+    outdating::in_field(keys, objects)
+        .pop()
+        .map(Outdating::by_deadline)
 }
 
 /// A time that the change itself sets counts as one that has come.
@@ -175,7 +215,10 @@ fn config_differences(objects: BeforeAfter<&Resource>) -> MachineConfigs<Option<
         return for_all(None);
     };
     let specs = objects.map(|object| object.value(&["spec"]));
-    let Some(difference) = outdating::in_config(known, specs.as_ref()) else {
+    let Some(difference) = outdating::in_config(known, specs.as_ref())
+        .into_iter()
+        .next()
+    else {
         return for_all(None);
     };
     let Some(configs) = (known.first_and_later_config)(&specs.before) else {
@@ -185,6 +228,8 @@ fn config_differences(objects: BeforeAfter<&Resource>) -> MachineConfigs<Option<
         let built_from =
             (known.built_from)(known, &specs.after, View::NULL, View::from_value(config))?;
         outdating::in_config(known, BeforeAfter::new(&built_from, &specs.after))
+            .into_iter()
+            .next()
     };
     MachineConfigs {
         first: difference_for(&configs.first),

@@ -10,7 +10,9 @@ use capi_guard::internal::contract::topology::{
 use serde_json::{Map, Value};
 
 use super::class::Class;
-use super::variables;
+use super::variables::Defaulting;
+use crate::go_template::Failure;
+use crate::go_template::budget::Budget;
 use crate::graph::{Graph, Resource};
 
 static INFRASTRUCTURE_ENTRY: LazyLock<Entry> = LazyLock::new(Entry::for_infrastructure_cluster);
@@ -109,15 +111,14 @@ impl<'a> Blueprint<'a> {
 
 impl ResolvedEntry<'_> {
     /// The Cluster's variables with this entry's overrides, all with their defaults.
-    pub fn variables(&self) -> Map<String, Value> {
-        let Blueprint {
-            topology,
-            defaulting,
-            ..
-        } = self.blueprint;
-        let mut all = variables::cluster_values(&topology.variables, defaulting);
-        all.extend(variables::entry_values(&self.written.overrides, defaulting));
-        all
+    pub fn variables(&self, budget: &Budget) -> Result<Map<String, Value>, Failure> {
+        let defaulting = Defaulting {
+            classes: &self.blueprint.defaulting,
+            budget,
+        };
+        let mut all = defaulting.cluster_values(&self.blueprint.topology.variables)?;
+        all.extend(defaulting.entry_values(&self.written.overrides)?);
+        Ok(all)
     }
 
     /// A name for its group that never changes. The real one has a random ending.

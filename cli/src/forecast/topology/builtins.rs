@@ -7,7 +7,8 @@ use capi_guard::internal::policy::markers::{HELD_LABEL, OUR_PAUSE, PAUSED_SPEC_L
 use serde_json::{Value, json};
 
 use super::blueprint::{Blueprint, ResolvedEntry};
-use super::go_template::Scope;
+use crate::go_template::Scope;
+use crate::go_template::budget::Budget;
 use crate::graph::Resource;
 use crate::graph::difference::set;
 use crate::graph::fields::LAST_APPLIED;
@@ -24,9 +25,11 @@ pub fn scope(entry: &ResolvedEntry<'_>, existing: Option<&Resource>) -> Scope {
     if let Some(key) = key {
         builtin[key] = for_group(entry, existing);
     }
-    let mut variables = entry.variables();
+    // Defaults that are too large leave the budget spent.
+    let budget = Budget::default();
+    let mut variables = entry.variables(&budget).unwrap_or_default();
     variables.insert("builtin".to_owned(), without_nulls(&builtin));
-    Scope::new(Value::Object(variables))
+    Scope::new(Value::Object(variables), budget)
 }
 
 fn for_group(entry: &ResolvedEntry<'_>, existing: Option<&Resource>) -> Value {

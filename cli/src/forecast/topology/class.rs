@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use capi_guard::internal::contract::class::ClusterClass;
-use capi_guard::internal::contract::class_patch::{Operation, Patch, PatchValue};
-use capi_guard::internal::contract::fields::VersionedRef;
+use capi_guard::internal::contract::class_patch::PatchValue;
+use capi_guard::internal::contract::fields::UnknownFields;
 use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
 use capi_guard::internal::contract::refs::Purpose;
-use capi_guard::internal::contract::topology::Entry;
-use serde_json::{Value, json};
+use capi_guard::internal::providers::drop_empty_parts;
+use serde_json::Value;
 
-use super::go_template::{GoTemplate, Scope};
-use crate::forecast::reason::{PatchError, Reason};
-use crate::graph::difference::{Path, path};
+use crate::go_template::{Failure, GoTemplate, Scope};
+use crate::graph::difference::set;
 use crate::graph::{Graph, Key, Resource};
 
 /// The classes of a graph.
@@ -29,18 +28,11 @@ pub struct Class<'a> {
     /// A hash of its patches.
     pub digest: u64,
     /// Its templates come from files, and lack the defaults that patches may rely on.
-    is_from_files: bool,
+    pub is_from_files: bool,
+    /// The fields that nothing is rendered from.
+    pub unread: Value,
     /// Each Go template of its patches, by its text.
     go_templates: HashMap<String, GoTemplate>,
-}
-
-/// A JSON patch that a selector has picked for a template.
-pub struct SelectedOperation<'a> {
-    pub patch: &'a Patch,
-    pub operation: &'a Operation,
-    /// Where the patch and the operation are written in the class.
-    pub patch_path: Path,
-    pub path: Path,
 }
 
 impl<'a> Classes<'a> {
@@ -90,150 +82,48 @@ impl<'a> Class<'a> {
             key: &class.key,
             digest: hasher.finish(),
             is_from_files,
+            unread: unread_fields(&spec),
             go_templates,
             spec,
         }
     }
 
-    /// Patches a template for one entry. Returns the operations that are selected for it, whether
-    /// or not they are enabled. An error says why the result cannot be known.
-    pub fn patch(
-        &self,
-        template: &mut Value,
-        named_as: &VersionedRef,
-        entry: &Entry,
-        scope: &Scope,
-    ) -> Result<Vec<SelectedOperation<'_>>, Reason> {
-        let mut all = Vec::new();
-        for (index, patch) in self.spec.patches.iter().enumerate() {
-            if patch.extension.is_some() {
-                return Err(Reason::ExternalPatch {
-                    patch: patch.name.clone(),
-                });
+    /// `source` is one of the Go templates of its patches.
+    pub fn render(&self, source: &str, scope: &Scope) -> Result<Value, Failure> {
+        let template = self.go_templates.get(source).ok_or(Failure::Doubtful)?;
+        template.render(scope)
+    }
+}
+
+/// What the typed model has not read of a class, apart from its parts.
+fn unread_fields(class: &ClusterClass) -> Value {
+    let mut unread = Value::Object(class.unknown.clone());
+    for (index, variable) in class.variables.iter().enumerate() {
+        add_item(&mut unread, &["variables"], index, &variable.unknown);
+    }
+    for (index, patch) in class.patches.iter().enumerate() {
+        let mut fields = Value::Object(patch.unknown.clone());
+        for (index, definition) in patch.definitions.iter().enumerate() {
+            let mut inner = Value::Object(definition.unknown.clone());
+            for (index, operation) in definition.operations.iter().enumerate() {
+                add_item(&mut inner, &["jsonPatches"], index, &operation.unknown);
             }
-            let selected = select(patch, index, named_as, entry);
-            self.apply(patch, &selected, template, scope)
-                .map_err(|error| Reason::PatchFails {
-                    patch: patch.name.clone(),
-                    error,
-                })?;
-            all.extend(selected);
+            set(&mut fields, &["definitions", &index.to_string()], inner);
         }
-        Ok(all)
+        set(&mut unread, &["patches", &index.to_string()], fields);
     }
-
-    fn apply(
-        &self,
-        patch: &Patch,
-        selected: &[SelectedOperation<'_>],
-        template: &mut Value,
-        scope: &Scope,
-    ) -> Result<(), PatchError> {
-        if selected.is_empty() {
-            return Ok(());
-        }
-        if let Some(condition) = &patch.enabled_if
-            && self.render(condition, scope)? != true
-        {
-            return Ok(());
-        }
-        for SelectedOperation { operation, .. } in selected {
-            self.apply_operation(operation, template, scope)?;
-        }
-        Ok(())
-    }
-
-    fn apply_operation(
-        &self,
-        operation: &Operation,
-        template: &mut Value,
-        scope: &Scope,
-    ) -> Result<(), PatchError> {
-        // A template's own labels and annotations replace no machine.
-        if operation.pointer.starts_with("/metadata/") {
-            return Ok(());
-        }
-        if self.is_from_files && operation.op != "remove" {
-            make_room(template, &operation.pointer);
-        }
-        let value = match &operation.value {
-            PatchValue::Literal(value) => value.clone(),
-            PatchValue::Variable(name) => scope
-                .variable(name)
-                .ok_or(PatchError::VariableUnset)?
-                .clone(),
-            PatchValue::GoTemplate(source) => self.render(source, scope)?,
-        };
-        let operation = json!({"op": operation.op, "path": operation.pointer, "value": value});
-        let operation = serde_json::from_value(operation).map_err(|_| PatchError::NoJsonPatch)?;
-        json_patch::patch_unsafe(template, &[operation]).map_err(|_| PatchError::PathMissing)
-    }
-
-    fn render(&self, source: &str, scope: &Scope) -> Result<Value, PatchError> {
-        self.go_templates
-            .get(source)
-            .ok_or(PatchError::TemplateFails)?
-            .render(scope)
-    }
+    drop_empty_parts(&mut unread);
+    unread
 }
 
-/// The operations of the patch at `index` that are for this template.
-fn select<'a>(
-    patch: &'a Patch,
-    index: usize,
-    template: &VersionedRef,
-    entry: &Entry,
-) -> Vec<SelectedOperation<'a>> {
-    let mut selected = Vec::new();
-    for (definition_index, definition) in patch.definitions.iter().enumerate() {
-        if !definition
-            .selector
-            .selects(&template.api_version, &template.reference.kind, entry)
-        {
-            continue;
-        }
-        for (operation_index, operation) in definition.operations.iter().enumerate() {
-            let patch_path = path(&["spec", "patches", &index.to_string()]);
-            let within = path(&[
-                "definitions",
-                &definition_index.to_string(),
-                "jsonPatches",
-                &operation_index.to_string(),
-            ]);
-            let path = [patch_path.clone(), within].concat();
-            selected.push(SelectedOperation {
-                patch,
-                operation,
-                patch_path,
-                path,
-            });
-        }
-    }
-    selected
-}
-
-/// Adds the mappings on the way to a field, and the field itself, as the API server's defaults
-/// might have.
-fn make_room(template: &mut Value, pointer: &str) {
-    let mut field = template;
-    for step in pointer.split('/').skip(1) {
-        let is_index = step == "-" || step.parse::<usize>().is_ok();
-        if field.is_null() && !is_index {
-            *field = json!({});
-        }
-        let inner = match field {
-            Value::Object(members) => Some(
-                members
-                    .entry(step.replace("~1", "/").replace("~0", "~"))
-                    .or_insert(Value::Null),
-            ),
-            Value::Array(items) => step
-                .parse::<usize>()
-                .ok()
-                .and_then(|index| items.get_mut(index)),
-            _ => None,
-        };
-        let Some(inner) = inner else { return };
-        field = inner;
+/// An item goes under its index as a key, so that the empty ones can be dropped.
+pub fn add_item(parent: &mut Value, list: &[&str], index: usize, fields: &UnknownFields) {
+    if !fields.is_empty() {
+        let index = index.to_string();
+        set(
+            parent,
+            &[list, &[&index]].concat(),
+            Value::Object(fields.clone()),
+        );
     }
 }

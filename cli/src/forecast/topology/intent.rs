@@ -88,7 +88,6 @@ impl<'a> Intent<'a> {
         });
         if self.is_control_plane_with_machines() {
             let paths = self.paths_in(&group);
-            set(&mut group, paths.machine_template, json!({}));
             set(
                 &mut group,
                 paths.infrastructure,
@@ -168,7 +167,7 @@ impl<'a> Intent<'a> {
     pub fn trace(&self, change: &ClusterChange<'_>, slot: Slot, difference: Difference) -> Cause {
         let holder = match self.template(slot) {
             Some(rendered) if slot != Slot::Own && rendered.is_named() => {
-                Holder::Template(rendered.template.clone())
+                Holder::Other(rendered.template.clone())
             }
             _ => Holder::Itself(self.key()),
         };

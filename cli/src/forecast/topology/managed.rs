@@ -4,14 +4,20 @@
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::contract::entry::EntryKind;
 use capi_guard::internal::contract::refs::Purpose;
+use capi_guard::internal::kubernetes::GroupKind;
+use capi_guard::internal::providers::edits::Meaning;
+use capi_guard::internal::providers::without_template;
 use serde_json::{Value, json};
 
 use super::blueprint::{Blueprint, ResolvedEntry};
 use super::intent::Intent;
 use super::rendered::{Rendered, Slot};
+use super::rendering::certain_failures;
 use super::spec_change::SpecChange;
-use crate::forecast::effect::{Action, Forecast, REACHES_NO_MACHINE};
-use crate::forecast::group::GroupForecaster;
+use super::unread;
+use crate::forecast::account::{Account, differences};
+use crate::forecast::effect::{Action, CLASS_PATCH, Cause, Forecast, REACHES_NO_MACHINE};
+use crate::forecast::group::{GroupForecaster, Parts};
 use crate::forecast::reason::Reason;
 use crate::forecast::sides::ClusterChange;
 use crate::graph::difference::Difference;
@@ -46,6 +52,16 @@ impl<'a> ManagedGroup<'a> {
         let key = self
             .existing
             .map_or_else(|| latest.key(), |existing| existing.key.clone());
+        for failure in new.into_iter().flat_map(certain_failures) {
+            let reason = Reason::PatchFails(failure.clone());
+            let text = format!("{reason}, so its topology stands still");
+            forecast.note(CLASS_PATCH, &key, text);
+        }
+        if let (Some(old), Some(new)) = (old, new) {
+            let entries = BeforeAfter::new(old.entry, new.entry);
+            unread::forecast_entry(self.change, &key, entries, forecast);
+            self.forecast_metadata(&key, BeforeAfter::new(old, new), forecast);
+        }
         if latest.kind() == EntryKind::InfrastructureCluster {
             if let (Some(old), Some(new)) = (old, new) {
                 self.forecast_infrastructure_cluster(&key, BeforeAfter::new(old, new), forecast);
@@ -67,9 +83,45 @@ impl<'a> ManagedGroup<'a> {
             (Some(before), Some(new)) => self.forecast_change(&group, before, old, new, forecast),
             (before, new) => {
                 let after = new.and_then(|new| new.fresh_group(&key));
-                group.forecast(BeforeAfter::new(before, after.as_ref()), None, forecast);
+                group.forecast(
+                    BeforeAfter::new(before, after.as_ref()),
+                    Parts::default(),
+                    forecast,
+                );
             }
         }
+    }
+
+    /// The labels and annotations that templates give to the objects that are made from them.
+    fn forecast_metadata(
+        &self,
+        key: &Key,
+        intents: BeforeAfter<&Intent<'a>>,
+        forecast: &mut Forecast,
+    ) {
+        let mut account = Account::new(self.change, key);
+        for new in intents
+            .after
+            .templates
+            .iter()
+            .filter(|new| new.spec.is_ok())
+        {
+            let Some(old) = intents
+                .before
+                .template(new.slot)
+                .filter(|old| old.spec.is_ok())
+            else {
+                continue;
+            };
+            let metadata = BeforeAfter::new(&old.metadata, &new.metadata);
+            for difference in differences(&["spec", "template", "metadata"], metadata) {
+                account.add_in_metadata(
+                    Cause::in_another(&new.template, difference),
+                    Meaning::Harmless,
+                );
+            }
+        }
+        account.close(None, forecast);
     }
 
     /// Its provider fills in much of its spec, so only the two renderings are compared.
@@ -87,13 +139,20 @@ impl<'a> ManagedGroup<'a> {
         };
         let trace = |difference| intents.after.trace(self.change, Slot::Own, difference);
         let spec_change = SpecChange::between(templates);
-        if let Some(difference) = spec_change.difference(templates.after) {
-            forecast.add_unknown(key, trace(difference), Reason::ProviderDecides);
-        } else if let SpecChange::Unknown(reason) = spec_change
-            && !reason.lacks_input()
-        {
-            forecast.add_unknown(key, trace(Difference::at(&["spec"])), reason);
+        let mut account = Account::new(self.change, key).untried();
+        for difference in spec_change.differences(templates.after) {
+            account.add_in_spec(key.kind(), trace(difference));
         }
+        let doubt = match spec_change {
+            // Each of the cluster's groups says so.
+            SpecChange::Unknown(Reason::ClassMissing) => None,
+            SpecChange::Unknown(reason) => Some(reason),
+            _ => self.default_doubt(intents.after).map(|doubt| doubt.reason),
+        };
+        if let Some(reason) = doubt {
+            account.add_unknown(trace(Difference::at(&["spec"])), reason);
+        }
+        account.close(None, forecast);
     }
 
     fn forecast_change(
@@ -108,7 +167,11 @@ impl<'a> ManagedGroup<'a> {
         if new.entry.defers_upgrade && is_behind {
             // The topology leaves the group alone, but the group's own controller goes on with its
             // work.
-            group.forecast(BeforeAfter::unchanged(Some(before)), None, forecast);
+            group.forecast(
+                BeforeAfter::unchanged(Some(before)),
+                Parts::default(),
+                forecast,
+            );
             forecast.note(
                 REACHES_NO_MACHINE,
                 group.key,
@@ -118,29 +181,60 @@ impl<'a> ManagedGroup<'a> {
         }
 
         let mut written = before.whole();
-        let mut rotation = None;
-        let mut doubt = None;
+        let mut parts = Parts {
+            is_of_a_topology: true,
+            passed_on: old
+                .map(|old| self.passed_on(BeforeAfter::new(old, new)))
+                .unwrap_or_default(),
+            ..Parts::default()
+        };
+        let mut doubt = old.and_then(|old| lost_template(BeforeAfter::new(old, new)));
         for rendered in &new.templates {
             let slot = rendered.slot;
+            let trace = |difference| new.trace(self.change, slot, difference);
             match self.spec_change(before, old, rendered) {
                 SpecChange::Unknown(reason) => doubt = doubt.or(Some(Doubt { slot, reason })),
                 SpecChange::Known(specs) if slot == Slot::Own => {
-                    self.write_own_spec(&mut written, specs.after, old)
+                    let previous = old.and_then(|old| old.template(slot));
+                    parts.is_respelled =
+                        previous.is_some_and(|old| old.api_version != rendered.api_version);
+                    match new
+                        .fresh_group(group.key)
+                        .filter(|_| self.existing.is_none())
+                    {
+                        Some(fresh) => written = fresh.whole(),
+                        None => self.write_own_spec(&mut written, specs.after, old),
+                    }
                 }
-                spec_change if rotation.is_none() => {
-                    rotation = spec_change
-                        .difference(rendered)
-                        .map(|found| new.trace(self.change, slot, found));
+                spec_change => {
+                    for difference in spec_change.doubtful_differences(rendered) {
+                        forecast.add_unknown(
+                            group.key,
+                            trace(difference),
+                            Reason::DependsOnRelease,
+                        );
+                    }
+                    let causes = spec_change.differences(rendered).into_iter().map(trace);
+                    if slot == Slot::Bootstrap {
+                        parts.bootstrap.extend(causes);
+                    } else {
+                        parts.infrastructure.extend(causes);
+                    }
                 }
-                _ => {}
             }
+        }
+        if new.kind() == EntryKind::Pool {
+            parts.pool = new.template(Slot::Infrastructure).and_then(made_from);
         }
         new.write(&mut written, old, &before.owned_by_topology);
         let Ok(after) = Resource::from_value(written) else {
             return;
         };
-        let objects = BeforeAfter::new(before, &after);
-        group.forecast(objects.map(Some), rotation, forecast);
+        group.forecast(
+            BeforeAfter::new(Some(before), Some(&after)),
+            parts,
+            forecast,
+        );
 
         let doubt_adds_nothing = forecast.has_effect(Action::Replace, group.key)
             || forecast.has_effect(Action::Unknown, group.key)
@@ -154,19 +248,14 @@ impl<'a> ManagedGroup<'a> {
                 reason,
             );
         }
+    }
 
-        let passed_on = old.and_then(|old| {
-            let settings = BeforeAfter::new(
-                old.entry.settings.in_place.to_value(),
-                new.entry.settings.in_place.to_value(),
-            );
-            Difference::between(&[], settings.as_ref())
-        });
-        group.add_in_place(
-            objects,
-            passed_on.map(|found| new.trace_in_entry(self.change, found)),
-            forecast,
-        );
+    /// The differences in what the entry passes on to the Machines that exist.
+    fn passed_on(&self, intents: BeforeAfter<&Intent<'_>>) -> Vec<Cause> {
+        let settings = intents.map(|intent| intent.entry.settings.in_place.to_value());
+        let all = Difference::between(&[], settings.as_ref()).into_iter();
+        all.map(|found| intents.after.trace_in_entry(self.change, found))
+            .collect()
     }
 
     /// What becomes of the object that the controller makes from one template.
@@ -229,6 +318,10 @@ impl<'a> ManagedGroup<'a> {
                 reason: Reason::UpgradeNoLongerDeferred,
             });
         }
+        self.default_doubt(new)
+    }
+
+    fn default_doubt(&self, new: &Intent<'a>) -> Option<Doubt> {
         let entry = self.redefaulted?.resolve(new.entry.written);
         let redefaulted = Intent::new(&entry, self.existing);
         let differs = |rendered: &&Rendered<'_>| {
@@ -242,4 +335,27 @@ impl<'a> ManagedGroup<'a> {
             reason: Reason::DefaultChanges,
         })
     }
+}
+
+/// A control plane whose class no longer gives it Machines.
+fn lost_template(intents: BeforeAfter<&Intent<'_>>) -> Option<Doubt> {
+    let mut slots = intents.before.templates.iter().map(|old| old.slot);
+    slots.find(|slot| intents.after.template(*slot).is_none())?;
+    Some(Doubt {
+        slot: Slot::Own,
+        reason: Reason::OtherKindOfTemplate,
+    })
+}
+
+/// The object that is made from a pool's template, with its spec.
+fn made_from(rendered: &Rendered<'_>) -> Option<(Key, Value)> {
+    let template = &rendered.template;
+    let kind = GroupKind {
+        kind: without_template(&template.kind),
+        ..template.kind()
+    };
+    Some((
+        template.beside(kind, &template.name),
+        rendered.spec.clone().ok()?,
+    ))
 }

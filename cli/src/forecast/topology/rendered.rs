@@ -7,10 +7,10 @@ use capi_guard::internal::kubernetes::{GroupKind, Keys};
 use serde_json::{Value, json};
 
 use super::blueprint::ResolvedEntry;
-use super::class::SelectedOperation;
-use super::go_template::Scope;
+use super::patching::{Patching, SelectedOperation};
 use crate::forecast::effect::Place;
 use crate::forecast::reason::Reason;
+use crate::go_template::Scope;
 use crate::graph::Key;
 use crate::graph::difference::{Path, at, path, path_of_field, set};
 
@@ -32,6 +32,8 @@ pub struct Rendered<'a> {
     pub api_version: String,
     /// The spec of the object that is made from the template.
     pub spec: Result<Value, Opaque>,
+    /// The labels and annotations of that object.
+    pub metadata: Value,
     /// Where the template has that spec.
     pub spec_keys: Keys,
     /// Its patches were written for another API version than the template was read in.
@@ -86,6 +88,7 @@ impl<'a> Rendered<'a> {
                 .map(|named| named.value.api_version.clone())
                 .unwrap_or_default(),
             spec: Ok(Value::Null),
+            metadata: Value::Null,
             spec_keys: if is_copied {
                 &["spec"]
             } else {
@@ -127,18 +130,36 @@ impl<'a> Rendered<'a> {
             .get(&self.template)
             .ok_or_else(|| Reason::TemplateMissing(self.template.clone()))?;
 
+        if scope.budget.is_spent() {
+            return Err(Reason::TooLargeToRender);
+        }
+
         let mut patched = json!({"spec": template.value(&["spec"])});
         if !is_copied {
-            set(
-                &mut patched,
-                &["spec", "template", "metadata"],
-                json!({"labels": {}, "annotations": {}}),
-            );
+            for section in ["labels", "annotations"] {
+                let keys = ["spec", "template", "metadata", section];
+                if at(&patched, &keys).is_null() {
+                    set(&mut patched, &keys, json!({}));
+                }
+            }
         }
-        self.operations = class.patch(&mut patched, named, self.entry.written, scope)?;
-        self.is_converted =
-            !self.operations.is_empty() && template.api_version() != self.api_version;
-        Ok(at(&patched, self.spec_keys).clone())
+        let patching = Patching {
+            class,
+            named_as: named,
+            entry: self.entry.written,
+            scope,
+            is_converted: template.api_version() != self.api_version,
+        };
+        self.operations = patching.apply_all(&mut patched)?;
+        self.is_converted = patching.is_converted && !self.operations.is_empty();
+        if !is_copied {
+            self.metadata = at(&patched, &["spec", "template", "metadata"]).clone();
+        }
+        let mut spec = at(&patched, self.spec_keys).clone();
+        if self.entry.written.kind == EntryKind::ControlPlane && self.slot == Slot::Own {
+            remove_what_is_overwritten(&mut spec);
+        }
+        Ok(spec)
     }
 
     pub fn is_named(&self) -> bool {
@@ -233,6 +254,20 @@ impl<'a> Rendered<'a> {
             });
         }
         lists
+    }
+}
+
+/// The controller sets these on a control plane, whatever its template says.
+fn remove_what_is_overwritten(spec: &mut Value) {
+    for (parent, key) in [
+        ("", "replicas"),
+        ("", "version"),
+        ("/machineTemplate", "infrastructureRef"),
+        ("/machineTemplate/spec", "infrastructureRef"),
+    ] {
+        if let Some(Value::Object(members)) = spec.pointer_mut(parent) {
+            members.remove(key);
+        }
     }
 }
 

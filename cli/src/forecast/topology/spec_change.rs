@@ -2,9 +2,11 @@
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::providers;
+use capi_guard::internal::providers::edits::Meaning;
 use serde_json::{Map, Value};
 
 use super::rendered::{Rendered, Slot};
+use crate::forecast::account::meaning_in_spec;
 use crate::forecast::reason::Reason;
 use crate::graph::Resource;
 use crate::graph::difference::Difference;
@@ -30,6 +32,9 @@ impl SpecChange {
             }
             (Ok(old), Ok(new)) => BeforeAfter::new(old.clone(), new.clone()),
         };
+        if templates.before.template.kind() != templates.after.template.kind() {
+            return SpecChange::Unknown(Reason::OtherKindOfTemplate);
+        }
         if templates.before.api_version == templates.after.api_version {
             return SpecChange::Known(specs);
         }
@@ -82,10 +87,10 @@ impl SpecChange {
         SpecChange::Known(BeforeAfter::new(current, result))
     }
 
-    /// The first field that changes, if that is known.
-    pub fn difference(&self, rendered: &Rendered<'_>) -> Option<Difference> {
+    /// The fields that change, as far as they are known.
+    pub fn differences(&self, rendered: &Rendered<'_>) -> Vec<Difference> {
         let SpecChange::Known(specs) = self else {
-            return None;
+            return Vec::new();
         };
         // Cluster API fills in kubeadm's defaults on both sides before it compares.
         let specs = specs.clone().map(|mut spec| {
@@ -93,6 +98,17 @@ impl SpecChange {
             spec
         });
         Difference::between(&["spec"], specs.as_ref())
+    }
+
+    /// The fields that change for some releases of Cluster API, and not for others.
+    pub fn doubtful_differences(&self, rendered: &Rendered<'_>) -> Vec<Difference> {
+        let SpecChange::Known(specs) = self else {
+            return Vec::new();
+        };
+        let mut all = Difference::between(&["spec"], specs.as_ref());
+        let kind = rendered.template.kind();
+        all.retain(|found| meaning_in_spec(kind, found) == Meaning::DependsOnRelease);
+        all
     }
 }
 

@@ -30,7 +30,7 @@ fn section(cluster: &ClusterPlan) -> String {
     let mut text = format!("\n\n#### {}\n", STYLE.title(cluster));
     for effect in &cluster.effects {
         text += &format!("\n- {}", STYLE.headline(effect));
-        if let Some(detail) = STYLE.detail(effect) {
+        for detail in STYLE.details(effect) {
             text += &format!("\n  - {detail}");
         }
     }

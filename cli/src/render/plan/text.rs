@@ -39,7 +39,7 @@ fn effects(cluster: &ClusterPlan) -> String {
     let mut text = STYLE.title(cluster);
     for effect in &cluster.effects {
         text += &format!("\n  {}", STYLE.headline(effect));
-        if let Some(detail) = STYLE.detail(effect) {
+        for detail in STYLE.details(effect) {
             text += &format!("\n      {detail}");
         }
     }

@@ -4,7 +4,7 @@ use capi_guard::internal::contract::kinds::CLUSTER;
 use capi_guard::text::quoted;
 use serde_json::Value;
 
-use super::{ClusterPlan, EffectReport, NoteReport, NoteSeverity};
+use super::{ClusterPlan, EffectReport, FieldReport, NoteReport, NoteSeverity};
 use crate::forecast::effect::{Action, Totals};
 use crate::graph::Key;
 use crate::words::counted;
@@ -64,21 +64,27 @@ impl Style {
         )
     }
 
-    /// The edit behind an effect: its field, its values and its line, as far as each is known.
-    pub fn detail(&self, effect: &EffectReport) -> Option<String> {
+    /// A line for each edit behind an effect.
+    pub fn details(&self, effect: &EffectReport) -> Vec<String> {
+        let edits = [&effect.first].into_iter().chain(&effect.also);
+        edits.filter_map(|edit| self.detail(edit)).collect()
+    }
+
+    /// Its field, its values and its line, as far as each is known.
+    fn detail(&self, edit: &FieldReport) -> Option<String> {
         let code = self.code;
         let mut parts = Vec::new();
-        if let (Some(old), Some(new)) = (&effect.old, &effect.new) {
+        if let (Some(old), Some(new)) = (&edit.old, &edit.new) {
             parts.push(format!(
                 "{}: {} -> {}",
-                code(&effect.field),
+                code(&edit.field),
                 code(&value(old)),
                 code(&value(new))
             ));
-        } else if !effect.field.is_empty() {
-            parts.push(code(&effect.field));
+        } else if !edit.field.is_empty() {
+            parts.push(code(&edit.field));
         }
-        match (&effect.file, effect.line) {
+        match (&edit.file, edit.line) {
             (Some(file), Some(line)) => {
                 parts.push(format!("at {}", code(&format!("{file}:{line}"))))
             }

@@ -73,7 +73,7 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
     |objects: &mut Backup| {
         objects.set("MachineDeployment", VERSION, Value::Null);
     },
-    &[],
+    &["reaches-no-machine MachineDeployment shop"],
 )]
 #[case::hole(
     |objects: &mut Backup| {
@@ -108,7 +108,7 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
             "2026-01-01T00:00:00Z",
         );
     },
-    &[],
+    &["reaches-no-machine MachineDeployment shop"],
 )]
 #[case::deadline_to_come(
     |objects: &mut Backup| {
@@ -146,7 +146,7 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
             json!(["a"]),
         );
     },
-    &[],
+    &["reaches-no-machine KubeadmControlPlane shop"],
 )]
 #[case::joined_machine_spared(
     |objects: &mut Backup| {
@@ -159,7 +159,7 @@ fn as_k0s(backup: &mut Backup) -> &mut Backup {
     |objects: &mut Backup| {
         objects.set(KUBEADM, INIT_FLAGS, json!({"a": "b"}));
     },
-    &[],
+    &["reaches-no-machine KubeadmControlPlane shop"],
 )]
 #[case::filled_in_by_controllers(
     |objects: &mut Backup| {

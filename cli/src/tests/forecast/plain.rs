@@ -3,10 +3,9 @@
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use super::{autoscaled, offline};
+use super::{PLAIN, autoscaled, offline};
 use crate::tests::support::{Backup, Bend, CORE, INFRA};
 
-const PLAIN: &str = include_str!("../../../../e2e-tests/tests/drill/plain.yaml");
 const WORKERS: &str = "MachineDeployment shop-workers";
 const KUBEADM: &str = "KubeadmControlPlane";
 const VERSION: &str = "spec/template/spec/version";
@@ -48,7 +47,7 @@ fn flags(section: &str, flags: Value) -> Value {
 )]
 #[case::version(
     |objects: &mut Backup| {
-        objects.set(WORKERS, VERSION, "v1.35.0");
+        objects.set(WORKERS, VERSION, "v1.34.1");
     },
     &["Replace 2 MachineDeployment shop-workers spec.template.spec.version"],
 )]
@@ -56,7 +55,7 @@ fn flags(section: &str, flags: Value) -> Value {
 #[case::fewer_and_other(
     |objects: &mut Backup| {
         objects
-            .set(WORKERS, VERSION, "v1.35.0")
+            .set(WORKERS, VERSION, "v1.34.1")
             .set(WORKERS, "spec/replicas", 1);
     },
     &[
@@ -333,10 +332,7 @@ fn with_a_pool(objects: &mut Backup) {
             3,
         );
     },
-    &[
-        "Unknown ? MachinePool shop-workers spec.template.spec.version",
-        "Create 1 MachinePool shop-workers spec.replicas",
-    ],
+    &["Create 1 MachinePool shop-workers spec.replicas", "Unknown ? MachinePool shop-workers spec.template.spec.version"],
 )]
 #[case::pools_infrastructure(
     with_a_pool,
@@ -356,7 +352,7 @@ fn with_a_pool(objects: &mut Backup) {
             flags("initConfiguration", json!({"v": "2"})),
         );
     },
-    &[],
+    &["reaches-no-machine KubeadmControlPlane shop"],
 )]
 #[case::join_alone(
     |objects: &mut Backup| {
@@ -425,11 +421,11 @@ fn with_a_pool(objects: &mut Backup) {
     &[],
 )]
 #[case::unknown_kind(
-    |b: &mut Backup| as_kind(b, "TalosControlPlane"),
+    |b: &mut Backup| as_kind(b, "OtherControlPlane"),
     |objects: &mut Backup| {
-        objects.set("TalosControlPlane", "spec/version", "v2");
+        objects.set("OtherControlPlane", "spec/version", "v2");
     },
-    &["Unknown ? TalosControlPlane shop spec.version"],
+    &["Unknown ? OtherControlPlane shop spec.version"],
 )]
 fn from_another_start(#[case] both: Bend, #[case] change: Bend, #[case] expected: &[&str]) {
     assert_eq!(offline(PLAIN, both, change), expected);
@@ -466,6 +462,11 @@ fn respelling_is_no_change_but_another_order_of_flags_is() {
             )
             .set(WORKERS, "spec/rolloutAfter", "2026-01-01T00:00:00Z");
         objects.set(WORKERS, "spec/minReadySeconds", 5);
+        objects.set(
+            KUBEADM,
+            "apiVersion",
+            "controlplane.cluster.x-k8s.io/v1beta1",
+        );
     };
     let v1beta2 = |objects: &mut Backup, names: [&str; 2]| {
         let arguments =

@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{path, scratch};
+use capi_guard_e2e::project::{module_source, path, scratch};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::lab::{INFRASTRUCTURE, Lab};
-use crate::manager::{self, Manager, module_source};
+use crate::manager::{self, Manager};
 use crate::real_providers::ask_simulator;
 use crate::site::{Site, Style};
 use crate::velero::Velero;
@@ -70,7 +70,7 @@ impl Moto {
 pub fn start_lab(name: &str) -> Lab {
     let built = path("target/drill/aws");
     let mut managers = manager::cluster_api(MODULE, &built);
-    let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2");
+    let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-aws/v2").unwrap();
     managers.push(Manager {
         program: built.join("provider"),
         crds: source.join("config/crd/bases"),

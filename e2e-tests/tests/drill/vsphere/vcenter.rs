@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::daemon::Daemon;
-use capi_guard_e2e::project::{path, scratch};
+use capi_guard_e2e::project::{module_source, path, scratch};
 use serde_json::{Value, json};
 
 use crate::lab::Lab;
-use crate::manager::{self, Manager, SKIP_MIGRATION, module_source};
+use crate::manager::{self, Manager, SKIP_MIGRATION};
 use crate::real_providers::ask_simulator;
 use crate::site::{Site, Style};
 use crate::velero::Velero;
@@ -47,7 +47,7 @@ fn start_lab() -> Lab {
     LazyLock::force(&VCENTER);
     let built = path(BUILT);
     let mut managers = manager::cluster_api(MODULE, &built);
-    let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-vsphere");
+    let source = module_source(MODULE, "sigs.k8s.io/cluster-api-provider-vsphere").unwrap();
     managers.push(Manager {
         program: built.join("provider"),
         crds: source.join("config/default/crd/bases"),

@@ -1,5 +1,4 @@
-//! The manifests of one side of a plan. What cannot be read stops it, since a part of a change can
-//! look harmless.
+//! Manifests that are read whole or not at all, since a part of a change can look harmless.
 
 use std::path::PathBuf;
 
