@@ -98,7 +98,7 @@ lint: rust ## Check format, lints, workflows and licences
 	actionlint .github/workflows/*.yml
 
 test: test-build ## Run every test but the drill and those on wasm32
-	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) go helm openssl oras docker-registry
 	$(TEST) $(TEST_FLAGS) --skip $(SLOWEST_TEST)
 
 test-build: annotated-policy.wasm
@@ -112,7 +112,7 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
-	@$(NEED) $(CLUSTER_PROGRAMS) go openssl oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) go helm openssl oras docker-registry
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
 drill: test-build controllers aws vsphere ## Run the whole drill under real controllers; DRILL=name picks tests
@@ -126,7 +126,7 @@ plan-drill: test-build controllers ## Compare `plan` with real controllers over 
 
 controllers:
 	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go
-	cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./templates
+	cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./flux ./templates
 
 aws:
 	@CI=true $(NEED) go python3
@@ -138,8 +138,8 @@ vsphere:
 	scripts/build-managers.sh vsphere sigs.k8s.io/cluster-api-provider-vsphere
 	cd e2e-tests/vsphere && go build -o ../../target/drill/vsphere/vcenter .
 
-bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|latency|scale picks one
-	@$(NEED) $(CLUSTER_PROGRAMS) openssl
+bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale picks one
+	@$(NEED) $(CLUSTER_PROGRAMS) helm openssl
 	@for baseline in floor usual mutate; do \
 		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \
 		cp $(BUILT)/capi_guard_baselines.wasm target/baseline-$$baseline.wasm; \

@@ -115,9 +115,8 @@ pub struct Check {
     /// Render each path with kubectl's kustomize first
     #[arg(short, long, conflicts_with = "exclude")]
     pub kustomize: bool,
-    /// Leave this out of a folder search, written as in .gitignore; may be repeated
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<String>,
+    #[command(flatten)]
+    pub reading: Reading,
     /// Name each file that a folder search passed over, and say why
     #[arg(long)]
     pub list_skipped: bool,
@@ -127,6 +126,26 @@ pub struct Check {
     /// The output format
     #[arg(short, long, value_enum, default_value_t)]
     pub output: CheckFormat,
+}
+
+/// How `check` and `plan` read a folder.
+#[derive(Debug, Args)]
+pub struct Reading {
+    /// Leave this out of a folder search, written as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Let Helm and kustomize download charts and bases
+    #[arg(long, conflicts_with = "kustomize")]
+    pub fetch: bool,
+    /// Run this shell command in each folder, and read the manifests that it prints
+    #[arg(long, value_name = "COMMAND", conflicts_with = "kustomize")]
+    pub render: Option<String>,
+    /// Read files as they are, and render nothing
+    #[arg(long, conflicts_with_all = ["fetch", "render", "kustomize"])]
+    pub raw: bool,
+    /// The longest that one run of a renderer may take
+    #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = humantime::parse_duration)]
+    pub render_timeout: Duration,
 }
 
 /// The arguments of `plan`.
@@ -142,8 +161,13 @@ pub struct Plan {
     #[arg(long, value_name = "REV", requires = "paths", group = "offline")]
     pub since: Option<String>,
     /// Render each path with kubectl's kustomize first
-    #[arg(short, long, requires = "paths")]
+    #[arg(short, long, requires = "paths", conflicts_with = "exclude")]
     pub kustomize: bool,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// Count every unread file as unknown
+    #[arg(long)]
+    pub strict: bool,
     /// Exit with 1 if the plan has any of these
     #[arg(long, value_enum, value_name = "ACTION", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,

@@ -6,6 +6,7 @@ pub mod discard;
 pub mod doctor;
 mod examine;
 pub mod explain;
+mod folders;
 pub mod hold;
 pub mod manifests;
 mod outcome;

@@ -88,6 +88,10 @@ impl GoTemplate {
     }
 
     pub fn render(&self, scope: &Scope) -> Result<Value, Failure> {
+        output::read(&self.render_text(scope)?).ok_or(Failure::NotYaml)
+    }
+
+    pub fn render_text(&self, scope: &Scope) -> Result<String, Failure> {
         let template = self.0.as_ref().map_err(Failure::clone)?;
         let data = scope
             .as_data
@@ -97,7 +101,7 @@ impl GoTemplate {
             .budget
             .lend(|| template.execute_template_fmt(&mut text, MAIN, data));
         match (result, failure) {
-            (Ok(()), _) => output::read(&text).ok_or(Failure::NotYaml),
+            (Ok(()), _) => Ok(text),
             (Err(_), Some(failure)) => Err(failure),
             (Err(TemplateError::UndefinedFunction(name)), None) => {
                 Err(Failure::UnsupportedFunction(name))

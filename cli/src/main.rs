@@ -13,6 +13,7 @@ mod graph;
 mod manual;
 mod pki;
 mod render;
+mod repository;
 mod secrecy;
 mod secret_data;
 mod steps;

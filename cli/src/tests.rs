@@ -7,6 +7,7 @@ mod checks;
 mod cloud;
 mod confirmation;
 mod doctor;
+mod flux;
 mod forecast;
 mod go_templates;
 mod graph;

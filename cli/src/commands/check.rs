@@ -1,5 +1,7 @@
 //! `check`: the policy's rules on files, and the checks that need more than one object.
 
+mod rendered;
+
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
@@ -33,7 +35,6 @@ pub fn run(options: &Check) -> Result<Outcome> {
     })?;
     let mut results = Results {
         errors: search.errors.clone(),
-        passed_over: &search.passed_over,
         ..Results::default()
     };
     let mut objects = HashSet::new();
@@ -47,6 +48,13 @@ pub fn run(options: &Check) -> Result<Outcome> {
             objects.extend(origins.map(|(source, offset)| (source.name.as_str(), offset)));
         }
     }
+    let more = rendered::check(options, &settings, &search, &mut results)?;
+    let passed_over = [&search.passed_over[..], &more.unrendered].concat();
+    let passed_over: Vec<_> = passed_over
+        .into_iter()
+        .filter(|skipped| !more.rendered_files.contains(&skipped.file))
+        .collect();
+    results.passed_over = &passed_over;
     put_in_order(&mut results, &search);
     let has_read_nothing = search
         .files
@@ -63,7 +71,7 @@ pub fn run(options: &Check) -> Result<Outcome> {
     }
     findings::print(&results, options.output);
     if options.list_skipped {
-        for skipped in &search.passed_over {
+        for skipped in &passed_over {
             terminal::note(&format!(
                 "skipped {}: {}",
                 skipped.file,
@@ -77,7 +85,7 @@ pub fn run(options: &Check) -> Result<Outcome> {
         .filter(|found| found.finding.severity == Severity::Deny)
         .count();
     terminal::note(&summary(
-        objects.len(),
+        objects.len() + more.objects,
         search.files.len(),
         denials,
         &results,
@@ -104,7 +112,7 @@ fn prepare(options: &Check) -> Result<(Settings, Search)> {
     } else {
         Search::run(
             &options.paths,
-            &Walk::excluding(&options.exclude, !options.restore)?,
+            &Walk::excluding(&options.reading.exclude, !options.restore)?,
             options.restore,
         )
     };
@@ -115,7 +123,7 @@ fn check_unit<'a>(
     unit: &Unit<'a>,
     settings: &Settings,
     is_dump: bool,
-    results: &mut Results<'a>,
+    results: &mut Results<'_>,
 ) -> Documents<'a> {
     let mut documents = Documents::new();
     let mut errors = Vec::new();
@@ -171,12 +179,12 @@ fn put_in_order(results: &mut Results<'_>, search: &Search) {
         .collect();
     results
         .found
-        .sort_by_key(|found| (order.get(found.file), found.object_offset));
+        .sort_by_key(|found| (order.get(found.file.as_str()), found.object_offset));
     let mut first_names = HashMap::new();
     let mut seen = HashSet::new();
     results.found.retain(|found| {
         let spot = (
-            found.file,
+            found.file.clone(),
             found.object_offset,
             found.finding.rule,
             found.finding.mistake.path.to_string(),

@@ -1,17 +1,24 @@
 //! `plan`: how many machines a change would create, replace and delete.
 
+mod input;
 mod live;
+mod manifests;
 mod notes;
 mod offline;
 
 use anyhow::Result;
 
 use super::outcome::Outcome;
-use super::written::{self, Written};
+use super::{folders, written};
 use crate::arguments::{Connection, FailOn, Plan};
 use crate::files::settings;
-use crate::forecast::effect::{Action, Forecast, Place};
-use crate::render::plan::{self, Location, PlanReport};
+use crate::forecast::effect::{Action, Forecast};
+use crate::render::plan::{self, PlanReport};
+use crate::repository::blame::Blame;
+use crate::repository::change::worlds::Placed;
+use crate::repository::present;
+use input::Input;
+use manifests::Manifests;
 
 pub fn run_offline(connection: &Connection, options: &Plan) -> Result<Outcome> {
     let settings = options
@@ -20,39 +27,53 @@ pub fn run_offline(connection: &Connection, options: &Plan) -> Result<Outcome> {
         .map(settings::read)
         .transpose()?;
     let settings = settings.map(|read| read.settings).unwrap_or_default();
-    let sources = offline::read(options)?;
-    let namespace = connection.namespace.as_deref();
-    let base = Written::new(&sources.before, namespace)?;
-    let new = Written::new(&sources.after, namespace)?;
-    Ok(show(
-        options,
-        &offline::forecast(&base, &new, &settings),
-        &[&new, &base],
-    ))
+    let (report, forecasts) = offline::plan(options, connection.namespace.as_deref(), &settings)?;
+    Ok(show(options, &report, &forecasts))
 }
 
 pub async fn run_live(connection: &Connection, options: &Plan) -> Result<Outcome> {
-    let sources = written::read(&options.paths, options.kustomize)?;
-    let new = Written::new(&sources, connection.namespace.as_deref())?;
-    Ok(show(
-        options,
-        &live::forecast(connection, options, &new).await?,
-        &[&new],
-    ))
+    let Input { tree, given } = Input::from_paths(&options.paths, options)?;
+    let renderers = options.reading.renderers();
+    let mut survey = input::survey(&tree, given, options, &renderers)?;
+    present::open_all(&mut survey);
+    let mut objects = Vec::new();
+    for unit in survey.applied() {
+        objects.extend(unit.items().iter().map(|item| Placed { unit, item }));
+    }
+    // Nothing says which of two definitions is for this cluster.
+    let place = |found: &Placed<'_>| {
+        found
+            .unit
+            .main_file()
+            .map(|it| tree.name(it))
+            .unwrap_or_default()
+    };
+    written::stop_at(written::defined_twice(
+        objects.iter().map(|it| (it.item, it)),
+        place,
+    ))?;
+
+    let blame = Blame {
+        tree: &tree,
+        other: None,
+    };
+    let namespace = connection.namespace.as_deref();
+    let new = Manifests::new(&objects, namespace, blame, !options.kustomize)?;
+    let forecasts = live::forecast(connection, options, &new.graph).await?;
+    let mut report = PlanReport::new(&forecasts, &|place| new.locate(place));
+    report.add_unread(present::unread(&survey, |_| true));
+    Ok(show(options, &report, &forecasts))
 }
 
-fn show(options: &Plan, forecasts: &[Forecast], inputs: &[&Written<'_>]) -> Outcome {
-    let locate = |place: &Place| {
-        let (file, line) = inputs.iter().find_map(|input| input.locate(place))?;
-        // A line of kustomize's output is in no file.
-        Some(Location {
-            file,
-            line: if options.kustomize { None } else { Some(line) },
-        })
+fn show(options: &Plan, report: &PlanReport, forecasts: &[Forecast]) -> Outcome {
+    folders::print_what_renderers_said(&report.unread);
+    plan::print(report, options.output);
+    let has_unknown_files = report.unread.iter().any(|file| file.is_unknown);
+    let fails = |kind: &FailOn| {
+        (matches!(kind, FailOn::Unknown) && has_unknown_files)
+            || forecasts.iter().any(|forecast| has(forecast, *kind))
     };
-    plan::print(&PlanReport::new(forecasts, &locate), options.output);
-    let fails = |forecast: &Forecast| options.fail_on.iter().any(|kind| has(forecast, *kind));
-    Outcome::fine_if(!forecasts.iter().any(fails))
+    Outcome::fine_if(!options.fail_on.iter().any(fails))
 }
 
 fn has(forecast: &Forecast, kind: FailOn) -> bool {

@@ -4,16 +4,18 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use super::outcome::Outcome;
-use super::written::{self, Written};
+use super::written;
 use crate::arguments::{Connection, Render};
+use crate::files::walk::Walk;
 use crate::forecast::topology::desired::Desired;
 use crate::forecast::topology::rendering::Renderer;
 use crate::graph::Resource;
 use crate::render::{objects, terminal};
 
 pub fn run(connection: &Connection, options: &Render) -> Result<Outcome> {
-    let sources = written::read(&options.paths, options.kustomize)?;
-    let input = Written::new(&sources, connection.namespace.as_deref())?;
+    let walk = Walk::ignoring_nothing();
+    let items = written::read(&options.paths, options.kustomize, &walk)?;
+    let input = written::graph(&items, connection.namespace.as_deref())?;
     let is_wanted = |cluster: &&Resource| {
         cluster.topology().is_some()
             && options
@@ -21,7 +23,7 @@ pub fn run(connection: &Connection, options: &Render) -> Result<Outcome> {
                 .as_ref()
                 .is_none_or(|name| *name == cluster.key.name)
     };
-    let clusters: Vec<&Resource> = input.graph().in_scope().filter(is_wanted).collect();
+    let clusters: Vec<&Resource> = input.in_scope().filter(is_wanted).collect();
     match &options.cluster {
         Some(name) if clusters.is_empty() => {
             bail!("the input has no Cluster {name} with a topology")
@@ -30,7 +32,7 @@ pub fn run(connection: &Connection, options: &Render) -> Result<Outcome> {
         _ => {}
     }
 
-    let renderer = Renderer::new(input.graph());
+    let renderer = Renderer::new(&input);
     let mut shown: Vec<Value> = Vec::new();
     let mut left_out = Vec::new();
     for cluster in clusters {

@@ -7,7 +7,7 @@ use capi_guard::internal::kubernetes::{
     Edit, FieldPath, GroupKind, Json, NotAnObject, Step, group_of, is_kind,
 };
 use capi_guard::text::quoted;
-use capi_guard_manifests::{self as manifests, Manifest, has_variable};
+use capi_guard_manifests::{self as manifests, Manifest, ReadError, has_variable};
 
 use super::error::{ErrorKind, InputError};
 use super::source::{Position, Source};
@@ -95,25 +95,6 @@ impl<'a> Documents<'a> {
             Step::Key(key) => manifests::Step::Key(key),
             Step::Index(index) => manifests::Step::Index(index),
         });
-        self.locate(resource, steps)
-    }
-
-    pub fn line(&self, resource: &Resource, path: &[String]) -> usize {
-        self.locate(
-            resource,
-            path.iter().map(|step| {
-                step.parse()
-                    .map_or(manifests::Step::Key(step), manifests::Step::Index)
-            }),
-        )
-        .line
-    }
-
-    fn locate<'s>(
-        &self,
-        resource: &Resource,
-        steps: impl Iterator<Item = manifests::Step<'s>>,
-    ) -> Position<'a> {
         let (source, manifest) = self.origins[resource.number];
         source.position(manifest.locate(&steps.collect::<Vec<_>>()))
     }
@@ -124,22 +105,29 @@ pub fn objects_in<'a>(
     errors: &mut Vec<InputError>,
 ) -> impl Iterator<Item = (&'a Manifest, Resource)> {
     source.documents.iter().filter_map(|document| {
-        let error = match document {
-            Ok(manifest) => match parse(manifest) {
-                Ok(resource) => return Some((manifest, resource?)),
-                Err(cause) => InputError {
-                    kind: ErrorKind::NotAnObject,
-                    ..source.error(manifest.locate(&[]), cause)
-                },
-            },
-            Err(error) => source.error(error.offset, error),
-        };
-        errors.push(error);
-        None
+        let object = object_in(source, document).map_err(|error| errors.push(error));
+        Some((document.as_ref().ok()?, object.ok()??))
     })
 }
 
+/// `None` for a document that is no Kubernetes object.
+pub fn object_in(
+    source: &Source,
+    document: &Result<Manifest, ReadError>,
+) -> Result<Option<Resource>, InputError> {
+    match document {
+        Ok(manifest) => parse(manifest).map_err(|cause| InputError {
+            kind: ErrorKind::NotAnObject,
+            ..source.error(manifest.locate(&[]), cause)
+        }),
+        Err(error) => Err(source.error(error.offset, error)),
+    }
+}
+
 fn parse(manifest: &Manifest) -> Result<Option<Resource>, String> {
+    if is_a_misspelled_list(manifest) {
+        return Err("it has items, and its kind does not end in List".to_owned());
+    }
     let resource = match Resource::parse(manifest.json()) {
         Err(NotAnObject::NoKind) if !is_meant_for_us(manifest) => return Ok(None),
         parsed => parsed.map_err(|cause| cause.to_string())?,
@@ -151,6 +139,17 @@ fn parse(manifest: &Manifest) -> Result<Option<Resource>, String> {
         ));
     }
     Ok(Some(resource))
+}
+
+/// The reader has replaced each real list by its items. This one's would be passed over.
+fn is_a_misspelled_list(manifest: &Manifest) -> bool {
+    if !manifest.json().contains("\"items\"") {
+        return false;
+    }
+    let json = Json::parse(manifest.json().as_bytes()).unwrap_or(Json::NULL);
+    let mut items = json.view().get("items").items().into_iter().flatten();
+    json.view().at(&["metadata", "name"]).is_null()
+        && items.any(|item| !item.get("apiVersion").is_null() && !item.get("kind").is_null())
 }
 
 /// Whether a kind cannot be one that the API server has. No rule would apply to it, so it would

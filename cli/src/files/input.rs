@@ -14,10 +14,10 @@ use super::source::Source;
 use super::walk::Walk;
 
 /// Every file, and everything in each folder. A file that cannot be read costs only itself.
-pub fn read(paths: &[PathBuf]) -> (Vec<Source>, Vec<InputError>) {
+pub fn read(paths: &[PathBuf], walk: &Walk) -> (Vec<Source>, Vec<InputError>) {
     let files_in = |path: &PathBuf| {
         if is_folder(path) {
-            Walk::ignoring_nothing().files_in(path)
+            walk.files_in(path)
         } else {
             vec![Ok(path.clone())]
         }

@@ -10,7 +10,7 @@ use super::documents::Naming;
 use super::input::{identity, read_text};
 use super::patch::{self, Patch};
 
-const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Bases that include each other under new prefixes would never end.
 const MAX_INCLUSIONS: usize = 10_000;
 

@@ -19,10 +19,11 @@ pub enum Reason {
     Encrypted,
     Unrelated,
     DanglingLink,
+    Unrendered,
 }
 
 /// A file that is not checked.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct PassedOver {
     pub file: String,
     pub reason: Reason,
@@ -36,6 +37,7 @@ impl Reason {
             Reason::Encrypted => "encrypted",
             Reason::Unrelated => "neither readable nor about Cluster API",
             Reason::DanglingLink => "a link that leads nowhere",
+            Reason::Unrendered => "not rendered, or only in part",
         }
     }
 }

@@ -7,12 +7,15 @@ use ignore::WalkBuilder;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::error::InputError;
+use super::git;
 
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
-/// Hidden files and folders are always left out.
+/// What a search leaves out.
+#[derive(Clone)]
 pub struct Walk {
     honours_gitignore: bool,
+    skips_hidden_files: bool,
     excluded: Gitignore,
 }
 
@@ -22,6 +25,7 @@ impl Walk {
     pub fn ignoring_nothing() -> Self {
         Walk {
             honours_gitignore: false,
+            skips_hidden_files: true,
             excluded: Gitignore::empty(),
         }
     }
@@ -35,8 +39,16 @@ impl Walk {
         }
         Ok(Walk {
             honours_gitignore,
+            skips_hidden_files: true,
             excluded: excluded.build()?,
         })
+    }
+
+    pub fn with_hidden_files(self) -> Self {
+        Walk {
+            skips_hidden_files: false,
+            ..self
+        }
     }
 
     /// `path` is relative.
@@ -52,7 +64,7 @@ impl Walk {
     pub fn files_in(&self, folder: &Path) -> Vec<Result<PathBuf, InputError>> {
         let mut walk = WalkBuilder::new(folder);
         walk.standard_filters(false)
-            .hidden(true)
+            .hidden(self.skips_hidden_files)
             .follow_links(true)
             .sort_by_file_name(Ord::cmp);
         walk.git_ignore(self.honours_gitignore)
@@ -79,7 +91,25 @@ impl Walk {
                 None => error.is_io().then(|| Err(InputError::general(error))),
             },
         });
-        files.collect()
+        let mut files: Vec<_> = files.collect();
+        if self.honours_gitignore {
+            files.extend(self.tracked_though_ignored(folder).into_iter().map(Ok));
+        }
+        files
+    }
+
+    /// `.gitignore` has no say over what Git tracks.
+    fn tracked_though_ignored(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut files = git::tracked_though_ignored(folder);
+        files.retain(|file| {
+            let rest = file.strip_prefix(folder).unwrap_or(file);
+            let is_hidden = rest
+                .iter()
+                .any(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_excluded = self.excludes(rest) || self.excludes(file);
+            is_manifest(file) && file.is_file() && !is_hidden && !is_excluded
+        });
+        files
     }
 }
 
@@ -87,7 +117,7 @@ impl Walk {
 fn is_in_a_repository(folder: &Path) -> bool {
     folder
         .canonicalize()
-        .is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()))
+        .is_ok_and(|folder| git::root_of(&folder).is_some())
 }
 
 fn link_of(error: &ignore::Error) -> Option<&Path> {

@@ -15,6 +15,7 @@ pub const CHAINED_UPGRADE: &str = "chained-upgrade";
 pub const CLASS_PATCH: &str = "class-patch";
 pub const CONTROL_PLANE: &str = "control-plane";
 pub const HEALTH_CHECK_CHANGE: &str = "health-check";
+pub const NOT_PRUNED: &str = "not-pruned";
 pub const NOT_TRIED: &str = "not-tried";
 pub const PAUSED: &str = "paused";
 pub const POLICY: &str = "policy";
@@ -29,6 +30,7 @@ pub const NOTES: &[&str] = &[
     CLASS_PATCH,
     CONTROL_PLANE,
     HEALTH_CHECK_CHANGE,
+    NOT_PRUNED,
     NOT_TRIED,
     PAUSED,
     POLICY,

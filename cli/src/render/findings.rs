@@ -15,33 +15,54 @@ use crate::files::passing_over::PassedOver;
 use crate::files::source::Position;
 use crate::graph::Key;
 
+const LONGEST_LINE: usize = 1000;
+
 /// All that `check` has found.
 #[derive(Default)]
 pub struct Results<'a> {
-    pub found: Vec<Located<'a>>,
+    pub found: Vec<Located>,
     pub errors: Vec<InputError>,
     pub passed_over: &'a [PassedOver],
 }
 
 /// A finding with its place in a file.
-pub struct Located<'a> {
+pub struct Located {
     pub key: Key,
     pub finding: Finding,
-    pub file: &'a str,
+    pub file: String,
+    /// Tells the objects of a file apart.
     pub object_offset: usize,
-    position: Position<'a>,
+    line: usize,
+    /// The line's text before the field, and from it on. Both are empty if the field is not there.
+    before: String,
+    after: String,
 }
 
-impl<'a> Located<'a> {
-    pub fn locate(documents: &Documents<'a>, Found { resource, finding }: Found<'_>) -> Self {
-        let (source, object_offset) = documents.origin(resource);
-        let position = documents.position(resource, &finding.mistake.path);
+impl Located {
+    pub fn locate(documents: &Documents<'_>, found: Found<'_>) -> Self {
+        let (source, object_offset) = documents.origin(found.resource);
+        let position = documents.position(found.resource, &found.finding.mistake.path);
+        Located::new(found, &source.name, object_offset, position)
+    }
+
+    pub fn new(found: Found<'_>, file: &str, object_offset: usize, at: Position<'_>) -> Self {
+        // A line that is too long to be shown may be a whole file.
+        let is_shown = at.before.len() <= text::LONGEST_EXCERPT;
+        let shown = |part: &str| {
+            if is_shown {
+                part.chars().take(LONGEST_LINE).collect()
+            } else {
+                String::new()
+            }
+        };
         Located {
-            key: resource.key.clone(),
-            finding,
-            file: &source.name,
+            key: found.resource.key.clone(),
+            finding: found.finding,
+            file: file.to_owned(),
             object_offset,
-            position,
+            line: at.line,
+            before: shown(at.before),
+            after: shown(at.after),
         }
     }
 }
@@ -90,9 +111,9 @@ impl<'a> FindingReport<'a> {
             key,
             finding,
             file,
-            position,
+            line,
             ..
-        }: &'a Located<'_>,
+        }: &'a Located,
     ) -> Self {
         FindingReport {
             rule: finding.rule,
@@ -101,7 +122,7 @@ impl<'a> FindingReport<'a> {
                 Severity::Warn => "warn",
             },
             file,
-            line: position.line,
+            line: *line,
             kind: &key.kind,
             name: &key.name,
             field: finding.mistake.path.to_string(),

@@ -11,13 +11,15 @@ use super::terminal;
 use crate::arguments::PlanFormat;
 use crate::forecast::effect::{Action, Cause, DENIED, Effect, Forecast, Note, Place, Totals};
 use crate::graph::Key;
+use crate::repository::unread::Unread;
 
 /// What a change would do to every cluster that it touches.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct PlanReport {
     #[serde(flatten)]
     totals: Totals,
     pub clusters: Vec<ClusterPlan>,
+    pub unread: Vec<Unread>,
 }
 
 /// What a change would do to one cluster.
@@ -97,13 +99,22 @@ pub fn print(plan: &PlanReport, format: PlanFormat) {
 
 impl PlanReport {
     pub fn new(forecasts: &[Forecast], locate: Locate<'_>) -> Self {
+        let mut report = PlanReport::default();
+        report.add(forecasts, locate);
+        report
+    }
+
+    pub fn add(&mut self, forecasts: &[Forecast], locate: Locate<'_>) {
+        let totals = forecasts.iter().map(Forecast::totals);
+        self.totals = totals.chain([self.totals]).sum();
         let touched = forecasts.iter().filter(|forecast| !forecast.is_empty());
-        PlanReport {
-            totals: forecasts.iter().map(Forecast::totals).sum(),
-            clusters: touched
-                .map(|forecast| ClusterPlan::new(forecast, locate))
-                .collect(),
-        }
+        self.clusters
+            .extend(touched.map(|forecast| ClusterPlan::new(forecast, locate)));
+    }
+
+    pub fn add_unread(&mut self, mut files: Vec<Unread>) {
+        self.totals.unknown += files.iter().filter(|file| file.is_unknown).count();
+        self.unread.append(&mut files);
     }
 }
 

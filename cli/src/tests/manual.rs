@@ -76,9 +76,12 @@ fn each_command_has_a_section_with_its_flags() {
     for command in program.get_subcommands() {
         let text = section(command.get_name());
         let flags = long_flags(command);
+        let reads_a_repository = ["check", "plan"].contains(&command.get_name());
         for flag in flags.iter() {
             assert!(
-                text.contains(flag) || common.contains(flag),
+                text.contains(flag)
+                    || common.contains(flag)
+                    || (reads_a_repository && section("repository").contains(flag)),
                 "{} {flag}",
                 command.get_name()
             );

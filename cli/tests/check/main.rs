@@ -3,6 +3,7 @@
 mod across;
 mod backups;
 mod classes;
+mod fleet;
 mod folders;
 mod groups;
 mod input;
@@ -11,6 +12,9 @@ mod manual;
 mod output;
 mod plan;
 mod plan_wording;
+mod repositories;
+#[cfg(unix)]
+mod untrusted;
 
 use std::io::Write;
 use std::path::Path;

@@ -221,11 +221,15 @@ fn input_that_cannot_be_planned_whole_gives_no_plan() {
     )
     .unwrap();
     failure(
-        repository.edit("replicas: 2}", "replicas: 3}").plan(&[]),
+        repository
+            .edit("replicas: 2}", "replicas: 3}")
+            .plan(&["--raw"]),
         "Cluster shop is also defined at",
     );
     failure(
-        repository.edit("replicas: 3}", "replicas: [3}").plan(&[]),
+        repository
+            .edit("replicas: 3}", "replicas: [3}")
+            .plan(&["--raw"]),
         "shop.yaml:",
     );
 }
@@ -245,7 +249,11 @@ fn check_renders_a_kustomization_too() {
         ),
         ("a.yaml", &machine),
     ]);
-    let codes = [&["check", "."][..], &["check", "-k", "."]]
-        .map(|arguments| crate::capi_guard_in(folder.path(), arguments, "").code);
-    assert_eq!(codes, [0, 1]);
+    let codes = [
+        &["check", "--raw", "."][..],
+        &["check", "."],
+        &["check", "-k", "."],
+    ]
+    .map(|arguments| crate::capi_guard_in(folder.path(), arguments, "").code);
+    assert_eq!(codes, [0, 1, 1]);
 }

@@ -1,7 +1,8 @@
-//! What `make push` runs, against a real registry on loopback.
+//! `make push` and `--fetch`, against a real registry on loopback.
 
 use std::fs;
 use std::net::TcpStream;
+use std::path::Path;
 use std::process::Command;
 
 use capi_guard_e2e::cluster::policies;
@@ -13,12 +14,7 @@ use capi_guard_e2e::project::{self, has_programs, output_of, path, program};
 use capi_guard_e2e::request;
 use serde_json::{Value, json};
 
-#[test]
-fn what_is_pushed_comes_back_by_digest_and_runs() {
-    if !has_programs(&["docker-registry", "oras", "kubectl"]) {
-        return;
-    }
-    let folder = project::scratch("registry").unwrap();
+fn start_registry(folder: &Path) -> (Daemon, String) {
     let port = ReservedPort::new().unwrap();
     let address = port.address.to_string();
     let config = json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
@@ -32,6 +28,16 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
     registry
         .wait_until_ready(|| Ok(TcpStream::connect(&address).is_ok()))
         .unwrap();
+    (registry, address)
+}
+
+#[test]
+fn what_is_pushed_comes_back_by_digest_and_runs() {
+    if !has_programs(&["docker-registry", "oras", "kubectl"]) {
+        return;
+    }
+    let folder = project::scratch("registry").unwrap();
+    let (_registry, address) = start_registry(&folder);
 
     output_of(
         Command::new("cp")
@@ -106,4 +112,68 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
         .unwrap()
         .review(&request::create(&class));
     assert!(verdict.message.ends_with("[duplicate-refs]"), "{verdict:?}");
+}
+
+#[test]
+fn a_chart_is_downloaded_only_with_fetch() {
+    if !has_programs(&["docker-registry", "helm"]) {
+        return;
+    }
+    let folder = project::scratch("chart-registry").unwrap();
+    let (_registry, address) = start_registry(&folder);
+    let write = |name: &str, text: &str| {
+        let file = folder.join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+    };
+    let run = |command: &mut Command, arguments: &str| {
+        output_of(command.args(arguments.split(' ')).current_dir(&folder)).unwrap()
+    };
+    let cluster = fs::read_to_string(path("e2e-tests/tests/drill/plain.yaml")).unwrap();
+    let template = cluster.replace("replicas: 2", "replicas: {{ .Values.machineCount }}");
+    write(
+        "site/Chart.yaml",
+        "{apiVersion: v2, name: site, version: 1.0.0}",
+    );
+    write("site/templates/all.yaml", &template);
+    let helm = |arguments: &str| run(&mut program("helm").unwrap(), arguments);
+    helm("package site");
+    helm(&format!(
+        "push --plain-http site-1.0.0.tgz oci://{address}/charts"
+    ));
+
+    for (side, count) in [("old", 5), ("new", 2)] {
+        let source = json!({
+            "apiVersion": "source.toolkit.fluxcd.io/v1", "kind": "HelmRepository",
+            "metadata": {"name": "charts"},
+            "spec": {"type": "oci", "url": format!("oci://{address}/charts"), "insecure": true},
+        });
+        let reference = json!({"kind": "HelmRepository", "name": "charts"});
+        let release = json!({
+            "apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease",
+            "metadata": {"name": "shop"},
+            "spec": {
+                "chart": {"spec": {"chart": "site", "version": "1.x", "sourceRef": reference}},
+                "values": {"machineCount": count},
+            },
+        });
+        write(
+            &format!("{side}/shop.yaml"),
+            &format!("{source}\n---\n{release}"),
+        );
+    }
+    let plan = |arguments: &str| run(&mut Command::new(project::cli().unwrap()), arguments);
+    let has_pulled = || {
+        let log = fs::read_to_string(folder.join("log")).unwrap();
+        log.contains("/tags/list")
+    };
+    let without = plan("plan --base old new");
+    assert!(
+        without.contains("1 unknown") && without.contains("pass --fetch"),
+        "{without}"
+    );
+    assert!(!has_pulled());
+    let with = plan("plan --base old new --fetch");
+    assert!(with.contains("3 to delete, 0 unknown"), "{with}");
+    assert!(has_pulled());
 }

@@ -26,7 +26,12 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 #[test]
 #[ignore = "needs ../shared"]
 fn each_shared_change_is_planned_as_labelled() {
-    let folders = std::fs::read_dir(samples::shared("cases/open/plan").unwrap()).unwrap();
+    if !project::has_programs(&["helm", "kubectl"]) {
+        return;
+    }
+    let folders = ["cases/open/plan", "cases/open/gitops"]
+        .into_iter()
+        .flat_map(|cases| std::fs::read_dir(samples::shared(cases).unwrap()).unwrap());
     for folder in folders.map(|entry| entry.unwrap().path()) {
         let want = project::read_objects(&folder.join("want.json"))
             .unwrap()

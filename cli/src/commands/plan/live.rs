@@ -15,7 +15,6 @@ use crate::api::CONCURRENCY;
 use crate::api::dry_run::Tried;
 use crate::api::management::Management;
 use crate::arguments::{Connection, Plan};
-use crate::commands::written::Written;
 use crate::forecast::effect::{Cause, Effect, Forecast, NOT_TRIED, Note, PAUSED};
 use crate::forecast::reason::Reason;
 use crate::forecast::{self, Forecaster};
@@ -24,7 +23,7 @@ use crate::graph::{Graph, Key, Resource};
 pub async fn forecast(
     connection: &Connection,
     options: &Plan,
-    new: &Written<'_>,
+    new: &Graph,
 ) -> Result<Vec<Forecast>> {
     let mut management = Management::connect(connection).await?;
     if options.paths.is_empty() {
@@ -39,7 +38,6 @@ pub async fn forecast(
         return Ok(forecasts);
     }
     let manifests: Vec<&Resource> = new
-        .graph()
         .in_scope()
         .filter(|manifest| manifest.kind().is_guarded())
         .collect();
@@ -95,15 +93,11 @@ async fn try_all(
 async fn try_secrets(
     management: &Management,
     live: &Graph,
-    new: &Written<'_>,
+    new: &Graph,
     options: &Plan,
     notes: &mut Vec<Note>,
 ) -> Result<Vec<Tried>> {
-    let mut secrets: Vec<&Resource> = new
-        .graph()
-        .in_scope()
-        .filter(|found| found.is(SECRET))
-        .collect();
+    let mut secrets: Vec<&Resource> = new.in_scope().filter(|found| found.is(SECRET)).collect();
     if secrets.is_empty() {
         return Ok(Vec::new());
     }

@@ -178,9 +178,9 @@ impl RuleResult {
             key,
             finding,
             file,
-            position,
+            line,
             ..
-        }: &Located<'_>,
+        }: &Located,
     ) -> Self {
         let field = LogicalLocation {
             fully_qualified_name: finding.mistake.path.to_string(),
@@ -194,7 +194,7 @@ impl RuleResult {
             message: Message::new(&format!("{}: {finding}", key.short())),
             locations: vec![Location {
                 logical_locations: vec![field],
-                ..Location::new(file, Some(position.line))
+                ..Location::new(file, Some(*line))
             }],
         }
     }

@@ -6,18 +6,19 @@ use capi_guard::finding::{Mistake, Severity};
 use capi_guard::text::{escaped, plain};
 
 use super::Located;
-use crate::files::source::Position;
 use crate::graph::difference::path_of_field;
 use crate::secrecy;
 
-const LONGEST_EXCERPT: usize = 200;
+pub const LONGEST_EXCERPT: usize = 200;
 
-pub fn render(found: &Located<'_>) -> String {
+pub fn render(found: &Located) -> String {
     let Located {
         key,
         finding,
         file,
-        position,
+        line,
+        before,
+        after,
         ..
     } = found;
     let Mistake {
@@ -38,11 +39,7 @@ pub fn render(found: &Located<'_>) -> String {
     let report = Group::with_title(level.primary_title(title).id(finding.rule));
 
     let file = escaped(file);
-    let &Position {
-        line,
-        before,
-        after,
-    } = position;
+    let line = *line;
     let field = secrecy::Field {
         kind: key.kind(),
         path: &path_of_field(path),

@@ -14,6 +14,7 @@ const STYLE: Style = Style { code, prose };
 
 pub fn render(plan: &PlanReport) -> String {
     let mut text = format!("### Machines: {}", wording::totals(plan.totals));
+    text += &unread(plan);
     for (index, cluster) in plan.clusters.iter().enumerate() {
         let section = section(cluster);
         if text.len() + section.len() > MAX_COMMENT_BYTES {
@@ -22,6 +23,26 @@ pub fn render(plan: &PlanReport) -> String {
                 + &format!("\n\nThe totals include {rest}, for which a comment has no room.");
         }
         text += &section;
+    }
+    text
+}
+
+/// This comes first, so that a long plan cannot crowd it out.
+fn unread(plan: &PlanReport) -> String {
+    let mut text = String::new();
+    for (index, file) in plan.unread.iter().enumerate() {
+        let line = format!("\n- {}", STYLE.unread(file));
+        if index == 0 {
+            text += "\n\n#### Unread\n";
+        }
+        if text.len() + line.len() > MAX_COMMENT_BYTES / 4 {
+            return text
+                + &format!(
+                    "\n- and {}",
+                    counted(plan.unread.len() - index, "more file")
+                );
+        }
+        text += &line;
     }
     text
 }

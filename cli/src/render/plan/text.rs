@@ -27,6 +27,12 @@ pub fn render(plan: &PlanReport) -> String {
             );
         }
     }
+    if !plan.unread.is_empty() {
+        text += "\n\nUnread:";
+    }
+    for file in &plan.unread {
+        text += &format!("\n  {}", STYLE.unread(file));
+    }
     text
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{ClusterPlan, EffectReport, FieldReport, NoteReport, NoteSeverity};
 use crate::forecast::effect::{Action, Totals};
 use crate::graph::Key;
+use crate::repository::unread::Unread;
 use crate::words::counted;
 
 /// How a format makes users' text safe.
@@ -96,6 +97,12 @@ impl Style {
         } else {
             Some(parts.join(", "))
         }
+    }
+
+    pub fn unread(&self, unread: &Unread) -> String {
+        let level = if unread.is_unknown { "unknown; " } else { "" };
+        let reason = (self.prose)(&unread.reason.to_string());
+        format!("{}: {level}{reason}", (self.code)(&unread.file))
     }
 
     pub fn note(&self, note: &NoteReport) -> String {

@@ -8,6 +8,7 @@ mod limits;
 mod measure;
 mod meter;
 mod plan;
+mod repository;
 mod scale;
 
 use anyhow::{Result, ensure};
@@ -15,11 +16,12 @@ use anyhow::{Result, ensure};
 /// Measures something, and prints its table.
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("guest", guest::run),
     ("limits", limits::run),
     ("check", check::run),
     ("plan", plan::run),
+    ("repository", repository::run),
     ("latency", latency::run),
     ("scale", scale::run),
 ];

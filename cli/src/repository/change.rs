@@ -1,0 +1,78 @@
+//! What differs between two trees: the objects to compare, and the files that could not be read.
+
+mod files;
+mod obstacles;
+mod pruning;
+mod reach;
+mod selection;
+mod sides;
+pub mod worlds;
+
+use capi_guard::internal::BeforeAfter;
+
+use super::obstacle::Obstacle;
+use super::survey::Survey;
+use super::unread::{self, Unread};
+use crate::graph::Key;
+use sides::Sides;
+use worlds::World;
+
+/// A change, ready to be forecast.
+pub struct Change<'a> {
+    pub worlds: Vec<World<'a>>,
+    /// The objects that have left the repository, and that are not pruned.
+    pub kept: Vec<Key>,
+    pub unread: Vec<Unread>,
+    /// The edited manifests of Cluster API that nothing would apply.
+    pub unapplied: Vec<String>,
+    pub has_cluster_api: bool,
+}
+
+/// What the command line says of unread files.
+pub struct Judging {
+    /// Each one counts as unknown.
+    pub is_strict: bool,
+    /// The user's own command renders what nothing here can.
+    pub has_a_renderer: bool,
+}
+
+pub fn between<'a>(surveys: &'a mut BeforeAfter<Survey<'_>>, judging: &Judging) -> Change<'a> {
+    let edited = files::that_differ(surveys.as_ref());
+    reach::open(surveys, &edited);
+    let surveys = surveys.as_ref();
+    let all = Sides::new(surveys);
+    let has_cluster_api = all.units.both().flatten().any(|unit| {
+        let mut items = unit.items().iter();
+        items.any(|item| item.resource.kind().is_guarded())
+            || (unit.output.is_none() && unit.may_give_cluster_api())
+    });
+
+    let mut unread = obstacles::in_units(&all);
+    unread.extend(obstacles::in_objects(&all));
+    unread.extend(files::unread(&all, &edited));
+    let selected = selection::comparable(&all, &mut unread);
+    let kept = pruning::kept(&all, &selected);
+    let worlds = worlds::arrange(&selected, &kept, &mut unread);
+
+    if judging.has_a_renderer {
+        unread.retain(|file| !is_left_to_the_user(&file.reason));
+    }
+    for file in &mut unread {
+        file.is_unknown |= judging.is_strict || !has_cluster_api;
+    }
+    unread::put_in_order(&mut unread);
+    Change {
+        worlds,
+        kept: kept.iter().map(|it| it.item.resource.key.clone()).collect(),
+        unread,
+        unapplied: files::unapplied(&all, &edited),
+        has_cluster_api,
+    }
+}
+
+fn is_left_to_the_user(obstacle: &Obstacle) -> bool {
+    matches!(
+        obstacle,
+        Obstacle::OtherFormat | Obstacle::Template | Obstacle::Plugin | Obstacle::Unsupported(_)
+    )
+}

@@ -1,0 +1,211 @@
+//! Flux's HelmRelease.
+
+use capi_guard_manifests::ENCRYPTED;
+use serde_json::{Value, json};
+
+use super::fields::{about, all_but, data_of, items, of_a_source, optional, text, texts};
+use super::flux_kustomization::with_patches_as_text;
+use crate::repository::job::{
+    Chart, Content, Finish, Job, Pruning, Release, RemoteChart, Setting, Values,
+};
+use crate::repository::lookup::Lookup;
+use crate::repository::obstacle::Obstacle;
+use crate::repository::recipes::helm::CHART_FILE;
+
+const FOLLOWED: &[&str] = &[
+    "chart",
+    "chartRef",
+    "commonMetadata",
+    "postRenderers",
+    "targetNamespace",
+    "values",
+    "valuesFrom",
+];
+/// These decide when and how Helm is run, and not what it renders.
+const HARMLESS: &[&str] = &[
+    "dependsOn",
+    "driftDetection",
+    "install",
+    "interval",
+    "maxHistory",
+    "persistentClient",
+    "rollback",
+    "serviceAccountName",
+    "suspend",
+    "test",
+    "timeout",
+    "uninstall",
+    "upgrade",
+];
+
+/// A chart, as a release names it.
+struct Named {
+    chart: Result<Chart, Obstacle>,
+    values_files: Vec<Values>,
+    source: Value,
+}
+
+pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
+    let spec = &object["spec"];
+    let own_name = text(&object["metadata"]["name"]);
+    let target = optional(&spec["targetNamespace"]);
+    let name = optional(&spec["releaseName"]).unwrap_or_else(|| match &target {
+        Some(target) => format!("{target}-{own_name}"),
+        None => own_name.to_owned(),
+    });
+    let target = target.or_else(|| optional(&json!(namespace)));
+    let named = named_chart(spec, namespace, lookup);
+
+    let mut job = Job::new(Content::Files(Vec::new()));
+    let mut unfollowed = vec![all_but(spec, &[FOLLOWED, HARMLESS])];
+    let mut release = Release {
+        namespace: target.clone(),
+        uses_the_charts_values: named.values_files.is_empty(),
+        values: named.values_files,
+        post_renderers: items(&spec["postRenderers"])
+            .map(|it| with_patches_as_text(&it["kustomize"], &["images", "patches"]))
+            .collect(),
+        ..Release::new(&name, Chart::Local(Default::default()))
+    };
+    for reference in items(&spec["valuesFrom"]) {
+        let source = lookup.object(
+            text(&reference["kind"]),
+            namespace,
+            text(&reference["name"]),
+        );
+        let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
+        match data_of(&source).remove(key) {
+            Some(value) if !value.starts_with(ENCRYPTED) => add(&mut release, reference, value),
+            sealed => {
+                // Whole values can decide anything, and one value is mostly a credential.
+                if reference["targetPath"].is_null() {
+                    job.gaps.push(Obstacle::OpenValues);
+                }
+                job.sealed.push(json!([reference, sealed]).to_string());
+            }
+        }
+    }
+    if spec["values"].is_object() {
+        release
+            .values
+            .push(Values::Text(spec["values"].to_string()));
+    }
+    if matches!(named.chart, Ok(Chart::Local(_)) | Err(_)) {
+        unfollowed.push(of_a_source(&named.source));
+    }
+    vec![Job {
+        content: match named.chart {
+            Ok(chart) => Content::Chart(Release { chart, ..release }),
+            Err(obstacle) => {
+                job.sealed.extend(release.texts().cloned());
+                Content::Unknown(obstacle, None)
+            }
+        },
+        finish: Finish {
+            variables: None,
+            namespace: target,
+            labels: texts(&spec["commonMetadata"]["labels"]),
+            annotations: texts(&spec["commonMetadata"]["annotations"]),
+        },
+        pruning: Pruning {
+            exemption: Some(("helm.sh/resource-policy", "keep")),
+            ..Pruning::ALWAYS
+        },
+        unfollowed: json!(unfollowed),
+        about: about(object),
+        ..job
+    }]
+}
+
+fn add(release: &mut Release, reference: &Value, value: String) {
+    let Some(path) = optional(&reference["targetPath"]) else {
+        return release.values.push(Values::Text(value));
+    };
+    let is_string = ['"', '\'']
+        .iter()
+        .any(|quote| value.starts_with(*quote) && value.ends_with(*quote));
+    let value = if is_string {
+        value.trim_matches(['"', '\'']).to_owned()
+    } else {
+        value
+    };
+    release.settings.push(Setting {
+        path,
+        value,
+        is_string,
+    });
+}
+
+fn referred_to(reference: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Value {
+    let namespace = reference["namespace"].as_str().unwrap_or(namespace);
+    lookup.object(
+        text(&reference["kind"]),
+        namespace,
+        text(&reference["name"]),
+    )
+}
+
+fn named_chart(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named {
+    let reference = &spec["chartRef"];
+    if reference.is_null() {
+        return in_a_source(&spec["chart"]["spec"], namespace, lookup);
+    }
+    let source = referred_to(reference, namespace, lookup);
+    if reference["kind"] == "HelmChart" && !source.is_null() {
+        let namespace = reference["namespace"].as_str().unwrap_or(namespace);
+        return in_a_source(&source["spec"], namespace, lookup);
+    }
+    let wanted = &source["spec"]["ref"];
+    let chart = match text(&source["spec"]["url"]).rsplit_once('/') {
+        Some((repository, name)) => Ok(Chart::Remote(RemoteChart {
+            repository: repository.to_owned(),
+            name: match wanted["digest"].as_str() {
+                Some(digest) => format!("{name}@{digest}"),
+                None => name.to_owned(),
+            },
+            version: optional(&wanted["semver"])
+                .or(optional(&wanted["tag"]))
+                .filter(|_| wanted["digest"].is_null()),
+            is_plain_http: source["spec"]["insecure"] == true,
+        })),
+        None => Err(Obstacle::Elsewhere),
+    };
+    Named {
+        chart,
+        values_files: Vec::new(),
+        source,
+    }
+}
+
+/// `spec` is that of a HelmChart.
+fn in_a_source(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named {
+    let source = referred_to(&spec["sourceRef"], namespace, lookup);
+    let name = text(&spec["chart"]);
+    let paths = items(&spec["valuesFiles"]).chain([&spec["valuesFile"]]);
+    let mut files: Vec<_> = paths
+        .filter_map(|it| Some(lookup.file(it.as_str()?)))
+        .collect();
+    let chart = if spec["sourceRef"]["kind"] != "HelmRepository" {
+        let folder = lookup.folder(name, |root| lookup.tree.is_file(&root.join(CHART_FILE)));
+        folder.map(Chart::Local).ok_or(Obstacle::Elsewhere)
+    } else if !files.is_empty() {
+        Err(Obstacle::Unsupported("valuesFiles".to_owned()))
+    } else if let Some(repository) = optional(&source["spec"]["url"]) {
+        Ok(Chart::Remote(RemoteChart {
+            repository,
+            name: name.to_owned(),
+            version: optional(&spec["version"]),
+            is_plain_http: source["spec"]["insecure"] == true,
+        }))
+    } else {
+        Err(Obstacle::Elsewhere)
+    };
+    if spec["ignoreMissingValuesFiles"] == true {
+        files.retain(|file| lookup.tree.is_file(file));
+    }
+    Named {
+        chart,
+        values_files: files.into_iter().map(Values::File).collect(),
+        source,
+    }
+}
