@@ -15,7 +15,7 @@ use crate::files::settings;
 use crate::forecast::effect::{Action, Forecast};
 use crate::render::plan::{self, PlanReport};
 use crate::repository::blame::Blame;
-use crate::repository::change::worlds::Placed;
+use crate::repository::change::worlds::{Placed, placed};
 use crate::repository::present;
 use input::Input;
 use manifests::Manifests;
@@ -36,10 +36,7 @@ pub async fn run_live(connection: &Connection, options: &Plan) -> Result<Outcome
     let renderers = options.reading.renderers();
     let mut survey = input::survey(&tree, given, options, &renderers)?;
     present::open_all(&mut survey);
-    let mut objects = Vec::new();
-    for unit in survey.applied() {
-        objects.extend(unit.items().iter().map(|item| Placed { unit, item }));
-    }
+    let objects: Vec<Placed<'_>> = survey.applied().into_iter().flat_map(placed).collect();
     // Nothing says which of two definitions is for this cluster.
     let place = |found: &Placed<'_>| {
         found

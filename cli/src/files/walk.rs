@@ -103,11 +103,8 @@ impl Walk {
         let mut files = git::tracked_though_ignored(folder);
         files.retain(|file| {
             let rest = file.strip_prefix(folder).unwrap_or(file);
-            let is_hidden = rest
-                .iter()
-                .any(|name| name.as_encoded_bytes().starts_with(b"."));
             let is_excluded = self.excludes(rest) || self.excludes(file);
-            is_manifest(file) && file.is_file() && !is_hidden && !is_excluded
+            is_manifest(file) && file.is_file() && !is_hidden(rest) && !is_excluded
         });
         files
     }
@@ -118,6 +115,12 @@ fn is_in_a_repository(folder: &Path) -> bool {
     folder
         .canonicalize()
         .is_ok_and(|folder| git::root_of(&folder).is_some())
+}
+
+/// Whether any name in a relative path starts with a dot.
+pub fn is_hidden(path: &Path) -> bool {
+    path.iter()
+        .any(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn link_of(error: &ignore::Error) -> Option<&Path> {

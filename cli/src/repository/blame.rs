@@ -9,7 +9,7 @@ use similar::TextDiff;
 
 use super::hints;
 use super::item::{Origin, items_in};
-use super::tree::Tree;
+use super::tree::{Bytes, Tree};
 use super::unit::Unit;
 use crate::files::source::Source;
 use crate::graph::Resource;
@@ -88,24 +88,21 @@ impl Blame<'_> {
 
     /// Whether a file is new, or has other content than on the other side.
     pub fn is_edited(&self, file: &Path) -> bool {
-        self.suspect_text(file).is_some()
+        self.versions_if_edited(file).is_some()
     }
 
-    /// The file's text, and its counterpart's. `None` if they are the same.
-    fn suspect_text(&self, file: &Path) -> Option<(String, String)> {
+    /// The file's content, and its counterpart's. `None` if they are the same.
+    fn versions_if_edited(&self, file: &Path) -> Option<(Bytes, Bytes)> {
         let own = self.tree.read(file).ok()?;
         let counterpart = |other: &Tree| other.read(&other.counterpart(self.tree, file)?).ok();
         let other = self.other.and_then(counterpart).unwrap_or_default();
-        (own != other).then(|| {
-            (
-                decode(&own).unwrap_or_default(),
-                decode(&other).unwrap_or_default(),
-            )
-        })
+        (own != other).then_some((own, other))
     }
 
     fn suspect(&self, file: &Path) -> Option<Suspect> {
-        let (text, other) = self.suspect_text(file)?;
+        let (own, other) = self.versions_if_edited(file)?;
+        let text = decode(&own).unwrap_or_default();
+        let other = decode(&other).unwrap_or_default();
         let diff = TextDiff::configure()
             .timeout(DIFF_TIME)
             .diff_lines(&other, &text);

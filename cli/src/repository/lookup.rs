@@ -56,6 +56,13 @@ impl<'a> Lookup<'a> {
         found.object
     }
 
+    /// The object that a ref names, in `namespace` unless the ref has its own.
+    pub fn referred_to(&mut self, reference: &Value, namespace: &str) -> Value {
+        let [kind, name] = ["kind", "name"].map(|key| reference[key].as_str().unwrap_or_default());
+        let namespace = reference["namespace"].as_str().unwrap_or(namespace);
+        self.object(kind, namespace, name)
+    }
+
     /// The folder at a path from a repository's root. No manifest says which repository this is, so a
     /// source is taken to be this one if the path is here. Every repository has a root, so for that
     /// `may_be_the_root` has to hold too.
@@ -72,6 +79,11 @@ impl<'a> Lookup<'a> {
         let existing = all.iter().find(|file| self.tree.is_file(file));
         existing.or(all.first()).cloned().unwrap_or_default()
     }
+}
+
+/// Whether an object of the right name is of this kind, and may be in this namespace.
+pub fn may_be_meant(key: &Key, kind: &str, namespace: &str) -> bool {
+    key.kind == kind && key.may_share_namespace(&Key::new(key.kind(), namespace, &key.name))
 }
 
 fn within(root: &Path, path: &str) -> PathBuf {

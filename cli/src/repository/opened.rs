@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::lookup::Found;
+use super::lookup::{Found, may_be_meant};
 use super::unit::{Id, Unit};
-use crate::graph::{Key, Resource};
+use crate::graph::Key;
 
 /// The places of objects, by their names.
 #[derive(Default)]
@@ -35,10 +35,6 @@ impl Opened {
             let steps = unit.id.iter().zip(asker);
             steps.take_while(|(own, other)| own == other).count()
         };
-        let is_wanted = |resource: &Resource| {
-            let wanted = Key::new(resource.kind(), namespace, name);
-            resource.key.kind == kind && resource.key.may_share_namespace(&wanted)
-        };
         let places = self.0.get(name)?.iter();
         let (unit, resource) = places
             .map(|place| {
@@ -47,7 +43,7 @@ impl Opened {
                     &units[place.unit].items()[place.item].resource,
                 )
             })
-            .filter(|(_, resource)| is_wanted(resource))
+            .filter(|(_, resource)| may_be_meant(&resource.key, kind, namespace))
             .max_by_key(|(unit, _)| shared_way(unit))?;
         Some(Found {
             key: resource.key.clone(),

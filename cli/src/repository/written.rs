@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
-use super::lookup::Found;
+use super::lookup::{Found, may_be_meant};
 use super::tree::Tree;
 use super::{deployers, hints};
 use crate::files::walk::is_manifest;
-use crate::graph::{Key, Resource};
+use crate::graph::Resource;
 
 /// The objects that sync a path, and those that may give values, by their names.
 pub struct Written(HashMap<String, Vec<Found>>);
@@ -60,10 +60,7 @@ impl Written {
         namespace: &str,
         name: &str,
     ) -> Option<Found> {
-        let is_wanted = |found: &&Found| {
-            let wanted = Key::new(found.key.kind(), namespace, name);
-            found.key.kind == kind && found.key.may_share_namespace(&wanted)
-        };
+        let is_wanted = |found: &&Found| may_be_meant(&found.key, kind, namespace);
         let nearness = |found: &&Found| {
             let shared = |file: &PathBuf| {
                 let steps = file.iter().zip(&found.files[0]);

@@ -71,10 +71,10 @@ fn without_leftovers<'a>(sides: &Sides<'a>, unread: &mut Vec<Unread>) -> Sides<'
             {
                 unread.push(sides.unread(side, unit, &Obstacle::NotSyncedBefore, true));
             }
-            leftovers.insert((side == Side::Before, &unit.id));
+            leftovers.insert((side, &unit.id));
         }
     }
-    sides.keeping(|side, unit| !leftovers.contains(&(side == Side::Before, &unit.id)))
+    sides.keeping(|side, unit| !leftovers.contains(&(side, &unit.id)))
 }
 
 /// What one side's changed units have, where they are synced or of a root that both sides have.

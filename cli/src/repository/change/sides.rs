@@ -13,7 +13,7 @@ use crate::repository::unit::{Id, Unit};
 use crate::repository::unread::Unread;
 
 /// One of the two trees.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
     Before,
     After,

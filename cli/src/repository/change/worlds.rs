@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use capi_guard::internal::BeforeAfter;
 
-pub use super::sides::Placed;
-use super::sides::{BOTH, Side, Sides, placed};
+use super::sides::{BOTH, Side, Sides};
+pub use super::sides::{Placed, placed};
 use crate::graph::{Key, Resource};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::unit::{Id, Unit};
@@ -62,10 +62,11 @@ pub fn arrange<'a>(
     unread: &mut Vec<Unread>,
 ) -> Vec<World<'a>> {
     let groups = groups(sides, kept, unread);
-    let mut definitions: HashMap<(bool, &Key), usize> = HashMap::new();
+    let mut definitions: HashMap<(Side, &Key), usize> = HashMap::new();
     let keys_of = |group: &Group<'a>| {
-        let before = group.keys.before.iter().map(|key| (true, *key));
-        Vec::from_iter(before.chain(group.keys.after.iter().map(|key| (false, *key))))
+        let before = group.keys.before.iter().map(|key| (Side::Before, *key));
+        let after = group.keys.after.iter().map(|key| (Side::After, *key));
+        Vec::from_iter(before.chain(after))
     };
     for key in groups.iter().flat_map(keys_of) {
         *definitions.entry(key).or_default() += 1;

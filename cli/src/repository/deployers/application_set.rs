@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::application;
 use super::fields::{about, items, printed, text};
+use crate::files::walk::is_hidden;
 use crate::go_template::budget::Budget;
 use crate::go_template::{GoTemplate, Scope};
 use crate::repository::job::{Content, Job};
@@ -148,7 +149,8 @@ impl Expansion<'_, '_> {
                     file.ancestors().skip(skipped).take(most)
                 })
                 .collect();
-            found.retain(|path| is_wanted(path) && (is_of_files || !is_hidden(path)));
+            let is_a_visible_folder = |path: &Path| path != Path::new("") && !is_hidden(path);
+            found.retain(|path| is_wanted(path) && (is_of_files || is_a_visible_folder(path)));
             if found.is_empty() {
                 continue;
             }
@@ -255,11 +257,4 @@ fn as_a_name(text: &str) -> String {
     let is_foreign = |next: char| !next.is_ascii_alphanumeric() && !"-.".contains(next);
     let name = text.to_lowercase().replace(is_foreign, "-");
     name.trim_matches(['-', '.']).to_owned()
-}
-
-fn is_hidden(path: &Path) -> bool {
-    path.as_os_str().is_empty()
-        || path
-            .iter()
-            .any(|name| name.as_encoded_bytes().starts_with(b"."))
 }

@@ -46,11 +46,7 @@ const HARMLESS: &[&str] = &[
 pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
     let spec = &object["spec"];
     let reference = &spec["sourceRef"];
-    let source = lookup.object(
-        text(&reference["kind"]),
-        reference["namespace"].as_str().unwrap_or(namespace),
-        text(&reference["name"]),
-    );
+    let source = lookup.referred_to(reference, namespace);
     // `flux bootstrap` gives this name to the repository that it is run on.
     let folder = lookup.folder(text(&spec["path"]), |root| {
         reference["name"] == "flux-system" || is_named_like(text(&source["spec"]["url"]), root)

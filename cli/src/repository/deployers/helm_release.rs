@@ -136,21 +136,12 @@ fn add(release: &mut Release, reference: &Value, value: String) {
     });
 }
 
-fn referred_to(reference: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Value {
-    let namespace = reference["namespace"].as_str().unwrap_or(namespace);
-    lookup.object(
-        text(&reference["kind"]),
-        namespace,
-        text(&reference["name"]),
-    )
-}
-
 fn named_chart(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named {
     let reference = &spec["chartRef"];
     if reference.is_null() {
         return in_a_source(&spec["chart"]["spec"], namespace, lookup);
     }
-    let source = referred_to(reference, namespace, lookup);
+    let source = lookup.referred_to(reference, namespace);
     if reference["kind"] == "HelmChart" && !source.is_null() {
         let namespace = reference["namespace"].as_str().unwrap_or(namespace);
         return in_a_source(&source["spec"], namespace, lookup);
@@ -179,7 +170,7 @@ fn named_chart(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named 
 
 /// `spec` is that of a HelmChart.
 fn in_a_source(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named {
-    let source = referred_to(&spec["sourceRef"], namespace, lookup);
+    let source = lookup.referred_to(&spec["sourceRef"], namespace);
     let name = text(&spec["chart"]);
     let paths = items(&spec["valuesFiles"]).chain([&spec["valuesFile"]]);
     let mut files: Vec<_> = paths
