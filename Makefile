@@ -33,7 +33,8 @@ RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-thr
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
 DRILL_SLICE := adoptions::adopt_plain aws::restore_and_adoption backups::verified_and_restored hazards::missing_machine \
 	hazards::wrong_token lookups::infrastructure_machines plans::patched protection::deletions_labelled_plain \
-	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy renderings::with_every_setting
+	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy renderings::with_every_setting \
+	transfers::import_classy transfers::move_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
@@ -98,7 +99,7 @@ lint: rust ## Check format, lints, workflows and licences
 	actionlint .github/workflows/*.yml
 
 test: test-build ## Run every test but the drill and those on wasm32
-	@$(NEED) $(CLUSTER_PROGRAMS) go helm openssl oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) age age-keygen go helm jq openssl oras docker-registry
 	$(TEST) $(TEST_FLAGS) --skip $(SLOWEST_TEST)
 
 test-build: annotated-policy.wasm
@@ -112,7 +113,7 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
-	@$(NEED) $(CLUSTER_PROGRAMS) go helm openssl oras docker-registry
+	@$(NEED) $(CLUSTER_PROGRAMS) age age-keygen go helm jq openssl oras docker-registry
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
 
 drill: test-build controllers aws vsphere ## Run the whole drill under real controllers; DRILL=name picks tests
@@ -138,7 +139,7 @@ vsphere:
 	scripts/build-managers.sh vsphere sigs.k8s.io/cluster-api-provider-vsphere
 	cd e2e-tests/vsphere && go build -o ../../target/drill/vsphere/vcenter .
 
-bench: annotated-policy.wasm ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale picks one
+bench: annotated-policy.wasm controllers ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale|transfer picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) helm openssl
 	@for baseline in floor usual mutate; do \
 		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \

@@ -1,6 +1,6 @@
 # Written by `make policies` from the rules and policies/settings.yaml.
 # The least that the CLI needs. docs/cli.md says which command needs which roles.
-# A provider in an API group of its own must be added to the first four.
+# A provider in an API group of its own must be added wherever the groups of Cluster API are.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -148,3 +148,41 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
     verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-export
+rules:
+  # Add-ons keep their manifests in these.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-import
+rules:
+  - apiGroups:
+      - cluster.x-k8s.io
+      - addons.cluster.x-k8s.io
+      - bootstrap.cluster.x-k8s.io
+      - controlplane.cluster.x-k8s.io
+      - infrastructure.cluster.x-k8s.io
+      - ipam.cluster.x-k8s.io
+      - rke.cattle.io
+      - rke-machine.cattle.io
+      - vmware.infrastructure.cluster.x-k8s.io
+      - runtime.cluster.x-k8s.io
+    resources: ["*"]
+    verbs: [get, list, create, patch]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts]
+    verbs: [get, list, create, patch]
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [configmaps, namespaces, secrets]
+    verbs: [get, list, create, patch]

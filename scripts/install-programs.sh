@@ -37,7 +37,7 @@ provide() {
   case $1 in
     wasm-bindgen-test-runner) wasm_test_runner ;;
     docker-registry) command -v "$1" >/dev/null || registry_from_debian ;;
-    go | node | openssl | python3) command -v "$1" >/dev/null || from_conda_forge "$1" ;;
+    go | jq | node | openssl | python3) command -v "$1" >/dev/null || from_conda_forge "$1" ;;
     *) [[ -x ${KUBEBUILDER_ASSETS:-/nonexistent}/$1 ]] || from_conda_forge "$1" || command -v "$1" >/dev/null ;;
   esac
 }

@@ -15,6 +15,7 @@ mod messages;
 mod probe;
 mod proxy;
 mod tls;
+mod whole;
 pub mod workload;
 
 /// Requests in flight to the management cluster.

@@ -1,5 +1,7 @@
 //! The command line. Doc comments here are the help text.
 
+mod transfer;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,6 +14,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::adoption::ids::ACCEPTABLE;
 use crate::checks::waivers::Waivers;
 use crate::checks::{clusters as checks, doctor};
+pub use transfer::{Export, Import, Move};
 
 /// Checks Cluster API manifests, protects live clusters, and holds and resumes them around a
 /// restore.
@@ -47,6 +50,12 @@ pub enum Command {
     Adopt(Adopt),
     /// Drop the records of held clusters, touching no server and keeping their Secrets
     Discard(Discard),
+    /// Write all that clusters need to a file, pausing nothing
+    Export(Export),
+    /// Create the objects of an export, held
+    Import(Import),
+    /// Move clusters to another management cluster, touching no server
+    Move(Move),
     /// Label clusters, their classes and their Namespaces so that the policy guards them
     Protect(Protect),
     /// Take the protection off clusters, so that they can be deleted
@@ -250,10 +259,13 @@ pub struct Status {
     /// Only the Clusters with these labels
     #[arg(short = 'l', long, conflicts_with = "clusters")]
     pub selector: Option<String>,
-    /// Check a backup, with no cluster: a folder, a dump, a clusterctl move directory or a tar
+    /// Check a backup, with no cluster: an export, a folder, a dump, a clusterctl move directory or a tar
     /// archive such as Velero's, gzipped or not; may be repeated
     #[arg(long, value_name = "PATH", conflicts_with_all = ["selector", "workload_kubeconfig"])]
     pub from: Vec<PathBuf>,
+    /// The file of an age private key that opens an export; may be repeated
+    #[arg(long = "identity", value_name = "FILE", requires = "from")]
+    pub identities: Vec<PathBuf>,
     #[command(flatten)]
     pub checking: Checking,
     /// The output format
@@ -284,7 +296,7 @@ pub struct Checking {
 }
 
 /// `--dry-run`, with or without kubectl's value.
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 pub struct DryRunFlag {
     /// Print the plan and change nothing
     #[
@@ -301,7 +313,7 @@ pub struct DryRunFlag {
 }
 
 /// The flags that the commands that write share.
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 pub struct Writing {
     #[command(flatten)]
     pub dry_run: DryRunFlag,
@@ -378,16 +390,29 @@ pub struct Resume {
     pub timeout: Duration,
 }
 
+/// The arguments of `adopt` that make sense for only one cluster.
+const ONE_CLUSTERS_OWN: [&str; 6] = [
+    "cluster",
+    "workload_kubeconfig",
+    "pki",
+    "nodes",
+    "infrastructure_name",
+    "network_id",
+];
+
 /// The arguments of `adopt`.
 #[derive(Debug, Args)]
 pub struct Adopt {
     /// The name of a held Cluster
-    #[arg(value_name = "CLUSTER")]
-    pub cluster: String,
+    #[arg(value_name = "CLUSTER", required_unless_present = "all")]
+    pub cluster: Option<String>,
+    /// Every held cluster in the namespace, or with -A in all
+    #[arg(long, conflicts_with_all = ONE_CLUSTERS_OWN)]
+    pub all: bool,
     /// Your own way to the workload cluster, such as a control plane host's
-    /// /etc/kubernetes/admin.conf
+    /// /etc/kubernetes/admin.conf; by default its Secrets give one
     #[arg(long, value_name = "FILE")]
-    pub workload_kubeconfig: PathBuf,
+    pub workload_kubeconfig: Option<PathBuf>,
     /// A copy of a control plane host's /etc/kubernetes/pki, for the certificate Secrets that are
     /// missing
     #[arg(long, value_name = "DIR")]

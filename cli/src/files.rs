@@ -2,8 +2,11 @@
 
 mod archive;
 pub mod backup;
+pub mod destination;
 pub mod documents;
+pub mod encryption;
 pub mod error;
+pub mod export;
 pub mod git;
 pub mod input;
 pub mod kustomization;

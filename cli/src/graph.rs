@@ -1,21 +1,25 @@
 //! Objects and the references between them, the same for files and for a live API server.
 
+pub mod belongings;
 pub mod by_namespace;
 pub mod cluster;
 mod content;
 mod coverage;
 pub mod credentials;
 pub mod difference;
+pub mod export;
 pub mod fields;
 pub mod group;
 pub mod installation;
 mod key;
+pub mod moving;
 mod node;
 pub mod outdating;
 pub mod owners;
 pub mod pairing;
 pub mod patched;
 pub mod protection;
+pub mod readings;
 mod resource;
 pub mod restored;
 pub mod rollout;

@@ -62,6 +62,9 @@ fn run(
         Command::Resume(options) => block_on(commands::resume::run(&connection, &options)),
         Command::Adopt(options) => block_on(commands::adopt::run(&connection, &options)),
         Command::Discard(options) => block_on(commands::discard::run(&connection, &options)),
+        Command::Export(options) => block_on(commands::export::run(&connection, &options)),
+        Command::Import(options) => block_on(commands::import::run(&connection, &options)),
+        Command::Move(options) => block_on(commands::moving::run(&connection, &options)),
         Command::Protect(options) => block_on(commands::protect::run(
             &connection,
             &options,

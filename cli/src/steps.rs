@@ -4,6 +4,7 @@
 pub mod change;
 pub mod discard;
 pub mod hold;
+pub mod import;
 pub mod protect;
 pub mod release;
 pub mod repair;
@@ -41,7 +42,7 @@ pub struct Plan<'a>(BTreeMap<Stage, BTreeMap<&'a Key, Step<'a>>>);
 impl<'a> Plan<'a> {
     /// A change that the object does not need is left out.
     pub fn add(&mut self, stage: Stage, resource: &'a Resource, change: Change<'a>) {
-        if change == Change::Create || change.next(resource).is_some() {
+        if change.creates() || change.next(resource).is_some() {
             self.insert(stage, Step::new(resource, change));
         }
     }

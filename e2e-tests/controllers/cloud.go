@@ -18,7 +18,7 @@ type cloud struct {
 	folder      string
 	etcdProgram string
 	kubeletPort int32
-	// Each site has one etcd cluster, whose members join one at a time.
+	// A site's etcd members join one at a time.
 	siteLocks sync.Map
 	servers   sync.Map
 }
@@ -66,7 +66,7 @@ func (c *cloud) powerOn(ctx context.Context, order serverOrder) (err error) {
 		return err
 	}
 	if order.etcdAuthority != nil {
-		if built.etcd, err = startEtcd(ctx, c.etcdProgram, order, built.folder, c.etcdMembers(order.site)); err != nil {
+		if built.etcd, err = startEtcd(ctx, c.etcdProgram, order, built.folder, c.etcdMembers(order)); err != nil {
 			return err
 		}
 	}
@@ -104,9 +104,10 @@ func (c *cloud) find(name string) *server {
 	return built
 }
 
-func (c *cloud) etcdMembers(site string) (running []*etcdMember) {
+// A site may have several workload clusters, each with an API server and an etcd of its own.
+func (c *cloud) etcdMembers(order serverOrder) (running []*etcdMember) {
 	for _, found := range c.servers.Range {
-		if s := found.(*server); s.site == site && s.etcd != nil && s.etcd.isRunning() {
+		if s := found.(*server); s.site == order.site && s.apiServer == order.apiServer && s.etcd != nil && s.etcd.isRunning() {
 			running = append(running, s.etcd)
 		}
 	}

@@ -1,5 +1,9 @@
 //! API groups and kinds, and how Kubernetes lets names be spelled.
 
+pub const CONFIG_MAP: GroupKind<'static> = GroupKind {
+    group: "",
+    kind: "ConfigMap",
+};
 pub const DEFINITION: GroupKind<'static> = GroupKind {
     group: "apiextensions.k8s.io",
     kind: "CustomResourceDefinition",

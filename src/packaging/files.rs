@@ -305,6 +305,7 @@ fn values(source: &Source<'_>, module: &str) -> Vec<(&'static str, String)> {
         ("$WRITE_ACCESS", rbac("get, patch")),
         ("$ADOPT_ACCESS", rbac("get, list, create, patch, delete")),
         ("$DISCARD_ACCESS", rbac("delete")),
+        ("$IMPORT_ACCESS", rbac("get, list, create, patch")),
         ("$RULE_QUESTIONS", RULES.iter().map(question).collect()),
     ]
 }

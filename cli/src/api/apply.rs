@@ -9,7 +9,8 @@ use tokio::time::sleep;
 
 use super::CONCURRENCY;
 use super::client::status_of;
-use super::management::Management;
+use super::management::{FIELD_MANAGER, Management};
+use crate::graph::fields::IMPORT_MANAGER;
 use crate::steps::Step;
 use crate::steps::change::Change;
 
@@ -41,8 +42,10 @@ impl Management {
             follows_a_hold,
         }: &Step<'_>,
     ) -> Result<()> {
-        if *change == Change::Create {
-            return self.create(resource, false).await;
+        match change {
+            Change::Create => return self.create(resource, FIELD_MANAGER, false).await,
+            Change::Import => return self.create(resource, IMPORT_MANAGER, false).await,
+            _ => {}
         }
         let mut latest = None;
         if *follows_a_hold {
@@ -81,7 +84,8 @@ impl Management {
             // Another object of the same name has not been checked.
             latest = stored.filter(|stored| stored.uid() == resource.uid());
             // A provider's schema may have no place for a field that the contract leaves optional.
-            if latest.is_none() || (writes > 0 && matches!(change, Change::Set(_))) {
+            let is_written_once = matches!(change, Change::Set(_) | Change::RestoreStatus(_));
+            if latest.is_none() || (writes > 0 && is_written_once) {
                 return Ok(());
             }
         }

@@ -25,6 +25,27 @@ impl Management {
             .collect()
     }
 
+    /// The Secrets that belong with a provider's controller and are not in its usual namespace, each
+    /// with where it is.
+    pub async fn relocated_credentials(&self, graph: &Graph) -> BTreeMap<Key, Key> {
+        let mut usual = BTreeMap::new();
+        for resource in graph.guarded() {
+            for needed in credentials::named_in(resource, resource) {
+                if needed.is_with_the_controller {
+                    usual.insert(needed.key.clone(), needed);
+                }
+            }
+        }
+        let mut relocated = BTreeMap::new();
+        for (key, needed) in usual {
+            if let Lookup::Elsewhere(namespace) = self.look_up(&needed).await {
+                let actual = Key::new(SECRET, &namespace, &key.name);
+                relocated.insert(key, actual);
+            }
+        }
+        relocated
+    }
+
     async fn look_up(&self, needed: &Needed<'_>) -> Lookup {
         match self.secret(&needed.key).await {
             Ok(data) => Lookup::Found(data),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use capi_guard::internal::contract::kinds::{CLUSTER, CLUSTER_CLASS, INSTALLER_GROUPS, MACHINE};
-use capi_guard::internal::kubernetes::{GroupKind, NAMESPACE, SECRET};
+use capi_guard::internal::kubernetes::{CONFIG_MAP, GroupKind, NAMESPACE, SECRET};
 use capi_guard::internal::policy::markers::HELD_LABEL;
 use futures::{StreamExt, stream};
 
@@ -16,10 +16,21 @@ use crate::graph::{Coverage, Graph, Key, Listing, Resource};
 
 impl Management {
     pub async fn load(&self) -> Result<Graph> {
+        self.load_with(&[SECRET, NAMESPACE]).await
+    }
+
+    /// Also the metadata of ConfigMaps, in which add-ons and some providers keep their data.
+    pub async fn load_for_export(&self) -> Result<Graph> {
+        let mut graph = self.load_with(&[SECRET, NAMESPACE, CONFIG_MAP]).await?;
+        graph.coverage.is_for_an_export = true;
+        Ok(graph)
+    }
+
+    async fn load_with(&self, core_kinds: &[GroupKind<'static>]) -> Result<Graph> {
         let mut graph = self.empty_graph();
         let mut wanted: BTreeSet<Listing> = self
             .guarded_kinds()
-            .chain([SECRET, NAMESPACE])
+            .chain(core_kinds.iter().copied())
             .map(|kind| self.in_scope(kind))
             .collect();
         while !wanted.is_empty() {

@@ -15,7 +15,7 @@ use super::client::{Client, path_segment, status_of};
 use super::discovery::{Served, ServedKinds};
 use super::{CONCURRENCY, config};
 use crate::arguments::Connection;
-use crate::graph::fields::{Writer, owned_by_topology};
+use crate::graph::fields::{Writer, is_half_imported, owned_by_topology};
 use crate::graph::selection::Wanted;
 use crate::graph::{Key, Listing, Resource};
 use crate::secret_data::SecretData;
@@ -245,12 +245,18 @@ impl Management {
 }
 
 /// Reads an object that the API server has sent. The items of a list do not always say their kind.
-pub(super) fn read(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
+pub(super) fn read(text: &str, served: &Served) -> Result<Resource> {
+    without_managed_fields(&read_whole(text, served)?)
+}
+
+pub(super) fn read_whole(text: &str, Served { resource, .. }: &Served) -> Result<Resource> {
     let kind = [
         Edit::set_text(&["apiVersion"], &resource.api_version),
         Edit::set_text(&["kind"], &resource.kind),
     ];
-    without_managed_fields(&Resource::parse_and_edit(text, &kind)?)
+    let mut whole = Resource::parse_and_edit(text, &kind)?;
+    whole.is_half_imported = is_half_imported(whole.object().peek(&["metadata"]));
+    Ok(whole)
 }
 
 pub(super) fn read_value(object: Value) -> Result<Resource> {

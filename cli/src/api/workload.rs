@@ -63,7 +63,34 @@ impl Management {
             self.look(cluster, Ok(config.clone()), &mut workload).await;
             return workload;
         }
+        self.find_a_way_in(graph, cluster, &mut workload).await;
+        workload
+    }
 
+    /// A way in that the cluster's own Secrets give.
+    pub async fn own_kubeconfig(
+        &self,
+        graph: &Graph,
+        cluster: &Cluster<'_>,
+    ) -> Result<WorkloadKubeconfig, Unreachable> {
+        let mut workload = Workload {
+            key_pairs: self.key_pairs(graph, cluster).await,
+            ..Workload::default()
+        };
+        let found = self.find_a_way_in(graph, cluster, &mut workload).await;
+        let cause = workload.nodes.and_then(Result::err);
+        found
+            .map(WorkloadKubeconfig)
+            .ok_or(cause.unwrap_or(Unreachable::NoWayIn))
+    }
+
+    /// Tries the stored kubeconfig, and one that the CA issues, in case the stored one has expired.
+    async fn find_a_way_in(
+        &self,
+        graph: &Graph,
+        cluster: &Cluster<'_>,
+        workload: &mut Workload,
+    ) -> Option<Config> {
         let stored = match graph.get(&cluster.secret("kubeconfig")) {
             Some(secret) => Some(self.stored_kubeconfig(&secret.key).await),
             None => None,
@@ -82,24 +109,19 @@ impl Management {
             (None, stored)
         };
         if let Some(stored) = first
-            && self.look(cluster, stored, &mut workload).await
+            && let Some(config) = self.look(cluster, stored, workload).await
         {
-            return workload;
+            return Some(config);
         }
-        if let Some(issued) = issued_kubeconfig(cluster, endpoint, &workload) {
-            let is_reached = self
-                .look(cluster, resolved(issued).await, &mut workload)
-                .await;
+        if let Some(issued) = issued_kubeconfig(cluster, endpoint, workload) {
+            let reached = self.look(cluster, resolved(issued).await, workload).await;
             workload.has_another_authority =
                 matches!(workload.nodes, Some(Err(Unreachable::AnotherAuthority)));
-            if is_reached || workload.has_another_authority {
-                return workload;
+            if reached.is_some() || workload.has_another_authority {
+                return reached;
             }
         }
-        if let Some(stored) = last {
-            self.look(cluster, stored, &mut workload).await;
-        }
-        workload
+        self.look(cluster, last?, workload).await
     }
 
     /// The data of each certificate Secret that is there.
@@ -121,16 +143,16 @@ impl Management {
             .collect()
     }
 
-    /// Tries one kubeconfig, and says whether the Nodes could be listed with it.
+    /// Tries one kubeconfig, and returns it if the Nodes could be listed with it.
     async fn look(
         &self,
         cluster: &Cluster<'_>,
         config: Result<Config, Unreachable>,
         workload: &mut Workload,
-    ) -> bool {
+    ) -> Option<Config> {
         let look = async {
             let timeout = self.request_timeout.unwrap_or(TIMEOUT);
-            let client = Client::new(config?, timeout, MAX_PAGES)
+            let client = Client::new(config.clone()?, timeout, MAX_PAGES)
                 .map_err(|_| Unreachable::UnusableCredentials)?;
             let nodes = list_nodes(&client).await?;
             if !workload.key_pairs.is_empty() {
@@ -146,7 +168,8 @@ impl Management {
             Ok(nodes)
         };
         let nodes = look.await;
-        workload.nodes.insert(nodes).is_ok()
+        workload.nodes.insert(nodes).as_ref().ok()?;
+        config.ok()
     }
 
     async fn stored_kubeconfig(&self, secret: &Key) -> Result<Config, Unreachable> {

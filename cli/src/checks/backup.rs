@@ -11,13 +11,23 @@ pub const NEEDS_STATUS: &str = "needs-status";
 /// The objects that would cost a server if they came back as they are in this graph, for want of a
 /// status.
 pub fn harmed_by_their_status(graph: &Graph) -> HashSet<Key> {
-    let all: Vec<&Resource> = graph.guarded().collect();
-    let is_harm = |problem: &Problem| {
+    subjects(graph, |problem| {
         problem.blocks() && [lost_status::ID, host_status::ID].contains(&problem.check)
-    };
+    })
+}
+
+/// The same, and the free hosts, which would be inspected again.
+pub fn lacking_their_status(graph: &Graph) -> HashSet<Key> {
+    subjects(graph, |problem| {
+        problem.check == host_status::ID || (problem.blocks() && problem.check == lost_status::ID)
+    })
+}
+
+fn subjects(graph: &Graph, is_wanted: fn(&Problem) -> bool) -> HashSet<Key> {
+    let all: Vec<&Resource> = graph.guarded().collect();
     clusters::check_unattached(graph, &all)
         .into_iter()
-        .filter(is_harm)
+        .filter(is_wanted)
         .map(|problem| problem.subject)
         .collect()
 }

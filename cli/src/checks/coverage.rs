@@ -1,6 +1,6 @@
 //! Lists that could not be read, and whether that matters.
 
-use capi_guard::internal::kubernetes::{NAMESPACE, SECRET};
+use capi_guard::internal::kubernetes::{CONFIG_MAP, NAMESPACE, SECRET};
 use capi_guard::internal::names::{ADD_ONS_GROUP, CORE_GROUP, IPAM_GROUP};
 use capi_guard::internal::providers;
 
@@ -19,6 +19,11 @@ pub fn general(graph: &Graph) -> Vec<Problem> {
                 Level::Risk,
                 "you may not read it, so it may be terminating or labelled; ask for the role in \
                  policies/rbac.yaml",
+            ),
+            CONFIG_MAP if graph.coverage.is_for_an_export => (
+                Level::Blocker,
+                "you may not list this kind, so add-ons would lack their manifests; ask for the \
+                 role in policies/rbac.yaml",
             ),
             kind if !kind.is_guarded() && kind != SECRET => (
                 Level::Warning,
@@ -40,6 +45,7 @@ pub fn general(graph: &Graph) -> Vec<Problem> {
     let failed = graph.coverage.failed.iter().map(|(listing, cause)| {
         // Any cluster may have objects of these, with no ref that leads to them.
         if listing.kind() == SECRET
+            || (listing.kind() == CONFIG_MAP && graph.coverage.is_for_an_export)
             || [CORE_GROUP, ADD_ONS_GROUP, IPAM_GROUP].contains(&listing.group.as_str())
         {
             blocker(listing, cause)

@@ -1,5 +1,6 @@
 //! `adopt`: checks first, and on a blocker writes nothing.
 
+mod fleet;
 mod rendering;
 
 use anyhow::{Context, Result, bail};
@@ -15,7 +16,7 @@ use crate::adoption::topology::{FOR_ADOPTION, Rendering, SKIP_VERSION_CHECK};
 use crate::adoption::{Action, Adoption, Evidence, Row};
 use crate::api::workload::WorkloadKubeconfig;
 use crate::arguments::{Adopt, Connection};
-use crate::checks::clusters::half_adopted;
+use crate::checks::clusters::{half_adopted, unreachable};
 use crate::checks::discard::NOT_HELD;
 use crate::checks::problem::{Level, Problem};
 use crate::files;
@@ -33,7 +34,14 @@ use crate::words::counted;
 pub async fn run(connection: &Connection, options: &Adopt) -> Result<Outcome> {
     let report = Report::for_adoption(options.output, options.dry_run.is_on());
     Session::run_with(connection, report, async |session| {
-        adopt(session, options, &connection.restore_label).await
+        let restore_label = &connection.restore_label;
+        match &options.cluster {
+            Some(name) => {
+                let wanted = Wanted::Named(vec![name.clone()]);
+                adopt(session, options, &wanted, restore_label).await
+            }
+            None => fleet::adopt_all(session, options, restore_label).await,
+        }
     })
     .await
 }
@@ -48,9 +56,17 @@ struct Run<'a> {
     facts: WorkloadFacts,
 }
 
-async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Result<Ending> {
+async fn adopt(
+    session: &Session,
+    options: &Adopt,
+    wanted: &Wanted,
+    restore_label: &str,
+) -> Result<Ending> {
     let management = &session.management;
-    let given_kubeconfig = WorkloadKubeconfig::read(&options.workload_kubeconfig).await?;
+    let given_kubeconfig = match &options.workload_kubeconfig {
+        Some(file) => Some(WorkloadKubeconfig::read(file).await?),
+        None => None,
+    };
     let graph = management
         .with_other_machines(management.load().await?)
         .await;
@@ -58,8 +74,7 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
         .with_templates_as_classes_name_them(graph)
         .await?;
     let all = Clusters::find(&graph);
-    let selected =
-        Selection::select_existing(&graph, &all, &Wanted::Named(vec![options.cluster.clone()]))?;
+    let selected = Selection::select_existing(&graph, &all, wanted)?;
     let Some(cluster) = selected.first() else {
         bail!("cannot list the Clusters")
     };
@@ -71,13 +86,27 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
             &[Level::Fatal.problem(NOT_HELD, cluster.key(), text)],
         ));
     }
-    let facts = management.workload_facts(&given_kubeconfig).await?;
+    let kubeconfig = match given_kubeconfig {
+        Some(given) => Ok(given),
+        None => management.own_kubeconfig(&graph, cluster).await,
+    };
+    let kubeconfig = match kubeconfig {
+        Ok(kubeconfig) => kubeconfig,
+        Err(cause) => {
+            let text = format!(
+                "its Nodes cannot be listed: {cause}; adopt it by name, with --workload-kubeconfig"
+            );
+            let problem = Level::Fatal.problem(unreachable::ID, cluster.key(), text);
+            return Ok(refusal(session, &[problem]));
+        }
+    };
+    let facts = management.workload_facts(&kubeconfig).await?;
     let run = Run {
         session,
         options,
         restore_label,
         cluster: cluster.key().clone(),
-        kubeconfig: given_kubeconfig,
+        kubeconfig,
         facts,
     };
 
@@ -125,7 +154,16 @@ async fn adopt(session: &Session, options: &Adopt, restore_label: &str) -> Resul
             .context("stopped halfway, with no server touched; run it again to finish")?;
     }
     run.forecast(&management.load().await?)?;
-    Ok(Ending::fine(summary(&run.cluster, &adoption.rows)))
+    let mut summary = summary(&adoption.rows);
+    if !options.all {
+        let Key {
+            name, namespace, ..
+        } = &run.cluster;
+        summary += &format!(
+            " All is held; next: kubectl capi-guard resume {name} -n {namespace} --strict"
+        );
+    }
+    Ok(Ending::fine(summary))
 }
 
 impl Run<'_> {
@@ -317,15 +355,12 @@ fn refusal(session: &Session, problems: &[Problem]) -> Ending {
     ))
 }
 
-fn summary(cluster: &Key, rows: &[Row]) -> String {
+fn summary(rows: &[Row]) -> String {
     let count = |action| rows.iter().filter(|row| row.action == action).count();
     format!(
-        "Adopted {}, kept {} and dropped {}. All is held; next: kubectl capi-guard resume {} -n \
-         {} --strict",
+        "Adopted {}, kept {} and dropped {}.",
         counted(count(Action::Adopt), "Node"),
         counted(count(Action::Keep), "Machine"),
         count(Action::Drop),
-        cluster.name,
-        cluster.namespace
     )
 }

@@ -1,15 +1,17 @@
 //! `discard`: drops the records of held clusters, touching no server and keeping their Secrets.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
 
 use super::outcome::Outcome;
 use super::writing::{Ending, Session};
 use crate::arguments::{Connection, Discard};
 use crate::checks::waivers::Waivers;
 use crate::checks::{self, coverage};
-use crate::graph::Key;
 use crate::graph::cluster::Clusters;
 use crate::graph::selection::{Selection, Wanted};
+use crate::graph::{Graph, Key, Resource};
 use crate::render::terminal;
 use crate::steps;
 use crate::words::{counted, listed};
@@ -65,19 +67,10 @@ async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
             }
         }
     }
-    for (stage, steps) in steps::discard::plan(&graph, &records).stages() {
-        session
-            .carry_out(stage, &steps)
-            .await
-            .context("stopped halfway; run it again to finish")?;
-    }
-
-    let keys = || records.iter().map(|record| &record.key);
-    let after = session.management.load_like(keys()).await?;
-    let left: Vec<String> = keys()
-        .filter(|key| !session.is_dry_run && after.get(key).is_some())
-        .map(Key::short)
-        .collect();
+    let left = session
+        .drop_records(&graph, &records)
+        .await
+        .context("stopped halfway; run it again to finish")?;
     Ok(if left.is_empty() {
         Ending::fine(format!(
             "Discarded {what}. No server was touched; Secrets, templates and classes are kept."
@@ -88,4 +81,35 @@ async fn discard(session: &Session, options: &Discard) -> Result<Ending> {
             listed(&left)
         ))
     })
+}
+
+impl Session {
+    /// For a command that has made its own checks. A cluster that is not there is passed over.
+    pub(super) async fn discard_held(&self, clusters: &BTreeSet<Key>) -> Result<()> {
+        let graph = self.management.load().await?;
+        if !graph.in_scope().any(|found| clusters.contains(&found.key)) {
+            return Ok(());
+        }
+        let all = Clusters::find(&graph);
+        let wanted = Wanted::Exactly(clusters.iter().cloned().collect());
+        let selection = Selection::select(&graph, &all, &wanted)?;
+        let records = steps::discard::records(&all, &selection);
+        if let Some(running) = records.iter().find(|record| !record.is_held()) {
+            bail!("{} is not held; hold the cluster there", running.key);
+        }
+        let left = self.drop_records(&graph, &records).await?;
+        ensure!(left.is_empty(), "{} is still there", listed(&left));
+        Ok(())
+    }
+
+    /// Returns the names of those that are still there afterwards.
+    async fn drop_records(&self, graph: &Graph, records: &[&Resource]) -> Result<Vec<String>> {
+        self.follow(&steps::discard::plan(graph, records)).await?;
+        let keys = || records.iter().map(|record| &record.key);
+        let after = self.management.load_like(keys()).await?;
+        Ok(keys()
+            .filter(|key| !self.is_dry_run && after.get(key).is_some())
+            .map(Key::short)
+            .collect())
+    }
 }

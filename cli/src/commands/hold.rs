@@ -21,6 +21,15 @@ use crate::words::counted;
 /// A controller that was at work as the Cluster paused may still create an object or two.
 pub(super) const MAX_ROUNDS: usize = 6;
 
+/// What a hold takes in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// The clusters, and what only they use.
+    Whole,
+    /// Only the clusters' own objects, which are about to be discarded.
+    ForAMove,
+}
+
 pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
     Session::run(connection, &options.targets.writing, async |session| {
         let wanted = session
@@ -30,20 +39,28 @@ pub async fn run(connection: &Connection, options: &Hold) -> Result<Outcome> {
                 options.targets.selector.as_deref(),
             )
             .await?;
-        session.hold(&wanted, options.timeout).await
+        session.hold(&wanted, Extent::Whole, options.timeout).await
     })
     .await
 }
 
 impl Session {
     /// Lists again until nothing new appears, and waits once until controllers have noted the pause.
-    async fn hold(&self, wanted: &Wanted, timeout: Duration) -> Result<Ending> {
+    pub(super) async fn hold(
+        &self,
+        wanted: &Wanted,
+        extent: Extent,
+        timeout: Duration,
+    ) -> Result<Ending> {
         let mut timeout = Some(timeout);
         for _ in 0..MAX_ROUNDS {
             let graph = self.management.load().await?;
             let all = Clusters::find(&graph);
             let clusters = Selection::select_existing(&graph, &all, wanted)?;
-            let plan = steps::hold::plan(&graph, &all, &clusters);
+            let plan = match extent {
+                Extent::Whole => steps::hold::plan(&graph, &all, &clusters),
+                Extent::ForAMove => steps::hold::plan_for_a_move(&clusters),
+            };
             for (stage, steps) in plan.stages() {
                 self.carry_out(stage, &steps).await?;
             }
@@ -56,7 +73,11 @@ impl Session {
             {
                 continue;
             }
-            return Ok(self.conclude_hold(&graph, &clusters));
+            return Ok(match extent {
+                Extent::Whole => self.conclude_hold(&graph, &clusters),
+                // A move runs these checks itself, where the user can accept them.
+                Extent::ForAMove => Ending::fine(""),
+            });
         }
         Ok(Ending::refused(
             "New objects keep appearing: some controller ignores the pause.",

@@ -19,7 +19,7 @@ use crate::arguments::{Connection, Resume};
 use crate::checks::problem::{self, Level, Problem, TIMEOUT};
 use crate::checks::{clusters as checks, coverage};
 use crate::graph::cluster::{Cluster, Clusters};
-use crate::graph::selection::Selection;
+use crate::graph::selection::{Selection, Wanted};
 use crate::render::terminal;
 use crate::steps::release::{Options, Release, is_needed};
 use crate::words::counted;
@@ -34,20 +34,30 @@ pub async fn run(connection: &Connection, options: &Resume) -> Result<Outcome> {
 }
 
 async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Result<Ending> {
-    let management = &session.management;
-    let waivers = options.waivers();
-    let wanted = management
+    let wanted = session
+        .management
         .wanted(
             &options.targets.clusters,
             options.targets.selector.as_deref(),
         )
         .await?;
+    resume_these(session, options, &wanted, restore_label).await
+}
+
+pub(super) async fn resume_these(
+    session: &Session,
+    options: &Resume,
+    wanted: &Wanted,
+    restore_label: &str,
+) -> Result<Ending> {
+    let management = &session.management;
+    let waivers = options.waivers();
     let graph = management.load_for_checks().await?;
     let all = Clusters::find(&graph);
     let Selection {
         mut clusters,
         unattached,
-    } = Selection::to_change(&graph, &all, &wanted)?;
+    } = Selection::to_change(&graph, &all, wanted)?;
     // Unless it is named, a cluster that no restore has touched is left alone, whoever paused it.
     let are_named = !options.targets.clusters.is_empty();
     clusters.retain(|cluster| are_named || is_needed(cluster, restore_label));
@@ -125,7 +135,7 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
             .filter(|problem| problem.level == Level::Risk);
         if !options.yes
             && !session.is_dry_run
-            && !are_accepted(session, &problem::sorted(risks.cloned()))
+            && !are_accepted(session, "Resume", &problem::sorted(risks.cloned()))
         {
             return Ok(Ending::refused("Nothing was changed."));
         }
@@ -150,10 +160,10 @@ async fn resume(session: &Session, options: &Resume, restore_label: &str) -> Res
 }
 
 /// With no terminal to ask on, a risk is only a warning.
-fn are_accepted(session: &Session, risks: &[Problem]) -> bool {
+pub(super) fn are_accepted(session: &Session, verb: &str, risks: &[Problem]) -> bool {
     if risks.is_empty() || !terminal::can_ask() {
         return true;
     }
     session.report.repeat_for_a_question(risks);
-    terminal::ask(&format!("Resume despite {}?", counted(risks.len(), "risk"))) == Some(true)
+    terminal::ask(&format!("{verb} despite {}?", counted(risks.len(), "risk"))) == Some(true)
 }

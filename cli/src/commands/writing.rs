@@ -1,5 +1,7 @@
 //! What the commands that write have in common.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 
 use super::outcome::Outcome;
@@ -33,15 +35,25 @@ impl Ending {
 
     /// For a command that changes nothing because of these problems, if any of them blocks.
     pub fn if_blocked(problems: &[Problem]) -> Option<Self> {
+        Ending::refusal(problems, " (or --force)")
+    }
+
+    /// The same for a command that has no `--force`.
+    pub fn if_blocked_without_force(problems: &[Problem]) -> Option<Self> {
+        Ending::refusal(problems, "")
+    }
+
+    fn refusal(problems: &[Problem], or_force: &str) -> Option<Self> {
         let blockers: Vec<&Problem> = problems.iter().filter(|problem| problem.blocks()).collect();
         let mut checks: Vec<&str> = blockers.iter().map(|blocker| blocker.check).collect();
         checks.sort();
         checks.dedup();
         let advice = match blockers.iter().map(|blocker| blocker.level).min()? {
+            Level::Fatal if or_force.is_empty() => String::new(),
             Level::Fatal => " --force does not override what always ends in damage.".to_owned(),
             Level::NewCluster => String::new(),
             _ => format!(
-                " Mend them, or accept what they describe with --accept {} (or --force).",
+                " Mend them, or accept what they describe with --accept {}{or_force}.",
                 checks.join(",")
             ),
         };
@@ -55,7 +67,7 @@ impl Ending {
 /// The connection and the report of a command that writes.
 pub struct Session {
     pub management: Management,
-    pub report: Report,
+    pub report: Rc<Report>,
     pub is_dry_run: bool,
 }
 
@@ -83,7 +95,7 @@ impl Session {
         let session = match Management::connect(connection).await {
             Ok(management) => Session {
                 management,
-                report,
+                report: Rc::new(report),
                 is_dry_run,
             },
             Err(error) => return Err(report.fail(error)),
@@ -95,6 +107,15 @@ impl Session {
             }
             Err(error) => Err(session.report.fail(error)),
         }
+    }
+
+    /// A session with a second management cluster, which goes into the same report.
+    pub async fn beside(&self, connection: &Connection) -> Result<Session> {
+        Ok(Session {
+            management: Management::connect(connection).await?,
+            report: self.report.clone(),
+            is_dry_run: self.is_dry_run,
+        })
     }
 
     pub async fn follow(&self, plan: &Plan<'_>) -> Result<()> {

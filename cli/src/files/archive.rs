@@ -2,7 +2,6 @@
 //! and nothing is unpacked to disk.
 
 use std::cell::Cell;
-use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
@@ -12,7 +11,9 @@ use capi_guard::internal::providers;
 use capi_guard::text::shortened;
 use flate2::read::MultiGzDecoder;
 
-use super::input::text_of;
+use super::encryption::{Identities, is_encrypted};
+use super::error::InputError;
+use super::input::{open_named, text_of};
 use super::source::Source;
 use super::walk::is_manifest;
 
@@ -21,42 +22,60 @@ const MAX_ARCHIVE_BYTES: u64 = 4 << 30;
 /// The limit on the name and the attributes of one entry, which the tar library keeps in memory.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const TAR_BLOCK_BYTES: usize = 512;
+const GZIP_START: &[u8] = &[0x1f, 0x8b];
 
-/// How a file is packed, by its name.
+/// How a file is packed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Packing {
+enum Packing {
+    None,
     Tar,
     /// A tar archive or a single dump. People name either `backup.gz`.
     Gzip,
+    Age,
     EncryptedByRancher,
 }
 
 impl Packing {
-    pub fn from_name(file: &Path) -> Option<Self> {
-        let name = file.file_name()?.to_string_lossy().to_lowercase();
-        if name.ends_with(".tar.gz.enc") {
-            Some(Packing::EncryptedByRancher)
-        } else if name.ends_with(".gz") || name.ends_with(".tgz") {
-            Some(Packing::Gzip)
+    /// An export may have any name, or come through a pipe, so its start counts too.
+    fn find(name: &str, start: &[u8]) -> Self {
+        let name = name.to_lowercase();
+        if is_encrypted(start) {
+            Packing::Age
+        } else if name.ends_with(".tar.gz.enc") {
+            Packing::EncryptedByRancher
+        } else if start.starts_with(GZIP_START) || name.ends_with(".gz") || name.ends_with(".tgz") {
+            Packing::Gzip
         } else if name.ends_with(".tar") {
-            Some(Packing::Tar)
+            Packing::Tar
         } else {
-            None
+            Packing::None
         }
     }
 }
 
-/// Hands each file that may matter to `take`.
+/// Hands each file that may matter to `take`. A file that is not packed is handed on itself.
 pub fn read_file(
     path: &Path,
-    packing: Packing,
-    take: impl FnMut(Source) -> Result<()>,
+    identities: &Identities,
+    mut take: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    let name = path.display().to_string();
-    let file = BufReader::new(File::open(path).with_context(|| name.clone())?);
-    let read = match packing {
+    let (name, mut file) = open_named(path)?;
+    let mut start = Vec::new();
+    let mut first_block = file.by_ref().take(TAR_BLOCK_BYTES as u64);
+    first_block
+        .read_to_end(&mut start)
+        .map_err(|cause| InputError::in_file(&name, cause))?;
+    let file = BufReader::new(start.as_slice().chain(file));
+    let read = match Packing::find(&name, &start) {
+        Packing::None => {
+            let text = text_of(file).map_err(|cause| InputError::in_file(&name, cause))?;
+            return take(Source::new(name, text));
+        }
         Packing::Tar => read_tar(&name, file, MAX_ARCHIVE_BYTES, take),
         Packing::Gzip => read_gzip(&name, file, take),
+        Packing::Age => identities
+            .decrypt(file)
+            .and_then(|plain| read_gzip(&name, plain.as_slice(), take)),
         Packing::EncryptedByRancher => bail!(
             "{name} is an encrypted backup of Rancher's, whose Secrets only its operator can read; \
              check a backup that was taken with no encryptionConfigSecretName, or restore this one \
@@ -66,7 +85,7 @@ pub fn read_file(
     read.with_context(|| format!("cannot read the archive {name}"))
 }
 
-fn read_gzip(
+pub fn read_gzip(
     name: &str,
     compressed: impl Read,
     mut take: impl FnMut(Source) -> Result<()>,

@@ -8,8 +8,10 @@ use anyhow::{Result, bail, ensure};
 use capi_guard::internal::kubernetes::{Edit, NAMESPACE, SECRET};
 use serde_json::{Value, json};
 
-use super::archive::{self, Packing};
+use super::archive;
 use super::documents::objects_in;
+use super::encryption::Identities;
+use super::export::index::Index;
 use super::input::{is_folder, read_source};
 use super::source::Source;
 use super::walk::Walk;
@@ -27,19 +29,23 @@ pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
     Path::new(file).ends_with(format!("{}_{}_{}.yaml", key.kind, key.namespace, key.name))
 }
 
+/// The objects of all the paths together.
+pub struct Backup {
+    pub objects: Vec<Saved>,
+    pub has_only_exports: bool,
+}
+
 /// Reads a backup. Any file that cannot be read is an error, since a part of a backup says nothing
 /// of the whole.
-pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
+pub fn read(paths: &[PathBuf], identities: &Identities) -> Result<Backup> {
     let mut collection = Collection::default();
     for path in paths {
         if is_folder(path) {
             for file in Walk::ignoring_nothing().files_in(path) {
                 collection.add(&read_source(&file?)?)?;
             }
-        } else if let Some(packing) = Packing::from_name(path) {
-            archive::read_file(path, packing, |source| collection.add(&source))?;
         } else {
-            collection.add(&read_source(path)?)?;
+            archive::read_file(path, identities, |source| collection.add(&source))?;
         }
     }
     if !collection.copies.keys().any(|key| key.kind().is_guarded()) {
@@ -48,11 +54,17 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
              folder"
         );
     }
-    Ok(collection
-        .copies
-        .into_values()
-        .map(|first| first.saved)
-        .collect())
+    Ok(Backup {
+        has_only_exports: collection.indexes == paths.len(),
+        objects: collection.into_objects(),
+    })
+}
+
+/// Reads an export that is still in memory.
+pub fn read_packed(archive: &[u8]) -> Result<Vec<Saved>> {
+    let mut collection = Collection::default();
+    archive::read_gzip("the export", archive, |source| collection.add(&source))?;
+    Ok(collection.into_objects())
 }
 
 /// The objects that have been read so far.
@@ -60,6 +72,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Saved>> {
 struct Collection {
     copies: BTreeMap<Key, FirstCopy>,
     bytes: usize,
+    /// How many exports have been met.
+    indexes: usize,
 }
 
 /// An object, with what is needed to compare a later copy with it.
@@ -70,7 +84,14 @@ struct FirstCopy {
 }
 
 impl Collection {
+    fn into_objects(self) -> Vec<Saved> {
+        self.copies.into_values().map(|first| first.saved).collect()
+    }
+
     fn add(&mut self, source: &Source) -> Result<()> {
+        if Index::read(source)?.is_some() {
+            self.indexes += 1;
+        }
         let mut errors = Vec::new();
         for (manifest, resource) in objects_in(source, &mut errors) {
             if is_read_by_a_check(&resource) {

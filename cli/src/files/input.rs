@@ -49,19 +49,18 @@ pub fn read_source(file: &Path) -> Result<Source, InputError> {
 
 /// The name by which messages call it, and its text. `-` is standard input.
 pub fn read_named(file: &Path) -> Result<(String, String), InputError> {
-    let is_stdin = file == Path::new("-");
-    let name = if is_stdin {
-        "<stdin>".to_owned()
-    } else {
-        file.display().to_string()
-    };
-    let text = if is_stdin {
-        text_of(io::stdin())
-    } else {
-        read_text(file)
-    };
-    let text = text.map_err(|cause| InputError::in_file(&name, cause))?;
+    let (name, reader) = open_named(file)?;
+    let text = text_of(reader).map_err(|cause| InputError::in_file(&name, cause))?;
     Ok((name, text))
+}
+
+pub fn open_named(file: &Path) -> Result<(String, Box<dyn Read>), InputError> {
+    if file == Path::new("-") {
+        return Ok(("<stdin>".to_owned(), Box::new(io::stdin())));
+    }
+    let name = file.display().to_string();
+    let opened = File::open(file).map_err(|cause| InputError::in_file(&name, cause))?;
+    Ok((name, Box::new(opened)))
 }
 
 pub fn read_text(file: &Path) -> Result<String> {

@@ -11,6 +11,8 @@ pub type Listing = Key;
 #[derive(Debug, Clone, Default)]
 pub struct Coverage {
     pub is_from_files: bool,
+    /// ConfigMaps are needed too.
+    pub is_for_an_export: bool,
     /// The namespace that was asked for, or `None` for all.
     pub scope: Option<String>,
     pub listed: HashSet<Listing>,

@@ -70,7 +70,7 @@ pub fn needed<'a>(graph: &'a Graph, cluster: &Cluster<'a>) -> Vec<Needed<'a>> {
     all
 }
 
-fn named_in<'a>(named_by: &'a Resource, user: &'a Resource) -> Vec<Needed<'a>> {
+pub fn named_in<'a>(named_by: &'a Resource, user: &'a Resource) -> Vec<Needed<'a>> {
     // A patch may replace whatever a template names.
     if !named_by.kind().is_guarded() || named_by.kind().is_template() {
         return Vec::new();

@@ -8,6 +8,14 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 /// The field manager of Cluster API's topology controller.
 const TOPOLOGY_MANAGER: &str = "capi-topology";
 
+/// An import creates objects under this name, and then puts their old managers in its place.
+pub const IMPORT_MANAGER: &str = "capi-guard-import";
+
+pub fn is_half_imported(metadata: View<'_>) -> bool {
+    let mut entries = metadata.get("managedFields").items().into_iter().flatten();
+    entries.any(|entry| entry.get("manager").text().as_deref() == Some(IMPORT_MANAGER))
+}
+
 /// A mapping with the keys that it owns. A list is owned as a whole.
 pub fn owned_by<'a>(manager: &str, entries: impl Iterator<Item = &'a Value>) -> Value {
     let mut own =

@@ -47,6 +47,8 @@ pub struct Resource {
     /// A mapping with the keys of its spec that the topology controller owns, or `null`.
     pub owned_by_topology: Value,
     pub replicas_writer: Writer,
+    /// An import has created it, and has yet to give it its owners and field managers.
+    pub is_half_imported: bool,
     /// These three are read when first asked for, since most objects never need them.
     metadata: OnceLock<Box<ObjectMeta>>,
     group: OnceLock<Box<MachineGroup>>,
@@ -82,6 +84,7 @@ impl Resource {
         Resource {
             owned_by_topology: self.owned_by_topology.clone(),
             replicas_writer: self.replicas_writer,
+            is_half_imported: self.is_half_imported,
             ..Resource::new(content)
         }
     }
@@ -126,6 +129,7 @@ impl Resource {
             key,
             owned_by_topology: Value::Null,
             replicas_writer: Writer::Other,
+            is_half_imported: false,
             metadata: OnceLock::new(),
             group: OnceLock::new(),
             topology: OnceLock::new(),

@@ -1,6 +1,6 @@
 //! What a command that writes tells: as it happens in text, or at the end in JSON.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use capi_guard::text::escaped;
 use serde::Serialize;
@@ -21,9 +21,28 @@ use crate::words::counted;
 /// The output of a command that writes.
 pub struct Report {
     format: Format,
-    /// Standard output is for the objects that are made, so the text goes to standard error.
-    prints_yaml: bool,
+    output: Output,
+    /// Where the steps of a move are taking place.
+    side: Cell<Option<Side>>,
     progress: RefCell<Progress>,
+}
+
+/// What standard output is for. Unless it is for the report, the text goes to standard error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Report,
+    /// The objects that are made, as YAML.
+    Objects,
+    /// Something that the command writes itself.
+    Stream,
+}
+
+/// One of the two management clusters of a move.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Source,
+    Target,
 }
 
 /// All that has happened so far, which is the JSON.
@@ -43,7 +62,19 @@ struct Progress {
     #[serde(skip_serializing_if = "Option::is_none")]
     objects: Option<Vec<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    clusters: Option<Vec<Key>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    adoptions: Vec<OfCluster>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+}
+
+/// What happened to one of several clusters that are taken in turn.
+#[derive(Serialize)]
+struct OfCluster {
+    cluster: Key,
+    #[serde(flatten)]
+    progress: Progress,
 }
 
 /// What became of the Machines after a release.
@@ -58,6 +89,8 @@ struct MachineReport {
 #[derive(Serialize)]
 struct Done {
     action: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    side: Option<Side>,
     objects: Vec<Key>,
 }
 
@@ -65,7 +98,8 @@ impl Report {
     pub fn new(format: Format, dry_run: bool) -> Self {
         Report {
             format,
-            prints_yaml: false,
+            output: Output::Report,
+            side: Cell::new(None),
             progress: RefCell::new(Progress {
                 dry_run,
                 ..Progress::default()
@@ -82,9 +116,17 @@ impl Report {
             },
             dry_run,
         );
+        let output = match format {
+            AdoptFormat::Yaml => Output::Objects,
+            AdoptFormat::Text | AdoptFormat::Json => Output::Report,
+        };
+        Report { output, ..usual }
+    }
+
+    pub fn beside_a_stream() -> Self {
         Report {
-            prints_yaml: format == AdoptFormat::Yaml,
-            ..usual
+            output: Output::Stream,
+            ..Report::new(Format::Text, false)
         }
     }
 
@@ -93,11 +135,41 @@ impl Report {
     }
 
     fn print(&self, text: &str) {
-        if self.prints_yaml {
-            terminal::print_aside(text)
-        } else {
+        if self.output == Output::Report {
             terminal::print(text)
+        } else {
+            terminal::print_aside(text)
         }
+    }
+
+    /// The Clusters that the command has worked on.
+    pub fn clusters(&self, keys: Vec<Key>) {
+        self.progress.borrow_mut().clusters = Some(keys);
+    }
+
+    pub fn turn_to(&self, side: Side) {
+        if self.side.replace(Some(side)) != Some(side) {
+            self.say(match side {
+                Side::Source => "In the source:",
+                Side::Target => "In the target:",
+            });
+        }
+    }
+
+    /// Files all that has happened since the last cluster under this one.
+    pub fn end_cluster(&self, cluster: &Key, ok: bool, summary: &str) {
+        if !summary.is_empty() {
+            self.say(summary);
+        }
+        let mut own = self.progress.take();
+        own.ok = ok;
+        let mut whole = self.progress.borrow_mut();
+        whole.dry_run = own.dry_run;
+        whole.adoptions = std::mem::take(&mut own.adoptions);
+        whole.adoptions.push(OfCluster {
+            cluster: cluster.clone(),
+            progress: own,
+        });
     }
 
     pub fn nodes(&self, rows: &[Row]) {
@@ -174,6 +246,7 @@ impl Report {
         let objects = steps.iter().map(|step| &step.resource.key);
         progress.steps.push(Done {
             action: stage.title(),
+            side: self.side.get(),
             objects: objects.clone().cloned().collect(),
         });
         let would = if progress.dry_run { "would " } else { "" };
@@ -222,7 +295,7 @@ impl Report {
         sentence
     }
 
-    pub fn finish(self, ok: bool, summary: &str) {
+    pub fn finish(&self, ok: bool, summary: &str) {
         self.say(if ok && self.progress.borrow().dry_run {
             "Dry run: nothing was changed."
         } else {
@@ -232,21 +305,22 @@ impl Report {
     }
 
     /// A script gets what was done before the error.
-    pub fn fail(self, error: anyhow::Error) -> anyhow::Error {
+    pub fn fail(&self, error: anyhow::Error) -> anyhow::Error {
         self.print_json(|progress| progress.error = Some(terminal::describe(&error)));
         error
     }
 
-    fn print_json(self, complete: impl FnOnce(&mut Progress)) {
-        let mut progress = self.progress.into_inner();
+    fn print_json(&self, complete: impl FnOnce(&mut Progress)) {
+        let mut progress = self.progress.take();
         complete(&mut progress);
         if self.format == Format::Json {
             terminal::print_json(&progress);
-        } else if self.prints_yaml
-            && let Some(objects) = progress.objects
-        {
-            terminal::print(objects::FOR_READING_ONLY);
-            terminal::print(&objects::documents(&objects));
+        } else if self.output == Output::Objects {
+            let of_clusters = progress.adoptions.into_iter().map(|of| of.progress.objects);
+            for objects in of_clusters.chain([progress.objects]).flatten() {
+                terminal::print(objects::FOR_READING_ONLY);
+                terminal::print(&objects::documents(&objects));
+            }
         }
     }
 }

@@ -13,11 +13,14 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde_json::{Value, json};
 
 use crate::graph::Resource;
+use crate::graph::moving::{ARRIVING, LEAVING};
 
 /// What is to be done to an object.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Change<'a> {
     Hold,
+    /// Holds a Cluster, and notes in the same write that it was running.
+    HoldForAMove,
     /// Also takes off the restore-mode label, which is all that there is to do for a template.
     Release {
         restore_label: &'a str,
@@ -36,6 +39,14 @@ pub enum Change<'a> {
     /// finalizers.
     Discard,
     Create,
+    /// Creates it under a field manager that says that it is not complete.
+    Import,
+    CompleteImport {
+        owners: Vec<OwnerReference>,
+        managed_fields: Value,
+    },
+    /// Writes a saved status, of which the schema may keep only a part.
+    RestoreStatus(Value),
     /// A merge patch.
     Set(Value),
 }
@@ -49,13 +60,20 @@ pub enum Write {
 }
 
 impl Change<'_> {
+    pub fn creates(&self) -> bool {
+        matches!(self, Change::Create | Change::Import)
+    }
+
     /// The next write, or `None` once the object is as it should be.
     pub fn next(&self, resource: &Resource) -> Option<Write> {
         let mut patch = Value::Null;
         match self {
-            Change::Hold => {
+            Change::Hold | Change::HoldForAMove => {
                 for edit in resource.markers.hold(false).iter() {
                     add(&mut patch, edit);
+                }
+                if *self == Change::HoldForAMove && !resource.is_held() {
+                    patch["metadata"]["annotations"][LEAVING] = json!("true");
                 }
             }
             Change::Release {
@@ -70,6 +88,11 @@ impl Change<'_> {
                 }
                 if is_being_moved(resource.object()) && !resource.is_being_deleted() {
                     patch["metadata"]["annotations"][DELETE_FOR_MOVE_ANNOTATION] = Value::Null;
+                }
+                for mark in [LEAVING, ARRIVING] {
+                    if resource.object().annotation(mark).is_some() {
+                        patch["metadata"]["annotations"][mark] = Value::Null;
+                    }
                 }
             }
             Change::Protection(value) if resource.label(PROTECT_LABEL) != *value => {
@@ -96,6 +119,16 @@ impl Change<'_> {
             Change::WriteStatus(status) if !has_status(resource, status) => {
                 patch["status"] = status.clone()
             }
+            Change::CompleteImport {
+                owners,
+                managed_fields,
+            } if resource.is_half_imported => {
+                patch["metadata"]["managedFields"] = managed_fields.clone();
+                if !owners.is_empty() {
+                    patch["metadata"]["ownerReferences"] = json!(with_owners(resource, owners));
+                }
+            }
+            Change::RestoreStatus(status) => patch["status"] = status.clone(),
             Change::DropConditions(names) => {
                 for list in conditions::LISTS {
                     let all: Vec<Value> = resource.object().peek(list).typed().unwrap_or_default();
@@ -128,6 +161,8 @@ impl Change<'_> {
             | Change::WriteStatus(_)
             | Change::Discard
             | Change::Create
+            | Change::Import
+            | Change::CompleteImport { .. }
             | Change::Set(_) => {}
         }
         if patch.is_null() {
@@ -135,14 +170,26 @@ impl Change<'_> {
         }
         // The patch is right only for the version that it was made from.
         patch["metadata"]["resourceVersion"] = json!(resource.metadata().resource_version);
-        Some(
-            if matches!(self, Change::WriteStatus(_) | Change::DropConditions(_)) {
+        Some(match self {
+            Change::WriteStatus(_) | Change::RestoreStatus(_) | Change::DropConditions(_) => {
                 Write::PatchStatus(patch)
-            } else {
-                Write::Patch(patch)
-            },
-        )
+            }
+            _ => Write::Patch(patch),
+        })
     }
+}
+
+/// Keeps the owners that a controller has added already. An object can have only one controller.
+fn with_owners(resource: &Resource, owners: &[OwnerReference]) -> Vec<OwnerReference> {
+    let mut all = resource.owners().to_vec();
+    for owner in owners {
+        let is_there = all.iter().any(|other| other.uid == owner.uid);
+        let is_a_rival = owner.controller == Some(true) && resource.controller().is_some();
+        if !is_there && !is_a_rival {
+            all.push(owner.clone());
+        }
+    }
+    all
 }
 
 /// The policy removes the label that asks for a release. Without the policy, the next patch does.

@@ -53,6 +53,15 @@ pub fn plan_for_members<'a>(targets: &[&Cluster<'a>]) -> Plan<'a> {
     plan
 }
 
+/// What they share stays in the source, and goes on running there.
+pub fn plan_for_a_move<'a>(targets: &[&Cluster<'a>]) -> Plan<'a> {
+    let mut plan = plan_for_members(targets);
+    for cluster in targets {
+        plan.add(Stage::HoldClusters, cluster.root, Change::HoldForAMove);
+    }
+    plan
+}
+
 fn add<'a>(plan: &mut Plan<'a>, resource: &'a Resource) {
     if resource.is(CLUSTER) {
         plan.add(Stage::HoldClusters, resource, Change::Hold);

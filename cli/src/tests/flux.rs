@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use capi_guard_fixtures::project::{has_renderers, path, read_objects};
+use capi_guard_fixtures::project::{has_on_path, path, read_objects};
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
@@ -15,7 +15,7 @@ use crate::repository::tree::Tree;
 
 #[test]
 fn each_kustomization_gives_what_flux_builds() {
-    if !has_renderers(&["kubectl"]) {
+    if !has_on_path(&["kubectl"]) {
         return;
     }
     let file = read_objects(&path("e2e-tests/controllers/flux/cases.yaml")).unwrap();

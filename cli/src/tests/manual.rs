@@ -8,7 +8,8 @@ use clap::CommandFactory;
 
 use crate::arguments::Arguments;
 use crate::checks::{
-    aftermath, backup, clusters, confirmation, discard, doctor, held_again, manifests,
+    aftermath, backup, clusters, confirmation, discard, doctor, export, held_again, import,
+    manifests, moving,
 };
 use crate::forecast::effect;
 use crate::steps::release;
@@ -22,7 +23,10 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
         backup::NEEDS_STATUS,
         confirmation::OLD_STATUS,
         discard::NOT_HELD,
+        export::MID_ROLLOUT,
+        export::UNSETTLED,
         held_again::ID,
+        moving::SHARED_INVENTORY,
         release::LEFT_HELD,
         release::STILL_HELD,
     ];
@@ -30,6 +34,7 @@ fn each_id_has_an_entry_and_each_entry_an_id() {
         &others[..],
         &adoption::ids::ACCEPTABLE,
         &adoption::ids::OTHERS,
+        &import::IDS,
         effect::NOTES,
     ];
     let of_checks = clusters::ids()

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use capi_guard_fixtures::project::has_renderers;
+use capi_guard_fixtures::project::has_on_path;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -52,7 +52,7 @@ impl Fleet {
         let fleet = Fleet(TempDir::new().unwrap());
         fs::create_dir(fleet.path("")).unwrap();
         fleet.git("init");
-        has_renderers(&["helm", "kubectl"]).then_some(fleet)
+        has_on_path(&["helm", "kubectl"]).then_some(fleet)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

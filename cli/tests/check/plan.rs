@@ -142,7 +142,7 @@ fn what_has_left_git_is_pruned_and_found_in_the_old_revision() {
 
 #[test]
 fn both_sides_are_rendered_with_kustomize() {
-    if !capi_guard_fixtures::project::has_renderers(&["kubectl"]) {
+    if !capi_guard_fixtures::project::has_on_path(&["kubectl"]) {
         return;
     }
     let repository = Repository::new();
@@ -236,7 +236,7 @@ fn input_that_cannot_be_planned_whole_gives_no_plan() {
 
 #[test]
 fn check_renders_a_kustomization_too() {
-    if !capi_guard_fixtures::project::has_renderers(&["kubectl"]) {
+    if !capi_guard_fixtures::project::has_on_path(&["kubectl"]) {
         return;
     }
     let patch = "{target: {kind: AWSMachine}, patch: '- {op: replace, path: /spec/providerID, \

@@ -461,6 +461,38 @@ fn what_is_made_fits_each_providers_schema() {
     }
 }
 
+/// `shop` has no kubeconfig Secret, so its CA is the way in. `bank` has nothing.
+#[test]
+fn all_goes_on_past_a_cluster_that_cannot_be_reached() {
+    let Some(cluster) = start("adopt-all") else {
+        return;
+    };
+    let provider = providers().into_iter().find(|known| known.name == "aws");
+    let provider = provider.unwrap();
+    let source = go_module(provider.module.unwrap());
+    let terminal = prepare(&cluster, "fleet", &provider, &source).0;
+    let first = format!("adopt shop {}", flags(&cluster));
+    terminal.cli(&first).unwrap().assert(0, &[]);
+    add_node(&terminal, &provider, 3, "shop-workers-c4mzt-g8plj");
+    let mut bank = object(&terminal, CORE, "Cluster", "bank", json!({"paused": true}));
+    bank["metadata"]["labels"] = json!({"capi-guard/held": "true"});
+    cluster.api.create(&bank).unwrap();
+
+    let printed = terminal.cli("adopt --all -o json").unwrap();
+    let report: Value = serde_json::from_str(&printed.assert(1, &[]).stdout).unwrap();
+    let [bank, shop] = &report["adoptions"].as_array().unwrap()[..] else {
+        panic!("{report}");
+    };
+    assert_eq!(bank["problems"][0]["check"], "unreachable");
+    assert_eq!(shop["ok"], true);
+    assert_eq!(cluster.api.list(CORE, "Machine", "fleet").unwrap().len(), 4);
+    let again = terminal.cli("adopt --all").unwrap();
+    again.assert(
+        1,
+        &["kept 4 Machines", "Adopted 1 cluster, and not fleet/bank."],
+    );
+}
+
 /// `PROVIDER_SOURCES` is a folder with a checkout of each, called `aws`, `azure` and so on.
 #[test]
 #[ignore = "needs checkouts of the providers"]

@@ -7,11 +7,14 @@ mod as_kubectl;
 mod blockers;
 mod discard;
 mod doctor;
+mod export;
 mod faults;
 mod holds;
+mod import;
 mod lookups;
 mod manual;
 mod match_conditions;
+mod moving;
 mod nodes;
 mod overlays;
 mod plan;
@@ -24,6 +27,7 @@ mod restored;
 mod resume;
 mod risks;
 mod rules;
+mod transfer;
 
 use std::sync::OnceLock;
 

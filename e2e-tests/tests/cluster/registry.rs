@@ -10,7 +10,7 @@ use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{self, has_programs, has_renderers, output_of, path, program};
+use capi_guard_e2e::project::{self, has_on_path, has_programs, output_of, path, program};
 use capi_guard_e2e::request;
 use serde_json::{Value, json};
 
@@ -116,7 +116,7 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
 
 #[test]
 fn a_chart_is_downloaded_only_with_fetch() {
-    if !has_programs(&["docker-registry"]) || !has_renderers(&["helm"]) {
+    if !has_programs(&["docker-registry"]) || !has_on_path(&["helm"]) {
         return;
     }
     let folder = project::scratch("chart-registry").unwrap();

@@ -89,6 +89,59 @@ fn restore_and_adoption() {
     assert_eq!(account.inventory(), before);
 }
 
+/// The manual's export and import, with the identity and its Secret, and then a move back.
+#[test]
+fn export_import_and_move() {
+    let (site, account) = built(&LAB, "aws-transfer");
+    let before = account.inventory();
+    let servers = site.servers();
+    let file = site.export_file();
+    let show = |name: &str, site: &Site<'_>, arguments: &str| {
+        let mut transcript = Transcript::default();
+        let printed = site.cli(arguments).assert(0, &[]).whole();
+        transcript.add(&format!("kubectl capi-guard {arguments} -n prod"), printed);
+        transcript.rename(&file, "shop.tar.gz");
+        transcript
+            .rename("aws-transfer", "prod")
+            .compare(name)
+            .unwrap();
+    };
+    show(
+        "export",
+        &site,
+        &format!("export shop --strict --plaintext --to {file}"),
+    );
+    site.lose();
+
+    let empty = start_lab("drill-aws-target");
+    let target = site.seen_from(&empty);
+    show("import", &target, &format!("import {file}"));
+    target.assert_resumes(3);
+    target.flux("sync", target.git()).assert(0, &[]);
+    target.assert_untouched(3, &servers);
+    assert_eq!(account.inventory(), before);
+
+    target
+        .cli(&format!(
+            "{} --strict --timeout 4m",
+            target.move_command(&site)
+        ))
+        .assert(
+            0,
+            &[
+                "Moved 1 cluster.",
+                "3 Machines adopted, none created, none deleted.",
+            ],
+        );
+    site.assert_untouched(3, &servers);
+    assert_eq!(
+        (target.changes(), account.inventory()),
+        (Changes::NONE, before)
+    );
+    site.assert_scales_up();
+    assert_eq!(account.inventory().servers.len(), 4);
+}
+
 /// A hold waits for no template, and its release gets fresh answers. An adopted cluster scales and
 /// upgrades.
 #[test]

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use capi_guard_e2e::cluster::Cluster;
 use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::project::path;
 use serde_json::json;
 
 use crate::decoded;
+use crate::lab::Lab;
 use crate::site::Site;
 
 /// A certificate Secret's purpose, and the files that a host keeps its certificate and its key in.
@@ -20,16 +22,19 @@ const FILES: [(&str, &str, &str); 4] = [
     ("proxy", "front-proxy-ca.crt", "front-proxy-ca.key"),
 ];
 
+/// As with the CA, the workload cluster's API server has its key before any controller could make
+/// one.
+pub fn supply_signing_key(lab: &Lab, namespace: &str, cluster: &str, workload: &Cluster) {
+    let file = |name| BASE64_STANDARD.encode(fs::read(workload.folder.join(name)).unwrap());
+    let mut signer = named("v1", "Secret", namespace, &format!("{cluster}-sa"));
+    signer["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": cluster});
+    signer["data"] = json!({"tls.crt": file("tls.pub"), "tls.key": file("tls.key")});
+    lab.cluster.api.create(&signer).unwrap();
+}
+
 impl Site<'_> {
-    /// As with the CA, the workload cluster's API server has its key before any controller could
-    /// make one.
     pub fn supply_signing_key(&self) {
-        let file =
-            |name| BASE64_STANDARD.encode(fs::read(self.workload.folder.join(name)).unwrap());
-        let mut signer = named("v1", "Secret", self.name(), "shop-sa");
-        signer["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
-        signer["data"] = json!({"tls.crt": file("tls.pub"), "tls.key": file("tls.key")});
-        self.lab.cluster.api.create(&signer).unwrap();
+        supply_signing_key(self.lab, self.name(), "shop", &self.workload);
     }
 
     pub fn pki(&self) -> PathBuf {

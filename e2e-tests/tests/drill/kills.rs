@@ -19,6 +19,8 @@ const KILLS_IN_A_STEP: usize = 2;
 pub struct Killer<'a> {
     site: &'a Site<'a>,
     relay: Relay,
+    /// To the target of a move.
+    second_relay: Option<Relay>,
     command: String,
     deaths: BTreeSet<Point>,
 }
@@ -44,8 +46,19 @@ impl<'a> Killer<'a> {
         Killer {
             site,
             relay,
+            second_relay: None,
             command: command.to_owned(),
             deaths: BTreeSet::new(),
+        }
+    }
+
+    /// Adds `--to-kubeconfig` to the command.
+    pub fn for_a_move(site: &'a Site<'a>, target: &Site<'_>, command: &str) -> Self {
+        let relay = Relay::start(&target.terminal).unwrap();
+        let command = format!("{command} --to-kubeconfig {}", relay.kubeconfig.display());
+        Killer {
+            second_relay: Some(relay),
+            ..Killer::new(site, &command)
         }
     }
 
@@ -82,9 +95,12 @@ impl<'a> Killer<'a> {
             run.is_killed.then_some(Fault::Reset)
         };
         let mut stderr = String::new();
-        self.relay
-            .serve(&inject, || Ok(errors.read_to_string(&mut stderr)?))
-            .unwrap();
+        let mut wait = || Ok(errors.read_to_string(&mut stderr)?);
+        let served = self.relay.serve(&inject, || match &self.second_relay {
+            Some(second) => second.serve(&inject, wait),
+            None => wait(),
+        });
+        served.unwrap();
 
         let mut run = run.into_inner().unwrap();
         if run.is_killed {
@@ -130,7 +146,8 @@ impl Run {
 
 fn is_write(request: &str) -> bool {
     let methods = ["POST /", "PUT /", "PATCH /", "DELETE /"];
-    methods.iter().any(|method| request.starts_with(method))
+    let first_line = request.lines().next().unwrap_or_default();
+    methods.iter().any(|method| request.starts_with(method)) && !first_line.contains("dryRun")
 }
 
 /// The title in the last line such as `3. release MachineSets: 1 object`.

@@ -18,6 +18,7 @@ mod kills;
 mod lab;
 mod lookups;
 mod manager;
+mod neighbours;
 mod plans;
 mod protection;
 mod real_providers;
@@ -27,6 +28,7 @@ mod replay;
 mod rest;
 mod self_managed;
 mod site;
+mod transfers;
 mod velero;
 mod vsphere;
 

@@ -65,19 +65,8 @@ impl<'a> Site<'a> {
 
     /// As `empty`, for an API server that runs already.
     pub fn around(lab: &'a Lab, workload: Arc<Cluster>, style: Style, name: &str) -> Self {
-        // kubeadm writes this, and the control plane controller edits it in a rollout.
-        let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
-        config["data"]["ClusterConfiguration"] = json!(format!(
-            "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n\
-             controlPlaneEndpoint: 127.0.0.1:{}\n",
-            workload.port
-        ));
-        workload.api.create(&config).unwrap();
-        let mut ca = named("v1", "Secret", name, "shop-ca");
-        ca["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": "shop"});
-        ca["data"] = workload.pki.secret_data();
         let terminal = Terminal::open(&lab.cluster, name).unwrap();
-        lab.cluster.api.create(&ca).unwrap();
+        introduce(lab, name, "shop", &workload);
         Site {
             lab,
             terminal,
@@ -510,19 +499,32 @@ impl<'a> Site<'a> {
     }
 }
 
+/// Gives a workload cluster its kubeadm-config, and the lab its CA.
+pub fn introduce(lab: &Lab, namespace: &str, cluster: &str, workload: &Cluster) {
+    // kubeadm writes this, and the control plane controller edits it in a rollout.
+    let mut config = named("v1", "ConfigMap", "kube-system", "kubeadm-config");
+    config["data"]["ClusterConfiguration"] = json!(format!(
+        "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n\
+         controlPlaneEndpoint: 127.0.0.1:{}\n",
+        workload.port
+    ));
+    workload.api.create(&config).unwrap();
+    let mut ca = named("v1", "Secret", namespace, &format!("{cluster}-ca"));
+    ca["metadata"]["labels"] = json!({"cluster.x-k8s.io/cluster-name": cluster});
+    ca["data"] = workload.pki.secret_data();
+    lab.cluster.api.create(&ca).unwrap();
+}
+
 impl Drop for Site<'_> {
     fn drop(&mut self) {
         rest(self.lab, self.name());
     }
 }
 
-/// Lets the controllers rest from a cluster whose scenario is over.
+/// Lets the controllers rest from the clusters whose scenario is over.
 fn rest(lab: &Lab, namespace: &str) {
-    lab.cluster
-        .api
-        .patch(
-            &named(CORE, "Cluster", namespace, "shop"),
-            &json!({"spec": {"paused": true}}),
-        )
-        .ok();
+    let api = &lab.cluster.api;
+    for cluster in api.list(CORE, "Cluster", namespace).unwrap_or_default() {
+        api.patch(&cluster, &json!({"spec": {"paused": true}})).ok();
+    }
 }

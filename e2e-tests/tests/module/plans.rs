@@ -26,7 +26,7 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 #[test]
 #[ignore = "needs ../shared"]
 fn each_shared_change_is_planned_as_labelled() {
-    if !project::has_renderers(&["helm", "kubectl"]) {
+    if !project::has_on_path(&["helm", "kubectl"]) {
         return;
     }
     let folders = ["cases/open/plan", "cases/open/gitops"]

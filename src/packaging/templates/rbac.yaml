@@ -1,5 +1,5 @@
 # The least that the CLI needs. docs/cli.md says which command needs which roles.
-# A provider in an API group of its own must be added to the first four.
+# A provider in an API group of its own must be added wherever the groups of Cluster API are.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -87,3 +87,26 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
     verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-export
+rules:
+  # Add-ons keep their manifests in these.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capi-guard-import
+rules:
+  $IMPORT_ACCESS
+  - apiGroups: [metal3.io]
+    resources: [baremetalhosts/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [configmaps, namespaces, secrets]
+    verbs: [get, list, create, patch]

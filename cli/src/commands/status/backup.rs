@@ -4,26 +4,26 @@ use anyhow::{Result, ensure};
 use k8s_openapi::jiff::Timestamp;
 
 use crate::arguments::{self, Connection};
-use crate::checks::backup::{harmed_by_their_status, needing_status};
-use crate::checks::clusters::{self as checks, Context, unreachable};
+use crate::checks::backup::needing_status;
+use crate::checks::clusters as checks;
 use crate::checks::problem::Problem;
+use crate::checks::rehearsal::Rehearsal;
 use crate::commands::outcome::Outcome;
 use crate::files;
-use crate::forecast::Forecaster;
+use crate::files::encryption::Identities;
 use crate::graph::cluster::Clusters;
-use crate::graph::owners::ServerOwners;
 use crate::graph::protection::Protection;
-use crate::graph::restored;
 use crate::graph::selection::{Selection, Wanted};
 use crate::render::status::{Examined, Status};
 use crate::render::terminal;
 use crate::words::counted;
 
 pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
-    let backup = files::backup::read(&options.from)?;
-    let harmed = harmed_by_their_status(&restored::graph(&backup, |_| false)?);
-    let graph = restored::graph(&backup, |key| harmed.contains(key))?;
-    let all = Clusters::find(&graph);
+    let identities = Identities::read(&options.identities)?;
+    let backup = files::backup::read(&options.from, &identities)?;
+    let rehearsal = Rehearsal::new(&backup.objects)?;
+    let graph = &rehearsal.graph;
+    let all = Clusters::find(graph);
     let wanted = if options.clusters.is_empty() {
         Wanted::Everything
     } else {
@@ -32,7 +32,7 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     let Selection {
         mut clusters,
         mut unattached,
-    } = Selection::select(&graph, &all, &wanted)?;
+    } = Selection::select(graph, &all, &wanted)?;
     let namespace = if connection.all_namespaces {
         None
     } else {
@@ -50,27 +50,9 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
     );
 
     let waivers = options.checking.waivers();
-    let restore_label = &connection.restore_label;
-    let original = restored::Original::new(&backup);
-    let context = Context {
-        graph: &graph,
-        original: Some(&original),
-        owners: ServerOwners::find(&graph),
-        restore_label,
-        builds_new_clusters: false,
-        now: Timestamp::now(),
-    };
-    let forecaster = Forecaster::for_release(&graph, context.now);
-    let examined = clusters.iter().map(|cluster| {
-        let forecast = forecaster.cluster(cluster);
-        let mut problems = checks::check_cluster(
-            &context,
-            cluster,
-            &restored::workload(&graph, cluster),
-            &forecast,
-        );
-        // No Node is asked for here, and the last line says so.
-        problems.retain(|problem| problem.check != unreachable::ID);
+    let found = rehearsal.examine(&clusters, &connection.restore_label, Timestamp::now());
+    let examined = clusters.iter().zip(found);
+    let examined = examined.map(|(cluster, (problems, forecast))| {
         let problems = waivers.apply(problems);
         Examined {
             cluster,
@@ -79,17 +61,17 @@ pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outc
             forecast,
         }
     });
-    let still_harmed = harmed_by_their_status(&graph);
-    let saved_by_status = harmed
-        .difference(&still_harmed)
-        .filter(|key| is_asked_for(&key.namespace));
+    // An import brings that status back by itself.
+    let saved_by_status = rehearsal.saved_by_status.iter();
+    let saved_by_status =
+        saved_by_status.filter(|key| !backup.has_only_exports && is_asked_for(&key.namespace));
     let general = waivers.apply(
-        checks::check_unattached(&graph, &unattached)
+        checks::check_unattached(graph, &unattached)
             .into_iter()
             .chain(needing_status(saved_by_status)),
     );
     let protection = Protection {
-        graph: &graph,
+        graph,
         covers_all: false,
         has_lookups: false,
     };

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod check;
+mod fleet;
 mod guest;
 mod latency;
 mod limits;
@@ -10,13 +11,14 @@ mod meter;
 mod plan;
 mod repository;
 mod scale;
+mod transfer;
 
 use anyhow::{Result, ensure};
 
 /// Measures something, and prints its table.
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("guest", guest::run),
     ("limits", limits::run),
     ("check", check::run),
@@ -24,6 +26,7 @@ const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("repository", repository::run),
     ("latency", latency::run),
     ("scale", scale::run),
+    ("transfer", transfer::run),
 ];
 
 fn main() -> Result<()> {

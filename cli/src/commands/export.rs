@@ -1,0 +1,106 @@
+//! `export`: writes all that some clusters need to a file, and says whether that would restore.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use k8s_openapi::jiff::Timestamp;
+
+use super::outcome::Outcome;
+use super::snapshot;
+use super::writing::{Ending, Session};
+use crate::arguments::{Connection, Export, Format};
+use crate::checks::problem::Problem;
+use crate::checks::rehearsal::Rehearsal;
+use crate::checks::waivers::Waivers;
+use crate::files;
+use crate::files::destination::Destination;
+use crate::files::encryption::Recipients;
+use crate::graph::cluster::{Cluster, Clusters};
+use crate::render::report::Report;
+use crate::words::counted;
+
+pub async fn run(connection: &Connection, options: &Export) -> Result<Outcome> {
+    let report = if options.to == Path::new("-") {
+        ensure!(
+            options.output == Format::Text,
+            "--to - takes standard output, so it cannot go with -o json"
+        );
+        Report::beside_a_stream()
+    } else {
+        Report::new(options.output, false)
+    };
+    Session::run_with(connection, report, async |session| {
+        export(session, options, &connection.restore_label).await
+    })
+    .await
+}
+
+async fn export(session: &Session, options: &Export, restore_label: &str) -> Result<Ending> {
+    let recipients = if options.plaintext {
+        None
+    } else {
+        Some(Recipients::parse(&options.recipients)?)
+    };
+    let destination = Destination::open(&options.to)?;
+    let management = &session.management;
+    let wanted = management
+        .wanted(&options.clusters, options.selector.as_deref())
+        .await?;
+    let snapshot = snapshot::take(management, &wanted, options.timeout).await?;
+    // Neither of these may take the place of last night's export.
+    if snapshot.general.iter().any(Problem::blocks) {
+        session.report.problems(&snapshot.general);
+        return Ok(Ending::refused("Nothing was written."));
+    }
+    if snapshot.export.clusters.is_empty() {
+        session.report.problems(&snapshot.problems);
+        bail!("there is no Cluster to export");
+    }
+
+    let clusters = snapshot.export.clusters.keys();
+    session.report.clusters(clusters.cloned().collect());
+    let written = format!(
+        "Exported {}, {}, to {}.",
+        counted(snapshot.export.clusters.len(), "cluster"),
+        counted(snapshot.export.objects.len(), "object"),
+        destination.name()
+    );
+    let now = Timestamp::now();
+    let archive = files::export::pack(snapshot.export, now)?;
+    let of_restore = rehearse(&archive, restore_label, now)?;
+    match recipients {
+        Some(recipients) => destination.write(&recipients.encrypt(&archive)?)?,
+        None => destination.write(&archive)?,
+    }
+
+    let waivers = Waivers {
+        accepted: &options.accept,
+        strict: options.strict,
+        ..Waivers::default()
+    };
+    let problems = waivers.apply([snapshot.general, snapshot.problems, of_restore].concat());
+    session.report.problems(&problems);
+    let blockers = problems.iter().filter(|problem| problem.blocks()).count();
+    Ok(if blockers == 0 {
+        Ending::fine(format!(
+            "{written} It would restore, until a Node comes or goes."
+        ))
+    } else {
+        Ending::refused(format!(
+            "{written} Not all of it would restore: {}.",
+            counted(blockers, "blocker")
+        ))
+    })
+}
+
+/// What `status --from` would find in the archive.
+fn rehearse(archive: &[u8], restore_label: &str, now: Timestamp) -> Result<Vec<Problem>> {
+    let rehearsal = Rehearsal::new(&files::backup::read_packed(archive)?)?;
+    let all = Clusters::find(&rehearsal.graph);
+    let clusters: Vec<&Cluster<'_>> = all.all.iter().collect();
+    let examined = rehearsal.examine(&clusters, restore_label, now);
+    Ok(examined
+        .into_iter()
+        .flat_map(|(problems, _)| problems)
+        .collect())
+}
