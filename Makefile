@@ -8,11 +8,15 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/rust/bin:$(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(CURDIR)/.tools/bin:$(PATH)
 export CARGO_TARGET_DIR := $(CURDIR)/target
 # Recipes read these from the environment, so that a shell never parses them.
-export FILE SETTINGS REGISTRY DRILL
+export FILE SETTINGS REGISTRY DRILL DIST
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"$$/\1/p' Cargo.toml)
 PREFIX ?= $(HOME)/.local
 FUZZ_SECONDS ?= 600
+DIST ?= target/dist
+# An image needs a static build for Linux. IMAGE=no leaves it out.
+IMAGE ?= $(if $(filter Linux,$(shell uname -s)),yes,no)
+STATIC_CLI := $(if $(filter yes,$(IMAGE)),target/static/capi-guard)
 
 WASM := wasm32-unknown-unknown
 BUILT := target/$(WASM)/policy
@@ -33,16 +37,18 @@ RUN_DRILL := scripts/on-loopback.sh $(TEST) --offline --test drill -- --test-thr
 # Between them, these run every command that talks to a cluster, and one control that shows the harm.
 DRILL_SLICE := adoptions::adopt_plain aws::restore_and_adoption backups::verified_and_restored hazards::missing_machine \
 	hazards::wrong_token lookups::infrastructure_machines plans::patched protection::deletions_labelled_plain \
-	protection::doctor_sees_the_policy_and_the_protection recoveries::velero_classy renderings::with_every_setting \
+	protection::doctor_sees_the_policy_and_the_protection prunes::the_policies_outlast_a_prune \
+	recoveries::velero_classy renderings::with_every_setting \
 	transfers::import_classy transfers::move_classy
 CLUSTER_PROGRAMS := etcd kube-apiserver kubectl
+TEST_PROGRAMS := $(CLUSTER_PROGRAMS) age age-keygen docker-registry go helm jq openssl oras pre-commit prometheus promtool
 # Panic messages name source files; their paths must not depend on who builds.
 # Built along with an rlib, the module would get no link-time optimisation.
 BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/cargo" \
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
-.PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push fmt lint test test-build \
-	wasm-tests e2e-tests drill drill-slice plan-drill controllers aws vsphere bench fuzz clean
+.PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push dist dist-cli before-push has-registry \
+	fmt lint advisories test test-build wasm-tests e2e-tests dist-test drill drill-slice plan-drill controllers aws vsphere bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -61,17 +67,37 @@ policy.wasm: rust ## Build the module
 annotated-policy.wasm: policy.wasm ## Add the metadata that policy-server demands
 	@$(XTASK) annotate policy.wasm $@
 
-policies: rust ## Rewrite policies/ and the metadata from the rules and policies/settings.yaml
+policies: rust ## Rewrite policies/, chart/ and the metadata from the rules and policies/settings.yaml
 	@$(XTASK) policies
 	@$(MAKE) --no-print-directory artifacthub-pkg.yml
 
 artifacthub-pkg.yml: metadata.yml questions-ui.yml xtask/src/artifacthub.rs | rust
 	@$(XTASK) artifacthub "$$(date -u +%FT%TZ)" >$@
 
-push: annotated-policy.wasm ## Publish to REGISTRY=host/path, and point policies/ at it
-	@$(NEED) oras
+push: before-push ## Publish the module, the image and the chart to REGISTRY=host/path, and point policies/ at it
+	@scripts/push.sh "$$REGISTRY" $(VERSION) $(STATIC_CLI)
+
+dist: before-push dist-cli ## Publish to REGISTRY, and write a release's files into DIST
+	@CI=true $(NEED) helm syft
+	@scripts/dist.sh "$$DIST" "$$REGISTRY" $(VERSION) $(STATIC_CLI)
+
+# krew refuses an archive that has a link in it.
+dist-cli: cli ## Write this platform's archive of the CLI into DIST
+	mkdir -p "$$DIST"
+	tar -czf "$$DIST/capi-guard-$$(scripts/platform.sh).tar.gz" LICENSE -C target/release capi-guard
+
+before-push: has-registry annotated-policy.wasm $(STATIC_CLI)
+	@$(NEED) helm oras
 	@$(XTASK) oci-annotations >target/oci-annotations.json
-	@scripts/push.sh "$${REGISTRY:-}" $(VERSION) target/oci-annotations.json
+
+has-registry:
+	@test -n "$${REGISTRY:-}" || { echo "Set REGISTRY, such as REGISTRY=registry.example/team." >&2; exit 2; }
+
+# Only the last step differs from that of `make cli`, so the two share their libraries.
+target/static/capi-guard: rust
+	@cargo rustc --locked --release --package capi-guard-cli --bin capi-guard -- -C target-feature=+crt-static -C strip=symbols || \
+		{ echo "The image needs glibc's static libraries. IMAGE=no leaves it out." >&2; exit 2; }
+	@install -D target/release/capi-guard $@
 
 cli: rust ## Build target/release/capi-guard
 	cargo build --locked --release --package capi-guard-cli
@@ -88,18 +114,22 @@ fmt: rust ## Format the code
 lint: rust ## Check format, lints, workflows and licences
 	@CI=true $(NEED) actionlint cargo-deny go shellcheck
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --test drill --all-features -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test drill --test release --all-features -- -D warnings
 	cargo clippy --locked --target $(WASM) --package capi-guard --package capi-guard-baselines --all-targets --all-features -- -D warnings
 	cargo check --locked --target $(WASM) --package capi-guard
 	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
 	go -C e2e-tests/controllers vet ./...
 	go -C e2e-tests/vsphere vet ./...
 	test -z "$$(gofmt -l e2e-tests | tee /dev/stderr)"
-	shellcheck .ci/run scripts/*.sh
+	shellcheck .ci/run scripts/*.sh scripts/action/*.sh
 	actionlint .github/workflows/*.yml
 
-test: test-build ## Run every test but the drill and those on wasm32
-	@$(NEED) $(CLUSTER_PROGRAMS) age age-keygen go helm jq openssl oras docker-registry
+advisories: rust ## Check the libraries against RustSec's advisories, which needs the internet
+	@CI=true $(NEED) cargo-deny
+	cargo deny --locked --workspace --all-features check advisories
+
+test: test-build ## Run every test but the drill, the release's and those on wasm32
+	@$(NEED) $(TEST_PROGRAMS)
 	$(TEST) $(TEST_FLAGS) --skip $(SLOWEST_TEST)
 
 test-build: annotated-policy.wasm
@@ -113,8 +143,12 @@ wasm-tests: rust ## Run the policy's unit tests on wasm32, under node
 	else echo "SKIPPED: the unit tests on wasm32 need node and wasm-bindgen-test-runner"; fi
 
 e2e-tests: test-build ## Run the module under wasmtime, kube-apiserver, a registry and, if on PATH, kwctl
-	@$(NEED) $(CLUSTER_PROGRAMS) age age-keygen go helm jq openssl oras docker-registry
+	@$(NEED) $(TEST_PROGRAMS)
 	$(TEST) --test module --test cluster $(TEST_FLAGS)
+
+dist-test: test-build ## Make a release, push it to a registry on loopback, and install from there alone
+	@CI=true $(NEED) $(CLUSTER_PROGRAMS) crane docker-registry helm jq krew openssl oras syft
+	$(TEST) --test release
 
 drill: test-build controllers aws vsphere ## Run the whole drill under real controllers; DRILL=name picks tests
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
@@ -126,7 +160,7 @@ plan-drill: test-build controllers ## Compare `plan` with real controllers over 
 	PLAN_CHANGES=$${PLAN_CHANGES:-200} $(RUN_DRILL) plans:: drawn_edits::
 
 controllers:
-	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go
+	@CI=true $(NEED) $(CLUSTER_PROGRAMS) kube-controller-manager go helm
 	cd e2e-tests/controllers && go build -o ../../target/drill/ ./... && go test ./flux ./templates
 
 aws:
@@ -139,7 +173,7 @@ vsphere:
 	scripts/build-managers.sh vsphere sigs.k8s.io/cluster-api-provider-vsphere
 	cd e2e-tests/vsphere && go build -o ../../target/drill/vsphere/vcenter .
 
-bench: annotated-policy.wasm controllers ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale|transfer picks one
+bench: annotated-policy.wasm controllers ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale|monitor|transfer picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) helm openssl
 	@for baseline in floor usual mutate; do \
 		$(BUILD_WASM) --quiet --package capi-guard-baselines --features $$baseline; \

@@ -2,7 +2,7 @@
 version: 0.1.0
 name: capi-guard
 displayName: Cluster API Guard
-createdAt: "2026-12-31T15:59:49Z"
+createdAt: "2026-12-31T16:21:22Z"
 description: "Stops Cluster API's silent mistakes, and holds restored clusters until they are whole"
 license: Apache-2.0
 containersImages:

@@ -16,12 +16,12 @@ from_conda_forge() {
   ln -sf "$prefix/bin/$program" "$tools/bin/"
 }
 
-# Unpacked, not installed: the package would start a registry that listens on every interface.
-registry_from_debian() (
-  command -v apt-get >/dev/null && mkdir -p "$tools/docker-registry" && cd "$tools/docker-registry" || return
-  apt-get download -qq docker-registry 2>/dev/null ||
-    { apt-get update -qq && apt-get download -qq docker-registry; } || return
-  dpkg --extract docker-registry_*.deb . && ln -sf "$PWD/usr/bin/docker-registry" "$tools/bin/"
+# Unpacked, not installed: the package would start a server that listens on every interface.
+from_debian() (
+  local program=${2:-$1}
+  command -v apt-get >/dev/null && mkdir -p "$tools/$1" && cd "$tools/$1" || return
+  apt-get download -qq "$1" 2>/dev/null || { apt-get update -qq && apt-get download -qq "$1"; } || return
+  dpkg --extract "$1"_*.deb . && ln -sf "$PWD/usr/bin/$program" "$tools/bin/"
 )
 
 # The runner must have exactly the version of wasm-bindgen in the lock file.
@@ -36,7 +36,9 @@ wasm_test_runner() {
 provide() {
   case $1 in
     wasm-bindgen-test-runner) wasm_test_runner ;;
-    docker-registry) command -v "$1" >/dev/null || registry_from_debian ;;
+    docker-registry | prometheus) command -v "$1" >/dev/null || from_debian "$1" ;;
+    promtool) command -v "$1" >/dev/null || from_debian promtool 2>/dev/null || from_debian prometheus promtool ;;
+    krew) command -v krew >/dev/null || { provide go && GOBIN=$tools/bin go install sigs.k8s.io/krew/cmd/krew@v0.4.3; } ;;
     go | jq | node | openssl | python3) command -v "$1" >/dev/null || from_conda_forge "$1" ;;
     *) [[ -x ${KUBEBUILDER_ASSETS:-/nonexistent}/$1 ]] || from_conda_forge "$1" || command -v "$1" >/dev/null ;;
   esac
@@ -44,6 +46,6 @@ provide() {
 
 for program in "$@"; do
   provide "$program" && continue
-  echo "Could not install $program. Put it on PATH, or install micromamba (docker-registry: use Debian's package)." >&2
+  echo "Could not install $program. Put it on PATH, or install micromamba (docker-registry, prometheus, promtool: use Debian's package)." >&2
   [[ -z ${CI:-} ]] || exit 1
 done

@@ -13,12 +13,12 @@ jobs:
   ci:
     uses: ./.github/workflows/ci.yml
 
-  cli:
+  # `make dist` builds the CLI for the platform on which it runs.
+  other-platforms:
     needs: ci
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, platform: linux-amd64 }
           - { runner: ubuntu-22.04-arm, platform: linux-arm64 }
           - { runner: macos-15, platform: darwin-arm64 }
     runs-on: ${{ matrix.runner }}
@@ -27,20 +27,16 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup update stable
-      - name: Build
-        env:
-          PLATFORM: ${{ matrix.platform }}
-        run: |
-          make install PREFIX="$PWD/stage"
-          tar -czf "capi-guard-$PLATFORM.tar.gz" LICENSE -C stage/bin capi-guard kubectl-capi_guard
+      - run: make dist-cli
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
-          path: capi-guard-*.tar.gz
+          path: target/dist/*.tar.gz
 
   publish:
-    needs: cli
-    runs-on: ubuntu-24.04
+    needs: other-platforms
+    # The CLI runs on no older glibc than it was built with.
+    runs-on: ubuntu-22.04
     permissions:
       contents: write
       packages: write
@@ -51,41 +47,32 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - name: Check the tag and the variable
-        run: |
-          grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-          test -n "$REGISTRY"
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
       - uses: sigstore/cosign-installer@v4.0.0
       - uses: actions/download-artifact@v5
         with:
-          path: dist
+          path: target/dist
           merge-multiple: true
-      - uses: anchore/sbom-action@v0
-        with:
-          file: Cargo.lock
-          output-file: dist/capi-guard.spdx.json
-          upload-artifact: false
-          upload-release-assets: false
+      - run: make advisories
       - name: Log in
         env:
           REGISTRY_USER: ${{ secrets.REGISTRY_USER || github.actor }}
           REGISTRY_PASSWORD: ${{ secrets.REGISTRY_PASSWORD || (startsWith(vars.REGISTRY, 'ghcr.io/') && github.token) || '' }}
         run: cosign login "${REGISTRY%%/*}" --username "$REGISTRY_USER" --password-stdin <<<"$REGISTRY_PASSWORD"
-      - name: Push and sign
+      - run: make dist
+        env:
+          TAG: ${{ github.ref_name }}
+          DOWNLOAD_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
+          MANUAL_URL: ${{ github.server_url }}/${{ github.repository }}/blob/${{ github.ref_name }}/docs
+      - name: Sign
+        working-directory: target/dist
         run: |
-          reference=$(make --silent push)
           # Kubewarden verifies the signatures that cosign 2 wrote.
-          cosign sign --yes --new-bundle-format=false --use-signing-config=false "$reference"
-          cp annotated-policy.wasm dist/policy.wasm
-          tar -czf dist/policies.tar.gz policies
-          cd dist
-          sha256sum -- * >../checksums.txt
-          mv ../checksums.txt .
+          xargs cosign sign --yes --new-bundle-format=false --use-signing-config=false <references.txt
           cosign sign-blob --yes --bundle checksums.txt.sigstore.json checksums.txt
       - name: Release
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/dist/*

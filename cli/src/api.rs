@@ -2,7 +2,7 @@
 
 mod apply;
 mod client;
-mod config;
+pub mod config;
 mod create;
 mod credentials;
 mod discovery;

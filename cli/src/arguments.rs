@@ -1,19 +1,21 @@
 //! The command line. Doc comments here are the help text.
 
+mod diagnosis;
 mod transfer;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use capi_guard::internal::kubernetes::is_object_name;
-use capi_guard::internal::packaging::Account;
+use capi_guard::internal::packaging::{Account, DEFAULT_POLICY_SERVER};
 use capi_guard::settings::DEFAULT_RESTORE_LABEL;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::adoption::ids::ACCEPTABLE;
+use crate::checks::clusters as checks;
 use crate::checks::waivers::Waivers;
-use crate::checks::{clusters as checks, doctor};
+pub use diagnosis::{Diagnosis, Doctor, Monitor};
 pub use transfer::{Export, Import, Move};
 
 /// Checks Cluster API manifests, protects live clusters, and holds and resumes them around a
@@ -64,6 +66,8 @@ pub enum Command {
     Manifests(Manifests),
     /// Find out whether this management cluster is really guarded, writing nothing
     Doctor(Doctor),
+    /// Repeat the checks of doctor and status, and serve what they find to Prometheus
+    Monitor(Monitor),
     /// Print the manual's entry for a rule or a check
     Explain {
         /// As it stands in brackets in a message; with none, all are listed
@@ -274,7 +278,7 @@ pub struct Status {
 }
 
 /// The flags of the checks before a release.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct Checking {
     /// Treat risks as blockers
     #[arg(long)]
@@ -510,6 +514,9 @@ pub struct Manifests {
     /// policies/settings.yaml
     #[arg(long, value_name = "FILE")]
     pub settings: Option<PathBuf>,
+    /// The PolicyServer that runs the policies
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_POLICY_SERVER, value_parser = object_name)]
+    pub policy_server: String,
     /// The service account of policy-server, which gets the role for lookups
     #[arg(
         long,
@@ -518,45 +525,6 @@ pub struct Manifests {
     )]
     #[arg(value_parser = service_account)]
     pub policy_server_account: Account,
-}
-
-/// The arguments of `doctor`.
-#[derive(Debug, Args)]
-pub struct Doctor {
-    /// The longest that anything should stay held
-    #[
-        arg(
-            long,
-            default_value = "24h",
-            value_name = "DURATION",
-            value_parser = humantime::parse_duration,
-        )
-    ]
-    pub max_hold: Duration,
-    /// The same for a running cluster that was put on hold, as for a backup
-    #[arg(long, default_value = "1h", value_name = "DURATION")]
-    #[arg(value_parser = humantime::parse_duration)]
-    pub max_backup_hold: Duration,
-    /// The policy's settings; by default those of the ClusterAdmissionPolicy capi-guard
-    #[arg(long, value_name = "FILE")]
-    pub settings: Option<PathBuf>,
-    /// Exit with 1 on risks too, such as a cluster that is not protected
-    #[arg(long)]
-    pub strict: bool,
-    /// Turn what these checks find into warnings
-    #[
-        arg(
-            long,
-            value_name = "CHECK",
-            value_delimiter = ',',
-            value_parser = PossibleValuesParser::new(doctor::ids()),
-            hide_possible_values = true,
-        )
-    ]
-    pub accept: Vec<String>,
-    /// The output format
-    #[arg(short, long, value_enum, default_value_t)]
-    pub output: Format,
 }
 
 impl Adopt {
@@ -606,6 +574,12 @@ fn placement(text: &str) -> Result<(String, String), &'static str> {
     parts
         .map(|(node, group)| (node.to_owned(), group.to_owned()))
         .ok_or("write it as NODE=GROUP")
+}
+
+fn object_name(text: &str) -> Result<String, &'static str> {
+    is_object_name(text)
+        .then(|| text.to_owned())
+        .ok_or("a name has only lower-case letters, digits, dashes and dots")
 }
 
 fn service_account(text: &str) -> Result<Account, &'static str> {

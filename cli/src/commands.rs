@@ -11,6 +11,7 @@ mod folders;
 pub mod hold;
 pub mod import;
 pub mod manifests;
+pub mod monitor;
 pub mod moving;
 mod outcome;
 pub mod plan;

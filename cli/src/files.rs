@@ -16,6 +16,7 @@ mod patch;
 pub mod pki;
 pub mod program;
 pub mod revision;
+pub mod rotation;
 pub mod search;
 pub mod settings;
 pub mod source;

@@ -77,6 +77,7 @@ fn run(
         )),
         Command::Manifests(options) => commands::manifests::run(&options),
         Command::Doctor(options) => block_on(commands::doctor::run(&connection, &options)),
+        Command::Monitor(options) => commands::monitor::run(&connection, &options),
         Command::Explain { id } => commands::explain::run(id.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

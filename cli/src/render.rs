@@ -5,6 +5,7 @@ mod adoption;
 pub mod doctor;
 pub mod findings;
 
+pub mod metrics;
 pub mod objects;
 pub mod plan;
 pub mod problems;

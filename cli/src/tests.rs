@@ -18,6 +18,7 @@ mod protection;
 mod providers;
 mod released;
 mod rollouts;
+mod rotation;
 mod support;
 mod transfer;
 mod workload;

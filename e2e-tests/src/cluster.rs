@@ -190,6 +190,17 @@ impl Cluster {
         })
     }
 
+    /// Writes a kubeconfig with a real token of a service account, which has only its own roles.
+    pub fn kubeconfig_of_account(&self, namespace: &str, name: &str) -> Result<PathBuf> {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token");
+        let answer = self.api.call("POST", &path, Some(&json!({"spec": {}})))?;
+        let mut kubeconfig = self.kubeconfig(name);
+        kubeconfig["users"][0]["user"]["token"] = answer["status"]["token"].clone();
+        let file = self.folder.join(format!("{name}.kubeconfig"));
+        fs::write(&file, kubeconfig.to_string())?;
+        Ok(file)
+    }
+
     /// As `controlPlaneEndpoint` names it.
     pub fn endpoint(&self) -> Value {
         json!({"host": "127.0.0.1", "port": self.port})

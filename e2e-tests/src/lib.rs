@@ -3,9 +3,12 @@
 
 pub mod cluster;
 pub mod daemon;
+pub mod helm;
 pub mod host;
 pub mod module;
+pub mod monitor;
 pub mod port;
+pub mod registry;
 pub mod request;
 pub mod store;
 

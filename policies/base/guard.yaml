@@ -3,6 +3,13 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard
+  labels:
+    app.kubernetes.io/part-of: capi-guard
+  # The prune that takes clusters out of Git must not take their guard too.
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   module: "registry://registry.example/capi-guard:v0.1.0"
   mutating: true

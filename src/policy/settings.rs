@@ -1,5 +1,6 @@
 //! The policy's settings. `docs/settings.md` describes them for users.
 
+pub(crate) mod shape;
 mod validation;
 
 use std::borrow::Cow;

@@ -68,10 +68,7 @@ impl Management {
         };
         match self
             .client
-            .send(requests.create(
-                &parameters,
-                serde_json::to_vec(&resource.object().peek(&[]))?,
-            )?)
+            .send(requests.create(&parameters, resource.to_json()?.into_bytes())?)
             .await
         {
             // A request whose answer was lost is sent again. The checks before a release see

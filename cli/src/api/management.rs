@@ -266,7 +266,7 @@ pub(super) fn read_value(object: Value) -> Result<Resource> {
 /// Managed fields are most of an object, so what is needed of them is read once.
 fn without_managed_fields(stored: &Resource) -> Result<Resource> {
     let metadata = stored.object().peek(&["metadata"]);
-    let mut resource = stored.edited(&[Edit::remove(&["metadata", "managedFields"])])?;
+    let mut resource = stored.edited_to_keep(&[Edit::remove(&["metadata", "managedFields"])])?;
     resource.owned_by_topology = owned_by_topology(metadata);
     if stored.replicas().is_some() {
         resource.replicas_writer = Writer::from_managed_fields(metadata);

@@ -1,5 +1,6 @@
 //! The arguments of `export`, `import` and `move`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -27,6 +28,9 @@ pub struct Export {
     /// The file to write, or - for standard output
     #[arg(long, value_name = "FILE")]
     pub to: PathBuf,
+    /// Take --to for a folder, name the export by its time, and keep only the newest N there
+    #[arg(long, value_name = "N")]
+    pub keep: Option<NonZeroUsize>,
     /// Encrypt to this age public key; may be repeated
     #[arg(long = "recipient", value_name = "AGE_KEY", group = "encryption")]
     pub recipients: Vec<String>,

@@ -4,6 +4,7 @@
 pub mod accidents;
 pub mod groups;
 pub mod guards;
+pub mod health;
 pub mod long_hold;
 pub mod probes;
 pub mod unprotected;
@@ -18,6 +19,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::coverage;
 use super::problem::{self, Level, Problem};
 use crate::graph::Graph;
+use crate::graph::cluster::Cluster;
 use crate::graph::installation::{Installation, policy};
 use crate::graph::protection::Protection;
 use crate::graph::selection::Selection;
@@ -32,7 +34,7 @@ const CHECKS: [Check; 7] = [
     unprotected::CHECK,
     long_hold::CHECK,
 ];
-const UNREAD: &str = "unread";
+pub const UNREAD: &str = "unread";
 const REGENERATE: &str = "apply what `capi-guard manifests --module REF --settings FILE` prints";
 
 /// One of `doctor`'s checks, with the IDs of the problems that it can find.
@@ -55,6 +57,11 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn staying_clusters(&self) -> impl Iterator<Item = &Cluster<'_>> {
+        let clusters = self.selection.clusters.iter().copied();
+        clusters.filter(|cluster| !cluster.root.is_being_deleted())
+    }
+
     pub fn protection(&self) -> Protection<'_> {
         Protection {
             graph: self.graph,

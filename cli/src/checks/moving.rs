@@ -30,8 +30,8 @@ pub struct Sides<'a> {
     pub origin: &'a str,
 }
 
-pub fn phase(sides: &Sides<'_>) -> Result<Phase, Problem> {
-    let refuse = |check, text: &str| Err(Level::Fatal.problem(check, sides.key, text));
+pub fn phase(sides: &Sides<'_>) -> Result<Phase, Box<Problem>> {
+    let refuse = |check, text: &str| Err(Box::new(Level::Fatal.problem(check, sides.key, text)));
     let runs_in_target = sides.target.is_some_and(|copy| !copy.is_held());
     let has_arrived = sides
         .target

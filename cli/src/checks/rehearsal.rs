@@ -24,9 +24,9 @@ pub struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn new(backup: &[Saved]) -> Result<Self> {
-        let harmed = harmed_by_their_status(&restored::graph(backup, |_| false)?);
-        let graph = restored::graph(backup, |key| harmed.contains(key))?;
+    pub fn new(backup: Vec<Saved>) -> Result<Self> {
+        let harmed = harmed_by_their_status(&restored::graph(&backup, |_| false)?);
+        let graph = restored::graph(&backup, |key| harmed.contains(key))?;
         Ok(Rehearsal {
             saved_by_status: &harmed - &harmed_by_their_status(&graph),
             original: Original::new(backup),

@@ -12,9 +12,9 @@ use crate::arguments::{Connection, Export, Format};
 use crate::checks::problem::Problem;
 use crate::checks::rehearsal::Rehearsal;
 use crate::checks::waivers::Waivers;
-use crate::files;
 use crate::files::destination::Destination;
 use crate::files::encryption::Recipients;
+use crate::files::{self, rotation};
 use crate::graph::cluster::{Cluster, Clusters};
 use crate::render::report::Report;
 use crate::words::counted;
@@ -41,7 +41,11 @@ async fn export(session: &Session, options: &Export, restore_label: &str) -> Res
     } else {
         Some(Recipients::parse(&options.recipients)?)
     };
-    let destination = Destination::open(&options.to)?;
+    // A wrong path should fail before the work starts.
+    drop(open(
+        options,
+        &rotation::name(Timestamp::now(), false, false),
+    )?);
     let management = &session.management;
     let wanted = management
         .wanted(&options.clusters, options.selector.as_deref())
@@ -59,28 +63,33 @@ async fn export(session: &Session, options: &Export, restore_label: &str) -> Res
 
     let clusters = snapshot.export.clusters.keys();
     session.report.clusters(clusters.cloned().collect());
-    let written = format!(
-        "Exported {}, {}, to {}.",
+    let content = format!(
+        "{}, {}",
         counted(snapshot.export.clusters.len(), "cluster"),
         counted(snapshot.export.objects.len(), "object"),
-        destination.name()
     );
     let now = Timestamp::now();
     let archive = files::export::pack(snapshot.export, now)?;
     let of_restore = rehearse(&archive, restore_label, now)?;
-    match recipients {
-        Some(recipients) => destination.write(&recipients.encrypt(&archive)?)?,
-        None => destination.write(&archive)?,
-    }
-
     let waivers = Waivers {
         accepted: &options.accept,
         strict: options.strict,
         ..Waivers::default()
     };
     let problems = waivers.apply([snapshot.general, snapshot.problems, of_restore].concat());
-    session.report.problems(&problems);
     let blockers = problems.iter().filter(|problem| problem.blocks()).count();
+
+    let name = rotation::name(now, blockers == 0, recipients.is_some());
+    let destination = open(options, &name)?;
+    let written = format!("Exported {content}, to {}.", destination.name());
+    match recipients {
+        Some(recipients) => destination.write(&recipients.encrypt(&archive)?)?,
+        None => destination.write(&archive)?,
+    }
+    session.report.problems(&problems);
+    if let Some(keep) = options.keep {
+        rotation::remove_outdated(&options.to, &name, keep)?;
+    }
     Ok(if blockers == 0 {
         Ending::fine(format!(
             "{written} It would restore, until a Node comes or goes."
@@ -93,9 +102,21 @@ async fn export(session: &Session, options: &Export, restore_label: &str) -> Res
     })
 }
 
+fn open(options: &Export, name_in_a_folder: &str) -> Result<Destination> {
+    if options.keep.is_none() {
+        return Destination::open(&options.to);
+    }
+    ensure!(
+        options.to.is_dir(),
+        "with --keep, --to names a folder, and {} is none",
+        options.to.display()
+    );
+    Destination::open(&options.to.join(name_in_a_folder))
+}
+
 /// What `status --from` would find in the archive.
 fn rehearse(archive: &[u8], restore_label: &str, now: Timestamp) -> Result<Vec<Problem>> {
-    let rehearsal = Rehearsal::new(&files::backup::read_packed(archive)?)?;
+    let rehearsal = Rehearsal::new(files::backup::read_packed(archive)?)?;
     let all = Clusters::find(&rehearsal.graph);
     let clusters: Vec<&Cluster<'_>> = all.all.iter().collect();
     let examined = rehearsal.examine(&clusters, restore_label, now);

@@ -19,7 +19,8 @@ pub fn run(options: &Manifests) -> Result<Outcome> {
         settings: &settings,
         written: &value,
         to_yaml: words::printable_yaml,
-        policy_server: &options.policy_server_account,
+        policy_server: &options.policy_server,
+        policy_server_account: &options.policy_server_account,
     };
     terminal::print(packaging::policies(&source, &options.module).trim_end());
     Ok(Outcome::Fine)

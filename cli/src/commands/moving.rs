@@ -73,7 +73,7 @@ impl Move<'_> {
                 Ok(Phase::Finish) => {
                     copied.insert(key.clone());
                 }
-                Err(problem) => problems.push(problem),
+                Err(problem) => problems.push(*problem),
             }
         }
         self.source.report.problems(&problems);

@@ -14,7 +14,7 @@ use crate::graph::cluster::Clusters;
 use crate::graph::export::Export;
 use crate::graph::readings::{Listed, Readings};
 use crate::graph::selection::{Selection, Wanted};
-use crate::graph::{Graph, Key};
+use crate::graph::{Graph, Key, Resource};
 
 /// Clusters as they were at one moment.
 pub struct Snapshot {
@@ -56,11 +56,15 @@ pub async fn take(management: &Management, wanted: &Wanted, timeout: Duration) -
     export.spare = spare.into_keys().collect();
     let mut keys = &readings.objects_to_read() | &export.spare;
     let mut unread = Vec::new();
+    // As text they take a third of the memory, which leaves room for the next listing.
+    let mut texts: BTreeMap<Key, String> = BTreeMap::new();
     while !keys.is_empty() {
         let asked = Instant::now();
-        export.objects.retain(|key, _| !keys.contains(key));
-        let mut fetched = management.fetch(&keys).await?;
-        export.objects.append(&mut fetched.found);
+        texts.retain(|key, _| !keys.contains(key));
+        let fetched = management.fetch(&keys).await?;
+        for (key, resource) in fetched.found {
+            texts.insert(key, resource.to_json()?);
+        }
         unread.extend(fetched.forbidden.iter().map(checks::unread));
 
         let graph = management.load_for_export().await?;
@@ -79,6 +83,9 @@ pub async fn take(management: &Management, wanted: &Wanted, timeout: Duration) -
         readings.start_again(later.clusters);
         keys = readings.objects_to_read();
         rest_after(asked.elapsed()).await;
+    }
+    for (key, text) in texts {
+        export.objects.insert(key, Resource::parse(text)?);
     }
     for (cluster, belongings) in readings.clusters {
         let keys = belongings.into_keys().collect();

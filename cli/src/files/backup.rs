@@ -120,6 +120,7 @@ impl Collection {
             resource = without_its_values(&resource)?;
         } else {
             self.bytes += bytes;
+            resource = resource.edited_to_keep(&[Edit::remove(&["metadata", "managedFields"])])?;
         }
         ensure!(
             self.bytes <= MAX_KEPT_BYTES,
@@ -189,5 +190,5 @@ fn without_its_values(secret: &Resource) -> Result<Resource> {
             Err(Unusable::Encrypted) => capi_guard_manifests::ENCRYPTED,
         });
     }
-    Ok(Resource::from_value(object)?)
+    Ok(Resource::parse(object.to_string())?)
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
 use atomic_write_file::unix::OpenOptionsExt as _;
 
-/// It is opened before the work starts, so that a wrong path fails at once.
+/// Nothing appears until it is written to.
 pub enum Destination {
     Stream,
     /// On Linux it has no name until it is whole, so a run that is killed leaves nothing behind.

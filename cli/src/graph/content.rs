@@ -42,6 +42,17 @@ impl Content {
         Content::new(Source::Earlier(self.clone()), edits)
     }
 
+    /// The same as a text of its own. An edited object keeps all that it was made from alive.
+    pub fn compacted(&self) -> anyhow::Result<Self> {
+        Ok(Content::from_text(self.to_json()?.into(), &[])?)
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        let mut json = serde_json::to_string(&self.object().peek(&[]))?;
+        json.shrink_to_fit();
+        Ok(json)
+    }
+
     pub fn is_a_copy_of(&self, other: &Content) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

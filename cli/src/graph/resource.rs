@@ -74,6 +74,15 @@ impl Resource {
         Ok(self.with_content(self.content.edited(edits)?))
     }
 
+    /// As `edited`, for thousands of objects that are kept: slower, and smaller.
+    pub fn edited_to_keep(&self, edits: &[Edit]) -> anyhow::Result<Self> {
+        Ok(self.with_content(self.content.edited(edits)?.compacted()?))
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        self.content.to_json()
+    }
+
     /// The same object, with all its content replaced.
     pub fn rewritten(&self, object: Value) -> Result<Self, NotAnObject> {
         Ok(self.with_content(Content::from_value(object)?))

@@ -37,14 +37,14 @@ pub struct Original {
 }
 
 impl Original {
-    pub fn new(backup: &[Saved]) -> Self {
+    pub fn new(backup: Vec<Saved>) -> Self {
         let mut graph = Graph::default();
         let mut conflicts = HashMap::new();
         for saved in backup {
-            graph.add(saved.resource.clone());
-            if let Some(conflict) = &saved.conflict {
-                conflicts.insert(saved.resource.key.clone(), conflict.clone());
+            if let Some(conflict) = saved.conflict {
+                conflicts.insert(saved.resource.key.clone(), conflict);
             }
+            graph.add(saved.resource);
         }
         Original { graph, conflicts }
     }
@@ -74,7 +74,7 @@ pub fn graph(backup: &[Saved], keeps_status: impl Fn(&Key) -> bool) -> Result<Gr
         }
         let mut restored = resource.edited(&edits)?;
         if restored.kind().is_holdable() {
-            restored = restored.edited(&restored.markers.hold(false))?;
+            restored = restored.edited_to_keep(&restored.markers.hold(false))?;
         }
         graph.add(restored);
     }

@@ -12,6 +12,7 @@ mod manual;
 mod output;
 mod plan;
 mod plan_wording;
+mod pre_commit;
 mod repositories;
 #[cfg(unix)]
 mod untrusted;

@@ -22,7 +22,10 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/config"
 )
 
-const fluxManager = "kustomize-controller"
+const (
+	fluxManager = "kustomize-controller"
+	fluxGroup   = "kustomize.toolkit.fluxcd.io"
+)
 
 func main() {
 	err := errors.New("usage: clients sync KUBECONFIG | prune KUBECONFIG | move FROM TO NAMESPACE | save FROM FOLDER NAMESPACE")
@@ -57,7 +60,7 @@ func withFlux(ctx context.Context, kubeconfig string, action fluxAction) error {
 	if err != nil {
 		return err
 	}
-	manager := ssa.NewResourceManager(c, nil, ssa.Owner{Field: fluxManager, Group: "kustomize.toolkit.fluxcd.io"})
+	manager := ssa.NewResourceManager(c, nil, ssa.Owner{Field: fluxManager, Group: fluxGroup})
 	changes, err := action(ctx, manager, objects)
 	if err == nil {
 		fmt.Println(changes)
@@ -79,7 +82,9 @@ func sync(ctx context.Context, manager *ssa.ResourceManager, objects []*unstruct
 
 // prune deletes manifests as kustomize-controller does once they have left Git.
 func prune(ctx context.Context, manager *ssa.ResourceManager, objects []*unstructured.Unstructured) (*ssa.ChangeSet, error) {
-	return manager.DeleteAll(ctx, objects, ssa.DefaultDeleteOptions())
+	options := ssa.DefaultDeleteOptions()
+	options.Exclusions = map[string]string{fluxGroup + "/prune": "disabled", fluxGroup + "/reconcile": "disabled"}
+	return manager.DeleteAll(ctx, objects, options)
 }
 
 func move(ctx context.Context, from, namespace string, options clusterctl.MoveOptions) error {

@@ -97,7 +97,7 @@ fn definition(group: &str, kind: &str, versions: &[&str]) -> Value {
         })
     };
     let mut labels = json!({"clusterctl.cluster.x-k8s.io": ""});
-    if kind != "ClusterAdmissionPolicy" {
+    if !["policies.kubewarden.io", "monitoring.coreos.com"].contains(&group) {
         labels["cluster.x-k8s.io/v1beta2"] = json!(versions[0]);
     }
     json!({

@@ -57,7 +57,8 @@ impl Pki {
             .push(DnType::CommonName, "capi-guard tests");
         let authority = CertifiedIssuer::self_signed(authority, keys.generate()?)?;
         let key = keys.generate()?;
-        let mut certificate = CertificateParams::new(["127.0.0.1".to_owned()])?;
+        let mut certificate =
+            CertificateParams::new(["127.0.0.1", "localhost"].map(str::to_owned))?;
         // The control plane controller looks for this name when it reads the expiry date.
         certificate
             .distinguished_name

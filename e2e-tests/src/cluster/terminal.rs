@@ -58,7 +58,7 @@ impl<'a> Terminal<'a> {
         Ok(self.command(Command::new(project::cli()?), arguments))
     }
 
-    fn command(&self, mut command: Command, arguments: &str) -> Command {
+    pub(crate) fn command(&self, mut command: Command, arguments: &str) -> Command {
         command
             .args(arguments.split(' '))
             .args(["-n", &self.namespace])

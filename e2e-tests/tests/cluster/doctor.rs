@@ -54,12 +54,7 @@ fn doctor_finds_each_gap_and_writes_nothing() {
     let Some(cluster) = bare_cluster("doctor") else {
         return;
     };
-    crds::install(
-        &cluster.api,
-        &["v1"],
-        &[("policies.kubewarden.io", &["ClusterAdmissionPolicy"])],
-    )
-    .unwrap();
+    capi_guard_e2e::helm::install_kinds(&cluster).unwrap();
     let backup = Backup::take(Terminal::open(&cluster, "prod").unwrap());
     let terminal = &backup.terminal;
     backup.create_as(ADMIN);

@@ -3,8 +3,11 @@
 
 mod access;
 mod adopt;
+mod alerts;
 mod as_kubectl;
 mod blockers;
+mod chart;
+mod chart_installation;
 mod discard;
 mod doctor;
 mod export;
@@ -14,6 +17,7 @@ mod import;
 mod lookups;
 mod manual;
 mod match_conditions;
+mod monitor;
 mod moving;
 mod nodes;
 mod overlays;

@@ -1,43 +1,22 @@
 //! `make push` and `--fetch`, against a real registry on loopback.
 
 use std::fs;
-use std::net::TcpStream;
-use std::path::Path;
 use std::process::Command;
 
 use capi_guard_e2e::cluster::policies;
-use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::host::Policy;
 use capi_guard_e2e::module::Module;
-use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{self, has_on_path, has_programs, output_of, path, program};
-use capi_guard_e2e::request;
+use capi_guard_e2e::{registry, request};
 use serde_json::{Value, json};
-
-fn start_registry(folder: &Path) -> (Daemon, String) {
-    let port = ReservedPort::new().unwrap();
-    let address = port.address.to_string();
-    let config = json!({"version": "0.1", "storage": {"inmemory": {}}, "http": {"addr": address}});
-    fs::write(folder.join("config.yml"), config.to_string()).unwrap();
-    let mut serve = program("docker-registry").unwrap();
-    let mut registry = Daemon::start(
-        serve.arg("serve").arg(folder.join("config.yml")),
-        &folder.join("log"),
-    )
-    .unwrap();
-    registry
-        .wait_until_ready(|| Ok(TcpStream::connect(&address).is_ok()))
-        .unwrap();
-    (registry, address)
-}
 
 #[test]
 fn what_is_pushed_comes_back_by_digest_and_runs() {
-    if !has_programs(&["docker-registry", "oras", "kubectl"]) {
+    if !has_programs(&["docker-registry", "helm", "oras", "kubectl"]) {
         return;
     }
     let folder = project::scratch("registry").unwrap();
-    let (_registry, address) = start_registry(&folder);
+    let (_registry, address) = registry::start(&folder).unwrap();
 
     output_of(
         Command::new("cp")
@@ -53,11 +32,14 @@ fn what_is_pushed_comes_back_by_digest_and_runs() {
             "--silent",
             "--assume-old=annotated-policy.wasm",
             "push",
+            // That takes a release build, so `make dist-test` has it.
+            "IMAGE=no",
             &format!("REGISTRY={address}/team"),
         ]);
         output_of(
             make.current_dir(path(""))
-                .env("POLICIES", folder.join("policies")),
+                .env("POLICIES", folder.join("policies"))
+                .env("PUSHED", &folder),
         )
         .unwrap()
         .trim()
@@ -120,7 +102,7 @@ fn a_chart_is_downloaded_only_with_fetch() {
         return;
     }
     let folder = project::scratch("chart-registry").unwrap();
-    let (_registry, address) = start_registry(&folder);
+    let (_registry, address) = registry::start(&folder).unwrap();
     let write = |name: &str, text: &str| {
         let file = folder.join(name);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use capi_guard_e2e::cluster::policies::{self, Installation};
+use capi_guard_e2e::cluster::terminal::Printed;
 use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::daemon::Daemon;
 use capi_guard_e2e::port::ReservedPort;
@@ -71,6 +72,20 @@ pub struct Lab {
 /// One of the programs that `e2e-tests/controllers` builds.
 pub fn built(name: &str) -> Command {
     Command::new(path("target/drill").join(name))
+}
+
+/// Runs `sync` or `prune` with Flux's library.
+pub fn flux(
+    cluster: &Cluster,
+    action: &str,
+    manifests: impl IntoIterator<Item = Value>,
+) -> Printed {
+    let lines = manifests
+        .into_iter()
+        .map(|manifest| format!("{manifest}\n"));
+    let mut flux = built("clients");
+    flux.arg(action).arg(cluster.folder.join("kubeconfig"));
+    Printed::run(&mut flux, lines.collect::<String>().as_bytes()).unwrap()
 }
 
 impl Lab {

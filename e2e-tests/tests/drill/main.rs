@@ -21,6 +21,7 @@ mod manager;
 mod neighbours;
 mod plans;
 mod protection;
+mod prunes;
 mod real_providers;
 mod recoveries;
 mod renderings;

@@ -142,17 +142,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn flux(&self, action: &str, manifests: impl IntoIterator<Item = Value>) -> Printed {
-        let manifests: String = manifests
-            .into_iter()
-            .map(|manifest| format!("{manifest}\n"))
-            .collect();
-        let mut flux = built("clients");
-        Printed::run(
-            flux.arg(action)
-                .arg(self.lab.cluster.folder.join("kubeconfig")),
-            manifests.as_bytes(),
-        )
-        .unwrap()
+        crate::lab::flux(&self.lab.cluster, action, manifests)
     }
 
     /// Moves the namespace with clusterctl's library.

@@ -2,8 +2,10 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-audit
+  $KEEP
 spec:
   module: $MODULE
+  $POLICY_SERVER
   mutating: false
   backgroundAudit: true
   failurePolicy: Ignore

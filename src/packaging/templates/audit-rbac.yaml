@@ -3,6 +3,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: capi-guard-audit
+  $KEEP
 rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [$AUDITED]
@@ -12,6 +13,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: capi-guard-audit
+  $KEEP
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

@@ -2,8 +2,10 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard
+  $KEEP
 spec:
   module: $MODULE
+  $POLICY_SERVER
   mutating: true
   # One unheld MachineSet in a restore builds a second fleet, so no write may slip past an outage.
   failurePolicy: Fail

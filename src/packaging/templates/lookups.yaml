@@ -3,8 +3,10 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-lookups
+  $KEEP
 spec:
   module: $MODULE
+  $POLICY_SERVER
   mutating: false
   failurePolicy: Fail
   backgroundAudit: false
@@ -24,6 +26,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: capi-guard-lookups
+  $KEEP
 rules:
   $LOOKUP_ACCESS
 ---
@@ -31,6 +34,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: capi-guard-lookups
+  $KEEP
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

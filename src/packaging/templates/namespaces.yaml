@@ -3,8 +3,10 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-namespaces
+  $KEEP
 spec:
   module: $MODULE
+  $POLICY_SERVER
   mutating: true
   failurePolicy: Fail
   backgroundAudit: false

@@ -3,8 +3,10 @@ apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:
   name: capi-guard-protect
+  $KEEP
 spec:
   module: $MODULE
+  $POLICY_SERVER
   mutating: false
   failurePolicy: Fail
   backgroundAudit: false

@@ -6,10 +6,8 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::IN_ANY_NAMESPACE;
-use crate::kubernetes::{View, is_kind, is_label_key};
-use crate::policy::markers::{HELD_LABEL, PAUSED_SPEC_LABEL};
-use crate::providers::id_form::is_scheme;
+use super::shape::{ACTION, Expected, SETTINGS};
+use crate::kubernetes::View;
 use crate::text::{plain, quoted};
 
 const PROBLEMS_SHOWN: usize = 10;
@@ -30,89 +28,6 @@ impl fmt::Display for InvalidSettings {
 }
 
 impl std::error::Error for InvalidSettings {}
-
-/// What a setting has to be.
-#[derive(Clone, Copy)]
-enum Expected {
-    Section(&'static [(&'static str, Expected)]),
-    /// A mapping from the IDs of rules to actions.
-    Rules,
-    Boolean,
-    Percentage,
-    OneOf(&'static [&'static str]),
-    Text(TextRule),
-    ListOf(TextRule),
-}
-
-/// What a string has to be, as a message says it and as a test.
-#[derive(Clone, Copy)]
-struct TextRule {
-    description: &'static str,
-    is_valid: fn(&str) -> bool,
-}
-
-const ACTION: Expected = Expected::OneOf(&["deny", "warn", "ignore"]);
-
-const SETTINGS: Expected = Expected::Section(&[
-    ("rules", Expected::Rules),
-    (
-        "duplicateRefs",
-        Expected::Section(&[("strict", Expected::Boolean)]),
-    ),
-    ("providerID", PROVIDER_ID),
-    ("restore", RESTORE),
-    ("maxSeverity", ACTION),
-    ("protect", PROTECT),
-]);
-
-const PROVIDER_ID: Expected = Expected::Section(&[
-    ("schemes", Expected::ListOf(SCHEME)),
-    ("exemptKinds", Expected::ListOf(KIND)),
-    (
-        "hetznerBareMetal",
-        Expected::OneOf(&["keep", "hrobot", "hcloud-bm"]),
-    ),
-]);
-
-const RESTORE: Expected = Expected::Section(&[
-    ("enabled", Expected::Boolean),
-    ("label", Expected::Text(RESTORE_LABEL)),
-    ("users", Expected::ListOf(USER)),
-    ("holdAll", Expected::Boolean),
-]);
-
-const PROTECT: Expected = Expected::Section(&[
-    ("all", Expected::Boolean),
-    ("maxScaleDown", Expected::Percentage),
-    ("controllers", Expected::ListOf(CONTROLLER)),
-    ("lookups", Expected::Boolean),
-]);
-
-const SCHEME: TextRule = TextRule {
-    description: "a scheme without ://, such as aws",
-    is_valid: is_scheme,
-};
-const KIND: TextRule = TextRule {
-    description: "a kind, such as AWSMachine",
-    is_valid: is_kind,
-};
-const USER: TextRule = TextRule {
-    description: "an exact user name, without wildcards",
-    is_valid: is_user,
-};
-const CONTROLLER: TextRule = TextRule {
-    description: "an exact user name, or system:serviceaccount:*:NAME for an account in any namespace",
-    is_valid: |user| is_user(user.strip_prefix(IN_ANY_NAMESPACE).unwrap_or(user)),
-};
-const RESTORE_LABEL: TextRule = TextRule {
-    description: "a label key other than the hold markers, such as capi-guard/restore-mode",
-    is_valid: |key| is_label_key(key) && key != HELD_LABEL && key != PAUSED_SPEC_LABEL,
-};
-
-/// A wildcard would match nobody, and a restore would then run with no hold.
-fn is_user(name: &str) -> bool {
-    !name.is_empty() && name.trim() == name && !name.contains('*')
-}
 
 pub fn validate(settings: &Value, rule_ids: &[&str]) -> Result<(), InvalidSettings> {
     let mut validation = Validation {

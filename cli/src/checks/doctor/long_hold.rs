@@ -9,6 +9,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use super::{Check, Subject};
 use crate::checks::problem::{Level, Problem};
 use crate::graph::Resource;
+use crate::graph::cluster::Cluster;
 use crate::graph::selection::Selection;
 
 const ID: &str = "long-hold";
@@ -21,10 +22,14 @@ pub fn witnesses<'a>(selection: &Selection<'a>) -> Vec<&'a Resource> {
     let of_clusters = selection
         .clusters
         .iter()
-        .filter_map(|cluster| cluster.all().find(|part| part.is_held()));
+        .filter_map(|cluster| witness(cluster));
     of_clusters
         .chain(selection.unattached.iter().copied())
         .collect()
+}
+
+pub fn witness<'a>(cluster: &Cluster<'a>) -> Option<&'a Resource> {
+    cluster.all().find(|part| part.is_held())
 }
 
 fn run(

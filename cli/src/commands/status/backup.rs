@@ -21,7 +21,7 @@ use crate::words::counted;
 pub fn show(connection: &Connection, options: &arguments::Status) -> Result<Outcome> {
     let identities = Identities::read(&options.identities)?;
     let backup = files::backup::read(&options.from, &identities)?;
-    let rehearsal = Rehearsal::new(&backup.objects)?;
+    let rehearsal = Rehearsal::new(backup.objects)?;
     let graph = &rehearsal.graph;
     let all = Clusters::find(graph);
     let wanted = if options.clusters.is_empty() {

@@ -1,12 +1,21 @@
 //! Many small clusters in one API server.
 
 use anyhow::Result;
-use capi_guard_e2e::cluster::{ADMIN, Cluster};
+use capi_guard_e2e::cluster::pki::Keys;
+use capi_guard_e2e::cluster::policies::{self, Installation};
+use capi_guard_e2e::cluster::{ADMIN, Cluster, crds};
 use capi_guard_e2e::fleet::Fleet;
 use serde_json::Value;
 
 /// As many requests at once as the CLI has.
 const WRITERS: usize = 16;
+
+pub fn management_cluster(name: &str) -> Result<(Cluster, Installation)> {
+    let cluster = Cluster::start_with(name, false, Keys::Rsa)?;
+    crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
+    let installation = policies::install(&cluster, &policies::build("policies")?)?;
+    Ok((cluster, installation))
+}
 
 /// The one API server is every workload cluster's too, so each is visited and has its keys checked.
 pub fn fleet(cluster: &Cluster, namespace: &str, count: usize) -> Vec<Value> {

@@ -8,6 +8,7 @@ mod latency;
 mod limits;
 mod measure;
 mod meter;
+mod monitor;
 mod plan;
 mod repository;
 mod scale;
@@ -18,7 +19,7 @@ use anyhow::{Result, ensure};
 /// Measures something, and prints its table.
 type Benchmark = fn() -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("guest", guest::run),
     ("limits", limits::run),
     ("check", check::run),
@@ -27,6 +28,7 @@ const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("latency", latency::run),
     ("scale", scale::run),
     ("transfer", transfer::run),
+    ("monitor", monitor::run),
 ];
 
 fn main() -> Result<()> {

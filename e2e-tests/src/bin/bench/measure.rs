@@ -43,22 +43,21 @@ pub fn peak_memory(command: &mut Command) -> Result<f64> {
         .spawn()?;
     let mut peak = f64::NAN;
     loop {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?
-                .split_whitespace()
-                .next()?
-                .parse::<f64>()
-                .ok()
-        });
-        peak = kilobytes.map_or(peak, |kilobytes| kilobytes * 1024.0 / 1e6);
+        peak = megabytes(child.id(), "VmHWM:").unwrap_or(peak);
         if let Some(exit) = child.try_wait()? {
             ensure!(exit.success(), "{command:?}: {exit}");
             return Ok(peak);
         }
         std::thread::sleep(Duration::from_millis(2));
     }
+}
+
+/// One line of a process's status, such as `VmRSS:`. `None` once it has ended.
+pub fn megabytes(process: u32, name: &str) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix(name))?;
+    let kilobytes: f64 = line.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes * 1024.0 / 1e6)
 }
 
 pub fn heading(columns: &[&str]) {

@@ -1,21 +1,18 @@
 //! `status` and `resume --all` on 1,000 restored clusters, with the policy up.
 
 use anyhow::{Result, ensure};
-use capi_guard_e2e::cluster::pki::Keys;
+use capi_guard_e2e::cluster::VELERO;
 use capi_guard_e2e::cluster::terminal::Terminal;
-use capi_guard_e2e::cluster::{Cluster, VELERO, crds, policies};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::fleet::{fleet, side_by_side};
+use crate::fleet::{fleet, management_cluster, side_by_side};
 use crate::measure::{Timings, heading, peak_memory};
 
 const CLUSTERS: usize = 1000;
 
 pub fn run() -> Result<()> {
-    let cluster = Cluster::start_with("bench-scale", false, Keys::Rsa)?;
-    crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
-    let installation = policies::install(&cluster, &policies::build("policies")?)?;
+    let (cluster, installation) = management_cluster("bench-scale")?;
     let terminal = Terminal::open(&cluster, "fleet")?;
     let objects = fleet(&cluster, "fleet", CLUSTERS);
     let velero = cluster.api.impersonating(VELERO);

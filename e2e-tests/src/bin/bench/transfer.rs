@@ -3,16 +3,14 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use capi_guard_e2e::cluster::Cluster;
 use capi_guard_e2e::cluster::api::object_path;
-use capi_guard_e2e::cluster::pki::Keys;
-use capi_guard_e2e::cluster::policies::{self, Installation};
 use capi_guard_e2e::cluster::terminal::Terminal;
-use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::project::{path, scratch};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 
-use crate::fleet::{fleet, side_by_side};
+use crate::fleet::{fleet, management_cluster, side_by_side};
 use crate::measure::{Timings, heading, peak_memory};
 
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
@@ -65,13 +63,6 @@ fn row(name: &str, clusters: usize, mut command: Command) -> Result<()> {
     let seconds = timings.millis(50) / 1e3;
     println!("| {name} | {clusters} | {seconds:.1} | {peak:.0} |");
     Ok(())
-}
-
-fn management_cluster(name: &str) -> Result<(Cluster, Installation)> {
-    let cluster = Cluster::start_with(name, false, Keys::Rsa)?;
-    crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
-    let installation = policies::install(&cluster, &policies::build("policies")?)?;
-    Ok((cluster, installation))
 }
 
 /// clusterctl finds a cluster's objects by their owners, and moves only clusters that are up.
