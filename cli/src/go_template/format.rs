@@ -6,7 +6,7 @@ use gotmpl::Value;
 use regex::Regex;
 
 use super::call::{Answer, Arguments, Functions, as_text};
-use super::values::{VERSION_KEY, text};
+use super::values::{STRUCT_KEY, VERSION_KEY, text};
 use super::{Failure, budget};
 
 pub const FUNCTIONS: Functions = &[
@@ -44,8 +44,8 @@ pub fn as_output(value: &Value) -> String {
 
 /// The verb `%v`.
 pub fn display(value: &Value) -> String {
-    if let Some(version) = value.field(VERSION_KEY) {
-        return display(version);
+    if let Some(printed) = value.field(VERSION_KEY).or(value.field(STRUCT_KEY)) {
+        return display(printed);
     }
     match value {
         Value::Float(number) => float(*number),

@@ -1,6 +1,8 @@
 //! The functions of Sprig that Cluster API allows, as far as each gives the same answer every time
 //! and changes none of its arguments.
 
+mod cryptography;
+mod durations;
 mod encodings;
 mod lists;
 mod logic;
@@ -16,6 +18,8 @@ use super::call::Function;
 
 pub fn functions() -> impl Iterator<Item = &'static (&'static [&'static str], Function)> {
     [
+        cryptography::FUNCTIONS,
+        durations::FUNCTIONS,
         encodings::FUNCTIONS,
         lists::FUNCTIONS,
         logic::FUNCTIONS,

@@ -10,6 +10,8 @@ use super::call::{Answer, Members};
 
 /// The key under which a parsed version has its text. A template cannot spell it as a field.
 pub const VERSION_KEY: &str = "\0version";
+/// The key under which any other struct has the text that it prints as.
+pub const STRUCT_KEY: &str = "\0struct";
 
 /// Go tells a nil slice from an empty one, though only in JSON.
 static NIL_LIST: LazyLock<Arc<[Value]>> = LazyLock::new(|| Vec::new().into());
@@ -73,6 +75,7 @@ pub fn to_json(value: &Value) -> Result<Json, Failure> {
         Value::List(items) => items.iter().map(to_json).collect::<Result<_, _>>()?,
         Value::Map(members) => members
             .iter()
+            .filter(|(key, _)| &***key != STRUCT_KEY)
             .map(|(key, value)| Ok((key.to_string(), to_json(value)?)))
             .collect::<Result<_, _>>()?,
         Value::Function(_) => return Err(Failure::Doubtful),

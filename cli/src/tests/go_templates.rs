@@ -54,6 +54,9 @@ fn each_function_is_in_a_case_or_left_out() {
 #[case::acronym(r#"{{ snakecase "HTTPServer" }}"#)]
 #[case::class_in_a_class(r#"{{ regexMatch "[[a]b]" "a" }}"#)]
 #[case::other_letters(r#"{{ upper "ß" }}"#)]
+#[case::days(r#"{{ durationRound "2d" }}"#)]
+#[case::short_cipher(r#"{{ decryptAES "a" "YQ==" }}"#)]
+#[case::no_certificate(r#"{{ buildCustomCert "YQ==" "YQ==" }}"#)]
 #[case::type_of_an_integer("{{ has 1 (list 1) }}")]
 fn what_could_differ_from_go_gives_no_value(#[case] template: &str) {
     assert_eq!(render(template), Err(Failure::Doubtful));
@@ -77,6 +80,7 @@ fn what_could_differ_from_go_gives_no_value(#[case] template: &str) {
 #[case::replace(r#"{{$a := repeat 99999 "a"}}{{replace "a" $a $a}}"#)]
 #[case::join(r#"{{join (repeat 999999 "a") (until 9999)}}"#)]
 #[case::regex(r#"{{$a := repeat 99999 "a"}}{{regexReplaceAll "a" $a $a}}"#)]
+#[case::passwords(r#"{{range 9999}}{{derivePassword 1 "pin" "a" "b" "c"}}{{end}}"#)]
 #[case::long_output(r#"{{$a := repeat 99999 "a"}}{{range 9999}}{{$a}}{{end}}"#)]
 fn each_way_to_grow_meets_a_limit(#[case] template: &str) {
     assert_eq!(render(template), Err(Failure::OverBudget));

@@ -40,14 +40,21 @@ fn encode(encoding: &Encoding, given: Arguments<'_>) -> Answer {
     text(encoding.encode(given.one_text()?.as_bytes()))
 }
 
-/// Where decoding fails, Sprig answers with Go's own error message.
 fn decode(encoding: &Encoding, given: Arguments<'_>) -> Answer {
-    let encoded = given.one_text()?;
+    text(as_utf8(decoded(encoding, given.one_text()?)?)?)
+}
+
+/// Where decoding fails, Sprig may answer with Go's own error message.
+pub fn decoded(encoding: &Encoding, encoded: &str) -> Result<Vec<u8>, Failure> {
     let is_padded_within = encoded.trim_end_matches('=').contains('=');
-    match encoding.decode(encoded.as_bytes()).map(String::from_utf8) {
-        Ok(Ok(decoded)) if !is_padded_within => text(decoded),
+    match encoding.decode(encoded.as_bytes()) {
+        Ok(bytes) if !is_padded_within => Ok(bytes),
         _ => Err(Failure::Doubtful),
     }
+}
+
+pub fn as_utf8(bytes: Vec<u8>) -> Result<String, Failure> {
+    String::from_utf8(bytes).map_err(|_| Failure::Doubtful)
 }
 
 fn checksum(algorithm: &'static Algorithm, given: Arguments<'_>) -> Answer {
