@@ -61,9 +61,7 @@ impl Session {
                 Extent::Whole => steps::hold::plan(&graph, &all, &clusters),
                 Extent::ForAMove => steps::hold::plan_for_a_move(&clusters),
             };
-            for (stage, steps) in plan.stages() {
-                self.carry_out(stage, &steps).await?;
-            }
+            self.follow(&plan).await?;
             if !plan.is_empty() && !self.is_dry_run {
                 continue;
             }

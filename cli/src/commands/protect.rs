@@ -40,12 +40,11 @@ async fn label(
         Vec::new()
     };
     let protection = Protection::under(&management.installed_policy().await, &graph);
-    for (stage, steps) in protect::plan(goal, protection, &all, &clusters, &definitions).stages() {
-        session
-            .carry_out(stage, &steps)
-            .await
-            .context("stopped halfway; run it again to finish")?;
-    }
+    let plan = protect::plan(goal, protection, &all, &clusters, &definitions);
+    session
+        .follow(&plan)
+        .await
+        .context("stopped halfway; run it again to finish")?;
 
     let unseen = clusters
         .iter()

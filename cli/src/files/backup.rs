@@ -15,14 +15,13 @@ use super::export::index::Index;
 use super::input::{is_folder, read_source};
 use super::source::Source;
 use super::walk::Walk;
+use crate::graph::fields::LAST_APPLIED;
 use crate::graph::restored::{Conflict, Saved};
 use crate::graph::{Key, Resource};
 use crate::secret_data::{SecretData, Unusable};
 
 /// The limit on the objects that are kept in memory, as JSON.
 const MAX_KEPT_BYTES: usize = 512 << 20;
-/// kubectl repeats a whole object here, in whichever API version it was applied.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// `clusterctl move --to-directory` writes each object to a file of this name.
 pub fn is_as_clusterctl_names_it(file: &str, key: &Key) -> bool {
@@ -149,6 +148,7 @@ fn hashed_parts(resource: &Resource) -> Vec<(&'static str, u64)> {
     let metadata = resource.object().peek(&["metadata"]);
     let texts = |name: &str| {
         let mut texts: BTreeMap<String, Value> = metadata.get(name).typed().unwrap_or_default();
+        // kubectl repeats a whole object here, in whichever API version it was applied.
         texts.remove(LAST_APPLIED);
         texts
     };

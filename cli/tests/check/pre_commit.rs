@@ -1,21 +1,16 @@
 //! `.pre-commit-hooks.yaml`, under the real pre-commit.
 
 use std::path::Path;
-use std::process::Command;
 use std::{env, fs};
 
-use capi_guard_fixtures::project::{has_programs, output_of, program};
+use capi_guard_fixtures::project::{git, has_programs, program};
 use rstest::rstest;
 use serde_json::json;
 
 use crate::{example, folder_of, project};
 
 fn commit(folder: &Path) -> String {
-    let git = |arguments: &str| {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-        output_of(git.args(arguments.split(' ')).current_dir(folder)).unwrap()
-    };
+    let git = |arguments: &str| git(folder, arguments).unwrap();
     git("init --quiet");
     git("add .");
     git("commit --quiet --no-gpg-sign --message=test");

@@ -11,7 +11,7 @@ use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{has_on_path, output_of, path, program};
 use capi_guard_e2e::request::text;
 
-use crate::transfer::{Transfer, with_roles};
+use crate::transfer::{Transfer, assert_same_content, with_roles};
 use crate::*;
 
 const PROTECT: &str = "capi-guard/protect";
@@ -75,16 +75,7 @@ fn all_arrives_held_and_owned_and_a_resume_gives_what_was_exported() {
 
     transfer.in_target("resume shop").assert(0, &["Resumed"]);
     let released = transfer.copies();
-    for (copy, original) in released.iter().zip(transfer.source.stored()) {
-        for field in [
-            "/spec",
-            "/data",
-            "/metadata/labels",
-            "/metadata/annotations",
-        ] {
-            assert_eq!(copy.pointer(field), original.pointer(field), "{field}");
-        }
-    }
+    assert_same_content(&released, &transfer.source.stored());
     transfer
         .in_target(&format!("import {file}"))
         .assert(0, &["0 objects created"]);

@@ -2,7 +2,7 @@
 
 use capi_guard_e2e::cluster::terminal::Printed;
 
-use crate::transfer::Transfer;
+use crate::transfer::{Transfer, assert_same_content};
 use crate::*;
 
 fn move_shop(transfer: &Transfer, flags: &str) -> Printed {
@@ -38,16 +38,7 @@ fn one_cluster_goes_and_its_neighbour_is_not_written_to() {
     assert_eq!(sides, ["source", "target", "source", "target"]);
     assert!(!has_cluster(&transfer.source.terminal, "shop"));
     assert_eq!(transfer.copies().len(), own);
-    for (copy, original) in transfer.copies().iter().zip(&before) {
-        for field in [
-            "/spec",
-            "/data",
-            "/metadata/labels",
-            "/metadata/annotations",
-        ] {
-            assert_eq!(copy.pointer(field), original.pointer(field), "{field}");
-        }
-    }
+    assert_same_content(&transfer.copies(), &before);
     let api = &transfer.source.terminal.cluster.api;
     for neighbours in &before[own..] {
         assert_eq!(&api.get(neighbours).unwrap(), neighbours);

@@ -80,6 +80,20 @@ impl Transfer {
     }
 }
 
+#[track_caller]
+pub fn assert_same_content(copies: &[Value], originals: &[Value]) {
+    for (copy, original) in copies.iter().zip(originals) {
+        for field in [
+            "/spec",
+            "/data",
+            "/metadata/labels",
+            "/metadata/annotations",
+        ] {
+            assert_eq!(copy.pointer(field), original.pointer(field), "{field}");
+        }
+    }
+}
+
 /// Binds some of the shipped roles to a user of the namespace's name, and returns the flag for it.
 pub fn with_roles(terminal: &Terminal<'_>, names: &[&str], proof: &str) -> String {
     let (api, user) = (&terminal.cluster.api, &terminal.namespace);

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use capi_guard_e2e::cluster::terminal::Printed;
-use capi_guard_e2e::project::{output_of, path, read_objects};
+use capi_guard_e2e::project::{git, path, read_objects};
 use capi_guard_e2e::request::text;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -35,9 +35,7 @@ impl PullRequest {
     }
 
     fn git(&self, arguments: &str) -> String {
-        let mut git = Command::new("git");
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-        output_of(git.args(arguments.split(' ')).current_dir(&self.checkout)).unwrap()
+        git(self.checkout.path(), arguments).unwrap()
     }
 
     fn commit(&self, workers: usize, other_file: &str) {
