@@ -12,4 +12,4 @@ pub mod registry;
 pub mod request;
 pub mod store;
 
-pub use capi_guard_fixtures::{fleet, project, samples, schemas, transcript};
+pub use capi_guard_fixtures::{changes, fleet, project, samples, schemas, transcript};

@@ -5,6 +5,7 @@ mod live;
 mod manifests;
 mod notes;
 mod offline;
+mod pruning;
 
 use anyhow::Result;
 

@@ -12,6 +12,7 @@ use crate::graph::difference::{Difference, Path};
 use crate::secrecy;
 
 pub const CHAINED_UPGRADE: &str = "chained-upgrade";
+pub const CHANGES_HANDS: &str = "changes-hands";
 pub const CLASS_PATCH: &str = "class-patch";
 pub const CONTROL_PLANE: &str = "control-plane";
 pub const HEALTH_CHECK_CHANGE: &str = "health-check";
@@ -27,6 +28,7 @@ pub const REACHES_NO_MACHINE: &str = "reaches-no-machine";
 #[cfg(test)]
 pub const NOTES: &[&str] = &[
     CHAINED_UPGRADE,
+    CHANGES_HANDS,
     CLASS_PATCH,
     CONTROL_PLANE,
     HEALTH_CHECK_CHANGE,

@@ -57,6 +57,7 @@ pub enum Reason {
     StillInUse,
     PoolsGoWithIt,
     SecretChanges,
+    Forced,
 
     TopologyComesOrGoes,
     ClassMissing,
@@ -208,6 +209,7 @@ impl fmt::Display for Reason {
                 "it is removed, and its provider deletes the cluster's nodes with it"
             }
             Reason::SecretChanges => "the cluster needs this Secret, and it comes, goes or changes",
+            Reason::Forced => "its edit is refused, so Flux's force deletes it and makes it again",
             Reason::TopologyComesOrGoes => "the cluster gains or loses its topology",
             Reason::ClassMissing => "its ClusterClass is not there",
             Reason::ClassPartMissing => "its entry in the class is not there",

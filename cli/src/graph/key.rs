@@ -60,6 +60,11 @@ impl Key {
         self.namespace == other.namespace || self.has_open_namespace() || other.has_open_namespace()
     }
 
+    /// Whether two manifests may mean the same object.
+    pub fn may_be(&self, other: &Key) -> bool {
+        self.name == other.name && self.kind() == other.kind() && self.may_share_namespace(other)
+    }
+
     /// Kind and name, for where the namespace is understood.
     pub fn short(&self) -> String {
         format!("{} {}", self.kind, self.name)

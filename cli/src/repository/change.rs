@@ -1,11 +1,13 @@
 //! What differs between two trees: the objects to compare, and the files that could not be read.
 
 mod files;
+mod foreign;
 mod obstacles;
-mod pruning;
+pub mod pruning;
 mod reach;
 mod selection;
 mod sides;
+mod stakes;
 pub mod worlds;
 
 use capi_guard::internal::BeforeAfter;
@@ -14,14 +16,16 @@ use super::obstacle::Obstacle;
 use super::survey::Survey;
 use super::unread::{self, Unread};
 use crate::graph::Key;
+use pruning::Fates;
 use sides::Sides;
 use worlds::World;
 
 /// A change, ready to be forecast.
 pub struct Change<'a> {
     pub worlds: Vec<World<'a>>,
-    /// The objects that have left the repository, and that are not pruned.
-    pub kept: Vec<Key>,
+    pub fates: Fates<'a>,
+    /// The edited objects that are deleted and made again if their edit is refused.
+    pub forced: Vec<&'a Key>,
     pub unread: Vec<Unread>,
     /// The edited manifests of Cluster API that nothing would apply.
     pub unapplied: Vec<String>,
@@ -47,12 +51,14 @@ pub fn between<'a>(surveys: &'a mut BeforeAfter<Survey<'_>>, judging: &Judging) 
             || (unit.output.is_none() && unit.may_give_cluster_api())
     });
 
-    let mut unread = obstacles::in_units(&all);
-    unread.extend(obstacles::in_objects(&all));
+    let mut left_over = Vec::new();
+    let selected = selection::comparable(&all, &mut left_over);
+    let fates = pruning::fates(&selected);
+    let mut unread = obstacles::in_units(&all, &fates);
+    unread.extend(obstacles::in_objects(&all, &fates));
     unread.extend(files::unread(&all, &edited));
-    let selected = selection::comparable(&all, &mut unread);
-    let kept = pruning::kept(&all, &selected);
-    let worlds = worlds::arrange(&selected, &kept, &mut unread);
+    unread.append(&mut left_over);
+    let worlds = worlds::arrange(&selected, &fates, &mut unread);
 
     if judging.has_a_renderer {
         unread.retain(|file| !is_left_to_the_user(&file.reason));
@@ -63,7 +69,8 @@ pub fn between<'a>(surveys: &'a mut BeforeAfter<Survey<'_>>, judging: &Judging) 
     unread::put_in_order(&mut unread);
     Change {
         worlds,
-        kept: kept.iter().map(|it| it.item.resource.key.clone()).collect(),
+        fates,
+        forced: stakes::forced(&selected),
         unread,
         unapplied: files::unapplied(&all, &edited),
         has_cluster_api,

@@ -3,6 +3,7 @@
 mod application;
 mod application_set;
 mod fields;
+mod flux_instance;
 mod flux_kustomization;
 mod helm_release;
 
@@ -12,12 +13,12 @@ use super::job::Job;
 use super::lookup::Lookup;
 use crate::graph::Key;
 
-/// Is given an object and its namespace.
-type Reader = fn(&Value, &str, &mut Lookup<'_>) -> Vec<Job>;
+type Reader = fn(&Value, &Key, &mut Lookup<'_>) -> Vec<Job>;
 
 fn reader(key: &Key) -> Option<Reader> {
     match (key.group.as_str(), key.kind.as_str()) {
         ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(flux_kustomization::jobs),
+        ("fluxcd.controlplane.io", "FluxInstance") => Some(flux_instance::jobs),
         ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(helm_release::jobs),
         ("argoproj.io", "Application") => Some(application::jobs),
         ("argoproj.io", "ApplicationSet") => Some(application_set::jobs),
@@ -30,5 +31,5 @@ pub fn is_deployer(key: &Key) -> bool {
 }
 
 pub fn jobs(key: &Key, object: &Value, lookup: &mut Lookup<'_>) -> Vec<Job> {
-    reader(key).map_or(Vec::new(), |read| read(object, &key.namespace, lookup))
+    reader(key).map_or(Vec::new(), |read| read(object, key, lookup))
 }

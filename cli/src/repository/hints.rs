@@ -24,7 +24,10 @@ static OF_CLUSTERS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The objects that name a path in a repository.
 pub static SYNCS_A_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?-u)apiVersion["':\s]+(kustomize\.toolkit\.fluxcd\.io|argoproj\.io)/"#)
+    pattern(concat!(
+        r#"(?-u)apiVersion["':\s]+"#,
+        r"(kustomize\.toolkit\.fluxcd\.io|fluxcd\.controlplane\.io|argoproj\.io)/",
+    ))
 });
 pub static IS_A_MANIFEST: LazyLock<Regex> = LazyLock::new(|| pattern("apiVersion|resources:"));
 pub static INSTALLS_A_CHART: LazyLock<Regex> =

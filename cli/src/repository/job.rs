@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::holder::Holder;
 use super::obstacle::Obstacle;
+use super::source_filter::Source;
 use super::substitution::Variables;
 
 /// One thing that is applied.
@@ -15,7 +17,10 @@ pub struct Job {
     pub name: String,
     pub content: Content,
     pub finish: Finish,
-    pub pruning: Pruning,
+    /// `None` if it is applied by hand.
+    pub holder: Option<Holder>,
+    /// The source of Flux's through which its files come.
+    pub source: Option<Source>,
     /// The settings that may change what is applied, in a way that the repository does not show.
     pub unfollowed: Value,
     /// Its name and spec, in which to look for what it is about.
@@ -97,38 +102,20 @@ pub struct Finish {
     pub annotations: BTreeMap<String, String>,
 }
 
-/// Whether objects are deleted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Pruning {
-    pub when_they_leave: bool,
-    pub with_the_job: bool,
-    /// The key and the value of the annotation that exempts an object.
-    pub exemption: Option<(&'static str, &'static str)>,
-    pub is_exempted_by_label: bool,
-}
-
 impl Job {
     pub fn new(content: Content) -> Self {
         Job {
             name: String::new(),
             content,
             finish: Finish::default(),
-            pruning: Pruning::ALWAYS,
+            holder: None,
+            source: None,
             unfollowed: Value::Null,
             about: String::new(),
             sealed: Vec::new(),
             gaps: Vec::new(),
         }
     }
-}
-
-impl Pruning {
-    pub const ALWAYS: Pruning = Pruning {
-        when_they_leave: true,
-        with_the_job: true,
-        exemption: None,
-        is_exempted_by_label: false,
-    };
 }
 
 impl Content {

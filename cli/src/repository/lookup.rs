@@ -63,22 +63,36 @@ impl<'a> Lookup<'a> {
         self.object(kind, namespace, name)
     }
 
-    /// The folder at a path from a repository's root. No manifest says which repository this is, so a
-    /// source is taken to be this one if the path is here. Every repository has a root, so for that
-    /// `may_be_the_root` has to hold too.
-    pub fn folder(&self, path: &str, may_be_the_root: impl Fn(&Path) -> bool) -> Option<PathBuf> {
-        self.tree.starts().find_map(|start| {
-            let folder = self.tree.resolve(&within(start, path)).ok()?;
-            (folder.is_dir() && (folder != start || may_be_the_root(start))).then_some(folder)
-        })
-    }
-
     /// The file at a path from a repository's root. It need not exist.
     pub fn file(&self, path: &str) -> PathBuf {
         let all: Vec<PathBuf> = self.tree.starts().map(|it| within(it, path)).collect();
         let existing = all.iter().find(|file| self.tree.is_file(file));
         existing.or(all.first()).cloned().unwrap_or_default()
     }
+}
+
+/// A folder, and the root from which its path was meant.
+pub struct Rooted {
+    pub root: PathBuf,
+    pub folder: PathBuf,
+}
+
+/// The folder at a path from a repository's root. No manifest says which repository this is, so a
+/// source is taken to be this one if the path is here. Every repository has a root, so for that
+/// `may_be_the_root` has to hold too.
+pub fn folder_in(
+    tree: &Tree,
+    path: &str,
+    may_be_the_root: impl Fn(&Path) -> bool,
+) -> Option<Rooted> {
+    tree.starts().find_map(|start| {
+        let folder = tree.resolve(&within(start, path)).ok()?;
+        let is_meant = folder.is_dir() && (folder != start || may_be_the_root(start));
+        is_meant.then(|| Rooted {
+            root: start.to_owned(),
+            folder,
+        })
+    })
 }
 
 /// Whether an object of the right name is of this kind, and may be in this namespace.

@@ -25,6 +25,8 @@ pub enum Obstacle {
     NotFollowed,
     NoRelease,
     NotSyncedBefore,
+    LeftOut(String),
+    Remade,
     TooMany,
     Submodule,
 
@@ -72,7 +74,9 @@ impl fmt::Display for Obstacle {
             Obstacle::Plugin => "it needs a plugin, and none is run; pass --render",
             Obstacle::Unsupported(field) => &format!("its {field} is not supported; pass --render"),
             Obstacle::OpenValues => "it takes values that are encrypted or not in this repository",
-            Obstacle::NotFollowed => "it changes where it syncs from or to",
+            Obstacle::NotFollowed => "it changes where it syncs from or to, or how",
+            Obstacle::LeftOut(path) => &format!("its source leaves out {path}"),
+            Obstacle::Remade => "a sync may delete its objects and make them again",
             Obstacle::NoRelease => {
                 "no release in this repository installs the chart, and its own values do not show \
                  the change"

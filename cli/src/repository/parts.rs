@@ -9,6 +9,7 @@ use super::job::{Chart, Content, Job, Release};
 use super::obstacle::Obstacle;
 use super::recipes::recipe::{Gathering, Recipe};
 use super::recipes::{helm, kustomize};
+use super::source_filter::SourceFilter;
 use super::tree::Tree;
 
 const MAX_NESTING: usize = 50;
@@ -38,6 +39,7 @@ pub enum Work {
 struct Splitter<'a> {
     tree: &'a Tree,
     may_fetch: bool,
+    filter: Option<SourceFilter<'a>>,
     way: Vec<String>,
     lists: Vec<PathBuf>,
     parts: Vec<Part>,
@@ -47,6 +49,7 @@ pub fn of(tree: &Tree, job: &Job, may_fetch: bool) -> Vec<Part> {
     let mut splitter = Splitter {
         tree,
         may_fetch,
+        filter: job.source.as_ref().map(|it| SourceFilter::new(tree, it)),
         way: Vec::new(),
         lists: Vec::new(),
         parts: Vec::new(),
@@ -78,8 +81,14 @@ impl Splitter<'_> {
         &mut self,
         entry: Option<PathBuf>,
         inputs: BTreeSet<PathBuf>,
-        work: Result<Work, Obstacle>,
+        mut work: Result<Work, Obstacle>,
     ) {
+        let mut files = inputs.iter().chain(&self.lists);
+        if let Some(filter) = &mut self.filter
+            && let Some(file) = files.find(|file| filter.leaves_out(file))
+        {
+            work = Err(Obstacle::LeftOut(self.tree.name(file)));
+        }
         self.parts.push(Part {
             way: self.way.clone(),
             entry,
@@ -129,7 +138,7 @@ impl Splitter<'_> {
             }
             Some(file) if self.lists.contains(file) => Err(Obstacle::TooMany),
             Some(file) => kustomize::read(self.tree, file),
-            None => Ok(all_in(self.tree, folder)),
+            None => Ok(all_in(self.tree, self.handed_on(folder), folder)),
         };
         let mut fields = match fields {
             Ok(fields) => fields,
@@ -146,6 +155,14 @@ impl Splitter<'_> {
         gathering.inputs.extend(file.clone());
         let recipe = kustomize::recipe(&mut gathering, folder, fields);
         self.add_recipe(file, gathering, recipe);
+    }
+
+    fn handed_on(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let mut files = self.tree.below(folder);
+        if let Some(filter) = &mut self.filter {
+            files.retain(|file| !filter.leaves_out(file));
+        }
+        files
     }
 
     /// Each entry is a part, so that a change to one of many clusters renders only that one.
@@ -182,9 +199,9 @@ impl Splitter<'_> {
 }
 
 /// The kustomization that Flux makes for a folder that has none.
-fn all_in(tree: &Tree, folder: &Path) -> Map<String, Value> {
+fn all_in(tree: &Tree, files: Vec<PathBuf>, folder: &Path) -> Map<String, Value> {
     let mut resources = BTreeSet::new();
-    for file in tree.below(folder) {
+    for file in files {
         let above = file.ancestors().skip(1);
         let between = above.take_while(|above| *above != folder);
         let governed = between.filter(|above| kustomize::file_in(tree, above).is_some());

@@ -7,8 +7,9 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::hints;
+use super::holder::Holder;
 use super::item::Item;
-use super::job::{Content, Job};
+use super::job::{Chart, Content, Job};
 use super::obstacle::Obstacle;
 use super::output::{self, Output};
 use super::parts::{Part, Work};
@@ -16,7 +17,9 @@ use super::recipes::kustomize::is_remote;
 use super::renderers::Renderers;
 use super::substitution::LeftOpen;
 use super::tree::{Bytes, Tree};
-use crate::graph::Key;
+use crate::graph::{Key, Resource};
+
+const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// The way from a root to a job or a unit. It is the same on both sides of a change.
 pub type Id = Vec<String>;
@@ -70,6 +73,10 @@ impl Unit {
             Content::Chart(release) => {
                 let texts = release.texts().map(|text| text.as_bytes().into());
                 surroundings.extend(texts);
+                // Its address and version may be written in another object.
+                if let Chart::Remote(remote) = &release.chart {
+                    surroundings.push(format!("{remote:?}").into_bytes().into());
+                }
             }
             _ => {}
         }
@@ -120,6 +127,18 @@ impl Unit {
 
     pub fn is_synced(&self) -> bool {
         self.owner.declared.is_some()
+    }
+
+    pub fn holder(&self) -> Option<&Holder> {
+        self.owner.job.holder.as_ref()
+    }
+
+    /// Also if neither has one.
+    pub fn has_the_holder_of(&self, other: &Unit) -> bool {
+        match (self.holder(), other.holder()) {
+            (Some(own), Some(others)) => own.is(others),
+            (own, others) => own == others,
+        }
     }
 
     /// A chart that no release installs, with its own values.
@@ -227,7 +246,7 @@ impl Unit {
                 asked,
             )
         });
-        !self.is_given() && own == others
+        !self.is_given() && own == others && self.has_the_holder_of(other)
     }
 
     pub(super) fn open(&mut self, tree: &Tree, renderers: &Renderers) {
@@ -240,13 +259,23 @@ impl Unit {
                 .render(recipe)
                 .and_then(|yaml| output::rendered(tree, &yaml, finish.variables.as_ref())),
         };
+        let is_kustomized = self.is_kustomized();
         self.output = Some(output.map(|mut output| {
+            // kustomize drops these, and is not run for a list of plain files.
+            if is_kustomized {
+                output.items.retain(|item| !is_local(&item.resource));
+            }
             for item in &mut output.items {
                 output::finish(finish, &mut item.resource);
             }
             output
         }));
     }
+}
+
+fn is_local(resource: &Resource) -> bool {
+    let mark = resource.object().annotation(LOCAL_CONFIG);
+    mark.is_some_and(|value| value != "false")
 }
 
 fn has_an_address(text: &[u8]) -> bool {

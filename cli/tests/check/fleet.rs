@@ -10,6 +10,11 @@ use tempfile::TempDir;
 
 use crate::{Run, capi_guard_in, project};
 
+pub const NOTHING: [u32; 4] = [0, 0, 0, 0];
+pub const ONE_MORE: [u32; 4] = [1, 0, 0, 0];
+pub const A_CLUSTER_GOES: [u32; 4] = [0, 0, 3, 0];
+pub const UNKNOWN: [u32; 4] = [0, 0, 0, 1];
+
 /// A Git repository in a folder of its own, so that there is room outside it.
 pub struct Fleet(TempDir);
 

@@ -13,6 +13,7 @@ mod output;
 mod plan;
 mod plan_wording;
 mod pre_commit;
+mod pruning;
 mod repositories;
 #[cfg(unix)]
 mod untrusted;

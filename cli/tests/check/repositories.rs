@@ -5,12 +5,9 @@ use std::process::Command;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::fleet::{Fleet, argo, cluster, flux, object, release};
-
-const NOTHING: [u32; 4] = [0, 0, 0, 0];
-const ONE_MORE: [u32; 4] = [1, 0, 0, 0];
-const A_CLUSTER_GOES: [u32; 4] = [0, 0, 3, 0];
-const UNKNOWN: [u32; 4] = [0, 0, 0, 1];
+use crate::fleet::{
+    A_CLUSTER_GOES, Fleet, NOTHING, ONE_MORE, UNKNOWN, argo, cluster, flux, object, release,
+};
 
 fn config_map(name: &str, data: Value) -> String {
     let metadata = json!({"name": name, "namespace": "prod"});
@@ -106,46 +103,6 @@ fn a_class_reaches_the_clusters_of_other_roots() {
         "name: size, value: large",
     );
     fleet.assert_plan([0, 2, 0, 0], &["at ./a/all.yaml:"]);
-}
-
-#[rstest]
-#[case::pruned(json!({"prune": true}), A_CLUSTER_GOES, A_CLUSTER_GOES)]
-#[case::not_pruned(json!({"prune": false}), NOTHING, NOTHING)]
-#[case::orphaned(json!({"prune": true, "deletionPolicy": "Orphan"}), A_CLUSTER_GOES, NOTHING)]
-#[case::deleted(json!({"prune": false, "deletionPolicy": "Delete"}), NOTHING, A_CLUSTER_GOES)]
-#[case::exempt(
-    json!({"prune": true, "commonMetadata": {"labels": {"kustomize.toolkit.fluxcd.io/prune": "disabled"}}}),
-    NOTHING,
-    NOTHING
-)]
-fn flux_prunes_as_it_is_told(
-    #[case] mut spec: Value,
-    #[case] on_leaving: [u32; 4],
-    #[case] on_removal: [u32; 4],
-) {
-    let Some(fleet) = Fleet::new() else { return };
-    spec["path"] = json!("./live");
-    fleet
-        .write("sync.yaml", flux("live", spec))
-        .write("live/a.yaml", cluster("a"));
-    fleet
-        .write("live/empty.yaml", "")
-        .write("parked/README.md", "")
-        .commit();
-    let note = |totals| {
-        if totals == NOTHING {
-            "is not pruned"
-        } else {
-            ""
-        }
-    };
-    fleet
-        .git("mv live/a.yaml parked")
-        .assert_plan(on_leaving, &[note(on_leaving)]);
-    fleet
-        .git("reset --hard")
-        .remove("sync.yaml")
-        .assert_plan(on_removal, &[note(on_removal)]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use capi_guard_e2e::port::ReservedPort;
 use capi_guard_e2e::project::{find_program, module_source, path, program, scratch};
 use serde_json::Value;
 
-use crate::manager::{Manager, Running};
+use crate::manager::{Manager, Running, install_crds};
 
 pub const CORE: &str = "cluster.x-k8s.io/v1beta2";
 pub const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io/v1beta2";
@@ -125,7 +125,7 @@ impl Lab {
     pub fn start_with(name: &str, managers: &[Manager], provider_kinds: Kinds) -> Self {
         let cluster = Arc::new(Cluster::start(name, true).unwrap());
         for manager in managers {
-            manager.install_crds(&cluster);
+            install_crds(&cluster, &manager.crds, manager.contract);
         }
         let running = managers
             .iter()

@@ -29,6 +29,7 @@ mod replay;
 mod rest;
 mod self_managed;
 mod site;
+mod syncs;
 mod transfers;
 mod velero;
 mod vsphere;

@@ -57,7 +57,7 @@ impl Running {
 }
 
 /// These programs listen on every address, and a provider knows the way to its real cloud.
-fn assert_only_loopback() {
+pub fn assert_only_loopback() {
     let devices = fs::read_to_string("/proc/self/net/dev").unwrap();
     let routes = fs::read_to_string("/proc/self/net/route").unwrap();
     let carries_traffic = |line: &&str| {
@@ -71,40 +71,40 @@ fn assert_only_loopback() {
     );
 }
 
-impl Manager {
-    /// With the stored version alone, no conversion webhook is needed.
-    pub fn install_crds(&self, cluster: &Cluster) {
-        let mut installed = Vec::new();
-        for file in fs::read_dir(&self.crds).unwrap() {
-            let file = file.unwrap().path();
-            if file.extension().is_none_or(|extension| extension != "yaml") {
-                continue;
-            }
-            let mut crd = read_objects(&file).unwrap().remove(0);
-            // vSphere's provider watches an older version of these, and no scenario makes one.
-            if crd["spec"]["group"] != "ipam.cluster.x-k8s.io" {
-                let versions = crd["spec"]["versions"].as_array_mut().unwrap();
-                versions.retain(|version| version["storage"] == true);
-            }
-            let versions = crd["spec"]["versions"].as_array().unwrap();
-            let stored = versions.iter().find(|version| version["storage"] == true);
-            let version = text(stored.unwrap(), "/name").to_owned();
-            crd["metadata"]["labels"] = json!({
-                format!("cluster.x-k8s.io/{}", self.contract): version,
-                "clusterctl.cluster.x-k8s.io": "",
-            });
-            cluster.api.create(&crd).unwrap();
-            installed.push(format!(
-                "/apis/{}/{version}/{}",
-                text(&crd, "/spec/group"),
-                text(&crd, "/spec/names/plural")
-            ));
+/// With the stored version alone, no conversion webhook is needed.
+pub fn install_crds(cluster: &Cluster, folder: &Path, contract: &str) {
+    let mut installed = Vec::new();
+    for file in fs::read_dir(folder).unwrap() {
+        let file = file.unwrap().path();
+        if file.extension().is_none_or(|extension| extension != "yaml") {
+            continue;
         }
-        for list in installed {
-            wait_until(&list, || Ok(cluster.api.call("GET", &list, None).is_ok())).unwrap();
+        let mut crd = read_objects(&file).unwrap().remove(0);
+        // vSphere's provider watches an older version of these, and no scenario makes one.
+        if crd["spec"]["group"] != "ipam.cluster.x-k8s.io" {
+            let versions = crd["spec"]["versions"].as_array_mut().unwrap();
+            versions.retain(|version| version["storage"] == true);
         }
+        let versions = crd["spec"]["versions"].as_array().unwrap();
+        let stored = versions.iter().find(|version| version["storage"] == true);
+        let version = text(stored.unwrap(), "/name").to_owned();
+        crd["metadata"]["labels"] = json!({
+            format!("cluster.x-k8s.io/{contract}"): version,
+            "clusterctl.cluster.x-k8s.io": "",
+        });
+        cluster.api.create(&crd).unwrap();
+        installed.push(format!(
+            "/apis/{}/{version}/{}",
+            text(&crd, "/spec/group"),
+            text(&crd, "/spec/names/plural")
+        ));
     }
+    for list in installed {
+        wait_until(&list, || Ok(cluster.api.call("GET", &list, None).is_ok())).unwrap();
+    }
+}
 
+impl Manager {
     pub fn start(&self, cluster: &Cluster) -> Running {
         assert_only_loopback();
         let port = ReservedPort::new().unwrap();

@@ -8,11 +8,11 @@ use capi_guard::settings::Settings;
 use k8s_openapi::jiff::Timestamp;
 
 use super::manifests::Manifests;
-use super::{input, notes};
+use super::{input, notes, pruning};
 use crate::arguments::Plan;
 use crate::files::revision::Revision;
 use crate::forecast::Forecaster;
-use crate::forecast::effect::{Forecast, NOT_PRUNED, Note, Place};
+use crate::forecast::effect::{Forecast, Place};
 use crate::graph::{Graph, Key};
 use crate::render::plan::PlanReport;
 use crate::render::terminal;
@@ -154,22 +154,9 @@ impl Planner<'_> {
         changed.sort();
         let mut notes = notes::by_the_policy(graphs, &changed, self.settings);
         notes.extend(notes::on_versions(graphs, &forecasts));
-
-        let kept = self
-            .change
-            .kept
-            .iter()
-            .filter_map(|key| graphs.after.get(key));
-        notes.extend(
-            kept.filter(|it| it.kind().is_guarded())
-                .map(|resource| Note {
-                    check: NOT_PRUNED,
-                    object: resource.key.clone(),
-                    text: "leaves the repository, and stays in the cluster since it is not pruned"
-                        .into(),
-                }),
-        );
+        notes.extend(pruning::notes(&self.change.fates, graphs));
         notes::attach(&mut forecasts, graphs, notes);
+        pruning::add_forced_edits(&mut forecasts, &self.change.forced);
         forecasts
     }
 }

@@ -10,13 +10,14 @@ use super::sides::{BOTH, Side, Sides};
 use crate::files::walk::is_manifest;
 use crate::repository::hints;
 use crate::repository::obstacle::Obstacle;
+use crate::repository::source_filter::IGNORE_FILE;
 use crate::repository::survey::Survey;
 use crate::repository::tree::Tree;
 use crate::repository::unit::Unit;
 use crate::repository::unread::Unread;
 
 /// These change which files Git or Flux hands on.
-const FILTERS: [&str; 2] = [".gitmodules", ".sourceignore"];
+const FILTERS: [&str; 2] = [".gitmodules", IGNORE_FILE];
 
 /// A file that is added, removed or edited.
 pub type Edited = BeforeAfter<Option<PathBuf>>;
@@ -88,6 +89,7 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
         if !points_to_cluster_api && versions(file).any(|(_, path)| used.contains(path)) {
             continue;
         }
+        let is_a_filter = FILTERS.iter().any(|name| path.ends_with(name));
         let may_be_a_charts_values = has_a_bare_chart && is_manifest(path);
         let is_unknown = if is_a_workflow(path) {
             let tree = |side: Side| side.of(&sides.surveys).tree;
@@ -96,13 +98,18 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
             points_to_cluster_api
                 || is_beside_cluster_api(survey, path)
                 || may_be_a_charts_values
-                || FILTERS.iter().any(|name| path.ends_with(name))
+                || is_a_filter
+        };
+        let usual_reason = if is_a_filter {
+            Obstacle::NotFollowed
+        } else {
+            Obstacle::OtherFormat
         };
         let reason = survey.tree.read_once(path).err();
         unread.push(Unread {
             file: survey.tree.name(path),
             is_unknown: is_unknown || reason.is_some(),
-            reason: reason.unwrap_or(Obstacle::OtherFormat),
+            reason: reason.unwrap_or(usual_reason),
         });
     }
     unread

@@ -1,14 +1,19 @@
 //! The changed units and objects whose effect cannot be known.
 
+use capi_guard_manifests::read_values;
+
+use super::foreign;
+use super::pruning::Fates;
 use super::reach::Reach;
 use super::sides::{Placed, Side, Sides};
-use crate::graph::Resource;
+use super::stakes::{is_at_stake, is_remade_by_a_sync};
 use crate::repository::hints;
+use crate::repository::job::Content;
 use crate::repository::obstacle::Obstacle;
 use crate::repository::unit::Unit;
 use crate::repository::unread::Unread;
 
-pub fn in_units(sides: &Sides<'_>) -> Vec<Unread> {
+pub fn in_units(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
     let reach = Reach::new(sides);
     let mut unread = Vec::new();
     for (side, unit) in sides.all() {
@@ -23,8 +28,12 @@ pub fn in_units(sides: &Sides<'_>) -> Vec<Unread> {
             }
             let mut both = [unit].into_iter().chain(twin);
             both.any(|it| it.points_to_cluster_api() || syncs_cluster_api(sides, it))
+                || has_values_that_sync_clusters(sides, side, unit)
         };
-        let obstacle = if sides.is_changed(side, unit) {
+        if is_a_release_that_only_moves(sides, side, unit, fates) {
+            continue;
+        }
+        let obstacle = if sides.is_changed(side, unit) || fates.ends_the_holder_of(unit) {
             in_a_changed_unit(unit, twin).or_else(|| in_a_bare_chart(sides, side, unit))
         } else {
             // What is broken and unchanged stops only the objects that it names.
@@ -49,6 +58,36 @@ pub fn in_units(sides: &Sides<'_>) -> Vec<Unread> {
         }
     }
     unread
+}
+
+/// Whether the other side has the same release, asked for from another file.
+fn is_a_release_that_only_moves(
+    sides: &Sides<'_>,
+    side: Side,
+    unit: &Unit,
+    fates: &Fates<'_>,
+) -> bool {
+    let is_a_release = unit.is_synced() && matches!(unit.owner.job.content, Content::Chart(_));
+    let is_the_same = |other: &&Unit| {
+        let old = if side == Side::Before { unit } else { other };
+        sides.twin(side.other(), other).is_none()
+            && other.is_made_like(unit)
+            && other.owner.job.unfollowed == unit.owner.job.unfollowed
+            && !fates.ends_the_holder_of(old)
+    };
+    let mut others = side.other().of(&sides.units).iter();
+    is_a_release && sides.twin(side, unit).is_none() && others.any(is_the_same)
+}
+
+/// Some charts only make the objects of Flux or Argo CD, from a path in their values.
+fn has_values_that_sync_clusters(sides: &Sides<'_>, side: Side, unit: &Unit) -> bool {
+    let Content::Chart(release) = &unit.owner.job.content else {
+        return false;
+    };
+    let texts = release.texts();
+    let mut values = texts.flat_map(|text| read_values(text.as_bytes()).unwrap_or_default());
+    let tree = side.of(&sides.surveys).tree;
+    values.any(|values| foreign::names_a_folder_of_clusters(tree, &values))
 }
 
 fn in_a_changed_unit(unit: &Unit, twin: Option<&Unit>) -> Option<Obstacle> {
@@ -100,18 +139,32 @@ fn syncs_cluster_api(sides: &Sides<'_>, unit: &Unit) -> bool {
     below.any(|(_, other)| other.may_give_cluster_api())
 }
 
-/// The objects from which some other controller may make those of Cluster API.
-pub fn in_objects(sides: &Sides<'_>) -> Vec<Unread> {
+/// The objects from which some other controller may make those of Cluster API, and those that a sync
+/// makes anew.
+pub fn in_objects(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
+    let dropped = fates.dropped.iter();
+    let dropped = dropped.map(|it| (Side::After, it.versions.after));
     let mut unread = Vec::new();
     let mut said = Vec::new();
-    for (side, Placed { unit, item }) in sides.differing() {
+    for (side, Placed { unit, item }) in sides.differing().into_iter().chain(dropped) {
         let resource = &item.resource;
-        let is_followed = side.of(&sides.surveys).followed.contains(&resource.key);
-        if is_followed || said.contains(&&resource.key) || !may_make_clusters(resource) {
+        let survey = side.of(&sides.surveys);
+        if survey.followed.contains(&resource.key) || said.contains(&&resource.key) {
             continue;
         }
+        let is_remade = side == Side::After
+            && resource.kind().is_guarded()
+            && is_at_stake(resource)
+            && is_remade_by_a_sync(resource);
+        let obstacle = if is_remade {
+            Obstacle::Remade
+        } else if foreign::may_make_clusters(survey.tree, resource) {
+            Obstacle::MakesClusters
+        } else {
+            continue;
+        };
         said.push(&resource.key);
-        let mut found = sides.unread(side, unit, &Obstacle::MakesClusters, true);
+        let mut found = sides.unread(side, unit, &obstacle, true);
         if let Some(origin) = &item.origin {
             found.file = origin.source.name.clone();
         } else if let Some(spot) = sides.blame(side).find(unit, resource, &[]) {
@@ -120,21 +173,4 @@ pub fn in_objects(sides: &Sides<'_>) -> Vec<Unread> {
         unread.push(found);
     }
     unread
-}
-
-fn may_make_clusters(resource: &Resource) -> bool {
-    let group = resource.key.group.as_str();
-    let is_built_in = !group.contains('.') || group.ends_with(".k8s.io");
-    let has_values = || {
-        let data = resource.value(&["data"]);
-        let mut keys = data.as_object().into_iter().flat_map(|data| data.keys());
-        resource.kind().is("", "ConfigMap") && keys.any(|key| key.contains("values"))
-    };
-    if resource.kind().is_guarded() || (is_built_in && !has_values()) {
-        return false;
-    }
-    let mut object = resource.whole();
-    // Labels often name the cluster that an add-on is for.
-    object["metadata"].take();
-    hints::points_to_cluster_api(object.to_string().as_bytes())
 }

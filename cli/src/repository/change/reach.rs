@@ -9,7 +9,7 @@ use capi_guard::internal::kubernetes::{DEFINITION, NAMESPACE, SECRET};
 use regex::bytes::Regex;
 
 use super::files::{Edited, versions};
-use super::sides::{Sides, placed};
+use super::sides::{Side, Sides, placed};
 use crate::graph::{Key, Resource};
 use crate::repository::hints;
 use crate::repository::recipes::helm::CHART_FILE;
@@ -26,6 +26,8 @@ pub struct Reach {
     needed: Vec<[Regex; 2]>,
     /// The names of changed objects from which a release may take its values or its chart.
     values: Option<Regex>,
+    /// The names of the namespaces that may be deleted, with the objects of Flux or Argo CD in them.
+    namespaces: Option<Regex>,
 }
 
 pub fn open(surveys: &mut BeforeAfter<Survey<'_>>, edited: &[Edited]) {
@@ -78,7 +80,8 @@ impl Reach {
                 || (is_a_template && !named_outside_classes.contains(&resource.key))
         };
 
-        let mut names = HashSet::new();
+        let namespaces = namespaces_that_leave(sides);
+        let mut names = namespaces.clone();
         let mut values = HashSet::new();
         let mut needed = HashSet::new();
         for resource in &changed {
@@ -105,6 +108,7 @@ impl Reach {
             names: hints::any_of(names),
             needed: needed.into_iter().filter_map(patterns).collect(),
             values: hints::any_of(values),
+            namespaces: hints::any_of(namespaces),
         }
     }
 
@@ -120,11 +124,17 @@ impl Reach {
         self.names.as_ref().is_some_and(|it| unit.mentions(it))
     }
 
+    fn may_lose_its_holder(&self, unit: &Unit) -> bool {
+        let is_on_its_way = |name: &Regex| unit.id.iter().any(|it| name.is_match(it.as_bytes()));
+        unit.is_synced() && self.namespaces.as_ref().is_some_and(is_on_its_way)
+    }
+
     fn has(&self, unit: &Unit) -> bool {
         let may_have = |patterns: &[Regex; 2]| patterns.iter().all(|it| unit.mentions(it));
         !unit.is_a_bare_chart()
             && (self.shared_names.is_some()
                 || self.is_named_in(unit)
+                || self.may_lose_its_holder(unit)
                 || self.needed.iter().any(may_have))
     }
 
@@ -132,5 +142,22 @@ impl Reach {
         self.values.as_ref().is_some_and(|it| unit.mentions(it))
             || self.shared_names.is_some()
             || self.is_named_in(unit)
+            || self.may_lose_its_holder(unit)
     }
+}
+
+/// Those that a unit, with its holder, no longer has. They may have moved to another.
+fn namespaces_that_leave<'a>(sides: &Sides<'a>) -> HashSet<&'a str> {
+    let mut names = HashSet::new();
+    for unit in sides.changed(Side::Before) {
+        let twin = sides.twin(Side::Before, unit);
+        let remaining = twin.filter(|twin| twin.has_the_holder_of(unit));
+        let remaining = remaining.map(Unit::items).unwrap_or_default();
+        for key in unit.items().iter().map(|item| &item.resource.key) {
+            if key.kind() == NAMESPACE && !remaining.iter().any(|it| it.resource.key == *key) {
+                names.insert(key.name.as_str());
+            }
+        }
+    }
+    names
 }

@@ -35,6 +35,13 @@ pub struct Placed<'a> {
     pub item: &'a Item,
 }
 
+impl<'a> Placed<'a> {
+    /// Tells it from all else on its side.
+    pub fn identity(&self) -> (&'a Id, &'a Key) {
+        (&self.unit.id, &self.item.resource.key)
+    }
+}
+
 impl Side {
     pub fn other(self) -> Side {
         match self {
@@ -92,6 +99,11 @@ impl<'a> Sides<'a> {
     pub fn is_changed(&self, side: Side, unit: &Unit) -> bool {
         let twin = self.twin(side, unit);
         twin.is_none_or(|twin| !unit.is_made_like(twin))
+    }
+
+    pub fn changed(&self, side: Side) -> impl Iterator<Item = &'a Unit> {
+        let units = side.of(&self.units).iter().copied();
+        units.filter(move |unit| self.is_changed(side, unit))
     }
 
     /// The objects of changed units that the other side's changed units do not have just so.

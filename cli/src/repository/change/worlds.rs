@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use capi_guard::internal::BeforeAfter;
 
+use super::pruning::Fates;
 use super::sides::{BOTH, Side, Sides};
 pub use super::sides::{Placed, placed};
 use crate::graph::{Key, Resource};
@@ -58,10 +59,10 @@ impl<'a> Group<'a> {
 
 pub fn arrange<'a>(
     sides: &Sides<'a>,
-    kept: &[Placed<'a>],
+    fates: &Fates<'a>,
     unread: &mut Vec<Unread>,
 ) -> Vec<World<'a>> {
-    let groups = groups(sides, kept, unread);
+    let groups = groups(sides, fates, unread);
     let mut definitions: HashMap<(Side, &Key), usize> = HashMap::new();
     let keys_of = |group: &Group<'a>| {
         let before = group.keys.before.iter().map(|key| (Side::Before, *key));
@@ -109,7 +110,7 @@ pub fn arrange<'a>(
     worlds
 }
 
-fn groups<'a>(sides: &Sides<'a>, kept: &[Placed<'a>], unread: &mut Vec<Unread>) -> Vec<Group<'a>> {
+fn groups<'a>(sides: &Sides<'a>, fates: &Fates<'a>, unread: &mut Vec<Unread>) -> Vec<Group<'a>> {
     let mut split: HashSet<&Id> = HashSet::new();
     for side in BOTH {
         for (one, other) in defined_twice(side.of(&sides.units)) {
@@ -127,12 +128,20 @@ fn groups<'a>(sides: &Sides<'a>, kept: &[Placed<'a>], unread: &mut Vec<Unread>) 
         false => &unit.owner.id,
     };
     let mut groups: BTreeMap<&Id, Group<'a>> = BTreeMap::new();
+    let dropped = fates.dropped.iter().map(|it| it.versions.after);
+    let dropped: HashSet<(&Id, &Key)> = dropped.map(|it| it.identity()).collect();
     for (side, unit) in sides.all() {
         let group = groups.entry(id_of(unit)).or_default();
         group.is_changed |= sides.is_changed(side, unit);
-        placed(unit).for_each(|found| group.add(side, found));
+        for found in placed(unit) {
+            if side == Side::After && dropped.contains(&found.identity()) {
+                group.is_changed = true;
+            } else {
+                group.add(side, found);
+            }
+        }
     }
-    for found in kept {
+    for found in &fates.kept {
         let group = groups.entry(id_of(found.unit)).or_default();
         group.add(Side::After, *found);
     }

@@ -6,10 +6,10 @@ use globset::Glob;
 use serde_json::{Value, json};
 
 use super::fields::{about, all_but, items, only, optional, printed, text};
-use crate::repository::job::{
-    Chart, Content, Finish, Job, Pruning, Release, RemoteChart, Setting, Values,
-};
-use crate::repository::lookup::{Lookup, is_named_like};
+use crate::graph::Key;
+use crate::repository::holder::{ARGO_OPTIONS, Holder, KEPT_BY_HELM, Mark, Pruning, When};
+use crate::repository::job::{Chart, Content, Finish, Job, Release, RemoteChart, Setting, Values};
+use crate::repository::lookup::{Lookup, folder_in, is_named_like};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::recipes::helm::CHART_FILE;
 use crate::repository::recipes::kustomize;
@@ -37,6 +37,31 @@ const HELM_FIELDS: &[&str] = &[
     "valuesObject",
     "version",
 ];
+const FOLLOWED: &[&str] = &["destination", "source", "sources"];
+/// These decide when and by whom the objects are applied. Of `syncPolicy`, some options do more.
+const HARMLESS: &[&str] = &[
+    "ignoreDifferences",
+    "info",
+    "project",
+    "revisionHistoryLimit",
+    "syncPolicy",
+];
+const HARMLESS_OPTIONS: [&str; 12] = [
+    "ApplyOutOfSyncOnly",
+    "ClientSideApplyMigration",
+    "CreateNamespace",
+    "Delete",
+    "FailOnSharedResource",
+    "Prune",
+    "PruneLast",
+    "PrunePropagationPolicy",
+    "RespectIgnoreDifferences",
+    "ServerSideApply",
+    "SkipDryRunOnMissingResource",
+    "Validate",
+];
+pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 const SEALED: &str = "secrets://";
 /// These all stand for the branch that a pull request is merged into.
 const MAIN_BRANCH: [&str; 4] = ["", "HEAD", "main", "master"];
@@ -50,7 +75,7 @@ struct Source<'a> {
     lookup: &'a Lookup<'a>,
 }
 
-pub fn jobs(object: &Value, _: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
+pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
     let spec = &object["spec"];
     let mut sources: Vec<&Value> = items(&spec["sources"]).collect();
     if sources.is_empty() {
@@ -58,6 +83,7 @@ pub fn jobs(object: &Value, _: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
     }
     let application = text(&object["metadata"]["name"]);
     let namespace = optional(&spec["destination"]["namespace"]);
+    let options = other_options(spec);
     let mut jobs = Vec::new();
     for (number, fields) in sources.into_iter().enumerate() {
         // Such a source only lends its files to the others.
@@ -70,21 +96,23 @@ pub fn jobs(object: &Value, _: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
         let sealed = sealed_files
             .iter()
             .map(|file| String::from_utf8_lossy(&read(file)).into_owned());
+        let mut gaps = Vec::from_iter(sealed_files.first().map(|_| Obstacle::OpenValues));
+        if options.contains(&"Force=true") {
+            gaps.push(Obstacle::Remade);
+        }
         jobs.push(Job {
-            about: about(object),
+            about: about(object, HARMLESS),
             sealed: sealed.collect(),
-            gaps: Vec::from_iter(sealed_files.first().map(|_| Obstacle::OpenValues)),
+            gaps,
             name: format!("{application} {number}"),
             finish: Finish {
                 namespace: namespace.clone(),
                 ..Finish::default()
             },
-            // Without automatic pruning, the next sync by hand may prune.
-            pruning: Pruning {
-                exemption: Some(("argocd.argoproj.io/sync-options", "Prune=false")),
-                ..Pruning::ALWAYS
-            },
+            holder: Some(holder(key, object)),
             unfollowed: json!([
+                all_but(spec, &[FOLLOWED, HARMLESS]),
+                options,
                 only(&spec["destination"], &["name", "server"]),
                 source.unfollowed()
             ]),
@@ -93,6 +121,41 @@ pub fn jobs(object: &Value, _: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
         lookup.files.append(&mut sealed_files);
     }
     jobs
+}
+
+/// The sync options that are not known to be harmless.
+fn other_options(spec: &Value) -> Vec<&str> {
+    let is_harmless = |option: &&str| {
+        let (name, value) = option.split_once('=').unwrap_or_default();
+        value == "false" || HARMLESS_OPTIONS.contains(&name)
+    };
+    let all = items(&spec["syncPolicy"]["syncOptions"]).map(text);
+    all.filter(|option| !is_harmless(option)).collect()
+}
+
+fn holder(key: &Key, application: &Value) -> Holder {
+    let when = |is_automatic: bool| {
+        if is_automatic {
+            When::Always
+        } else {
+            When::IfAPersonAsks
+        }
+    };
+    let mut finalizers = items(&application["metadata"]["finalizers"]).map(text);
+    Holder {
+        key: key.clone(),
+        name: text(&application["metadata"]["name"]).to_owned(),
+        chart: None,
+        on_leaving: Pruning {
+            when: when(application["spec"]["syncPolicy"]["automated"]["prune"] == true),
+            exemptions: &[Mark::Annotation(ARGO_OPTIONS, "Prune=false")],
+        },
+        on_ending: Pruning {
+            when: when(finalizers.any(|finalizer| finalizer.starts_with(FINALIZER))),
+            exemptions: &[Mark::Annotation(ARGO_OPTIONS, "Delete=false"), KEPT_BY_HELM],
+        },
+        forces: false,
+    }
 }
 
 impl<'a> Source<'a> {
@@ -106,8 +169,10 @@ impl<'a> Source<'a> {
             is_named_like(text(&fields["repoURL"]), root)
                 || (!fields["helm"].is_null() && lookup.tree.is_file(&root.join(CHART_FILE)))
         };
-        let folder = lookup.folder(text(&fields["path"]), may_be_the_root);
-        let folder = folder.filter(|_| optional(&fields["chart"]).is_none());
+        let found = folder_in(lookup.tree, text(&fields["path"]), may_be_the_root);
+        let folder = found
+            .map(|it| it.folder)
+            .filter(|_| optional(&fields["chart"]).is_none());
         let mut fields = fields.clone();
         for name in [String::new(), format!("-{application}")] {
             let file = folder
@@ -272,6 +337,10 @@ impl<'a> Source<'a> {
                 && (options["recurse"] == true || rest.iter().count() == 1)
                 && include.as_ref().is_none_or(|glob| glob.is_match(rest))
                 && !exclude.as_ref().is_some_and(|glob| glob.is_match(rest))
+        });
+        files.retain(|file| {
+            let text = self.lookup.tree.read(file).unwrap_or_default();
+            !String::from_utf8_lossy(&text).contains(SKIP_MARK)
         });
         Content::Files(files)
     }

@@ -14,8 +14,9 @@ use super::fields::{about, items, printed, text};
 use crate::files::walk::is_hidden;
 use crate::go_template::budget::Budget;
 use crate::go_template::{GoTemplate, Scope};
+use crate::graph::Key;
 use crate::repository::job::{Content, Job};
-use crate::repository::lookup::Lookup;
+use crate::repository::lookup::{Lookup, folder_in};
 use crate::repository::obstacle::Obstacle;
 
 const MAX_APPLICATIONS: usize = 10_000;
@@ -34,7 +35,7 @@ struct Expansion<'l, 'a> {
     read: Vec<PathBuf>,
 }
 
-pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
+pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
     let spec = &object["spec"];
     let mut expansion = Expansion {
         lookup,
@@ -47,14 +48,14 @@ pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job
     match applications {
         Ok(all) => all
             .iter()
-            .flat_map(|found| application::jobs(found, namespace, lookup))
+            .flat_map(|found| application::jobs(found, key, lookup))
             .collect(),
         Err(obstacle) => {
             let path = text(&spec["template"]["spec"]["source"]["path"]);
             let fixed_start = path.split("{{").next().unwrap_or_default();
-            let folder = lookup.folder(fixed_start, |_| false);
+            let folder = folder_in(lookup.tree, fixed_start, |_| false).map(|it| it.folder);
             vec![Job {
-                about: about(object),
+                about: about(object, &[]),
                 ..Job::new(Content::Unknown(obstacle, folder))
             }]
         }
@@ -75,6 +76,10 @@ impl Expansion<'_, '_> {
                 let patches = read_values(text(&patch).as_bytes());
                 for patch in patches.map_err(|_| unsupported("templatePatch"))? {
                     json_patch::merge(&mut application, &patch);
+                }
+                if spec["syncPolicy"]["preserveResourcesOnDeletion"] != true {
+                    let finalizer = json!({"metadata": {"finalizers": [application::FINALIZER]}});
+                    json_patch::merge(&mut application, &finalizer);
                 }
                 applications.push(application);
             }

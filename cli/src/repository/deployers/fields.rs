@@ -1,10 +1,13 @@
 //! Reads the fields that deployers have in common.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use capi_guard_manifests::ENCRYPTED;
 use data_encoding::BASE64;
 use serde_json::{Map, Value, json};
+
+use crate::repository::source_filter::Source;
 
 pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -70,8 +73,18 @@ pub fn data_of(object: &Value) -> BTreeMap<String, String> {
     data
 }
 
-pub fn about(object: &Value) -> String {
-    json!([object["metadata"]["name"], object["spec"]]).to_string()
+/// The name and the spec, but for the fields that do not change what is applied.
+pub fn about(object: &Value, harmless: &[&str]) -> String {
+    let spec = all_but(&object["spec"], &[harmless]);
+    json!([object["metadata"]["name"], spec]).to_string()
+}
+
+/// What one of Flux's sources hands on from a root.
+pub fn filter_of(source: &Value, root: &Path) -> Source {
+    Source {
+        root: root.to_owned(),
+        ignore: text(&source["spec"]["ignore"]).to_owned(),
+    }
 }
 
 /// The settings of one of Flux's sources that decide which files it has.

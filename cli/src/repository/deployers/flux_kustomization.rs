@@ -2,9 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::fields::{about, all_but, data_of, items, of_a_source, only, optional, text, texts};
-use crate::repository::job::{Content, Finish, Job, Pruning};
-use crate::repository::lookup::{Lookup, is_named_like};
+use super::fields::{
+    about, all_but, data_of, filter_of, items, of_a_source, only, optional, text, texts,
+};
+use crate::graph::Key;
+use crate::repository::holder::{Holder, Mark, Pruning, When};
+use crate::repository::job::{Content, Finish, Job};
+use crate::repository::lookup::{Lookup, Rooted, folder_in, is_named_like};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::substitution::Variables;
 
@@ -42,17 +46,24 @@ const HARMLESS: &[&str] = &[
     "validation",
     "wait",
 ];
+const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+const EXEMPTIONS: &[Mark] = &[
+    Mark::Annotation(PRUNE, "disabled"),
+    Mark::Label(PRUNE, "disabled"),
+];
 
-pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
+pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
+    let namespace = &key.namespace;
     let spec = &object["spec"];
     let reference = &spec["sourceRef"];
     let source = lookup.referred_to(reference, namespace);
     // `flux bootstrap` gives this name to the repository that it is run on.
-    let folder = lookup.folder(text(&spec["path"]), |root| {
+    let found = folder_in(lookup.tree, text(&spec["path"]), |root| {
         reference["name"] == "flux-system" || is_named_like(text(&source["spec"]["url"]), root)
     });
-    let content = match folder {
-        Some(folder) => {
+    let filter = found.as_ref().map(|it| filter_of(&source, &it.root));
+    let content = match found {
+        Some(Rooted { folder, .. }) => {
             let mut overlay = overlay(spec);
             if let Some(Value::Array(components)) = overlay.get_mut("components")
                 && spec["ignoreMissingComponents"] == true
@@ -63,7 +74,6 @@ pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job
         }
         None => Content::Unknown(Obstacle::Elsewhere, None),
     };
-    let prunes = spec["prune"] == true;
     vec![Job {
         finish: Finish {
             variables: variables(&spec["postBuild"], namespace, lookup),
@@ -71,23 +81,36 @@ pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job
             labels: texts(&spec["commonMetadata"]["labels"]),
             annotations: texts(&spec["commonMetadata"]["annotations"]),
         },
-        pruning: Pruning {
-            when_they_leave: prunes,
-            with_the_job: match text(&spec["deletionPolicy"]) {
-                "" | "MirrorPrune" => prunes,
-                policy => policy != "Orphan",
-            },
-            exemption: Some(("kustomize.toolkit.fluxcd.io/prune", "disabled")),
-            is_exempted_by_label: true,
-        },
+        holder: Some(holder(key, spec)),
+        source: filter,
         unfollowed: json!([
             all_but(spec, &[OVERLAY, FOLLOWED, HARMLESS]),
             reference["name"],
             of_a_source(&source),
         ]),
-        about: about(object),
+        about: about(object, HARMLESS),
         ..Job::new(content)
     }]
+}
+
+fn holder(key: &Key, spec: &Value) -> Holder {
+    let prunes = spec["prune"] == true;
+    let takes_all_along = match text(&spec["deletionPolicy"]) {
+        "" | "MirrorPrune" => prunes,
+        policy => policy != "Orphan",
+    };
+    let pruning = |is_on: bool| Pruning {
+        when: if is_on { When::Always } else { When::Never },
+        exemptions: EXEMPTIONS,
+    };
+    Holder {
+        key: key.clone(),
+        name: String::new(),
+        chart: None,
+        on_leaving: pruning(prunes),
+        on_ending: pruning(takes_all_along),
+        forces: spec["force"] == true,
+    }
 }
 
 fn overlay(spec: &Value) -> Value {

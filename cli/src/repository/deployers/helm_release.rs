@@ -1,22 +1,30 @@
 //! Flux's HelmRelease.
 
+use std::path::Path;
+
 use capi_guard_manifests::ENCRYPTED;
 use serde_json::{Value, json};
 
-use super::fields::{about, all_but, data_of, items, of_a_source, optional, text, texts};
-use super::flux_kustomization::with_patches_as_text;
-use crate::repository::job::{
-    Chart, Content, Finish, Job, Pruning, Release, RemoteChart, Setting, Values,
+use super::fields::{
+    about, all_but, data_of, filter_of, items, of_a_source, optional, text, texts,
 };
-use crate::repository::lookup::Lookup;
+use super::flux_kustomization::with_patches_as_text;
+use crate::graph::Key;
+use crate::repository::holder::{Holder, KEPT_BY_HELM, Pruning, When};
+use crate::repository::job::{Chart, Content, Finish, Job, Release, RemoteChart, Setting, Values};
+use crate::repository::lookup::{Lookup, folder_in};
 use crate::repository::obstacle::Obstacle;
 use crate::repository::recipes::helm::CHART_FILE;
+use crate::repository::source_filter::Source;
+use crate::repository::tree::Tree;
 
 const FOLLOWED: &[&str] = &[
     "chart",
     "chartRef",
     "commonMetadata",
     "postRenderers",
+    "releaseName",
+    "storageNamespace",
     "targetNamespace",
     "values",
     "valuesFrom",
@@ -25,6 +33,7 @@ const FOLLOWED: &[&str] = &[
 const HARMLESS: &[&str] = &[
     "dependsOn",
     "driftDetection",
+    "healthCheckExprs",
     "install",
     "interval",
     "maxHistory",
@@ -36,16 +45,21 @@ const HARMLESS: &[&str] = &[
     "timeout",
     "uninstall",
     "upgrade",
+    "waitStrategy",
 ];
+/// The two settings of `upgrade` that do change the objects.
+const OF_AN_UPGRADE: [&str; 2] = ["force", "preserveValues"];
 
 /// A chart, as a release names it.
 struct Named {
     chart: Result<Chart, Obstacle>,
     values_files: Vec<Values>,
     source: Value,
+    filter: Option<Source>,
 }
 
-pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job> {
+pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
+    let namespace = &key.namespace;
     let spec = &object["spec"];
     let own_name = text(&object["metadata"]["name"]);
     let target = optional(&spec["targetNamespace"]);
@@ -57,7 +71,12 @@ pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job
     let named = named_chart(spec, namespace, lookup);
 
     let mut job = Job::new(Content::Files(Vec::new()));
-    let mut unfollowed = vec![all_but(spec, &[FOLLOWED, HARMLESS])];
+    let chart_name = named.chart.as_ref().map(|it| name_of(lookup.tree, it));
+    job.holder = Some(holder(key, spec, &name, &chart_name.unwrap_or_default()));
+    let mut unfollowed = vec![
+        all_but(spec, &[FOLLOWED, HARMLESS]),
+        json!(OF_AN_UPGRADE.map(|setting| spec["upgrade"][setting] == true)),
+    ];
     let mut release = Release {
         namespace: target.clone(),
         uses_the_charts_values: named.values_files.is_empty(),
@@ -107,14 +126,41 @@ pub fn jobs(object: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Vec<Job
             labels: texts(&spec["commonMetadata"]["labels"]),
             annotations: texts(&spec["commonMetadata"]["annotations"]),
         },
-        pruning: Pruning {
-            exemption: Some(("helm.sh/resource-policy", "keep")),
-            ..Pruning::ALWAYS
-        },
+        source: named.filter,
         unfollowed: json!(unfollowed),
-        about: about(object),
+        about: about(object, HARMLESS),
         ..job
     }]
+}
+
+/// Flux uninstalls a release whose name, namespaces or chart's name change, and installs it anew.
+fn holder(key: &Key, spec: &Value, release: &str, chart: &str) -> Holder {
+    let elsewhere = |field: &str| optional(&spec[field]).filter(|it| *it != key.namespace);
+    let pruning = Pruning {
+        when: When::Always,
+        exemptions: &[KEPT_BY_HELM],
+    };
+    let namespaces = [elsewhere("targetNamespace"), elsewhere("storageNamespace")];
+    let follows_its_chart = spec["upgrade"]["chartNameChangeStrategy"] != "InPlaceUpdate";
+    Holder {
+        key: key.clone(),
+        name: json!([release, namespaces]).to_string(),
+        chart: follows_its_chart.then(|| chart.to_owned()),
+        on_leaving: pruning,
+        on_ending: pruning,
+        forces: false,
+    }
+}
+
+fn name_of(tree: &Tree, chart: &Chart) -> String {
+    match chart {
+        Chart::Remote(remote) => remote.name.split('@').take(1).collect(),
+        Chart::Local(folder) => {
+            let documents = tree.documents(&folder.join(CHART_FILE)).unwrap_or_default();
+            let name = documents.first().map(|chart| text(&chart["name"]));
+            name.unwrap_or_default().to_owned()
+        }
+    }
 }
 
 fn add(release: &mut Release, reference: &Value, value: String) {
@@ -165,6 +211,7 @@ fn named_chart(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named 
         chart,
         values_files: Vec::new(),
         source,
+        filter: None,
     }
 }
 
@@ -176,9 +223,13 @@ fn in_a_source(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named 
     let mut files: Vec<_> = paths
         .filter_map(|it| Some(lookup.file(it.as_str()?)))
         .collect();
+    let mut filter = None;
     let chart = if spec["sourceRef"]["kind"] != "HelmRepository" {
-        let folder = lookup.folder(name, |root| lookup.tree.is_file(&root.join(CHART_FILE)));
-        folder.map(Chart::Local).ok_or(Obstacle::Elsewhere)
+        let is_a_chart = |root: &Path| lookup.tree.is_file(&root.join(CHART_FILE));
+        let found = folder_in(lookup.tree, name, is_a_chart);
+        filter = found.as_ref().map(|it| filter_of(&source, &it.root));
+        let chart = found.map(|it| Chart::Local(it.folder));
+        chart.ok_or(Obstacle::Elsewhere)
     } else if !files.is_empty() {
         Err(Obstacle::Unsupported("valuesFiles".to_owned()))
     } else if let Some(repository) = optional(&source["spec"]["url"]) {
@@ -198,5 +249,6 @@ fn in_a_source(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named 
         chart,
         values_files: files.into_iter().map(Values::File).collect(),
         source,
+        filter,
     }
 }

@@ -1,0 +1,73 @@
+//! The objects of controllers that are not followed, from which those of Cluster API may come.
+
+use serde_json::Value;
+
+use super::stakes::is_built_in;
+use crate::graph::Resource;
+use crate::repository::hints;
+use crate::repository::lookup::folder_in;
+use crate::repository::tree::Tree;
+
+/// These only watch, or write to Git.
+const HARMLESS_GROUPS: [&str; 7] = [
+    "cilium.io",
+    "grafana.integreatly.org",
+    "image.toolkit.fluxcd.io",
+    "monitoring.coreos.com",
+    "notification.toolkit.fluxcd.io",
+    // Weave GitOps fills in its templates for a pull request, and runs jobs in clusters that exist.
+    "capi.weave.works",
+    "templates.weave.works",
+];
+
+pub fn may_make_clusters(tree: &Tree, resource: &Resource) -> bool {
+    let has_values = || {
+        let data = resource.value(&["data"]);
+        let mut keys = data.as_object().into_iter().flat_map(|data| data.keys());
+        resource.kind().is("", "ConfigMap") && keys.any(|key| key.contains("values"))
+    };
+    if resource.kind().is_guarded()
+        || HARMLESS_GROUPS.contains(&resource.key.group.as_str())
+        || (is_built_in(&resource.key) && !has_values())
+    {
+        return false;
+    }
+    let mut object = resource.whole();
+    // Labels often name the cluster that an add-on is for.
+    object["metadata"].take();
+    hints::points_to_cluster_api(object.to_string().as_bytes())
+        || names_a_folder_of_clusters(tree, &object)
+}
+
+/// Whether a field for paths names a folder of the repository that has or syncs clusters.
+pub fn names_a_folder_of_clusters(tree: &Tree, value: &Value) -> bool {
+    let mut paths = Vec::new();
+    add_paths(value, false, &mut paths);
+    let folders = paths.into_iter().filter_map(|path| {
+        // Many things have `/` for a path, and mean another one.
+        folder_in(tree, path, |_| false)
+    });
+    let mut files = folders.flat_map(|found| tree.below(&found.folder));
+    files.any(|file| {
+        let text = tree.read(&file).unwrap_or_default();
+        hints::names_cluster_api(&text) || hints::SYNCS_A_PATH.is_match(&text)
+    })
+}
+
+fn add_paths<'v>(value: &'v Value, is_for_paths: bool, paths: &mut Vec<&'v str>) {
+    match value {
+        Value::String(path) if is_for_paths => paths.push(path),
+        Value::Array(items) => {
+            for item in items {
+                add_paths(item, is_for_paths, paths);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let is_for_paths = ["dir", "path", "paths", "subPath"].contains(&key.as_str());
+                add_paths(field, is_for_paths, paths);
+            }
+        }
+        _ => {}
+    }
+}
