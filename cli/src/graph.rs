@@ -12,6 +12,7 @@ pub mod fields;
 pub mod group;
 pub mod installation;
 mod key;
+pub mod made_secrets;
 pub mod moving;
 mod node;
 pub mod outdating;

@@ -6,6 +6,7 @@
 pub mod blame;
 pub mod change;
 mod deployers;
+mod harmless;
 pub mod hints;
 pub mod holder;
 pub mod item;

@@ -84,6 +84,10 @@ changes:
   - name: release-in-another-file
     before: *released
     after: {sync/a.yaml: null, sync/b.yaml: [*release]}
+  - name: release-that-is-no-longer-synced
+    before: {<<: *released, sync/a.yaml: [*a], live/release.yaml: [*release]}
+    after: {sync/a.yaml: null}
+    delete: 2
   - name: another-release-name
     before: *released
     after: {sync/a.yaml: [{<<: *release, spec: {<<: *of-the-release, releaseName: b}}]}

@@ -8,6 +8,7 @@ mod reach;
 mod selection;
 mod sides;
 mod stakes;
+mod successors;
 pub mod worlds;
 
 use capi_guard::internal::BeforeAfter;
@@ -24,7 +25,7 @@ use worlds::World;
 pub struct Change<'a> {
     pub worlds: Vec<World<'a>>,
     pub fates: Fates<'a>,
-    /// The edited objects that are deleted and made again if their edit is refused.
+    /// The objects that are deleted and made again if an edit of theirs is refused.
     pub forced: Vec<&'a Key>,
     pub unread: Vec<Unread>,
     /// The edited manifests of Cluster API that nothing would apply.
@@ -49,6 +50,7 @@ pub fn between<'a>(surveys: &'a mut BeforeAfter<Survey<'_>>, judging: &Judging) 
         let mut items = unit.items().iter();
         items.any(|item| item.resource.kind().is_guarded())
             || (unit.output.is_none() && unit.may_give_cluster_api())
+            || (unit.is_a_chart() && unit.names_cluster_api())
     });
 
     let mut left_over = Vec::new();

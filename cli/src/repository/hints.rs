@@ -1,7 +1,6 @@
 //! What a text may have to do with, as far as its words tell. These only decide what is rendered,
 //! and whether something that could not be rendered counts as unknown.
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -39,39 +38,11 @@ pub static GIVES_VALUES: LazyLock<Regex> = LazyLock::new(|| {
         r"|source\.toolkit\.fluxcd\.io/",
     ))
 });
+pub static ASKS_THE_CLUSTER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\{\{[^}]*(\blookup\s|\.Capabilities\.)"));
 pub static DRAWS_AT_RANDOM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?-u)\b(rand[A-Z]|uuidv4|gen[A-Z]|now\b|htpasswd|bcrypt|shuffle|encryptAES)")
 });
-
-const PROSE_AND_PICTURES: [&str; 11] = [
-    "adoc",
-    "drawio",
-    "excalidraw",
-    "gif",
-    "jpeg",
-    "jpg",
-    "md",
-    "pdf",
-    "png",
-    "rst",
-    "svg",
-];
-const ABOUT_THE_REPOSITORY: [&str; 14] = [
-    ".editorconfig",
-    ".gitignore",
-    ".pre-commit-config.yaml",
-    ".yamllint",
-    "CODEOWNERS",
-    "LICENSE",
-    "NOTES.txt",
-    "OWNERS",
-    "flake.lock",
-    "flake.nix",
-    "go.mod",
-    "go.sum",
-    "renovate.json",
-    "renovate.json5",
-];
 
 pub fn names_cluster_api(text: &[u8]) -> bool {
     passing_over::names_cluster_api(&String::from_utf8_lossy(text))
@@ -95,13 +66,4 @@ pub fn any_of<'n>(names: impl IntoIterator<Item = &'n str>) -> Option<Regex> {
     let any = format!("(^|{edge})({})($|{edge})", names.join("|"));
     // With too many names to compile, everything matches.
     Some(Regex::new(&any).unwrap_or_else(|_| pattern("")))
-}
-
-/// Whether a file is of a kind that reaches no cluster unless something lists it.
-pub fn is_harmless(file: &Path) -> bool {
-    let extension = file.extension().unwrap_or_default();
-    PROSE_AND_PICTURES
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
-        || ABOUT_THE_REPOSITORY.iter().any(|name| file.ends_with(name))
 }

@@ -29,6 +29,8 @@ pub struct Lookup<'a> {
     pub files: Vec<PathBuf>,
     /// The names that were not found near it, and that something may yet be rendered for.
     pub wanted: Vec<String>,
+    /// The names that were not found at all.
+    pub missing: Vec<String>,
 }
 
 impl<'a> Lookup<'a> {
@@ -39,6 +41,7 @@ impl<'a> Lookup<'a> {
             used: Vec::new(),
             files: Vec::new(),
             wanted: Vec::new(),
+            missing: Vec::new(),
         }
     }
 
@@ -49,6 +52,7 @@ impl<'a> Lookup<'a> {
             self.wanted.push(name.to_owned());
         }
         let Some(mut found) = found else {
+            self.missing.push(name.to_owned());
             return Value::Null;
         };
         self.used.push(found.key);

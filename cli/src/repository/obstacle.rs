@@ -12,6 +12,7 @@ pub enum Obstacle {
     Encrypted,
     OtherFormat,
     MakesClusters,
+    GivesValues,
     DefinedTwice,
 
     Missing(String),
@@ -24,6 +25,7 @@ pub enum Obstacle {
     OpenValues,
     NotFollowed,
     NoRelease,
+    AsksTheCluster,
     NotSyncedBefore,
     LeftOut(String),
     Remade,
@@ -66,6 +68,10 @@ impl fmt::Display for Obstacle {
             Obstacle::Encrypted => "it is encrypted",
             Obstacle::OtherFormat => "it is no manifest, and nothing that was rendered uses it",
             Obstacle::MakesClusters => "another controller may make clusters from it",
+            Obstacle::GivesValues => "clusters take values from the Secret that it makes",
+            Obstacle::AsksTheCluster => {
+                "its chart gives no cluster here, and asks the API server what to give"
+            }
             Obstacle::DefinedTwice => "it defines an object that is also defined beside it",
             Obstacle::Missing(path) => &format!("{path} is not there"),
             Obstacle::Outside(path) => &format!("{path} is outside the repository"),
@@ -82,7 +88,7 @@ impl fmt::Display for Obstacle {
                  the change"
             }
             Obstacle::NotSyncedBefore => {
-                "it is edited as it starts to be synced, and may have been applied by hand before"
+                "it starts to be synced, and may have been applied by hand before"
             }
             Obstacle::Submodule => "the submodule is not checked out at both commits",
             Obstacle::TooMany => "it is nested too deeply, or gives too much",

@@ -15,7 +15,7 @@ use super::opened::Opened;
 use super::renderers::Renderers;
 use super::roots::{self, Root};
 use super::tree::Tree;
-use super::unit::{Declared, Id, Owner, Unit};
+use super::unit::{Arrival, Declared, Id, Owner, Unit};
 use super::written::Written;
 use super::{deployers, hints, parts};
 use crate::graph::Key;
@@ -58,6 +58,7 @@ struct Attempt {
     used: Vec<Key>,
     files: Vec<PathBuf>,
     wanted: Vec<String>,
+    missing: Vec<String>,
 }
 
 impl<'a> Survey<'a> {
@@ -108,9 +109,10 @@ impl<'a> Survey<'a> {
                     declared: Declared {
                         key: found.key.clone(),
                         object: found.object.clone(),
-                        syncs_itself: true,
+                        arrival: Arrival::SyncsItself,
                         file: found.files[0].clone(),
                         inputs: found.files.clone(),
+                        missing: Vec::new(),
                     },
                 });
             }
@@ -181,7 +183,11 @@ impl<'a> Survey<'a> {
                 continue;
             }
             let object = item.resource.whole();
-            let starter = unit.owner.declared.as_ref().filter(|it| it.syncs_itself);
+            let starter = unit
+                .owner
+                .declared
+                .as_ref()
+                .filter(|it| it.arrival == Arrival::SyncsItself);
             let is_its_starter = starter
                 .is_some_and(|starter| starter.key.in_no_namespace() == key.in_no_namespace());
             if is_its_starter && starter.is_some_and(|it| it.object["spec"] == object["spec"]) {
@@ -198,9 +204,14 @@ impl<'a> Survey<'a> {
                 declared: Declared {
                     key: key.clone(),
                     object,
-                    syncs_itself: false,
+                    arrival: if unit.is_synced() {
+                        Arrival::Synced
+                    } else {
+                        Arrival::ByHand
+                    },
                     file: file_with(self.tree, unit, key),
                     inputs: unit.files().cloned().collect(),
+                    missing: Vec::new(),
                 },
             });
         }
@@ -261,6 +272,7 @@ impl<'a> Survey<'a> {
             used: lookup.used,
             files: lookup.files,
             wanted: lookup.wanted,
+            missing: lookup.missing,
         }
     }
 
@@ -272,6 +284,7 @@ impl<'a> Survey<'a> {
         self.followed.insert(declared.key.clone());
         self.followed.extend(attempt.used);
         declared.inputs.extend(attempt.files);
+        declared.missing = attempt.missing;
         let mut owners = Vec::new();
         for mut job in attempt.jobs {
             if parent.len() > MAX_WAY || self.jobs.len() > MAX_JOBS {

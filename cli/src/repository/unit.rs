@@ -37,12 +37,22 @@ pub struct Owner {
 pub struct Declared {
     pub key: Key,
     pub object: Value,
-    /// Whether it is taken from its file, since only the job itself would apply that.
-    pub syncs_itself: bool,
+    pub arrival: Arrival,
     /// The file in which it is most likely written.
     pub file: PathBuf,
     /// The files that it comes from, and those of the objects that it takes values from.
     pub inputs: Vec<PathBuf>,
+    /// The names of the objects that it refers to, and that the repository does not have.
+    pub missing: Vec<String>,
+}
+
+/// How an object that asks for a job comes into the cluster.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    ByHand,
+    Synced,
+    /// It is taken from its file, since only the job itself would apply that.
+    SyncsItself,
 }
 
 /// Objects that are read or rendered together.
@@ -129,6 +139,10 @@ impl Unit {
         self.owner.declared.is_some()
     }
 
+    pub fn arrival(&self) -> Option<Arrival> {
+        Some(self.owner.declared.as_ref()?.arrival)
+    }
+
     pub fn holder(&self) -> Option<&Holder> {
         self.owner.job.holder.as_ref()
     }
@@ -141,9 +155,13 @@ impl Unit {
         }
     }
 
+    pub fn is_a_chart(&self) -> bool {
+        matches!(self.owner.job.content, Content::Chart(_))
+    }
+
     /// A chart that no release installs, with its own values.
     pub fn is_a_bare_chart(&self) -> bool {
-        !self.is_synced() && matches!(self.owner.job.content, Content::Chart(_))
+        !self.is_synced() && self.is_a_chart()
     }
 
     pub fn is_kustomized(&self) -> bool {

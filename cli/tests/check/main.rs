@@ -16,6 +16,7 @@ mod pre_commit;
 mod pruning;
 mod repositories;
 #[cfg(unix)]
+mod unread;
 mod untrusted;
 
 use std::io::Write;

@@ -4,7 +4,7 @@ use capi_guard_fixtures::changes;
 use rstest::rstest;
 use serde_json::{Value, json};
 
-use crate::fleet::{A_CLUSTER_GOES, Fleet, NOTHING, UNKNOWN, argo, cluster, flux, object};
+use crate::fleet::{A_CLUSTER_GOES, Fleet, NOTHING, UNKNOWN, argo, cluster, flux, object, release};
 
 const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 
@@ -319,4 +319,68 @@ fn what_a_kustomization_lists_and_its_source_leaves_out_is_unknown() {
     fleet.write("live/a.yaml", cluster("a")).commit();
     fleet.edit("live/a.yaml", "replicas: 2", "replicas: 3");
     fleet.assert_plan(UNKNOWN, &["its source leaves out ./live/a.yaml"]);
+}
+
+#[test]
+fn a_parked_cluster_goes_and_comes_though_its_parts_have_namesakes() {
+    let Some(fleet) = Fleet::new() else { return };
+    let in_namespace = |name: &str| {
+        cluster("a").replace(
+            "\nmetadata: {",
+            &format!("\nmetadata: {{namespace: {name}, "),
+        )
+    };
+    fleet.write(
+        "sync.yaml",
+        flux("live", json!({"path": "live", "prune": true})),
+    );
+    fleet
+        .write("live/east.yaml", in_namespace("east"))
+        .write("live/west.yaml", in_namespace("west"));
+    fleet.write("parked/README.md", "").commit();
+    fleet
+        .git("mv live/west.yaml parked")
+        .assert_plan(A_CLUSTER_GOES, &[])
+        .commit();
+    fleet
+        .git("mv parked/west.yaml live")
+        .assert_plan([3, 0, 0, 0], &[]);
+}
+
+#[test]
+fn what_is_pasted_into_a_synced_file_may_be_new() {
+    let Some(fleet) = Fleet::new() else { return };
+    fleet.write(
+        "sync.yaml",
+        flux("live", json!({"path": "live", "prune": true})),
+    );
+    fleet
+        .write("live/all.yaml", "")
+        .write("parked/all.yaml", cluster("a"))
+        .commit();
+    fleet
+        .write("live/all.yaml", cluster("a"))
+        .write("parked/all.yaml", "");
+    fleet
+        .assert_plan(UNKNOWN, &["live/all.yaml: unknown; it starts to be synced"])
+        .commit();
+    fleet
+        .write("live/all.yaml", "")
+        .write("parked/all.yaml", cluster("a"));
+    fleet.assert_plan(A_CLUSTER_GOES, &[]);
+}
+
+#[test]
+fn a_release_that_starts_to_be_synced_may_be_new_and_one_that_ceases_goes() {
+    let Some(fleet) = Fleet::new() else { return };
+    let sync = flux("live", json!({"path": "live", "prune": true}));
+    fleet
+        .with_chart()
+        .write("live/a.yaml", release("a", json!({})))
+        .commit();
+    fleet
+        .write("sync.yaml", sync)
+        .assert_plan(UNKNOWN, &["it starts to be synced"])
+        .commit();
+    fleet.remove("sync.yaml").assert_plan(A_CLUSTER_GOES, &[]);
 }

@@ -430,35 +430,6 @@ fn what_a_broken_root_syncs_is_neither_deleted_nor_built() {
 }
 
 #[test]
-fn a_file_that_nothing_reads_is_unknown_if_it_points_to_clusters() {
-    let Some(fleet) = Fleet::new() else { return };
-    fleet
-        .write("live/a.yaml", cluster("a"))
-        .commit()
-        .write("web/main.tf", "a = 1")
-        .write("live/README.md", "Hello");
-    fleet.assert_plan(NOTHING, &["Unread:\n  ./web/main.tf: it is no manifest"]);
-    fleet.assert_plan_with(&["--strict"], UNKNOWN, &[]);
-    fleet
-        .assert_plan_with(&["--strict", "--exclude", "web"], NOTHING, &[])
-        .commit();
-    fleet
-        .write("live/sizes.env", "A=1")
-        .write("web/main.jsonnet", "{kind: 'MachineDeployment'}");
-    let report: Value = serde_json::from_str(&fleet.plan(&["-o", "json"]).stdout).unwrap();
-    assert_eq!(
-        (&report["unknown"], &report["unread"][0]["file"]),
-        (&json!(2), &json!("./live/sizes.env"))
-    );
-    assert!(
-        fleet
-            .plan(&["-o", "markdown"])
-            .stdout
-            .contains("\n- `./web/main.jsonnet`: unknown;")
-    );
-}
-
-#[test]
 fn the_users_own_command_renders_each_side() {
     let Some(fleet) = Fleet::new() else { return };
     fleet

@@ -23,7 +23,6 @@ use crate::render::terminal;
 use crate::repository::blame::{Blame, Spot};
 use crate::repository::hints::{INSTALLS_A_CHART, SYNCS_A_PATH};
 use crate::repository::item::Item;
-use crate::repository::job::Content;
 use crate::repository::present;
 use crate::repository::survey::Survey;
 use crate::repository::tree::Tree;
@@ -97,8 +96,7 @@ pub fn check(
         checker.check(job, &mut results.found)?;
     }
 
-    let is_in_no_manifest =
-        |unit: &&&Unit| unit.is_given() || matches!(unit.owner.job.content, Content::Chart(_));
+    let is_in_no_manifest = |unit: &&&Unit| unit.is_given() || unit.is_a_chart();
     let objects = rendered
         .iter()
         .filter(is_in_no_manifest)

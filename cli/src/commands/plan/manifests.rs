@@ -1,13 +1,16 @@
 //! The objects of one side of a plan as a graph, and the way back from each to a line.
 
+use std::borrow::Cow;
+
 use anyhow::Result;
 
 use crate::commands::written;
 use crate::forecast::effect::Place;
-use crate::graph::Graph;
+use crate::graph::{Graph, made_secrets};
 use crate::render::plan::Location;
 use crate::repository::blame::Blame;
 use crate::repository::change::worlds::Placed;
+use crate::repository::item::Item;
 
 /// A graph, with the origin of each object under its number.
 pub struct Manifests<'a> {
@@ -25,8 +28,20 @@ impl<'a> Manifests<'a> {
         blame: Blame<'a>,
         has_lines: bool,
     ) -> Result<Self> {
+        let items =
+            objects
+                .iter()
+                .map(|found| match made_secrets::stand_in(&found.item.resource) {
+                    // Only two sides can be compared by what makes their Secrets.
+                    Some(resource) if blame.other.is_some() => Cow::Owned(Item {
+                        resource,
+                        origin: None,
+                    }),
+                    _ => Cow::Borrowed(found.item),
+                });
+        let items: Vec<Cow<'_, Item>> = items.collect();
         Ok(Manifests {
-            graph: written::graph(objects.iter().map(|found| found.item), namespace)?,
+            graph: written::graph(items.iter().map(Cow::as_ref), namespace)?,
             objects,
             blame,
             has_lines,

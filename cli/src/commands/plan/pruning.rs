@@ -46,6 +46,8 @@ fn on_a_dropped_object(dropped: &Dropped<'_>, graphs: BeforeAfter<&Graph>) -> Op
     if graphs.after.get(key).is_some() || !(resource.kind().is_guarded() || has_clusters) {
         return None;
     }
+    // What is only parked in another folder is meant to go.
+    dropped.versions.after.unit.holder()?;
     let holder = &dropped.by.key;
     let how = if dropped.goes_with_its_holder {
         format!("{holder} may be deleted on the way, and take it along")

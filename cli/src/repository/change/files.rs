@@ -8,6 +8,7 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::sides::{BOTH, Side, Sides};
 use crate::files::walk::is_manifest;
+use crate::repository::harmless::{have_the_same_steps, is_harmless};
 use crate::repository::hints;
 use crate::repository::obstacle::Obstacle;
 use crate::repository::source_filter::IGNORE_FILE;
@@ -19,12 +20,21 @@ use crate::repository::unread::Unread;
 /// These change which files Git or Flux hands on.
 const FILTERS: [&str; 2] = [".gitmodules", IGNORE_FILE];
 
+/// The extensions of each language in which any file can give values to any other.
+const LANGUAGES: [&[&str]; 5] = [
+    &["cue"],
+    &["jsonnet", "libsonnet"],
+    &["k"],
+    &["pkl"],
+    &["tf", "tftpl", "tfvars"],
+];
+
 /// A file that is added, removed or edited.
 pub type Edited = BeforeAfter<Option<PathBuf>>;
 
 pub fn that_differ(surveys: BeforeAfter<&Survey<'_>>) -> Vec<Edited> {
     let mut by_id: BTreeMap<String, Edited> = BTreeMap::new();
-    let may_matter = |file: &&PathBuf| !hints::is_harmless(file);
+    let may_matter = |file: &&PathBuf| !is_harmless(file);
     for file in surveys.before.files.iter().filter(may_matter) {
         by_id
             .entry(surveys.before.tree.id(file))
@@ -77,6 +87,9 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
         let Some((side, path)) = unexplained else {
             continue;
         };
+        if only_updates_actions(sides, file) {
+            continue;
+        }
         let survey = side.of(&sides.surveys);
         let points_to_cluster_api = versions(file).any(|(side, path)| {
             has(
@@ -97,6 +110,7 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
         } else {
             points_to_cluster_api
                 || is_beside_cluster_api(survey, path)
+                || is_in_a_language_of_clusters(survey, path)
                 || may_be_a_charts_values
                 || is_a_filter
         };
@@ -140,6 +154,15 @@ fn is_a_workflow(file: &Path) -> bool {
     file.iter().any(|name| name == ".github") || file.ends_with(".gitlab-ci.yml")
 }
 
+fn only_updates_actions(sides: &Sides<'_>, file: &Edited) -> bool {
+    let text = |side: Side| {
+        let workflow = side.of(file).as_ref().filter(|path| is_a_workflow(path))?;
+        side.of(&sides.surveys).tree.read_once(workflow).ok()
+    };
+    let texts = text(Side::Before).zip(text(Side::After));
+    texts.is_some_and(|(before, after)| have_the_same_steps(&before, &after))
+}
+
 fn has(tree: &Tree, file: &Path, test: impl Fn(&[u8]) -> bool) -> bool {
     tree.read_once(file).is_ok_and(|text| test(&text))
 }
@@ -153,7 +176,21 @@ fn is_beside_cluster_api(survey: &Survey<'_>, file: &Path) -> bool {
     let below = survey.files[start..]
         .iter()
         .take_while(|it| it.starts_with(folder));
-    let mut beside = below.filter(|it| it.parent() == Some(folder) && !hints::is_harmless(it));
+    let mut beside = below.filter(|it| it.parent() == Some(folder) && !is_harmless(it));
     hints::points_to_cluster_api(survey.tree.id(file).as_bytes())
         || beside.any(|other| has(survey.tree, other, hints::names_cluster_api))
+}
+
+/// Whether any file in its language has a group of Cluster API.
+fn is_in_a_language_of_clusters(survey: &Survey<'_>, file: &Path) -> bool {
+    let language_of = |file: &Path| {
+        let extension = file.extension()?.to_str()?;
+        LANGUAGES.into_iter().find(|all| all.contains(&extension))
+    };
+    let Some(language) = language_of(file) else {
+        return false;
+    };
+    let has_a_group = |text: &[u8]| String::from_utf8_lossy(text).contains("cluster.x-k8s.io");
+    let mut others = survey.files.iter();
+    others.any(|other| language_of(other) == Some(language) && has(survey.tree, other, has_a_group))
 }

@@ -1,12 +1,16 @@
-//! The objects of controllers that are not followed, from which those of Cluster API may come.
+//! The objects and the charts that are not followed, and from which those of Cluster API may come.
 
+use capi_guard_manifests::read_values;
 use serde_json::Value;
 
+use super::sides::Sides;
 use super::stakes::is_built_in;
-use crate::graph::Resource;
+use crate::graph::{Resource, made_secrets};
 use crate::repository::hints;
+use crate::repository::job::{Chart, Content, Release};
 use crate::repository::lookup::folder_in;
 use crate::repository::tree::Tree;
+use crate::repository::unit::Unit;
 
 /// These only watch, or write to Git.
 const HARMLESS_GROUPS: [&str; 7] = [
@@ -39,8 +43,41 @@ pub fn may_make_clusters(tree: &Tree, resource: &Resource) -> bool {
         || names_a_folder_of_clusters(tree, &object)
 }
 
+/// Whether it makes a Secret from which clusters are given values or variables.
+pub fn gives_values_to_clusters(sides: &Sides<'_>, resource: &Resource) -> bool {
+    let Some(secret) = made_secrets::key_of_its_secret(resource) else {
+        return false;
+    };
+    sides.all().any(|(_, unit)| {
+        let mut askers = unit.owner.declared.iter();
+        askers.any(|it| it.missing.contains(&secret.name)) && unit.may_give_cluster_api()
+    })
+}
+
+/// Whether the rest of the repository says that a release has to do with clusters: its chart is
+/// published from here, or its values name a path for Flux or Argo CD to sync.
+pub fn is_a_release_of_clusters(sides: &Sides<'_>, tree: &Tree, unit: &Unit) -> bool {
+    let Content::Chart(release) = &unit.owner.job.content else {
+        return false;
+    };
+    let is_its_source = |other: &Unit| match (&release.chart, &other.owner.job.content) {
+        (
+            Chart::Remote(remote),
+            Content::Chart(Release {
+                chart: Chart::Local(folder),
+                ..
+            }),
+        ) => folder.ends_with(&remote.name) && other.names_cluster_api(),
+        _ => false,
+    };
+    let texts = release.texts();
+    let mut values = texts.flat_map(|text| read_values(text.as_bytes()).unwrap_or_default());
+    sides.all().any(|(_, other)| is_its_source(other))
+        || values.any(|values| names_a_folder_of_clusters(tree, &values))
+}
+
 /// Whether a field for paths names a folder of the repository that has or syncs clusters.
-pub fn names_a_folder_of_clusters(tree: &Tree, value: &Value) -> bool {
+fn names_a_folder_of_clusters(tree: &Tree, value: &Value) -> bool {
     let mut paths = Vec::new();
     add_paths(value, false, &mut paths);
     let folders = paths.into_iter().filter_map(|path| {

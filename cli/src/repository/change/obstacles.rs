@@ -1,16 +1,17 @@
 //! The changed units and objects whose effect cannot be known.
 
-use capi_guard_manifests::read_values;
+use std::path::Path;
 
 use super::foreign;
 use super::pruning::Fates;
 use super::reach::Reach;
 use super::sides::{Placed, Side, Sides};
 use super::stakes::{is_at_stake, is_remade_by_a_sync};
+use crate::repository::harmless::is_harmless;
 use crate::repository::hints;
-use crate::repository::job::Content;
 use crate::repository::obstacle::Obstacle;
-use crate::repository::unit::Unit;
+use crate::repository::recipes::helm::own_values;
+use crate::repository::unit::{Arrival, Unit};
 use crate::repository::unread::Unread;
 
 pub fn in_units(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
@@ -28,13 +29,14 @@ pub fn in_units(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
             }
             let mut both = [unit].into_iter().chain(twin);
             both.any(|it| it.points_to_cluster_api() || syncs_cluster_api(sides, it))
-                || has_values_that_sync_clusters(sides, side, unit)
+                || foreign::is_a_release_of_clusters(sides, side.of(&sides.surveys).tree, unit)
         };
-        if is_a_release_that_only_moves(sides, side, unit, fates) {
-            continue;
-        }
         let obstacle = if sides.is_changed(side, unit) || fates.ends_the_holder_of(unit) {
-            in_a_changed_unit(unit, twin).or_else(|| in_a_bare_chart(sides, side, unit))
+            in_a_changed_unit(unit, twin)
+                .or_else(|| in_a_bare_chart(sides, side, unit))
+                .or_else(|| {
+                    starts_to_be_synced(sides, side, unit).then_some(Obstacle::NotSyncedBefore)
+                })
         } else {
             // What is broken and unchanged stops only the objects that it names.
             let is_reached =
@@ -60,40 +62,26 @@ pub fn in_units(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
     unread
 }
 
-/// Whether the other side has the same release, asked for from another file.
-fn is_a_release_that_only_moves(
-    sides: &Sides<'_>,
-    side: Side,
-    unit: &Unit,
-    fates: &Fates<'_>,
-) -> bool {
-    let is_a_release = unit.is_synced() && matches!(unit.owner.job.content, Content::Chart(_));
-    let is_the_same = |other: &&Unit| {
-        let old = if side == Side::Before { unit } else { other };
-        sides.twin(side.other(), other).is_none()
-            && other.is_made_like(unit)
-            && other.owner.job.unfollowed == unit.owner.job.unfollowed
-            && !fates.ends_the_holder_of(old)
+/// Whether the object that asks for a unit only lay in a file before, and is now synced itself.
+fn starts_to_be_synced(sides: &Sides<'_>, side: Side, unit: &Unit) -> bool {
+    let is_its_past = |other: &Unit| {
+        other.arrival() == Some(Arrival::ByHand)
+            && other.has_the_holder_of(unit)
+            && sides.twin(Side::Before, other).is_none()
     };
-    let mut others = side.other().of(&sides.units).iter();
-    is_a_release && sides.twin(side, unit).is_none() && others.any(is_the_same)
-}
-
-/// Some charts only make the objects of Flux or Argo CD, from a path in their values.
-fn has_values_that_sync_clusters(sides: &Sides<'_>, side: Side, unit: &Unit) -> bool {
-    let Content::Chart(release) = &unit.owner.job.content else {
-        return false;
-    };
-    let texts = release.texts();
-    let mut values = texts.flat_map(|text| read_values(text.as_bytes()).unwrap_or_default());
-    let tree = side.of(&sides.surveys).tree;
-    values.any(|values| foreign::names_a_folder_of_clusters(tree, &values))
+    side == Side::After
+        && unit.arrival() == Some(Arrival::Synced)
+        && sides.twin(side, unit).is_none()
+        && sides.units.before.iter().any(|other| is_its_past(other))
 }
 
 fn in_a_changed_unit(unit: &Unit, twin: Option<&Unit>) -> Option<Obstacle> {
     let gaps = unit.gaps().chain(twin.into_iter().flat_map(Unit::gaps));
     if let Some(obstacle) = unit.failure().into_iter().chain(gaps).next() {
         return Some(obstacle.clone());
+    }
+    if unit.is_synced() && depends_on_its_cluster(unit) {
+        return Some(Obstacle::AsksTheCluster);
     }
     let twin = twin?;
     if unit.owner.job.sealed != twin.owner.job.sealed {
@@ -107,15 +95,33 @@ fn in_a_changed_unit(unit: &Unit, twin: Option<&Unit>) -> Option<Obstacle> {
         .then_some(Obstacle::OpenValues)
 }
 
+/// Whether a chart of clusters gives none here, and may do so where it can ask the API server.
+fn depends_on_its_cluster(unit: &Unit) -> bool {
+    let mut kinds = unit.items().iter().map(|item| item.resource.kind());
+    unit.is_a_chart()
+        && unit.names_cluster_api()
+        && unit.mentions(&hints::ASKS_THE_CLUSTER)
+        && !kinds.any(|kind| kind.is_guarded())
+}
+
 /// Other values than its own may show an edit that these do not.
 fn in_a_bare_chart(sides: &Sides<'_>, side: Side, unit: &Unit) -> Option<Obstacle> {
     let twin = sides.twin(side, unit).filter(|_| unit.is_a_bare_chart())?;
     let mut files = unit
         .own_files()
         .filter(|file| Some(file.as_path()) != unit.entry());
-    let is_edited = files.any(|file| sides.blame(side).is_edited(file))
+    let is_edited = files.any(|file| !is_harmless(file) && is_edited_for_helm(sides, side, file))
         || unit.own_files().count() != twin.own_files().count();
     (is_edited && gives_the_same(unit, twin)).then_some(Obstacle::NoRelease)
+}
+
+fn is_edited_for_helm(sides: &Sides<'_>, side: Side, file: &Path) -> bool {
+    let [tree, other] = [side, side.other()].map(|side| side.of(&sides.surveys).tree);
+    let values = own_values(tree, file);
+    let counterpart = other.counterpart(tree, file);
+    let has_the_same_values =
+        values.is_some() && values == counterpart.and_then(|it| own_values(other, &it));
+    sides.blame(side).is_edited(file) && !has_the_same_values
 }
 
 /// Labels do not count, since a chart writes its version there.
@@ -160,6 +166,8 @@ pub fn in_objects(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
             Obstacle::Remade
         } else if foreign::may_make_clusters(survey.tree, resource) {
             Obstacle::MakesClusters
+        } else if foreign::gives_values_to_clusters(sides, resource) {
+            Obstacle::GivesValues
         } else {
             continue;
         };
@@ -171,6 +179,9 @@ pub fn in_objects(sides: &Sides<'_>, fates: &Fates<'_>) -> Vec<Unread> {
             found.file = spot.file;
         }
         unread.push(found);
+    }
+    for found in &fates.adopted {
+        unread.push(sides.unread(Side::After, found.unit, &Obstacle::NotSyncedBefore, true));
     }
     unread
 }

@@ -7,11 +7,12 @@ use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::kubernetes::NAMESPACE;
 
 use super::sides::{Placed, Side, Sides, placed};
-use super::stakes::is_at_stake;
+use super::successors;
 use crate::graph::Key;
+use crate::repository::deployers::is_deployer;
 use crate::repository::holder::{Holder, When};
 use crate::repository::survey::Survey;
-use crate::repository::unit::Unit;
+use crate::repository::unit::{Arrival, Unit};
 
 /// Where the cluster does not end up as the repository does.
 #[derive(Default)]
@@ -19,7 +20,10 @@ pub struct Fates<'a> {
     /// These have left the repository, and are not pruned.
     pub kept: Vec<Placed<'a>>,
     pub dropped: Vec<Dropped<'a>>,
-    removed_namespaces: Vec<&'a str>,
+    /// These come from a file that nothing syncs, so the cluster may not have them yet.
+    pub adopted: Vec<Placed<'a>>,
+    /// The Namespaces and the objects of Flux and Argo CD that are pruned.
+    removed: Vec<Placed<'a>>,
 }
 
 /// An object that both sides have, and that its old holder may delete on the way.
@@ -44,13 +48,21 @@ pub fn fates<'a>(sides: &Sides<'a>) -> Fates<'a> {
         let resource = &found.item.resource;
         if holders.prune(found) == When::Never {
             fates.kept.push(found);
-        } else if resource.is(NAMESPACE) {
-            fates.removed_namespaces.push(&resource.key.name);
+        } else if resource.is(NAMESPACE) || is_deployer(&resource.key) {
+            fates.removed.push(found);
         }
     }
 
+    let mut staying = successors::pairs(sides);
+    let is_adopted = |versions: &&BeforeAfter<Placed<'_>>| {
+        let BeforeAfter { before, after } = versions;
+        let lay_about = !before.unit.is_synced() && !before.unit.is_a_bare_chart();
+        lay_about && after.unit.is_synced() && after.item.resource.kind().is_guarded()
+    };
+    let adopted = staying.iter().filter(is_adopted);
+    fates.adopted = adopted.map(|versions| versions.after).collect();
+
     // What is dropped may hold more, or be the namespace of a holder.
-    let mut staying = with_successors(sides);
     loop {
         let count = fates.dropped.len();
         staying.retain(|versions| {
@@ -68,17 +80,15 @@ pub fn fates<'a>(sides: &Sides<'a>) -> Fates<'a> {
 impl<'a> Fates<'a> {
     /// Whether the object that asks for a unit of the old side is deleted on the way.
     pub fn ends_the_holder_of(&self, unit: &Unit) -> bool {
-        let Some(declared) = &unit.owner.declared else {
-            return false;
-        };
-        let namespace = declared.key.namespace.as_str();
-        let takes_it = |dropped: &Dropped<'_>| {
-            let Placed { unit: parent, item } = dropped.versions.before;
-            let key = &item.resource.key;
-            (*key == declared.key && unit.id.starts_with(&parent.id))
-                || (key.kind() == NAMESPACE && key.name == namespace)
-        };
-        self.removed_namespaces.contains(&namespace) || self.dropped.iter().any(takes_it)
+        let mut dropped = self.dropped.iter().map(|it| &it.versions.before);
+        self.removed.iter().any(|it| is_the_namespace_of(it, unit))
+            || dropped.any(|it| asks_for(it, unit) || is_the_namespace_of(it, unit))
+    }
+
+    /// Whether its holder is pruned, and only seems to go on since its file is still there.
+    fn leaves_a_file_behind(&self, units: BeforeAfter<&Unit>) -> bool {
+        units.after.arrival() == Some(Arrival::ByHand)
+            && self.removed.iter().any(|it| asks_for(it, units.before))
     }
 
     fn drop_of(
@@ -92,13 +102,25 @@ impl<'a> Fates<'a> {
         let is_pruned = !is_still_held && holders.prune(before) == When::Always;
         let goes_with_its_holder = is_still_held
             && by.on_ending.of(&before.item.resource) == When::Always
-            && self.ends_the_holder_of(before.unit);
+            && (self.ends_the_holder_of(before.unit)
+                || self.leaves_a_file_behind(versions.map(|it| it.unit)));
         (is_pruned || goes_with_its_holder).then_some(Dropped {
             versions,
             by,
             goes_with_its_holder,
         })
     }
+}
+
+fn asks_for(found: &Placed<'_>, unit: &Unit) -> bool {
+    let mut askers = unit.owner.declared.iter();
+    askers.any(|it| it.key == found.item.resource.key) && unit.id.starts_with(&found.unit.id)
+}
+
+fn is_the_namespace_of(found: &Placed<'_>, unit: &Unit) -> bool {
+    let key = &found.item.resource.key;
+    let mut askers = unit.owner.declared.iter();
+    key.kind() == NAMESPACE && askers.any(|it| it.key.namespace == key.name)
 }
 
 impl Holders<'_> {
@@ -137,45 +159,4 @@ fn holders_in<'a>(survey: &'a Survey<'_>) -> HashMap<Key, Vec<&'a Holder>> {
         by_key.entry(key).or_default().push(holder);
     }
     by_key
-}
-
-/// Each synced object that matters, with what it is on the new side. That is in its unit's
-/// counterpart if it can be, and else with the same holder, and else wherever it is new.
-fn with_successors<'a>(sides: &Sides<'a>) -> Vec<BeforeAfter<Placed<'a>>> {
-    let in_the_twin = |side: Side, found: &Placed<'a>| {
-        let mut others = sides.twin(side, found.unit).into_iter().flat_map(placed);
-        others.find(|other| other.item.resource.key.may_be(&found.item.resource.key))
-    };
-    let mut arrivals: HashMap<Key, Vec<Placed<'a>>> = HashMap::new();
-    for found in sides.changed(Side::After).flat_map(placed) {
-        if is_at_stake(&found.item.resource) && in_the_twin(Side::After, &found).is_none() {
-            let key = found.item.resource.key.in_no_namespace();
-            arrivals.entry(key).or_default().push(found);
-        }
-    }
-    let mut take_arrival = |found: &Placed<'a>, fits: &dyn Fn(&Placed<'a>) -> bool| {
-        let key = &found.item.resource.key;
-        let namesakes = arrivals.get_mut(&key.in_no_namespace())?;
-        let is_it = |other: &Placed<'a>| other.item.resource.key.may_be(key) && fits(other);
-        Some(namesakes.swap_remove(namesakes.iter().position(is_it)?))
-    };
-
-    let mut pairs = Vec::new();
-    let mut strays = Vec::new();
-    let synced = sides.units.before.iter().filter(|unit| unit.is_synced());
-    for found in synced.flat_map(|unit| placed(unit)) {
-        if !is_at_stake(&found.item.resource) {
-            continue;
-        }
-        let has_its_holder = |other: &Placed<'a>| other.unit.has_the_holder_of(found.unit);
-        match in_the_twin(Side::Before, &found).or_else(|| take_arrival(&found, &has_its_holder)) {
-            Some(successor) => pairs.push(BeforeAfter::new(found, successor)),
-            None => strays.push(found),
-        }
-    }
-    for found in strays {
-        let successor = take_arrival(&found, &|_| true);
-        pairs.extend(successor.map(|successor| BeforeAfter::new(found, successor)));
-    }
-    pairs
 }

@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 
 use super::files::{Edited, versions};
 use super::sides::{Side, Sides, placed};
-use crate::graph::{Key, Resource};
+use crate::graph::{Key, Resource, made_secrets};
 use crate::repository::hints;
 use crate::repository::recipes::helm::CHART_FILE;
 use crate::repository::survey::Survey;
@@ -28,6 +28,8 @@ pub struct Reach {
     values: Option<Regex>,
     /// The names of the namespaces that may be deleted, with the objects of Flux or Argo CD in them.
     namespaces: Option<Regex>,
+    /// The names of the clusters to which a changed Secret may belong.
+    owners: Option<Regex>,
 }
 
 pub fn open(surveys: &mut BeforeAfter<Survey<'_>>, edited: &[Edited]) {
@@ -82,14 +84,21 @@ impl Reach {
 
         let namespaces = namespaces_that_leave(sides);
         let mut names = namespaces.clone();
-        let mut values = HashSet::new();
+        let secrets = secrets_among(&changed);
+        let mut values: HashSet<&str> = secrets.iter().map(String::as_str).collect();
+        names.extend(&values);
+        // A cluster's own Secrets are named after it, and none of its manifests names them.
+        let stems = secrets.iter().filter_map(|name| name.rsplit_once('-'));
+        let mut owners: HashSet<&str> = stems.map(|(stem, _)| stem).collect();
         let mut needed = HashSet::new();
         for resource in &changed {
             let name = resource.key.name.as_str();
             if !resource.kind().is_guarded() {
                 values.insert(name);
-                if [DEFINITION, NAMESPACE, SECRET].contains(&resource.kind()) {
+                if [DEFINITION, NAMESPACE].contains(&resource.kind()) {
                     names.insert(name);
+                } else if resource.is(SECRET) {
+                    owners.extend(resource.cluster.iter().map(|it| it.name.as_str()));
                 }
                 continue;
             }
@@ -108,6 +117,7 @@ impl Reach {
             names: hints::any_of(names),
             needed: needed.into_iter().filter_map(patterns).collect(),
             values: hints::any_of(values),
+            owners: hints::any_of(owners),
             namespaces: hints::any_of(namespaces),
         }
     }
@@ -124,6 +134,10 @@ impl Reach {
         self.names.as_ref().is_some_and(|it| unit.mentions(it))
     }
 
+    fn may_own_a_secret(&self, unit: &Unit) -> bool {
+        self.owners.as_ref().is_some_and(|it| unit.mentions(it))
+    }
+
     fn may_lose_its_holder(&self, unit: &Unit) -> bool {
         let is_on_its_way = |name: &Regex| unit.id.iter().any(|it| name.is_match(it.as_bytes()));
         unit.is_synced() && self.namespaces.as_ref().is_some_and(is_on_its_way)
@@ -134,6 +148,7 @@ impl Reach {
         !unit.is_a_bare_chart()
             && (self.shared_names.is_some()
                 || self.is_named_in(unit)
+                || self.may_own_a_secret(unit)
                 || self.may_lose_its_holder(unit)
                 || self.needed.iter().any(may_have))
     }
@@ -142,8 +157,18 @@ impl Reach {
         self.values.as_ref().is_some_and(|it| unit.mentions(it))
             || self.shared_names.is_some()
             || self.is_named_in(unit)
+            || self.may_own_a_secret(unit)
             || self.may_lose_its_holder(unit)
     }
+}
+
+/// The names of the Secrets that these are, or make.
+fn secrets_among(resources: &[&Resource]) -> Vec<String> {
+    let name = |resource: &&Resource| match made_secrets::key_of_its_secret(resource) {
+        Some(made) => Some(made.name),
+        None => resource.is(SECRET).then(|| resource.key.name.clone()),
+    };
+    resources.iter().filter_map(name).collect()
 }
 
 /// Those that a unit, with its holder, no longer has. They may have moved to another.

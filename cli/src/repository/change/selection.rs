@@ -91,12 +91,15 @@ impl Taken {
             files: HashSet::new(),
             objects: HashSet::new(),
         };
+        let others = side.other().of(&sides.units).iter();
+        let synced_there = others.filter(|it| it.is_synced()).flat_map(|it| it.items());
+        let synced_there: HashSet<&Key> = synced_there.map(|it| &it.resource.key).collect();
         let tree = side.of(&sides.surveys).tree;
-        let units = side.of(&sides.units).iter();
-        for unit in units.filter(|unit| sides.is_changed(side, unit)) {
+        for unit in sides.changed(side) {
             if unit.is_synced() {
-                let keys = placed(unit).map(|found| found.item.resource.key.in_no_namespace());
-                taken.objects.extend(keys);
+                let keys = placed(unit).map(|found| &found.item.resource.key);
+                let new = keys.filter(|key| !synced_there.contains(key));
+                taken.objects.extend(new.map(Key::in_no_namespace));
             }
             let has_its_root = lasting_roots.contains(&unit.owner.id);
             if unit.is_synced() || (unit.is_kustomized() && has_its_root) {
@@ -104,15 +107,6 @@ impl Taken {
                     .files
                     .extend(unit.own_files().map(|file| tree.id(file)));
             }
-        }
-        let others = side.other().of(&sides.units).iter();
-        for found in others
-            .filter(|unit| unit.is_synced())
-            .flat_map(|it| placed(it))
-        {
-            taken
-                .objects
-                .remove(&found.item.resource.key.in_no_namespace());
         }
         taken
     }

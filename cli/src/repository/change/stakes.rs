@@ -4,7 +4,7 @@ use capi_guard::internal::contract::edits::HARMLESS_TO_REMOVE;
 use capi_guard::internal::contract::kinds::CLUSTER_CLASS;
 use capi_guard::internal::kubernetes::{DEFINITION, NAMESPACE};
 
-use super::sides::{Placed, Side, Sides};
+use super::sides::{Placed, Side, Sides, placed};
 use crate::graph::{Key, Resource};
 use crate::repository::holder::{ARGO_OPTIONS, Mark};
 
@@ -38,14 +38,14 @@ pub fn is_remade_by_a_sync(resource: &Resource) -> bool {
     is_a_hook || FORCED_BY_ARGO.is_on(resource)
 }
 
-/// The edited objects that Flux would delete and make again, if their edit were refused.
+/// The objects that Flux would delete and make again, if an edit of theirs were refused.
 pub fn forced<'a>(sides: &Sides<'a>) -> Vec<&'a Key> {
     let mut keys = Vec::new();
-    for (side, Placed { unit, item }) in sides.differing() {
+    for Placed { unit, item } in sides.changed(Side::After).flat_map(placed) {
         let resource = &item.resource;
         let is_forced = unit.holder().is_some_and(|holder| holder.forces)
             || FORCED_BY_FLUX.iter().any(|mark| mark.is_on(resource));
-        if side == Side::After && is_forced && is_at_stake(resource) {
+        if is_forced && is_at_stake(resource) {
             keys.push(&resource.key);
         }
     }

@@ -6,27 +6,52 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::recipe::{File, Gathering, Recipe, Run};
-use crate::repository::hints;
+use crate::repository::harmless::is_harmless;
 use crate::repository::job::{Chart, Release, RemoteChart, Values};
 use crate::repository::obstacle::Obstacle;
+use crate::repository::tree::Tree;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 /// What Helm reads of a chart, whether or not a template asks for it.
-const OWN_PARTS: [&str; 9] = [
+const OWN_PARTS: [&str; 10] = [
     CHART_FILE,
     "Chart.lock",
     ".helmignore",
     "charts",
     "crds",
+    "requirements.lock",
     "requirements.yaml",
     "templates",
     "values.schema.json",
     "values.yaml",
 ];
+const DEPENDENCY_LISTS: [Listing; 2] = [
+    Listing {
+        file: CHART_FILE,
+        lock: "Chart.lock",
+    },
+    Listing {
+        file: "requirements.yaml",
+        lock: "requirements.lock",
+    },
+];
 const MAX_NESTING: usize = 8;
 const MAX_FILES: usize = 20_000;
 
 type Files = BTreeMap<PathBuf, File>;
+
+/// A file in which a chart may list its dependencies.
+struct Listing {
+    file: &'static str,
+    lock: &'static str,
+}
+
+/// What Helm takes from a chart's own values, which is not their comments or their layout.
+pub fn own_values(tree: &Tree, file: &Path) -> Option<Vec<Value>> {
+    let is_of_a_chart =
+        file.ends_with("values.yaml") && tree.is_file(&file.with_file_name(CHART_FILE));
+    is_of_a_chart.then(|| tree.documents(file).ok())?
+}
 
 pub fn is_own_part(chart: &Path, file: &Path) -> bool {
     let rest = file.strip_prefix(chart);
@@ -87,29 +112,37 @@ fn add_chart(gathering: &mut Gathering<'_>, folder: &Path, target: &Path, files:
         is_own_part(&folder, file) && gathering.tree.read(file).is_ok_and(|bytes| asks(&bytes))
     });
     found.retain(|file| {
-        !hints::is_harmless(file) && (reads_other_files || is_own_part(&folder, file))
+        // A template may put even prose into a machine's files, though hardly the chart's README.
+        let may_be_read = reads_other_files && file.parent() != Some(&folder);
+        let is_a_part = reads_other_files || is_own_part(&folder, file);
+        may_be_read || (is_a_part && !is_harmless(file))
     });
     for file in &found {
         if let (Ok(rest), Some(bytes)) = (file.strip_prefix(&folder), gathering.read(file)) {
             files.insert(target.join(rest), File::Copied(bytes));
         }
     }
-    add_dependencies(gathering, &folder, target, files);
+    for listing in DEPENDENCY_LISTS {
+        if files.contains_key(&target.join(listing.file)) {
+            add_dependencies(gathering, &folder, &listing, target, files);
+        }
+    }
 }
 
 fn add_dependencies(
     gathering: &mut Gathering<'_>,
     folder: &Path,
+    listing: &Listing,
     target: &Path,
     files: &mut Files,
 ) {
     let tree = gathering.tree;
-    let documents = gathering.or_fail(tree.documents(&folder.join(CHART_FILE)));
+    let documents = gathering.or_fail(tree.documents(&folder.join(listing.file)));
     let mut chart = documents.into_iter().flatten().next().unwrap_or_default();
     let Some(dependencies) = chart.get_mut("dependencies").and_then(Value::as_array_mut) else {
         return;
     };
-    let lock = tree.documents(&folder.join("Chart.lock"));
+    let lock = tree.documents(&folder.join(listing.lock));
     let lock = lock.into_iter().flatten().next().unwrap_or_default();
 
     let count = dependencies.len();
@@ -142,8 +175,9 @@ fn add_dependencies(
     });
     if dependencies.len() < count {
         // The original stays in the recipe, so that a new version of a dependency is a change.
-        let original = files.insert(target.join(CHART_FILE), File::of_text(chart));
-        files.extend(original.map(|file| (target.join("Chart.original"), file)));
+        let place = target.join(listing.file);
+        let original = files.insert(place.clone(), File::of_text(chart));
+        files.extend(original.map(|file| (place.with_extension("original"), file)));
     }
 }
 
