@@ -48,7 +48,7 @@ BUILD_WASM := RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=/carg
 	cargo rustc --locked --target $(WASM) --profile policy --crate-type cdylib
 
 .PHONY: help rust policy.wasm annotated-policy.wasm policies demo cli install push dist dist-cli before-push has-registry \
-	fmt lint advisories test test-build wasm-tests e2e-tests dist-test drill drill-slice plan-drill controllers aws vsphere flux bench fuzz clean
+	fmt lint advisories test test-build wasm-tests e2e-tests dist-test drill drill-slice plan-drill controllers aws vsphere flux argo bench fuzz clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  %-22s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -119,7 +119,6 @@ lint: rust ## Check format, lints, workflows and licences
 	cargo check --locked --target $(WASM) --package capi-guard
 	cargo deny --locked --workspace --all-features check --hide-inclusion-graph licenses bans sources
 	go -C e2e-tests/controllers vet ./...
-	go -C e2e-tests/flux vet ./...
 	go -C e2e-tests/vsphere vet ./...
 	test -z "$$(gofmt -l e2e-tests | tee /dev/stderr)"
 	shellcheck .ci/run scripts/*.sh scripts/action/*.sh
@@ -151,7 +150,7 @@ dist-test: test-build ## Make a release, push it to a registry on loopback, and 
 	@CI=true $(NEED) $(CLUSTER_PROGRAMS) crane docker-registry helm jq krew openssl oras syft
 	$(TEST) --test release
 
-drill: test-build controllers aws vsphere flux ## Run the whole drill under real controllers; DRILL=name picks tests
+drill: test-build controllers aws vsphere flux argo ## Run the whole drill under real controllers; DRILL=name picks tests
 	DRILL_SHUFFLES=$${DRILL_SHUFFLES:-10} DRILL_CONTROL_PLANE=3 $(RUN_DRILL) $${DRILL//,/ }
 
 drill-slice: test-build controllers aws ## Run the part of the drill that CI runs
@@ -174,9 +173,10 @@ vsphere:
 	scripts/build-managers.sh vsphere sigs.k8s.io/cluster-api-provider-vsphere
 	cd e2e-tests/vsphere && go build -o ../../target/drill/vsphere/vcenter .
 
-flux:
-	@CI=true $(NEED) go helm
-	cd e2e-tests/flux && go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o ../../target/drill/flux/ tool .
+# Unoptimised, they compile in half the time.
+flux argo:
+	@CI=true $(NEED) go redis-server
+	go -C e2e-tests/$@ build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o ../../target/drill/$@/ tool
 
 bench: annotated-policy.wasm controllers ## Measure the module and the CLI; BENCH=guest|limits|check|plan|repository|latency|scale|monitor|transfer picks one
 	@$(NEED) $(CLUSTER_PROGRAMS) helm openssl

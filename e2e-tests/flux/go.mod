@@ -1,4 +1,4 @@
-// Flux's controllers, and a Git server for them.
+// Flux's controllers.
 module capi-guard/e2e-tests/flux
 
 go 1.26.0

@@ -165,7 +165,15 @@ impl Unit {
     }
 
     pub fn is_kustomized(&self) -> bool {
-        matches!(self.owner.job.content, Content::Kustomized { .. })
+        self.folder().is_some()
+    }
+
+    /// The folder of its job, if kustomize builds that.
+    pub fn folder(&self) -> Option<&Path> {
+        match &self.owner.job.content {
+            Content::Kustomized { folder, .. } => Some(folder),
+            _ => None,
+        }
     }
 
     /// The file at which its job starts.

@@ -6,14 +6,6 @@ use serde_json::{Value, json};
 
 use crate::fleet::{A_CLUSTER_GOES, Fleet, NOTHING, UNKNOWN, argo, cluster, flux, object, release};
 
-const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
-
-fn application(name: &str, finalizers: &[&str], spec: Value) -> String {
-    let metadata = json!({"name": name, "finalizers": finalizers});
-    let whole = json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec});
-    format!("{whole:#}\n---\n")
-}
-
 /// Each of its objects has the annotation.
 fn marked_cluster(annotation: &str) -> String {
     let start = format!("\nmetadata: {{annotations: {{{annotation}}}, ");
@@ -24,9 +16,11 @@ fn namespace(name: &str) -> String {
     json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}).to_string()
 }
 
-#[test]
-fn each_change_that_the_drill_syncs_is_planned_as_flux_does_it() {
-    for change in changes::all().unwrap() {
+#[rstest]
+fn each_change_that_the_drill_syncs_is_planned_as_it_turns_out(
+    #[values("flux", "argo")] tool: &str,
+) {
+    for change in changes::of(tool).unwrap() {
         let Some(fleet) = Fleet::new() else { return };
         for files in [&change.before, &change.after] {
             change
@@ -35,8 +29,8 @@ fn each_change_that_the_drill_syncs_is_planned_as_flux_does_it() {
         }
         let run = fleet.run(&["plan", "--since", "HEAD^", "."]);
         let totals = format!(
-            "Machines: 0 to create, 0 to replace, {} to delete, {} unknown.",
-            change.delete, change.unknown
+            "Machines: {} to create, 0 to replace, {} to delete, {} unknown.",
+            change.create, change.delete, change.unknown
         );
         assert!(
             run.stdout.starts_with(&totals),
@@ -148,71 +142,6 @@ fn a_kustomization_goes_with_its_namespace(#[case] prunes: bool, #[case] totals:
         .write("prod.yaml", namespace("prod"));
     fleet.write("live/a.yaml", cluster("a")).commit();
     fleet.remove("prod.yaml").assert_plan(totals, &[]);
-}
-
-#[rstest]
-#[case::with_a_finalizer(&[FINALIZER], "", A_CLUSTER_GOES)]
-#[case::with_none(&[], "", NOTHING)]
-#[case::only_kept_from_pruning(&[FINALIZER], "argocd.argoproj.io/sync-options: Prune=false", A_CLUSTER_GOES)]
-#[case::kept_from_deletion(&[FINALIZER], "argocd.argoproj.io/sync-options: Delete=false", NOTHING)]
-fn a_renamed_application_deletes_as_its_finalizer_does(
-    #[case] finalizers: &[&str],
-    #[case] annotation: &str,
-    #[case] totals: [u32; 4],
-) {
-    let Some(fleet) = Fleet::new() else { return };
-    fleet.write(
-        "app.yaml",
-        application("old", finalizers, json!({"source": {"path": "live"}})),
-    );
-    fleet
-        .write("live/a.yaml", marked_cluster(annotation))
-        .commit();
-    fleet
-        .edit("app.yaml", "old", "new")
-        .assert_plan(totals, &[]);
-}
-
-#[rstest]
-#[case("Prune=false", NOTHING, A_CLUSTER_GOES)]
-#[case("Delete=false", A_CLUSTER_GOES, NOTHING)]
-fn argos_two_exemptions_each_hold_for_one_occasion(
-    #[case] option: &str,
-    #[case] on_leaving: [u32; 4],
-    #[case] on_removal: [u32; 4],
-) {
-    let Some(fleet) = Fleet::new() else { return };
-    let annotation = format!("argocd.argoproj.io/sync-options: {option}");
-    fleet.write(
-        "app.yaml",
-        application("a", &[FINALIZER], json!({"source": {"path": "live"}})),
-    );
-    fleet
-        .write("live/a.yaml", marked_cluster(&annotation))
-        .commit();
-    fleet.write("live/a.yaml", "").assert_plan(on_leaving, &[]);
-    fleet
-        .git("reset --hard")
-        .remove("app.yaml")
-        .assert_plan(on_removal, &[]);
-}
-
-#[rstest]
-#[case::deleting(false, A_CLUSTER_GOES)]
-#[case::preserving(true, NOTHING)]
-fn a_set_replaces_the_application_of_a_renamed_folder(
-    #[case] preserves: bool,
-    #[case] totals: [u32; 4],
-) {
-    let Some(fleet) = Fleet::new() else { return };
-    let spec = json!({
-        "generators": [{"git": {"directories": [{"path": "sites/*"}]}}],
-        "template": {"metadata": {"name": "{{path.basename}}"}, "spec": {"source": {"path": "{{path}}"}}},
-        "syncPolicy": {"preserveResourcesOnDeletion": preserves},
-    });
-    fleet.write("set.yaml", argo("ApplicationSet", spec));
-    fleet.write("sites/a/all.yaml", cluster("a")).commit();
-    fleet.git("mv sites/a sites/b").assert_plan(totals, &[]);
 }
 
 #[test]

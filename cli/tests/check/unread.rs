@@ -236,3 +236,18 @@ fn a_template_of_weave_gitops_makes_no_cluster() {
         .edit("b.yaml", "capi.weave.works", "other.example")
         .assert_plan(UNKNOWN, &[]);
 }
+
+#[test]
+fn a_value_that_a_release_sets_twice_is_unknown() {
+    let Some(fleet) = Fleet::new() else { return };
+    let sizes = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "sizes"}, "data": {"n": "7"}});
+    let from =
+        json!([{"kind": "ConfigMap", "name": "sizes", "valuesKey": "n", "targetPath": "workers"}]);
+    fleet.with_chart().write("sizes.yaml", sizes.to_string());
+    fleet.write(
+        "a.yaml",
+        release("a", json!({"valuesFrom": from, "values": {"workers": 4}})),
+    );
+    fleet.commit().edit("a.yaml", "4", "0");
+    fleet.assert_plan(UNKNOWN, &["targetPath that later values also set"]);
+}

@@ -178,7 +178,7 @@ fn own_controllers(cluster: &Cluster) -> Command {
     command
 }
 
-fn start_collector(cluster: &Cluster) -> Daemon {
+pub fn start_collector(cluster: &Cluster) -> Daemon {
     let mut command = program("kube-controller-manager").unwrap();
     command
         .arg("--controllers=garbage-collector-controller,namespace-controller")

@@ -76,7 +76,10 @@ pub fn install_crds(cluster: &Cluster, folder: &Path, contract: &str) {
     let mut installed = Vec::new();
     for file in fs::read_dir(folder).unwrap() {
         let file = file.unwrap().path();
-        if file.extension().is_none_or(|extension| extension != "yaml") {
+        let is_yaml = file
+            .extension()
+            .is_some_and(|extension| extension == "yaml");
+        if !is_yaml || file.ends_with("kustomization.yaml") {
             continue;
         }
         let mut crd = read_objects(&file).unwrap().remove(0);

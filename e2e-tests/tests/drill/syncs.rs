@@ -1,8 +1,11 @@
-//! Flux's own controllers sync the changes of which a plan says that they delete a cluster that stays
-//! in Git, and those of which it says that they do not.
+//! Flux's and Argo CD's own controllers sync changes, and have to do what the plan for each says.
+//!
+//! No controller of Cluster API runs. What counts is whether its objects are deleted, and their size.
+
+mod argo;
+mod flux;
 
 use std::net::TcpStream;
-use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -11,124 +14,128 @@ use capi_guard_e2e::cluster::api::named;
 use capi_guard_e2e::cluster::{Cluster, crds};
 use capi_guard_e2e::daemon::{Daemon, wait_until};
 use capi_guard_e2e::port::ReservedPort;
-use capi_guard_e2e::project::{module_source, path, read_objects};
-use capi_guard_e2e::request::text;
+use capi_guard_e2e::project::read_objects;
 use serde_json::{Value, json};
 
-use crate::manager::{assert_only_loopback, install_crds};
+use crate::lab::{built, start_collector};
+use crate::manager::assert_only_loopback;
 
-const CONTROLLERS: [&str; 3] = [
-    "source-controller",
-    "kustomize-controller",
-    "helm-controller",
-];
 const CORE: &str = "cluster.x-k8s.io/v1beta2";
+const AT_ONCE: usize = 6;
 
-/// An API server with Flux, and a Git server. No controller of Cluster API runs.
-struct Flux {
+/// An API server, a Git server, and the programs of one tool.
+struct Stage {
     cluster: Cluster,
-    repositories: PathBuf,
     git_port: ReservedPort,
-    _storage_port: ReservedPort,
-    _programs: Vec<Daemon>,
+    programs: Vec<Daemon>,
+    ports: Vec<ReservedPort>,
 }
 
-impl Flux {
-    fn start() -> Result<Self> {
+/// One commit of a change's repository.
+struct Commit<'a> {
+    namespace: &'a str,
+    address: &'a str,
+    id: String,
+}
+
+/// Whether a tool has done all that it will do for a commit.
+type HasSynced = fn(&Cluster, &Commit<'_>) -> Result<bool>;
+
+impl Stage {
+    fn start(tool: &str) -> Result<Self> {
         assert_only_loopback();
-        let cluster = Cluster::start("drill-syncs", false)?;
+        let cluster = Cluster::start(&format!("drill-{tool}"), false)?;
         crds::install(&cluster.api, &["v1beta2"], crds::COMMON_KINDS)?;
         refuse_another_cluster_name(&cluster)?;
-        for name in CONTROLLERS {
-            let source = module_source("e2e-tests/flux", &format!("github.com/fluxcd/{name}"))?;
-            install_crds(&cluster, &source.join("config/crd/bases"), "v1beta2");
-        }
-
-        let built = path("target/drill/flux");
-        let [repositories, storage] = ["git", "storage"].map(|name| cluster.folder.join(name));
-        std::fs::create_dir(&storage)?;
-        let (git_port, storage_port) = (ReservedPort::new()?, ReservedPort::new()?);
-        let mut server = Command::new(built.join("flux"));
-        server.arg(git_port.address.to_string()).arg(&repositories);
-        let mut programs = vec![Daemon::start(&server, &cluster.folder.join("git.log"))?];
-        programs[0].wait_until_ready(|| Ok(TcpStream::connect(git_port.address).is_ok()))?;
-
-        let kubeconfig = cluster.folder.join("controllers.kubeconfig");
-        for name in CONTROLLERS {
-            let mut command = Command::new("env");
-            command.args(["-i", &format!("KUBECONFIG={}", kubeconfig.display())]);
-            command.arg(built.join(name));
-            command.args(["--metrics-addr=0", "--health-addr=0"]);
-            if name == "source-controller" {
-                command.arg("--storage-path").arg(&storage);
-                command.arg(format!("--storage-addr={}", storage_port.address));
-                command.arg(format!("--storage-adv-addr={}", storage_port.address));
-            }
-            let log = cluster.folder.join(format!("{name}.log"));
-            programs.push(Daemon::start(&command, &log)?);
-        }
-        Ok(Flux {
+        let git_port = ReservedPort::new()?;
+        let mut command = built("gitserver");
+        command
+            .arg(git_port.address.to_string())
+            .arg(cluster.folder.join("git"));
+        let mut server = Daemon::start(&command, &cluster.folder.join("git.log"))?;
+        server.wait_until_ready(|| Ok(TcpStream::connect(git_port.address).is_ok()))?;
+        Ok(Stage {
             cluster,
-            repositories,
             git_port,
-            _storage_port: storage_port,
-            _programs: programs,
+            programs: vec![server],
+            ports: Vec::new(),
         })
     }
 
-    fn sync(&self, change: &Change) -> Result<()> {
+    fn port(&mut self) -> Result<u16> {
+        let port = ReservedPort::new()?;
+        let number = port.number();
+        self.ports.push(port);
+        Ok(number)
+    }
+
+    /// `line` has the variables, the program and its arguments. Nothing else is in its environment.
+    fn run(&mut self, name: &str, line: &[&[String]]) -> Result<()> {
+        let folder = &self.cluster.folder;
+        let kubeconfig = folder.join("controllers.kubeconfig");
+        let mut command = Command::new("env");
+        command.args(["-i", &format!("KUBECONFIG={}", kubeconfig.display())]);
+        command.args(line.concat());
+        let log = folder.join(format!("{name}.log"));
+        self.programs.push(Daemon::start(&command, &log)?);
+        Ok(())
+    }
+
+    fn sync_all(&self, tool: &str, has_synced: HasSynced) {
+        let _collector = start_collector(&self.cluster);
+        for some in changes::of(tool).unwrap().chunks(AT_ONCE) {
+            std::thread::scope(|scope| {
+                for change in some {
+                    scope.spawn(|| self.sync(change, has_synced).unwrap());
+                }
+            });
+        }
+    }
+
+    fn sync(&self, change: &Change, has_synced: HasSynced) -> Result<()> {
         let name = &change.name;
-        let repository = self.repositories.join(name);
+        let repository = self.cluster.folder.join("git").join(name);
         let address = format!("http://{}/{name}", self.git_port.address);
+        let wait_for = |id: String, workers: u32| {
+            let commit = Commit {
+                namespace: name,
+                address: &address,
+                id,
+            };
+            wait_until(&format!("{workers} workers in {name}"), || {
+                let [cluster, group] = self.objects(name);
+                let is_there = !cluster.is_null() && group["spec"]["replicas"] == workers;
+                Ok(is_there && has_synced(&self.cluster, &commit)?)
+            })
+        };
+        let uids = || self.objects(name).map(|it| it["metadata"]["uid"].clone());
+
         let first = change.commit(&change.before, &repository, &address)?;
         self.cluster.create_namespace(name)?;
         for object in read_objects(&repository.join("sync/root.yaml"))? {
             self.cluster.api.create(&object)?;
         }
-        wait_until(&format!("the first sync of {name}"), || {
-            Ok(self.uids(name).iter().all(Option::is_some) && self.has_synced(name, &first)?)
-        })?;
-        let uids = self.uids(name);
+        wait_for(first, 2)?;
+        let first_uids = uids();
 
         let second = change.commit(&change.after, &repository, &address)?;
         if change.delete + change.unknown > 0 {
-            return wait_until(&format!("a deletion in {name}"), || {
-                Ok(self.uids(name) != uids)
-            });
+            return wait_until(
+                &format!("a deletion in {name}"),
+                || Ok(uids() != first_uids),
+            );
         }
-        wait_until(&format!("the second sync of {name}"), || {
-            self.has_synced(name, &second)
-        })?;
-        assert_eq!(self.uids(name), uids, "{name}");
+        wait_for(second, 2 + change.create)?;
+        assert_eq!(uids(), first_uids, "{name}");
         Ok(())
     }
 
-    fn uids(&self, namespace: &str) -> [Option<Value>; 2] {
-        [("Cluster", "shop"), ("MachineDeployment", "workers")].map(|(kind, name)| {
-            let all = self.cluster.api.list(CORE, kind, namespace).unwrap();
-            let found = all.iter().find(|it| it["metadata"]["name"] == name);
-            found.map(|it| it["metadata"]["uid"].clone())
+    /// `null` for one that is not there.
+    fn objects(&self, namespace: &str) -> [Value; 2] {
+        ["Cluster", "MachineDeployment"].map(|kind| {
+            let mut all = self.cluster.api.list(CORE, kind, namespace).unwrap();
+            all.pop().unwrap_or_default()
         })
-    }
-
-    /// Whether all that is not suspended is ready at this commit, and nothing is on its way out.
-    fn has_synced(&self, namespace: &str, commit: &str) -> Result<bool> {
-        let api = &self.cluster.api;
-        let mut all = api.list("kustomize.toolkit.fluxcd.io/v1", "Kustomization", namespace)?;
-        all.extend(api.list("helm.toolkit.fluxcd.io/v2", "HelmRelease", namespace)?);
-        let is_done = |object: &Value| {
-            let mut conditions = object["status"]["conditions"]
-                .as_array()
-                .into_iter()
-                .flatten();
-            conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
-                && object["status"]["observedGeneration"] == object["metadata"]["generation"]
-                && text(object, "/status/lastAttemptedRevision").contains(&commit[..12])
-        };
-        Ok(all.iter().all(|object| {
-            object["metadata"]["deletionTimestamp"].is_null()
-                && (object["spec"]["suspend"] == true || is_done(object))
-        }))
     }
 }
 
@@ -154,17 +161,4 @@ fn refuse_another_cluster_name(cluster: &Cluster) -> Result<()> {
         json!({"policyName": "cluster-name", "validationActions": ["Deny"]}),
     )?;
     Ok(())
-}
-
-#[test]
-fn flux_deletes_where_a_plan_says_so_and_nowhere_else() {
-    let flux = Flux::start().unwrap();
-    let changes = changes::all().unwrap();
-    for some in changes.chunks(6) {
-        std::thread::scope(|scope| {
-            for change in some {
-                scope.spawn(|| flux.sync(change).unwrap());
-            }
-        });
-    }
 }

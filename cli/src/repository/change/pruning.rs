@@ -2,6 +2,7 @@
 //! and may be deleted all the same.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use capi_guard::internal::BeforeAfter;
 use capi_guard::internal::kubernetes::NAMESPACE;
@@ -11,7 +12,9 @@ use super::successors;
 use crate::graph::Key;
 use crate::repository::deployers::is_deployer;
 use crate::repository::holder::{Holder, When};
+use crate::repository::recipes::kustomize;
 use crate::repository::survey::Survey;
+use crate::repository::tree::Tree;
 use crate::repository::unit::{Arrival, Unit};
 
 /// Where the cluster does not end up as the repository does.
@@ -66,7 +69,7 @@ pub fn fates<'a>(sides: &Sides<'a>) -> Fates<'a> {
     loop {
         let count = fates.dropped.len();
         staying.retain(|versions| {
-            let dropped = fates.drop_of(*versions, &holders);
+            let dropped = fates.drop_of(sides, *versions, &holders);
             let stays = dropped.is_none();
             fates.dropped.extend(dropped);
             stays
@@ -93,13 +96,16 @@ impl<'a> Fates<'a> {
 
     fn drop_of(
         &self,
+        sides: &Sides<'_>,
         versions: BeforeAfter<Placed<'a>>,
         holders: &Holders<'_>,
     ) -> Option<Dropped<'a>> {
         let BeforeAfter { before, after } = versions;
         let by = before.unit.holder()?;
         let is_still_held = after.unit.holder().is_some_and(|next| next.is(by));
-        let is_pruned = !is_still_held && holders.prune(before) == When::Always;
+        let is_let_go =
+            !is_still_held || leaves_a_path_that_stays(sides, versions.map(|it| it.unit));
+        let is_pruned = is_let_go && holders.prune(before) == When::Always;
         let goes_with_its_holder = is_still_held
             && by.on_ending.of(&before.item.resource) == When::Always
             && (self.ends_the_holder_of(before.unit)
@@ -110,6 +116,29 @@ impl<'a> Fates<'a> {
             goes_with_its_holder,
         })
     }
+}
+
+/// Whether a holder gets a new path, and may first sync its old one without this unit in it.
+fn leaves_a_path_that_stays(sides: &Sides<'_>, units: BeforeAfter<&Unit>) -> bool {
+    let (Some(old), Some(new)) = (units.before.folder(), units.after.folder()) else {
+        return false;
+    };
+    let trees = sides.surveys.map(|survey| survey.tree);
+    let Some(remains) = trees.after.counterpart(trees.before, old) else {
+        return false;
+    };
+    let blame = sides.blame(Side::Before);
+    let mut files = units.before.own_files();
+    remains != new
+        && trees.after.is_folder(&remains)
+        && files.any(|file| file.starts_with(old) && blame.is_edited(file))
+        && !is_taken_in(trees.after, &remains, units.after)
+}
+
+/// A folder with no kustomization gives all that is below it.
+fn is_taken_in(tree: &Tree, folder: &Path, unit: &Unit) -> bool {
+    let is_below = unit.root_file().is_some_and(|it| it.starts_with(folder));
+    is_below && kustomize::file_in(tree, folder).is_none()
 }
 
 fn asks_for(found: &Placed<'_>, unit: &Unit) -> bool {

@@ -1,8 +1,10 @@
 //! Flux's HelmRelease.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use capi_guard_manifests::ENCRYPTED;
+use capi_guard_manifests::{ENCRYPTED, read_values};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::fields::{
@@ -49,6 +51,10 @@ const HARMLESS: &[&str] = &[
 ];
 /// The two settings of `upgrade` that do change the objects.
 const OF_AN_UPGRADE: [&str; 2] = ["force", "preserveValues"];
+const QUOTES: [char; 2] = ['"', '\''];
+
+static SPECIAL_TO_HELM: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\\,\[\]{}]").expect("a fixed pattern"));
 
 /// A chart, as a release names it.
 struct Named {
@@ -94,7 +100,16 @@ pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
         );
         let key = reference["valuesKey"].as_str().unwrap_or("values.yaml");
         match data_of(&source).remove(key) {
-            Some(value) if !value.starts_with(ENCRYPTED) => add(&mut release, reference, value),
+            Some(value) if !value.starts_with(ENCRYPTED) => {
+                match optional(&reference["targetPath"]) {
+                    Some(path) => {
+                        release
+                            .settings
+                            .push(setting(path, &value, reference["literal"] == true))
+                    }
+                    None => job.gaps.extend(add_layer(&mut release, value)),
+                }
+            }
             sealed => {
                 // Whole values can decide anything, and one value is mostly a credential.
                 if reference["targetPath"].is_null() {
@@ -105,9 +120,8 @@ pub fn jobs(object: &Value, key: &Key, lookup: &mut Lookup<'_>) -> Vec<Job> {
         }
     }
     if spec["values"].is_object() {
-        release
-            .values
-            .push(Values::Text(spec["values"].to_string()));
+        job.gaps
+            .extend(add_layer(&mut release, spec["values"].to_string()));
     }
     if matches!(named.chart, Ok(Chart::Local(_)) | Err(_)) {
         unfollowed.push(of_a_source(&named.source));
@@ -163,23 +177,36 @@ fn name_of(tree: &Tree, chart: &Chart) -> String {
     }
 }
 
-fn add(release: &mut Release, reference: &Value, value: String) {
-    let Some(path) = optional(&reference["targetPath"]) else {
-        return release.values.push(Values::Text(value));
+/// Whether later values win over a `targetPath` depends, in Flux, on how deep it is and on what else
+/// is set. So that is a gap.
+fn add_layer(release: &mut Release, layer: String) -> Option<Obstacle> {
+    let overlaps = |setting: &Setting| {
+        let plain_start = setting.path.split(['[', '\\']).next().unwrap_or_default();
+        let pointer = format!("/{}", plain_start.replace('.', "/"));
+        let documents = read_values(layer.as_bytes()).unwrap_or_default();
+        documents.iter().any(|it| it.pointer(&pointer).is_some())
     };
-    let is_string = ['"', '\'']
+    let is_disputed = release.settings.iter().any(overlaps);
+    release.values.push(Values::Text(layer));
+    is_disputed.then(|| Obstacle::Unsupported("targetPath that later values also set".to_owned()))
+}
+
+fn setting(path: String, value: &str, is_literal: bool) -> Setting {
+    let is_quoted = QUOTES
         .iter()
         .any(|quote| value.starts_with(*quote) && value.ends_with(*quote));
-    let value = if is_string {
-        value.trim_matches(['"', '\'']).to_owned()
+    let value = if is_literal {
+        SPECIAL_TO_HELM.replace_all(value, r"\$0").into_owned()
+    } else if is_quoted {
+        value.trim_matches(QUOTES).to_owned()
     } else {
-        value
+        value.to_owned()
     };
-    release.settings.push(Setting {
+    Setting {
         path,
         value,
-        is_string,
-    });
+        is_string: is_literal || is_quoted,
+    }
 }
 
 fn named_chart(spec: &Value, namespace: &str, lookup: &mut Lookup<'_>) -> Named {

@@ -1,8 +1,5 @@
-# Changes after which Flux may delete a cluster that is still in Git, and their safe twins. The CLI's tests
-# plan each, and the drill has Flux's controllers sync it.
-#
-# A file is a text or a list of objects, and null removes it. OWN stands for a namespace of the change's own,
-# and ADDRESS for its repository. Where two holders race, the new one is suspended, so that the old one wins.
+# Changes that Flux syncs; fixtures/src/changes.rs has the format. Where two holders race, the new one is
+# suspended, so that the old one wins.
 parts:
   - &cluster
     apiVersion: cluster.x-k8s.io/v1beta2
@@ -41,12 +38,21 @@ parts:
     sync/a.yaml: [*release]
     chart/Chart.yaml: "{apiVersion: v2, name: site, version: 1.0.0}"
     chart/templates/shop.yaml: *shop
+  - &with-values
+    <<: *released
+    chart/values.yaml: "{a: 0, b: 0, c: 0, d: 2}"
+    chart/templates/shop.yaml: [*cluster]
+    chart/templates/workers.yaml: |
+      apiVersion: cluster.x-k8s.io/v1beta2
+      kind: MachineDeployment
+      metadata: {name: workers, namespace: OWN}
+      spec:
+        clusterName: shop
+        replicas: {{ add .Values.a .Values.b .Values.c .Values.d }}
   - &other-chart "{apiVersion: v2, name: other, version: 1.0.0}"
 
-# Each repository starts with these, which are also applied by hand.
 start: {sync/root.yaml: [*source, *root]}
 
-# `delete` and `unknown` are the plan's totals. With both at 0, Flux has to leave the cluster alone.
 changes:
   - name: renamed-kustomization
     before: *synced
@@ -65,6 +71,17 @@ changes:
   - name: renamed-path
     before: *synced
     after: {sync/a.yaml: [{<<: *a, spec: {<<: *live, path: ./other}}], live/shop.yaml: null, live/filler.yaml: null, other/shop.yaml: *shop}
+  - name: path-that-moves-down
+    before: *synced
+    after: {sync/a.yaml: [{<<: *a, spec: {<<: *live, path: ./live/east}}], live/shop.yaml: null, live/east/shop.yaml: *shop}
+  - name: path-that-moves-and-leaves-its-folder-behind
+    before: {sync/shop.yaml: *shop}
+    after:
+      sync/root.yaml: &moved-root [*source, {<<: *root, spec: {<<: *live, path: ./next}}]
+      sync/shop.yaml: null
+      next/root.yaml: *moved-root
+      next/shop.yaml: *shop
+    delete: 2
   - name: renamed-parent
     before: {sync/parent.yaml: [*parent], children/a.yaml: [*a], live/shop.yaml: *shop}
     after: {sync/parent.yaml: [*next-parent]}
@@ -72,6 +89,17 @@ changes:
   - name: renamed-parent-of-one-that-orphans
     before: {sync/parent.yaml: [*parent], children/a.yaml: [{<<: *a, spec: {<<: *live, deletionPolicy: Orphan}}], live/shop.yaml: *shop}
     after: {sync/parent.yaml: [*next-parent]}
+  - name: namespace-that-changes-hands
+    before: {sync/shop.yaml: *shop, sync/a.yaml: [*a], live/filler.yaml: *filler, live/namespace.yaml: &own [{apiVersion: v1, kind: Namespace, metadata: {name: OWN}}]}
+    after: {sync/b.yaml: [{<<: *b, spec: {<<: *live, path: ./other, suspend: true}}], live/namespace.yaml: null, other/namespace.yaml: *own}
+    delete: 2
+  - name: removed-namespace-of-a-kustomization
+    before:
+      live/shop.yaml: *shop
+      sync/namespace.yaml: [{apiVersion: v1, kind: Namespace, metadata: {name: OWN-sync}}]
+      sync/a.yaml: [{<<: *a, metadata: {name: a, namespace: OWN-sync}, spec: {<<: *live, sourceRef: {<<: *fleet, namespace: OWN}}}]
+    after: {sync/namespace.yaml: null}
+    delete: 2
   - name: pruning-turned-off-too-late
     before: {sync/shop.yaml: *shop}
     after: {sync/root.yaml: [*source, {<<: *root, spec: {<<: *live, path: ./sync, prune: false}}], sync/shop.yaml: null}
@@ -109,6 +137,51 @@ changes:
     before: *released
     after: {chart/templates/shop.yaml: [{<<: *cluster, metadata: {name: shop, namespace: OWN, annotations: {helm.sh/hook: post-install}}}, *workers]}
     unknown: 1
+
+  # Each digit of the sum shows which layer has won.
+  - name: layers-of-values
+    before:
+      <<: *with-values
+      sync/values.yaml:
+        - {apiVersion: v1, kind: ConfigMap, metadata: {name: one, namespace: OWN}, data: {values.yaml: "{a: 1, b: 10, c: 100}", c: "400"}}
+        - {apiVersion: v1, kind: Secret, metadata: {name: two, namespace: OWN}, stringData: {other.yaml: "{a: 3, b: 30}"}}
+    after:
+      sync/a.yaml:
+        - <<: *release
+          spec:
+            <<: *of-the-release
+            valuesFrom: [{kind: ConfigMap, name: one}, {kind: Secret, name: two, valuesKey: other.yaml}, {kind: ConfigMap, name: one, valuesKey: c, targetPath: c}]
+            values: {b: 20}
+    create: 423
+  - name: literal-value
+    before:
+      <<: *with-values
+      chart/templates/workers.yaml: |
+        apiVersion: cluster.x-k8s.io/v1beta2
+        kind: MachineDeployment
+        metadata: {name: workers, namespace: OWN}
+        spec:
+          clusterName: shop
+          replicas: {{ len (.Values.word | default "ab") }}
+      sync/values.yaml: [{apiVersion: v1, kind: ConfigMap, metadata: {name: one, namespace: OWN}, data: {word: '{a,b}\'}}]
+    after: {sync/a.yaml: [{<<: *release, spec: {<<: *of-the-release, valuesFrom: [{kind: ConfigMap, name: one, valuesKey: word, targetPath: word, literal: true}]}}]}
+    create: 4
+  - name: files-of-values
+    before: {<<: *with-values, sizes.yaml: "{a: 1, d: 4}"}
+    after:
+      sync/a.yaml:
+        - <<: *release
+          spec: {interval: 1h, chart: {spec: {chart: ./chart, sourceRef: *fleet, reconcileStrategy: Revision, valuesFiles: [./chart/values.yaml, ./sizes.yaml]}}}
+    create: 3
+  - name: post-renderer
+    before: *released
+    after:
+      sync/a.yaml:
+        - <<: *release
+          spec:
+            <<: *of-the-release
+            postRenderers: [{kustomize: {patches: [{target: {kind: MachineDeployment}, patch: "- {op: replace, path: /spec/replicas, value: 7}"}]}}]
+    create: 5
 
   - name: moved-below-a-sourceignore
     before: {<<: *synced, live/.sourceignore: "# Parked\nold/\n"}

@@ -1,6 +1,6 @@
-// Command git-server serves the repositories in a folder over HTTP, since Flux takes no local path.
+// Command gitserver serves the repositories in a folder over HTTP, since Flux takes no local path.
 //
-//	git-server ADDRESS FOLDER
+//	gitserver ADDRESS FOLDER
 package main
 
 import (
@@ -13,7 +13,7 @@ import (
 
 func main() {
 	if len(os.Args) != 3 {
-		log.Fatal("usage: git-server ADDRESS FOLDER")
+		log.Fatal("usage: gitserver ADDRESS FOLDER")
 	}
 	git, err := exec.LookPath("git")
 	if err != nil {
