@@ -4,7 +4,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use capi_guard::internal::BeforeAfter;
-use capi_guard::internal::contract::kinds::CLUSTER;
+use capi_guard::internal::contract::kinds::{CLUSTER, MACHINE};
+use capi_guard::internal::names::SET_NAME_LABEL;
 use k8s_openapi::jiff::Timestamp;
 
 use super::effect::Place;
@@ -65,7 +66,7 @@ impl<'a> ClusterChange<'a> {
         let before = &self.sides.before;
         before
             .cluster
-            .filter(|cluster| !before.graph.coverage.is_from_files || cluster.has_built_machines())
+            .filter(|cluster| !self.is_from_files() || is_a_dump(cluster))
     }
 
     pub fn is_from_files(&self) -> bool {
@@ -95,6 +96,17 @@ impl<'a> ClusterChange<'a> {
             self.sides.as_ref().map(value_on).differs()
         })
     }
+}
+
+/// A Machine that is written by hand, as for a control plane with no controller, says nothing of the
+/// cluster's groups.
+fn is_a_dump(cluster: &Cluster<'_>) -> bool {
+    let is_from_a_cluster = |machine: &Resource| {
+        !machine.uid().is_empty()
+            || !machine.owners().is_empty()
+            || machine.label(SET_NAME_LABEL).is_some()
+    };
+    cluster.has_built_machines() && cluster.of_kind(MACHINE).any(is_from_a_cluster)
 }
 
 pub fn prunes_the_namespace(sides: &BeforeAfter<Side<'_>>) -> bool {

@@ -23,7 +23,7 @@ pub fn unread(survey: &Survey<'_>, is_of_interest: impl Fn(&Unit) -> bool) -> Ve
     let mut all = Vec::new();
     for unit in survey.applied().into_iter().filter(|it| is_of_interest(it)) {
         let bare = unit.is_a_bare_chart().then_some(&Obstacle::NoRelease);
-        if let Some(obstacle) = unit.failure().or(unit.gaps().next()).or(bare)
+        if let Some(obstacle) = unit.obstacle().or(bare)
             && let Some(file) = unit.main_file()
             && unit.points_to_cluster_api()
         {

@@ -227,6 +227,15 @@ impl Unit {
         self.part.gaps.iter().chain(&self.owner.job.gaps)
     }
 
+    /// What most keeps it from being known. A renderer often fails for want of what was not fetched.
+    pub fn obstacle(&self) -> Option<&Obstacle> {
+        let unfetched = self.gaps().find(|gap| **gap == Obstacle::NeedsFetch);
+        match self.failure() {
+            Some(Obstacle::Fails { .. }) if unfetched.is_some() => unfetched,
+            failure => failure.or(self.gaps().next()),
+        }
+    }
+
     fn texts(&self) -> impl Iterator<Item = &Bytes> {
         self.contents.iter().chain(&self.surroundings)
     }

@@ -251,3 +251,44 @@ fn a_value_that_a_release_sets_twice_is_unknown() {
     fleet.commit().edit("a.yaml", "4", "0");
     fleet.assert_plan(UNKNOWN, &["targetPath that later values also set"]);
 }
+
+#[test]
+fn a_chart_that_fails_for_want_of_a_dependency_asks_for_fetch() {
+    let Some(fleet) = Fleet::new() else { return };
+    let library =
+        json!({"name": "common", "version": "1.0.0", "repository": "https://charts.example"});
+    let chart =
+        json!({"apiVersion": "v2", "name": "site", "version": "1.0.0", "dependencies": [library]});
+    fleet
+        .with_chart()
+        .write("charts/site/Chart.yaml", chart.to_string());
+    fleet.write(
+        "charts/site/templates/more.yaml",
+        r#"{{ include "common.all" . }}"#,
+    );
+    fleet.commit().edit("charts/site/values.yaml", "2", "3");
+    fleet.assert_plan(UNKNOWN, &["pass --fetch"]);
+}
+
+#[test]
+fn a_chart_that_needs_values_is_planned_with_a_sample_of_them() {
+    let Some(fleet) = Fleet::new() else { return };
+    let template = "charts/site/templates/all.yaml";
+    fleet.with_chart().edit(
+        template,
+        ".Values.workers",
+        r#"required "a size" .Values.size"#,
+    );
+    fleet
+        .write("charts/site/ci/values.yaml", "size: 4")
+        .commit();
+    fleet
+        .edit(template, "v1.34.0", "v1.34.1")
+        .assert_plan(UNKNOWN, &["helm fails on it"]);
+    let command = "helm template sample charts/site -f charts/site/ci/values.yaml";
+    fleet.assert_plan_with(
+        &["--exclude", "charts/site", "--render", command],
+        [0, 5, 0, 0],
+        &[],
+    );
+}

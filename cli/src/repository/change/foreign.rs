@@ -31,6 +31,7 @@ pub fn may_make_clusters(tree: &Tree, resource: &Resource) -> bool {
         resource.kind().is("", "ConfigMap") && keys.any(|key| key.contains("values"))
     };
     if resource.kind().is_guarded()
+        || resource.kind().is("argoproj.io", "AppProject")
         || HARMLESS_GROUPS.contains(&resource.key.group.as_str())
         || (is_built_in(&resource.key) && !has_values())
     {

@@ -76,8 +76,7 @@ fn starts_to_be_synced(sides: &Sides<'_>, side: Side, unit: &Unit) -> bool {
 }
 
 fn in_a_changed_unit(unit: &Unit, twin: Option<&Unit>) -> Option<Obstacle> {
-    let gaps = unit.gaps().chain(twin.into_iter().flat_map(Unit::gaps));
-    if let Some(obstacle) = unit.failure().into_iter().chain(gaps).next() {
+    if let Some(obstacle) = unit.obstacle().or_else(|| twin?.gaps().next()) {
         return Some(obstacle.clone());
     }
     if unit.is_synced() && depends_on_its_cluster(unit) {

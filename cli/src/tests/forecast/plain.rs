@@ -504,3 +504,23 @@ fn respelling_is_no_change_but_another_order_of_flags_is() {
              spec.kubeadmConfigSpec.clusterConfiguration.apiServer.extraArgs[0].name"]
     );
 }
+
+#[rstest]
+#[case::of_a_control_plane(json!({"cluster.x-k8s.io/control-plane": ""}), Value::Null)]
+#[case::of_a_known_server(json!({}), json!("drill://one"))]
+fn a_machine_in_git_leaves_the_groups_their_sizes(#[case] labels: Value, #[case] id: Value) {
+    let with_a_machine = |objects: &mut Backup| {
+        objects.objects.push(json!({
+            "apiVersion": CORE, "kind": "Machine",
+            "metadata": {"name": "first", "labels": labels},
+            "spec": {"clusterName": "shop", "providerID": id},
+        }));
+    };
+    let lines = offline(PLAIN, with_a_machine, |objects| {
+        objects.set(WORKERS, "spec/replicas", 0);
+    });
+    assert_eq!(
+        lines,
+        ["Delete 2 MachineDeployment shop-workers spec.replicas"]
+    );
+}
