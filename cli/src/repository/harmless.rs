@@ -22,7 +22,7 @@ const PROSE_AND_PICTURES: [&str; 11] = [
 /// The names of files that only editors, linters, bots and compilers read.
 const ABOUT_THE_REPOSITORY: [&str; 6] = [
     "{CHANGELOG,CODEOWNERS,DCO,LICENSE,NOTES.txt,NOTICE,OWNERS,OWNERS_ALIASES,README}",
-    ".{dockerignore,editorconfig,gitignore,gitkeep,sops.yaml,tool-versions}",
+    ".{dockerignore,editorconfig,gitignore,gitkeep,keep,sops.yaml,tool-versions}",
     ".{golangci,goreleaser,markdownlint,mergify,pre-commit-config,prettier,yamlfmt,yamllint}*",
     "{dependabot.y*ml,renovate.json*,.renovaterc*,.releaserc*,*release-please-*.json}",
     "{Cargo,flake,poetry,uv,yarn}.lock",

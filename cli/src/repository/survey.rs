@@ -49,6 +49,7 @@ pub struct Survey<'a> {
 struct Request {
     /// The unit that gives it. It is empty for an object that syncs its own file.
     parent: Id,
+    root: String,
     declared: Declared,
 }
 
@@ -106,6 +107,7 @@ impl<'a> Survey<'a> {
             if jobs.iter().any(reaches_itself) {
                 self.waiting.push(Request {
                     parent: Id::new(),
+                    root: self.tree.id(&found.files[0]),
                     declared: Declared {
                         key: found.key.clone(),
                         object: found.object.clone(),
@@ -128,7 +130,8 @@ impl<'a> Survey<'a> {
         self.root_ids
             .extend(roots.iter().map(|root| vec![root.id.clone()]));
         let owner = |root: Root| Owner {
-            id: vec![root.id],
+            id: vec![root.id.clone()],
+            root: root.id,
             job: Job::new(root.content),
             declared: None,
         };
@@ -201,6 +204,7 @@ impl<'a> Survey<'a> {
             }
             self.waiting.push(Request {
                 parent,
+                root: unit.owner.root.clone(),
                 declared: Declared {
                     key: key.clone(),
                     object,
@@ -279,6 +283,7 @@ impl<'a> Survey<'a> {
     fn accept(&mut self, request: Request, attempt: Attempt) -> Vec<Owner> {
         let Request {
             parent,
+            root,
             mut declared,
         } = request;
         self.followed.insert(declared.key.clone());
@@ -296,6 +301,7 @@ impl<'a> Survey<'a> {
                 id.extend(Some(job.name.clone()).filter(|name| !name.is_empty()));
                 owners.push(Owner {
                     id,
+                    root: root.clone(),
                     job,
                     declared: Some(declared.clone()),
                 });

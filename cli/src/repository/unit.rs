@@ -27,6 +27,8 @@ pub type Id = Vec<String>;
 /// A job, and who has asked for it.
 pub struct Owner {
     pub id: Id,
+    /// Where its way starts. Each management cluster has a root of its own, though often of one name.
+    pub root: String,
     pub job: Job,
     /// The object of Flux or Argo CD. With none, the job is taken to be applied by hand.
     pub declared: Option<Declared>,
@@ -104,6 +106,7 @@ impl Unit {
     pub fn given(items: Vec<Item>) -> Self {
         let owner = Owner {
             id: vec![String::new()],
+            root: String::new(),
             job: Job::new(Content::Files(Vec::new())),
             declared: None,
         };

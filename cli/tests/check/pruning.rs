@@ -313,3 +313,24 @@ fn a_release_that_starts_to_be_synced_may_be_new_and_one_that_ceases_goes() {
         .commit();
     fleet.remove("sync.yaml").assert_plan(A_CLUSTER_GOES, &[]);
 }
+
+#[test]
+fn two_management_clusters_share_no_holder_and_no_namespace() {
+    let Some(fleet) = Fleet::new() else { return };
+    for site in ["east", "west"] {
+        let sync = flux("all", json!({"path": site, "prune": true}));
+        fleet.write(&format!("{site}/sync.yaml"), sync);
+    }
+    fleet
+        .write("east/a.yaml", cluster("a"))
+        .write("west/prod.yaml", namespace("prod"))
+        .commit();
+    fleet.remove("west").assert_plan(NOTHING, &[]);
+    fleet.git("reset --hard").git("mv east/a.yaml west");
+    fleet.assert_plan(A_CLUSTER_GOES, &[]);
+    fleet
+        .git("reset --hard")
+        .git("mv east north")
+        .edit("north/sync.yaml", "east", "north");
+    fleet.assert_plan(NOTHING, &[]);
+}

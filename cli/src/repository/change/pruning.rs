@@ -102,20 +102,27 @@ impl<'a> Fates<'a> {
     ) -> Option<Dropped<'a>> {
         let BeforeAfter { before, after } = versions;
         let by = before.unit.holder()?;
-        let is_still_held = after.unit.holder().is_some_and(|next| next.is(by));
-        let is_let_go =
-            !is_still_held || leaves_a_path_that_stays(sides, versions.map(|it| it.unit));
+        let units = versions.map(|it| it.unit);
+        let is_still_held =
+            after.unit.has_the_holder_of(before.unit) && !moves_to_a_namesake(sides, units);
+        let is_let_go = !is_still_held || leaves_a_path_that_stays(sides, units);
         let is_pruned = is_let_go && holders.prune(before) == When::Always;
         let goes_with_its_holder = is_still_held
             && by.on_ending.of(&before.item.resource) == When::Always
-            && (self.ends_the_holder_of(before.unit)
-                || self.leaves_a_file_behind(versions.map(|it| it.unit)));
+            && (self.ends_the_holder_of(before.unit) || self.leaves_a_file_behind(units));
         (is_pruned || goes_with_its_holder).then_some(Dropped {
             versions,
             by,
             goes_with_its_holder,
         })
     }
+}
+
+/// Whether the old holder goes on under its own root, so that the new one only has its name.
+fn moves_to_a_namesake(sides: &Sides<'_>, units: BeforeAfter<&Unit>) -> bool {
+    let root = &units.before.owner.root;
+    let goes_on = |unit: &&Unit| unit.owner.root == *root && unit.has_the_holder_of(units.before);
+    units.after.owner.root != *root && sides.units.after.iter().any(goes_on)
 }
 
 /// Whether a holder gets a new path, and may first sync its old one without this unit in it.
@@ -129,7 +136,7 @@ fn leaves_a_path_that_stays(sides: &Sides<'_>, units: BeforeAfter<&Unit>) -> boo
     };
     let blame = sides.blame(Side::Before);
     let mut files = units.before.own_files();
-    remains != new
+    trees.before.id(old) != trees.after.id(new)
         && trees.after.is_folder(&remains)
         && files.any(|file| file.starts_with(old) && blame.is_edited(file))
         && !is_taken_in(trees.after, &remains, units.after)
@@ -149,7 +156,9 @@ fn asks_for(found: &Placed<'_>, unit: &Unit) -> bool {
 fn is_the_namespace_of(found: &Placed<'_>, unit: &Unit) -> bool {
     let key = &found.item.resource.key;
     let mut askers = unit.owner.declared.iter();
-    key.kind() == NAMESPACE && askers.any(|it| it.key.namespace == key.name)
+    key.kind() == NAMESPACE
+        && found.unit.owner.root == unit.owner.root
+        && askers.any(|it| it.key.namespace == key.name)
 }
 
 impl Holders<'_> {
