@@ -190,6 +190,9 @@ changes:
   - name: moved-to-what-a-sourceignore-takes-back
     before: {<<: *synced, .sourceignore: "/*\n!/sync\n!/live/*.yaml\n!/live/east\n"}
     after: {live/shop.yaml: null, live/east/shop.yaml: *shop}
+  - name: moved-below-a-pattern-that-a-bom-spoils
+    before: {<<: *synced, .sourceignore: "\uFEFFold/\r\n"}
+    after: {live/shop.yaml: null, live/old/shop.yaml: *shop}
   - name: renamed-to-what-the-source-ignores
     before: {<<: *synced, live/.sourceignore: "!*.yaml", sync/root.yaml: [{<<: *source, spec: {<<: *of-the-source, ignore: "*.off.yaml"}}, *root]}
     after: {live/shop.yaml: null, live/shop.off.yaml: *shop}

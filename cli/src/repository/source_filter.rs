@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use capi_guard_manifests::decode;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::tree::Tree;
@@ -69,9 +68,10 @@ fn last_word(patterns: &[Gitignore], file: &Path) -> Option<bool> {
     Some(last.is_ignore())
 }
 
+/// Flux reads the bytes as they are, so a BOM spoils the first pattern.
 fn patterns_in(tree: &Tree, folder: &Path) -> Vec<Gitignore> {
     let bytes = tree.read(&folder.join(IGNORE_FILE)).unwrap_or_default();
-    patterns(folder, &decode(&bytes).unwrap_or_default())
+    patterns(folder, &String::from_utf8_lossy(&bytes))
 }
 
 /// A broken pattern matches nothing, as in Flux.
