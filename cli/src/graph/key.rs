@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use capi_guard::internal::contract::edits::ListedKinds;
 use capi_guard::object::{GroupKind, Object};
 use capi_guard_manifests::has_variable;
 use serde::Serialize;
@@ -40,6 +41,10 @@ impl Key {
             group: &self.group,
             kind: &self.kind,
         }
+    }
+
+    pub fn is_among(&self, listed: &[ListedKinds]) -> bool {
+        listed.iter().any(|entry| (entry.contains)(self.kind()))
     }
 
     /// Another object in this one's namespace.

@@ -28,18 +28,18 @@ impl<'a> Manifests<'a> {
         blame: Blame<'a>,
         has_lines: bool,
     ) -> Result<Self> {
-        let items =
-            objects
-                .iter()
-                .map(|found| match made_secrets::stand_in(&found.item.resource) {
-                    // Only two sides can be compared by what makes their Secrets.
-                    Some(resource) if blame.other.is_some() => Cow::Owned(Item {
-                        resource,
-                        origin: None,
-                    }),
-                    _ => Cow::Borrowed(found.item),
+        // Only two sides can be compared by what makes their Secrets.
+        let has_two_sides = blame.other.is_some();
+        let to_compare = |found: &Placed<'a>| {
+            if has_two_sides && let Some(resource) = made_secrets::stand_in(&found.item.resource) {
+                return Cow::Owned(Item {
+                    resource,
+                    origin: None,
                 });
-        let items: Vec<Cow<'_, Item>> = items.collect();
+            }
+            Cow::Borrowed(found.item)
+        };
+        let items: Vec<Cow<'_, Item>> = objects.iter().map(to_compare).collect();
         Ok(Manifests {
             graph: written::graph(items.iter().map(Cow::as_ref), namespace)?,
             objects,

@@ -1,7 +1,7 @@
 //! The objects that are neither a group nor a Cluster.
 
 use capi_guard::internal::BeforeAfter;
-use capi_guard::internal::contract::edits::{HARMLESS_TO_CREATE, HARMLESS_TO_REMOVE, ListedKinds};
+use capi_guard::internal::contract::edits::{HARMLESS_TO_CREATE, HARMLESS_TO_REMOVE};
 use capi_guard::internal::contract::kinds::{
     self, CLUSTER, CLUSTER_CLASS, HEALTH_CHECK, MACHINE, MACHINE_POOL,
 };
@@ -142,7 +142,7 @@ fn forecast_creation(change: &ClusterChange<'_>, key: &Key, forecast: &mut Forec
         return forecast.note(HEALTH_CHECK_CHANGE, key, text);
     }
     let comes_with_its_cluster = change.creates_the_cluster() && kinds::host(key.kind()).is_none();
-    if !comes_with_its_cluster && !is_among(HARMLESS_TO_CREATE, key) {
+    if !comes_with_its_cluster && !key.is_among(HARMLESS_TO_CREATE) {
         forecast.add_unknown(key, Cause::whole_object(key), Reason::ObjectNotUnderstood);
     }
 }
@@ -151,7 +151,7 @@ fn forecast_removal(change: &ClusterChange<'_>, object: &Resource, forecast: &mu
     let key = &object.key;
     let is_host = kinds::host(key.kind()).is_some();
     let goes_with_its_cluster = change.deletes_the_cluster() && !is_host;
-    if goes_with_its_cluster || is_among(HARMLESS_TO_REMOVE, key) {
+    if goes_with_its_cluster || key.is_among(HARMLESS_TO_REMOVE) {
         return;
     }
     let reason = if is_a_blueprint(key) {
@@ -198,8 +198,4 @@ fn why_a_blueprint_is_missed(change: &ClusterChange<'_>, object: &Resource) -> O
     } else {
         Some(Reason::UnusedInInput)
     }
-}
-
-fn is_among(listed: &[ListedKinds], key: &Key) -> bool {
-    listed.iter().any(|entry| (entry.contains)(key.kind()))
 }

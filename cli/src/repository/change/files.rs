@@ -1,9 +1,10 @@
 //! The files that differ, and those of them that no unit accounts for.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use capi_guard::internal::BeforeAfter;
+use capi_guard::internal::names::CORE_GROUP;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::sides::{BOTH, Side, Sides};
@@ -20,8 +21,11 @@ use crate::repository::unread::Unread;
 /// These change which files Git or Flux hands on.
 const FILTERS: [&str; 2] = [".gitmodules", IGNORE_FILE];
 
-/// The extensions of each language in which any file can give values to any other.
-const LANGUAGES: [&[&str]; 5] = [
+/// The extensions of a language's files.
+type Language = &'static [&'static str];
+
+/// In each of these, any file can give values to any other.
+const LANGUAGES: [Language; 5] = [
     &["cue"],
     &["jsonnet", "libsonnet"],
     &["k"],
@@ -73,6 +77,13 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
         .all()
         .any(|(_, unit)| unit.is_a_bare_chart() && unit.may_give_cluster_api());
 
+    let mut known_languages = HashMap::new();
+    let mut is_of_clusters = |side: Side, language: Language| {
+        let survey = side.of(&sides.surveys);
+        let known = known_languages.entry((side, language));
+        *known.or_insert_with(|| has_clusters_in(survey, language))
+    };
+
     let mut unread = Vec::new();
     for file in edited {
         let unexplained = versions(file).find(|(side, path)| {
@@ -110,7 +121,7 @@ pub fn unread(sides: &Sides<'_>, edited: &[Edited]) -> Vec<Unread> {
         } else {
             points_to_cluster_api
                 || is_beside_cluster_api(survey, path)
-                || is_in_a_language_of_clusters(survey, path)
+                || language_of(path).is_some_and(|language| is_of_clusters(side, language))
                 || may_be_a_charts_values
                 || is_a_filter
         };
@@ -181,16 +192,14 @@ fn is_beside_cluster_api(survey: &Survey<'_>, file: &Path) -> bool {
         || beside.any(|other| has(survey.tree, other, hints::names_cluster_api))
 }
 
-/// Whether any file in its language has a group of Cluster API.
-fn is_in_a_language_of_clusters(survey: &Survey<'_>, file: &Path) -> bool {
-    let language_of = |file: &Path| {
-        let extension = file.extension()?.to_str()?;
-        LANGUAGES.into_iter().find(|all| all.contains(&extension))
-    };
-    let Some(language) = language_of(file) else {
-        return false;
-    };
-    let has_a_group = |text: &[u8]| String::from_utf8_lossy(text).contains("cluster.x-k8s.io");
-    let mut others = survey.files.iter();
-    others.any(|other| language_of(other) == Some(language) && has(survey.tree, other, has_a_group))
+fn language_of(file: &Path) -> Option<Language> {
+    let extension = file.extension()?.to_str()?;
+    LANGUAGES.into_iter().find(|all| all.contains(&extension))
+}
+
+/// Whether any file in a language has a group of Cluster API.
+fn has_clusters_in(survey: &Survey<'_>, language: Language) -> bool {
+    let has_a_group = |text: &[u8]| String::from_utf8_lossy(text).contains(CORE_GROUP);
+    let mut files = survey.files.iter();
+    files.any(|file| language_of(file) == Some(language) && has(survey.tree, file, has_a_group))
 }

@@ -1,5 +1,6 @@
 //! The objects and the charts that are not followed, and from which those of Cluster API may come.
 
+use capi_guard::internal::kubernetes::CONFIG_MAP;
 use capi_guard_manifests::read_values;
 use serde_json::Value;
 
@@ -7,7 +8,7 @@ use super::sides::Sides;
 use super::stakes::is_built_in;
 use crate::graph::{Resource, made_secrets};
 use crate::repository::hints;
-use crate::repository::job::{Chart, Content, Release};
+use crate::repository::job::{Chart, Content, RemoteChart};
 use crate::repository::lookup::folder_in;
 use crate::repository::tree::Tree;
 use crate::repository::unit::Unit;
@@ -28,7 +29,7 @@ pub fn may_make_clusters(tree: &Tree, resource: &Resource) -> bool {
     let has_values = || {
         let data = resource.value(&["data"]);
         let mut keys = data.as_object().into_iter().flat_map(|data| data.keys());
-        resource.kind().is("", "ConfigMap") && keys.any(|key| key.contains("values"))
+        resource.is(CONFIG_MAP) && keys.any(|key| key.contains("values"))
     };
     if resource.kind().is_guarded()
         || resource.kind().is("argoproj.io", "AppProject")
@@ -61,20 +62,25 @@ pub fn is_a_release_of_clusters(sides: &Sides<'_>, tree: &Tree, unit: &Unit) -> 
     let Content::Chart(release) = &unit.owner.job.content else {
         return false;
     };
-    let is_its_source = |other: &Unit| match (&release.chart, &other.owner.job.content) {
-        (
-            Chart::Remote(remote),
-            Content::Chart(Release {
-                chart: Chart::Local(folder),
-                ..
-            }),
-        ) => folder.ends_with(&remote.name) && other.names_cluster_api(),
-        _ => false,
-    };
+    if let Chart::Remote(remote) = &release.chart
+        && sides
+            .all()
+            .any(|(_, other)| is_the_source_of(remote, other))
+    {
+        return true;
+    }
     let texts = release.texts();
     let mut values = texts.flat_map(|text| read_values(text.as_bytes()).unwrap_or_default());
-    sides.all().any(|(_, other)| is_its_source(other))
-        || values.any(|values| names_a_folder_of_clusters(tree, &values))
+    values.any(|values| names_a_folder_of_clusters(tree, &values))
+}
+
+/// Whether a unit has a local chart of clusters that has a remote one's name.
+fn is_the_source_of(remote: &RemoteChart, unit: &Unit) -> bool {
+    let Content::Chart(release) = &unit.owner.job.content else {
+        return false;
+    };
+    matches!(&release.chart, Chart::Local(folder) if folder.ends_with(&remote.name))
+        && unit.names_cluster_api()
 }
 
 /// Whether a field for paths names a folder of the repository that has or syncs clusters.

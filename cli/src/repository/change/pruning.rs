@@ -131,13 +131,15 @@ fn leaves_a_path_that_stays(sides: &Sides<'_>, units: BeforeAfter<&Unit>) -> boo
         return false;
     };
     let trees = sides.surveys.map(|survey| survey.tree);
+    if trees.before.id(old) == trees.after.id(new) {
+        return false;
+    }
     let Some(remains) = trees.after.counterpart(trees.before, old) else {
         return false;
     };
     let blame = sides.blame(Side::Before);
     let mut files = units.before.own_files();
-    trees.before.id(old) != trees.after.id(new)
-        && trees.after.is_folder(&remains)
+    trees.after.is_folder(&remains)
         && files.any(|file| file.starts_with(old) && blame.is_edited(file))
         && !is_taken_in(trees.after, &remains, units.after)
 }

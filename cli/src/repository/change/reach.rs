@@ -143,22 +143,20 @@ impl Reach {
         unit.is_synced() && self.namespaces.as_ref().is_some_and(is_on_its_way)
     }
 
-    fn has(&self, unit: &Unit) -> bool {
-        let may_have = |patterns: &[Regex; 2]| patterns.iter().all(|it| unit.mentions(it));
-        !unit.is_a_bare_chart()
-            && (self.shared_names.is_some()
-                || self.is_named_in(unit)
-                || self.may_own_a_secret(unit)
-                || self.may_lose_its_holder(unit)
-                || self.needed.iter().any(may_have))
-    }
-
-    fn has_releases_of(&self, unit: &Unit) -> bool {
-        self.values.as_ref().is_some_and(|it| unit.mentions(it))
-            || self.shared_names.is_some()
+    fn may_be_touched(&self, unit: &Unit) -> bool {
+        self.shared_names.is_some()
             || self.is_named_in(unit)
             || self.may_own_a_secret(unit)
             || self.may_lose_its_holder(unit)
+    }
+
+    fn has(&self, unit: &Unit) -> bool {
+        let may_have = |patterns: &[Regex; 2]| patterns.iter().all(|it| unit.mentions(it));
+        !unit.is_a_bare_chart() && (self.may_be_touched(unit) || self.needed.iter().any(may_have))
+    }
+
+    fn has_releases_of(&self, unit: &Unit) -> bool {
+        self.values.as_ref().is_some_and(|it| unit.mentions(it)) || self.may_be_touched(unit)
     }
 }
 

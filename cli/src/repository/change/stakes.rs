@@ -22,8 +22,7 @@ pub fn is_at_stake(resource: &Resource) -> bool {
     if !kind.is_guarded() {
         return kind == NAMESPACE || kind == DEFINITION || !is_built_in(&resource.key);
     }
-    let is_listed = HARMLESS_TO_REMOVE.iter().any(|it| (it.contains)(kind));
-    !is_listed && !kind.is_template() && kind != CLUSTER_CLASS
+    !resource.key.is_among(HARMLESS_TO_REMOVE) && !kind.is_template() && kind != CLUSTER_CLASS
 }
 
 pub fn is_built_in(key: &Key) -> bool {
